@@ -1,0 +1,98 @@
+VERSION = 0.1.0
+B = build
+PREFIX = /usr/local
+CFLAGS = -O2 -g
+PKG_CONFIG = pkg-config
+
+# Debian packages: to build, to run, and to test and lint.
+BUILD_PACKAGES = gcc make libc6-dev pkgconf libcjson-dev libnl-route-3-dev libnl-nf-3-dev \
+	libnftables-dev libcap-dev zlib1g-dev libjpeg-dev libwslay-dev libmd-dev libssl-dev \
+	libcurl4-openssl-dev libevent-dev
+RUN_PACKAGES = qemu-system-x86 slirp4netns erofs-utils e2fsprogs cpio kmod lz4 xz-utils zstd
+CHECK_PACKAGES = perl jq python3 curl openssl iproute2 nftables util-linux procps nginx-light \
+	xfsprogs imagemagick chromium-headless-shell python3-doc fonts-noto-cjk fonts-noto-core \
+	fonts-noto-color-emoji poppler-utils
+LINT_PACKAGES = clang clang-format clang-tidy libclang-rt-dev shellcheck mandoc
+
+FCVM_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -DFCVM_VERSION='"$(VERSION)"' -Ilib \
+	-isystem /usr/include/libnl3
+FCVM_CFLAGS = -Wall -Wextra -Werror -Wshadow -Wformat=2 -Wno-format-nonliteral \
+	-Wno-missing-field-initializers -Wmissing-prototypes -fstack-protector-strong -MMD -MP
+HARDEN = -D_FORTIFY_SOURCE=2
+SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+COMPILE = $(CC) $(FCVM_CPPFLAGS) $(CPPFLAGS) $(FCVM_CFLAGS) $(CFLAGS)
+
+# --as-needed links each of these only into the programs that call it: start-up is on the hot path.
+LIBS = -Wl,--as-needed -lcjson -lwslay -lmd -lcap -lz -ljpeg -lnftables -lnl-nf-3 -lnl-route-3 \
+	-lnl-3 -lcurl -levent_openssl -levent -lssl -lcrypto -lm
+# libnl refers to the resolver, which a static program cannot have and the agent never calls.
+AGENT_LIBS = -static -s -lnl-route-3 -lnl-3 $(foreach name,getaddrinfo getprotobyname \
+	getprotobynumber dlopen,-Wl,--defsym=$(name)=abort)
+
+PROGRAMS = $(notdir $(patsubst %/main.c,%,$(wildcard cmd/*/main.c)))
+LIB_SOURCES = $(wildcard lib/*/*.c)
+UNIT_TESTS = $(patsubst t/unit/%.c,$(B)/unit/%.t,$(wildcard t/unit/*.c))
+TEST_TOOLS = $(patsubst t/tools/%.c,$(B)/tools/%,$(wildcard t/tools/*.c))
+
+.PHONY: all deps demo check check-fast test-programs lint format clean
+.SECONDARY:
+.SECONDEXPANSION:
+.DELETE_ON_ERROR:
+
+all: $(PROGRAMS:%=$(B)/bin/%) $(B)/bin/fc-image
+
+$(B)/obj/%.o: %.c GNUmakefile
+	@mkdir -p $(@D)
+	$(COMPILE) $(HARDEN) -c -o $@ $<
+
+$(B)/san/%.o: %.c GNUmakefile
+	@mkdir -p $(@D)
+	$(COMPILE) -O1 $(SANITIZE) -c -o $@ $<
+
+$(B)/libfcvm.a: $(LIB_SOURCES:%.c=$(B)/obj/%.o)
+$(B)/san/libfcvm.a: $(LIB_SOURCES:%.c=$(B)/san/%.o)
+$(B)/libfcvm.a $(B)/san/libfcvm.a:
+	@rm -f $@
+	@$(AR) qcs $@ $^
+
+objects_of = $(patsubst %.c,$(B)/obj/%.o,$(wildcard cmd/$(1)/*.c))
+
+$(B)/bin/fc-agent: LIBS = $(AGENT_LIBS)
+$(PROGRAMS:%=$(B)/bin/%): $(B)/bin/%: $$(call objects_of,$$*) $(B)/libfcvm.a
+	@mkdir -p $(@D)
+	$(CC) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+$(B)/bin/fc-image: cmd/fc-golden/fc-image.sh
+	install -D $< $@
+
+$(B)/unit/%.t: $(B)/san/t/unit/%.o $(B)/san/libfcvm.a
+	@mkdir -p $(@D)
+	$(CC) $(LDFLAGS) $(SANITIZE) -o $@ $^ $(LIBS)
+
+$(B)/tools/%: $(B)/obj/t/tools/%.o $(B)/libfcvm.a
+	@mkdir -p $(@D)
+	$(CC) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+test-programs: all $(UNIT_TESTS) $(TEST_TOOLS)
+
+C_FILES = $(wildcard lib/*/*.[ch] cmd/*/*.[ch] t/*/*.[ch])
+SHELL_FILES = $(wildcard .ci/run .ci/*.sh cmd/*/*.sh t/*.sh t/*/*.sh examples/*.sh)
+
+format:
+	clang-format -i $(C_FILES)
+
+lint: $(patsubst %.c,$(B)/tidy/%.ok,$(filter %.c,$(C_FILES)))
+	clang-format --dry-run --Werror $(C_FILES)
+	shellcheck -x $(SHELL_FILES)
+	mandoc -Tlint -Wwarning man/*
+
+$(B)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES))
+	@mkdir -p $(@D)
+	@echo clang-tidy $<
+	@clang-tidy --quiet $< -- $(FCVM_CPPFLAGS) >$@.log 2>&1 || { cat $@.log; false; }
+	@touch $@
+
+clean:
+	rm -rf $(B)
+
+-include $(wildcard $(B)/*/*/*/*.d)

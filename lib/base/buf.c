@@ -1,0 +1,103 @@
+#include "base/buf.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+/* Makes room for `more` bytes and a NUL, and returns where they go. */
+static char *reserve(struct buf *buf, size_t more)
+{
+    size_t dropped = buf->base ? (size_t)(buf->data - buf->base) : 0;
+    size_t needed = buf->length + more + 1;
+
+    if (!buf->base || dropped + needed > buf->capacity) {
+        if (dropped)
+            memmove(buf->base, buf->data, buf->length);
+        if (!buf->base || needed + needed / 2 > buf->capacity) {
+            buf->capacity = 2 * needed;
+            buf->base = xrealloc(buf->base, buf->capacity);
+        }
+        buf->data = buf->base;
+    }
+    return buf->data + buf->length;
+}
+
+static void commit(struct buf *buf, size_t length)
+{
+    buf->length += length;
+    buf->data[buf->length] = '\0';
+}
+
+void buf_add(struct buf *buf, const void *bytes, size_t length)
+{
+    char *room = reserve(buf, length);
+    if (length)
+        memcpy(room, bytes, length);
+    commit(buf, length);
+}
+
+void buf_add_text(struct buf *buf, const char *text)
+{
+    buf_add(buf, text, strlen(text));
+}
+
+void buf_printf(struct buf *buf, const char *format, ...)
+{
+    char *text;
+    va_list args;
+
+    va_start(args, format);
+    int length = vasprintf(&text, format, args);
+    va_end(args);
+    if (length < 0)
+        abort();
+    buf_add(buf, text, (size_t)length);
+    free(text);
+}
+
+void buf_drop(struct buf *buf, size_t length)
+{
+    if (!length)
+        return;
+    buf->data += length;
+    buf->length -= length;
+}
+
+void buf_free(struct buf *buf)
+{
+    free(buf->base);
+    *buf = (struct buf){0};
+}
+
+const char *buf_text(const struct buf *buf)
+{
+    return buf->data ? buf->data : "";
+}
+
+char *buf_take(struct buf *buf)
+{
+    reserve(buf, 0);
+    char *text = memmove(buf->base, buf->data, buf->length);
+    text[buf->length] = '\0';
+    *buf = (struct buf){0};
+    return text;
+}
+
+ssize_t buf_read(struct buf *buf, int fd)
+{
+    char *room = reserve(buf, 64 * KIB);
+    ssize_t got = TEMP_FAILURE_RETRY(read(fd, room, 64 * KIB));
+
+    commit(buf, got > 0 ? (size_t)got : 0);
+    return got;
+}
+
+int buf_flush(struct buf *buf, int fd)
+{
+    while (buf->length) {
+        ssize_t put = TEMP_FAILURE_RETRY(write(fd, buf->data, buf->length));
+        if (put < 0)
+            return errno == EAGAIN ? 0 : -1;
+        buf_drop(buf, (size_t)put);
+    }
+    return 0;
+}

@@ -1,0 +1,183 @@
+#include "base/cgroup.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "base/wait.h"
+
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#define MOUNT "/sys/fs/cgroup"
+#define PREFIX "fcvm-clone-"
+
+enum { MEMORY, CPU, PIDS, CPU_PERIOD_US = 100000, LOCK_SECONDS = 10 };
+
+static const char *const controllers[CGROUP_CONTROLLERS] = {"memory", "cpu", "pids"};
+
+static bool lists(const char *list, const char *word)
+{
+    AUTO_FREE char *copy = xstrdup(list);
+
+    for (char *rest = copy, *item; (item = strsep(&rest, ", \n"));)
+        if (!strcmp(item, word))
+            return true;
+    return false;
+}
+
+static bool hands_down(const char *folder, const char *controller)
+{
+    AUTO_FREE char *path = xformat("%s/cgroup.subtree_control", folder);
+    AUTO_BUF struct buf enabled = {0};
+
+    return file_read(AT_FDCWD, path, KIB, &enabled) == 0 && lists(enabled.data, controller);
+}
+
+/*
+ * On v2 a group with processes cannot have limited children, so ours goes beside the group we are
+ * in. It goes no higher: that would escape the limits set on our part of the tree.
+ */
+static char *v2_parent(const char *own, const char *controller)
+{
+    const char *chosen = getenv("FCVM_CGROUP");
+    AUTO_FREE char *folder = chosen ? xstrdup(chosen) : xformat(MOUNT "%s", own);
+
+    if (!chosen && !hands_down(folder, controller))
+        *strrchr(folder, '/') = '\0';
+    AUTO_FREE char *members = xformat("%s/cgroup.procs", folder);
+    return hands_down(folder, controller) && access(members, W_OK) == 0 ? TAKE(folder) : NULL;
+}
+
+/* The folder in which groups for this controller can be made, or NULL. */
+static char *parent_for(const char *controller, bool *v2)
+{
+    AUTO_BUF struct buf own = {0};
+
+    if (file_read(AT_FDCWD, "/proc/self/cgroup", 64 * KIB, &own) < 0)
+        return NULL;
+    const char *unified = NULL;
+    for (char *rest = own.data, *line; (line = strsep(&rest, "\n"));) {
+        strsep(&line, ":");
+        const char *names = strsep(&line, ":");
+        if (line && !*names)
+            unified = line;
+        if (line && lists(names, controller)) {
+            AUTO_FREE char *folder = xformat(MOUNT "/%s%s", controller, line);
+            *v2 = false;
+            return access(folder, W_OK) == 0 ? TAKE(folder) : NULL;
+        }
+    }
+    *v2 = true;
+    return unified ? v2_parent(unified, controller) : NULL;
+}
+
+static int set(const char *folder, const char *file, long long value)
+{
+    AUTO_FREE char *path = xformat("%s/%s", folder, file);
+    return file_poke(path, "%lld", value);
+}
+
+static int limit(const char *folder, int controller, bool v2, const struct cgroup_limits *limits)
+{
+    if (controller == MEMORY)
+        return set(folder, v2 ? "memory.max" : "memory.limit_in_bytes",
+                   (long long)limits->memory_bytes);
+    if (controller == PIDS)
+        return set(folder, "pids.max", limits->processes);
+    /* v1 refuses a quota above an ancestor's, which then is the tighter limit anyway. */
+    int result =
+        set(folder, v2 ? "cpu.max" : "cpu.cfs_quota_us", (long long)(limits->cpus * CPU_PERIOD_US));
+    return result < 0 && !v2 && errno == EINVAL ? 0 : result;
+}
+
+/* The shared lock on the parent keeps a sweep from seeing the folder before it is locked. */
+static int add_folder(struct cgroup *group, const char *parent, const char *path, bool v2)
+{
+    AUTO_CLOSE int above = open(parent, O_DIRECTORY | O_CLOEXEC);
+
+    if (file_lock(above, LOCK_SH, deadline_in(LOCK_SECONDS)) < 0)
+        return fail_context("%s", parent);
+    if (mkdir(path, 0700) < 0) /* controllers can share a tree */
+        return errno == EEXIST ? 0 : fail_errno("cannot make the cgroup %s", path);
+    int lock = open(path, O_DIRECTORY | O_CLOEXEC);
+    flock(lock, LOCK_SH);
+    group->folder[group->count].path = xstrdup(path);
+    group->folder[group->count].lock = lock;
+    group->folder[group->count++].v2 = v2;
+    return 0;
+}
+
+int cgroup_make(struct cgroup *group, const char *id, const struct cgroup_limits *limits)
+{
+    for (int i = 0; i < CGROUP_CONTROLLERS; i++) {
+        bool v2 = false;
+        AUTO_FREE char *parent = parent_for(controllers[i], &v2);
+        if (!parent)
+            continue;
+        AUTO_FREE char *path = xformat("%s/" PREFIX "%s", parent, id);
+        if (add_folder(group, parent, path, v2) < 0 || limit(path, i, v2, limits) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int cgroup_enter(const struct cgroup *group)
+{
+    /* Moving only the calling thread spares v1 a global lock and its RCU wait. */
+    for (size_t i = 0; i < group->count; i++)
+        if (set(group->folder[i].path, group->folder[i].v2 ? "cgroup.procs" : "tasks", 0) < 0)
+            return -1;
+    return 0;
+}
+
+bool cgroup_ran_out_of_memory(const struct cgroup *group)
+{
+    for (size_t i = 0; i < group->count; i++) {
+        AUTO_FREE char *path = xformat("%s/memory.%s", group->folder[i].path,
+                                       group->folder[i].v2 ? "events" : "oom_control");
+        if (file_number(path, "\noom_kill ", 0) > 0)
+            return true;
+    }
+    return false;
+}
+
+void cgroup_remove(struct cgroup *group)
+{
+    while (group->count) {
+        group->count--;
+        rmdir(group->folder[group->count].path);
+        close(group->folder[group->count].lock);
+        free(group->folder[group->count].path);
+    }
+}
+
+void cgroup_sweep(void)
+{
+    for (int i = 0; i < CGROUP_CONTROLLERS; i++) {
+        bool v2;
+        AUTO_FREE char *parent = parent_for(controllers[i], &v2);
+        AUTO_CLOSE int dir = parent ? open(parent, O_DIRECTORY | O_CLOEXEC) : -1;
+        if (dir < 0 || file_lock(dir, LOCK_EX, deadline_in(LOCK_SECONDS)) < 0)
+            continue;
+        AUTO_NAMES struct names names = folder_names(dir, ".");
+        for (size_t n = 0; n < names.count; n++) {
+            if (!starts_with(names.name[n], PREFIX))
+                continue;
+            AUTO_CLOSE int group = openat(dir, names.name[n], O_DIRECTORY | O_CLOEXEC);
+            if (flock(group, LOCK_EX | LOCK_NB) == 0)
+                unlinkat(dir, names.name[n], AT_REMOVEDIR);
+        }
+    }
+}
+
+char *cgroup_missing(void)
+{
+    struct buf missing = {0};
+
+    for (int i = 0; i < CGROUP_CONTROLLERS; i++) {
+        bool v2;
+        AUTO_FREE char *parent = parent_for(controllers[i], &v2);
+        if (!parent)
+            buf_printf(&missing, "%s%s", missing.length ? ", " : "", controllers[i]);
+    }
+    return buf_take(&missing);
+}

@@ -1,0 +1,40 @@
+/*
+ * A control group for each clone, on cgroup v2 or v1, where this user may make one.
+ *
+ * Its owner holds a lock on each of its folders, so a folder that can be locked is left over.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum { CGROUP_CONTROLLERS = 3 };
+
+struct cgroup_limits {
+    size_t memory_bytes;
+    double cpus;
+    int processes;
+};
+
+/* Zeroed, it is no group. */
+struct cgroup {
+    size_t count;
+    struct {
+        char *path;
+        int lock;
+        bool v2;
+    } folder[CGROUP_CONTROLLERS];
+};
+
+/* Makes the group with each limit that can be set here; with none, that is no group. */
+int cgroup_make(struct cgroup *group, const char *id, const struct cgroup_limits *limits);
+
+/* Moves the calling process, which has one thread, into it. */
+int cgroup_enter(const struct cgroup *group);
+
+bool cgroup_ran_out_of_memory(const struct cgroup *group);
+void cgroup_remove(struct cgroup *group);
+void cgroup_sweep(void);
+
+/* The controllers that cannot be used here, as a list for a message, which the caller frees. */
+char *cgroup_missing(void);

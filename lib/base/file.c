@@ -1,0 +1,156 @@
+#include "base/file.h"
+
+#include "base/text.h"
+#include "base/wait.h"
+
+#include <dirent.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <time.h>
+
+int file_read(int dir, const char *path, size_t limit, struct buf *into)
+{
+    AUTO_CLOSE int fd = openat(dir, path, O_RDONLY | O_CLOEXEC);
+    size_t start = into->length;
+    ssize_t got = -1;
+
+    while (fd >= 0 && (got = buf_read(into, fd)) > 0)
+        if (into->length - start > limit)
+            return fail("input", "%s is larger than %zu bytes", path, limit);
+    return got < 0 ? fail_errno("cannot read %s", path) : 0;
+}
+
+static int write_synced(int fd, const void *bytes, size_t length)
+{
+    return fd < 0 || write_all(fd, bytes, length, NO_DEADLINE) < 0 ? -1 : fdatasync(fd);
+}
+
+int file_replace(int dir, const char *path, const void *bytes, size_t length, mode_t mode)
+{
+    const char *slash = strrchr(path, '/');
+    AUTO_FREE char *tag = random_hex(6);
+    AUTO_FREE char *draft = xformat("%.*s.fcvm-%s", slash ? (int)(slash - path + 1) : 0, path, tag);
+    AUTO_CLOSE int fd = openat(dir, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+
+    if (write_synced(fd, bytes, length) == 0 && renameat(dir, draft, dir, path) == 0)
+        return 0;
+    error_set_errno("cannot write %s", path);
+    unlinkat(dir, draft, 0);
+    return -1;
+}
+
+int file_poke(const char *path, const char *format, ...)
+{
+    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CLOEXEC);
+    char text[256];
+    va_list args;
+
+    va_start(args, format);
+    vsnprintf(text, sizeof text, format, args);
+    va_end(args);
+    return fd < 0 || write(fd, text, strlen(text)) < 0 ? fail_errno("cannot set %s", path) : 0;
+}
+
+long long file_number(const char *path, const char *label, long long otherwise)
+{
+    AUTO_BUF struct buf text = {0};
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+    if (fd < 0 || buf_read(&text, fd) <= 0)
+        return otherwise;
+    char *at = strstr(text.data, label), *end;
+    if (!at)
+        return otherwise;
+    at += strlen(label);
+    long long number = strtoll(at, &end, 10);
+    return end == at ? otherwise : number;
+}
+
+static void interrupt(int signal)
+{
+    (void)signal;
+}
+
+/* flock(2) cannot be polled, so a timer aimed at this thread interrupts it. */
+int file_lock(int fd, int kind, double deadline)
+{
+    if (flock(fd, kind | LOCK_NB) == 0)
+        return 0;
+    if (errno != EWOULDBLOCK)
+        return fail_errno("cannot lock");
+
+    long long at = (long long)deadline;
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGALRM};
+    struct itimerspec when = {.it_value = {at / 1000, at % 1000 * 1000000},
+                              .it_interval = {0, 100000000}};
+    timer_t timer;
+
+    event._sigev_un._tid = gettid();
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = interrupt}, NULL);
+    if (timer_create(CLOCK_MONOTONIC, &event, &timer) < 0)
+        return fail_errno("cannot make a timer");
+    timer_settime(timer, TIMER_ABSTIME, &when, NULL);
+    int result = flock(fd, kind);
+    timer_delete(timer);
+    return result < 0 ? fail("timeout", "another process holds the lock") : 0;
+}
+
+int make_folders(const char *path, mode_t mode)
+{
+    AUTO_FREE char *copy = xformat("%s/", path);
+
+    for (char *slash = copy; (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        if (mkdir(copy, mode) < 0 && errno != EEXIST)
+            return fail_errno("cannot make the folder %s", copy);
+        *slash = '/';
+    }
+    return 0;
+}
+
+int remove_tree(int dir, const char *path)
+{
+    if (unlinkat(dir, path, 0) == 0 || errno == ENOENT)
+        return 0;
+    AUTO_CLOSE int inner = openat(dir, path, O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    AUTO_NAMES struct names names = folder_names(inner, ".");
+
+    for (size_t i = 0; i < names.count; i++)
+        if (remove_tree(inner, names.name[i]) < 0)
+            return -1;
+    return unlinkat(dir, path, AT_REMOVEDIR) < 0 ? fail_errno("cannot remove %s", path) : 0;
+}
+
+struct names folder_names(int dir, const char *path)
+{
+    struct names names = {0};
+    struct dirent **entries = NULL;
+    int count = scandirat(dir, path, &entries, NULL, alphasort);
+
+    for (int i = 0; i < count; i++) {
+        if (strcmp(entries[i]->d_name, ".") != 0 && strcmp(entries[i]->d_name, "..") != 0)
+            names_add(&names, xstrdup(entries[i]->d_name));
+        free(entries[i]);
+    }
+    free(entries);
+    return names;
+}
+
+void names_add(struct names *names, char *name)
+{
+    names->name = xrealloc(names->name, (names->count + 2) * sizeof *names->name);
+    names->name[names->count++] = name;
+    names->name[names->count] = NULL;
+}
+
+void names_free(struct names *names)
+{
+    for (size_t i = 0; i < names->count; i++)
+        free(names->name[i]);
+    free(names->name);
+    *names = (struct names){0};
+}

@@ -1,0 +1,36 @@
+/* Files and folders. `dir` is a folder's descriptor or AT_FDCWD, as for openat(2). */
+#pragma once
+
+#include "base/buf.h"
+
+#include <fcntl.h>
+
+/* Appends a whole file, which may be a pipe, and refuses one longer than `limit`. */
+int file_read(int dir, const char *path, size_t limit, struct buf *into);
+
+/* Replaces a file in one step: readers, and a crash, find the old contents or the new. */
+int file_replace(int dir, const char *path, const void *bytes, size_t length, mode_t mode);
+
+/* One write to a control file in /proc or /sys. */
+int file_poke(const char *path, const char *format, ...) PRINTF(2);
+
+/* The number after `label` in a file such as /proc/meminfo ("" for its first), or `otherwise`. */
+long long file_number(const char *path, const char *label, long long otherwise);
+
+/* Takes a flock(2) lock, which lasts until the descriptor is closed. */
+int file_lock(int fd, int kind, double deadline);
+
+int make_folders(const char *path, mode_t mode);
+int remove_tree(int dir, const char *path);
+
+/* A folder's names, sorted, without "." and "..". Empty if it cannot be read. */
+struct names {
+    char **name;
+    size_t count;
+};
+#define AUTO_NAMES __attribute__((cleanup(names_free)))
+struct names folder_names(int dir, const char *path);
+
+/* Appends a name and takes it over. The list always ends in NULL, so it can be an argv. */
+void names_add(struct names *names, char *name);
+void names_free(struct names *names);

@@ -1,0 +1,62 @@
+#include "base/http.h"
+
+#include "base/text.h"
+#include "base/wait.h"
+
+int http_take_head(struct buf *in, char **head)
+{
+    size_t window = MIN(in->length, HTTP_HEAD_MAX);
+    const char *end = memmem(buf_text(in), window, "\r\n\r\n", 4);
+
+    if (!end)
+        return window < HTTP_HEAD_MAX
+                   ? 0
+                   : fail("protocol", "HTTP head longer than %d bytes", HTTP_HEAD_MAX);
+    size_t length = (size_t)(end - in->data) + 4;
+    if (memchr(in->data, 0, length))
+        return fail("protocol", "NUL in an HTTP head");
+    *head = xstrndup(in->data, length);
+    buf_drop(in, length);
+    return 1;
+}
+
+char *http_read_head(int fd, struct buf *in, double deadline)
+{
+    char *head = NULL;
+
+    while (http_take_head(in, &head) == 0) {
+        ssize_t got = wait_read(fd, in, deadline);
+        if (got == 0)
+            error_set("lost", "the connection closed before an answer");
+        if (got <= 0)
+            break;
+    }
+    return head;
+}
+
+char *http_header(const char *head, const char *name)
+{
+    size_t length = strlen(name);
+
+    for (const char *line = head; (line = strstr(line, "\r\n"));) {
+        line += 2;
+        if (strncasecmp(line, name, length) != 0 || line[length] != ':')
+            continue;
+        const char *value = line + length + 1;
+        value += strspn(value, " \t");
+        size_t size = strcspn(value, "\r\n");
+        while (size && strchr(" \t", value[size - 1]))
+            size--;
+        return xstrndup(value, size);
+    }
+    return NULL;
+}
+
+int http_status(const char *head)
+{
+    const char *space = strchr(head, ' ');
+
+    if (!starts_with(head, "HTTP/1.") || !space || strspn(space + 1, "0123456789") != 3)
+        return 0;
+    return (int)strtol(space + 1, NULL, 10);
+}

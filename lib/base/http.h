@@ -1,0 +1,21 @@
+/* The head of an HTTP/1.1 message, for handshakes and small APIs. */
+#pragma once
+
+#include "base/buf.h"
+
+enum { HTTP_HEAD_MAX = 16 * KIB };
+
+/*
+ * Moves a whole head from the front of `in` to *head, which the caller frees, and returns 1.
+ * Returns 0 if more must be read first, and fails if it is too long or holds a NUL.
+ */
+int http_take_head(struct buf *in, char **head);
+
+/* Reads until there is a head. What came after it stays in `in`. */
+char *http_read_head(int fd, struct buf *in, double deadline);
+
+/* A header's value, which the caller frees, or NULL. */
+char *http_header(const char *head, const char *name);
+
+/* A response's status, or 0. */
+int http_status(const char *head);

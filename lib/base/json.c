@@ -1,0 +1,313 @@
+#include "base/json.h"
+
+#include "base/file.h"
+#include "base/text.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <stdarg.h>
+
+#define HELD_NUL "\xc0\x80"
+#define REPLACEMENT "\xef\xbf\xbd"
+#define LONG_INTEGER '\xff' /* starts a string that stands for one; never valid in UTF-8 */
+
+enum { EXACT_DIGITS = 15 };
+
+/* The value of a \uXXXX escape at `at`, or -1. */
+static long escape_at(const char *at, const char *end)
+{
+    if (end - at < 6 || at[0] != '\\' || at[1] != 'u')
+        return -1;
+    for (int i = 2; i < 6; i++)
+        if (!isxdigit((unsigned char)at[i]))
+            return -1;
+    return strtol((char[]){at[2], at[3], at[4], at[5], 0}, NULL, 16);
+}
+
+/* Copies one escape, mended. Returns what follows, or NULL if it is malformed. */
+static const char *mend_escape(const char *at, const char *end, struct buf *out)
+{
+    long unit = escape_at(at, end);
+    size_t length = unit < 0 ? 2 : 6;
+
+    if (unit < 0 && (end - at < 2 || at[1] == 'u'))
+        return NULL;
+    if (unit >= 0xd800 && unit < 0xdc00 && (escape_at(at + 6, end) & ~0x3ffL) == 0xdc00)
+        length = 12;
+    if (unit == 0)
+        buf_add_text(out, HELD_NUL);
+    else if (unit >= 0xd800 && unit < 0xe000 && length == 6)
+        buf_add_text(out, REPLACEMENT);
+    else
+        buf_add(out, at, length);
+    return at + length;
+}
+
+/* Copies the string whose opening quote is at `at`, mended. */
+static const char *mend_string(const char *at, const char *end, struct buf *out)
+{
+    const char *run = at++;
+
+    while (at && at < end && *at != '"') {
+        size_t size = *at > 0 ? 1 : *at ? utf8_decode(at, (size_t)(end - at), NULL) : 0;
+        if (size && *at != '\\') {
+            at += size;
+            continue;
+        }
+        buf_add(out, run, (size_t)(at - run));
+        if (*at == '\\')
+            at = mend_escape(at, end, out);
+        else
+            buf_add_text(out, *at++ ? REPLACEMENT : HELD_NUL);
+        run = at;
+    }
+    if (!at || at == end)
+        return NULL;
+    buf_add(out, run, (size_t)(++at - run));
+    return at;
+}
+
+static const char *mend_number(const char *at, const char *end, struct buf *out)
+{
+    const char *start = at++;
+    bool integer = true;
+
+    for (; at < end && *at && strchr("0123456789.eE+-", *at); at++)
+        integer &= isdigit((unsigned char)*at) != 0;
+    bool wrap = integer && at - start > EXACT_DIGITS && start[*start == '-'] != '0';
+    if (wrap)
+        buf_printf(out, "\"%c", LONG_INTEGER);
+    buf_add(out, start, (size_t)(at - start));
+    if (wrap)
+        buf_add_text(out, "\"");
+    return at;
+}
+
+static int mend(const char *at, const char *end, struct buf *out)
+{
+    for (long depth = 0, values = 0; at < end;) {
+        if (*at == '"') {
+            at = mend_string(at, end, out);
+        } else if (*at == '-' || isdigit((unsigned char)*at)) {
+            at = mend_number(at, end, out);
+        } else {
+            bool opens = *at == '{' || *at == '[';
+            depth += opens - (*at == '}' || *at == ']');
+            values += opens || *at == ',';
+            buf_add(out, at, 1);
+            at = *at ? at + 1 : NULL;
+        }
+        if (!at)
+            return fail("protocol", "malformed JSON");
+        if (depth > JSON_DEPTH_MAX)
+            return fail("protocol", "JSON nested deeper than %d levels", JSON_DEPTH_MAX);
+        if (values > JSON_VALUES_MAX)
+            return fail("protocol", "JSON with more than %d values", JSON_VALUES_MAX);
+    }
+    return 0;
+}
+
+static void unwrap_integers(cJSON *json)
+{
+    for (; json; json = json->next) {
+        if (cJSON_IsString(json) && json->valuestring[0] == LONG_INTEGER) {
+            memmove(json->valuestring, json->valuestring + 1, strlen(json->valuestring));
+            json->type = cJSON_Raw;
+        }
+        unwrap_integers(json->child);
+    }
+}
+
+cJSON *json_parse(const char *bytes, size_t length)
+{
+    AUTO_BUF struct buf mended = {0};
+
+    if (length && mend(bytes, bytes + length, &mended) < 0)
+        return NULL;
+    cJSON *json = cJSON_ParseWithLengthOpts(buf_text(&mended), mended.length + 1, NULL, true);
+    if (!json)
+        error_set("protocol", "malformed JSON");
+    unwrap_integers(json);
+    return json;
+}
+
+/* Takes over cJSON's output, and returns it as valid UTF-8. */
+static char *mend_printed(char *printed)
+{
+    if (!printed)
+        abort();
+    size_t length = strlen(printed);
+    if (utf8_valid(printed, length))
+        return printed;
+
+    struct buf out = {0};
+    for (size_t at = 0, size; at < length; at += size) {
+        size = utf8_decode(printed + at, length - at, NULL);
+        if (size) {
+            buf_add(&out, printed + at, size);
+        } else {
+            size = starts_with(printed + at, HELD_NUL) ? 2 : 1;
+            buf_add_text(&out, size == 2 ? "\\u0000" : REPLACEMENT);
+        }
+    }
+    free(printed);
+    return buf_take(&out);
+}
+
+char *json_print(const cJSON *json)
+{
+    return json ? mend_printed(cJSON_PrintUnformatted(json)) : xstrdup("null");
+}
+
+void json_string_bytes(const char *text, struct buf *into)
+{
+    for (const char *nul; (nul = strstr(text, HELD_NUL)); text = nul + 2) {
+        buf_add(into, text, (size_t)(nul - text));
+        buf_add(into, "", 1);
+    }
+    buf_add_text(into, text);
+}
+
+cJSON *json_load(int dir, const char *path)
+{
+    AUTO_BUF struct buf text = {0};
+
+    if (file_read(dir, path, 16 * MIB, &text) < 0)
+        return NULL;
+    cJSON *json = json_parse(text.data, text.length);
+    if (!json)
+        error_prefix("%s", path);
+    return json;
+}
+
+int json_save(int dir, const char *path, const cJSON *json)
+{
+    AUTO_FREE char *printed = mend_printed(cJSON_Print(json));
+    AUTO_FREE char *text = xformat("%s\n", printed);
+    return file_replace(dir, path, text, strlen(text), 0600);
+}
+
+cJSON *json_copy(const cJSON *json)
+{
+    return cJSON_Duplicate(json, true);
+}
+
+static cJSON *next_argument(char kind, va_list *args)
+{
+    if (kind == 's')
+        return cJSON_CreateString(va_arg(*args, const char *));
+    if (kind == 'd')
+        return cJSON_CreateNumber(va_arg(*args, int));
+    if (kind == 'f')
+        return cJSON_CreateNumber(va_arg(*args, double));
+    if (kind == 'b')
+        return cJSON_CreateBool(va_arg(*args, int));
+    return json_copy(va_arg(*args, const cJSON *));
+}
+
+cJSON *json_make(const char *template, ...)
+{
+    AUTO_BUF struct buf text = {0};
+    va_list args;
+
+    va_start(args, template);
+    for (const char *at = template; *at; at++) {
+        if (*at == '%') {
+            AUTO_JSON cJSON *value = next_argument(*++at, &args);
+            AUTO_FREE char *printed = cJSON_PrintUnformatted(value);
+            buf_add_text(&text, printed ? printed : "null");
+        } else {
+            buf_add(&text, *at == '\'' ? "\"" : at, 1);
+        }
+    }
+    va_end(args);
+    cJSON *json = cJSON_Parse(text.data);
+    if (!json)
+        abort();
+    return json;
+}
+
+cJSON *json_get(const cJSON *json, const char *path)
+{
+    size_t length = strcspn(path, ".");
+
+    for (cJSON *member = cJSON_IsObject(json) ? json->child : NULL; member; member = member->next)
+        if (!strncmp(member->string, path, length) && !member->string[length])
+            return path[length] ? json_get(member, path + length + 1) : member;
+    return NULL;
+}
+
+const char *json_string(const cJSON *json, const char *path, const char *otherwise)
+{
+    const char *text = cJSON_GetStringValue(json_get(json, path));
+    return text ? text : otherwise;
+}
+
+double json_number(const cJSON *json, const char *path, double otherwise)
+{
+    const cJSON *value = json_get(json, path);
+
+    if (cJSON_IsRaw(value))
+        return strtod(value->valuestring, NULL);
+    return cJSON_IsNumber(value) ? value->valuedouble : otherwise;
+}
+
+int json_int(const cJSON *json, const char *path, int otherwise)
+{
+    double number = json_number(json, path, otherwise);
+    return number >= INT_MIN && number <= INT_MAX ? (int)number : otherwise;
+}
+
+bool json_true(const cJSON *json, const char *path)
+{
+    return cJSON_IsTrue(json_get(json, path));
+}
+
+bool json_is(const cJSON *json, const char *path, const char *text)
+{
+    const char *value = json_string(json, path, NULL);
+    return value && !strcmp(value, text);
+}
+
+cJSON *json_object(cJSON *parent, const char *key)
+{
+    cJSON *object = cJSON_GetObjectItemCaseSensitive(parent, key);
+
+    if (!cJSON_IsObject(object)) {
+        object = cJSON_CreateObject();
+        json_set(parent, key, object);
+    }
+    return object;
+}
+
+void json_set(cJSON *object, const char *key, cJSON *value)
+{
+    if (!value)
+        value = cJSON_CreateNull();
+    if (cJSON_GetObjectItemCaseSensitive(object, key))
+        cJSON_ReplaceItemInObjectCaseSensitive(object, key, value);
+    else if (!cJSON_AddItemToObject(object, key, value))
+        cJSON_Delete(value);
+}
+
+void json_set_string(cJSON *object, const char *key, const char *text)
+{
+    json_set(object, key, text ? cJSON_CreateString(text) : NULL);
+}
+
+void json_set_number(cJSON *object, const char *key, double number)
+{
+    json_set(object, key, cJSON_CreateNumber(number));
+}
+
+void json_remove(cJSON *object, const char *key)
+{
+    while (cJSON_IsObject(object) && cJSON_GetObjectItemCaseSensitive(object, key))
+        cJSON_DeleteItemFromObjectCaseSensitive(object, key);
+}
+
+void json_merge(cJSON *into, const cJSON *from)
+{
+    for (cJSON *member = cJSON_IsObject(from) ? from->child : NULL; member; member = member->next)
+        json_set(into, member->string, json_copy(member));
+}

@@ -1,0 +1,228 @@
+#include "base/service.h"
+
+#include "base/cgroup.h"
+#include "base/child.h"
+#include "base/digest.h"
+#include "base/file.h"
+#include "base/home.h"
+#include "base/text.h"
+#include "base/wait.h"
+
+#include <pthread.h>
+#include <sys/eventfd.h>
+#include <sys/file.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <time.h>
+
+enum { ANSWER_SECONDS = 30, STALE_FILE_SECONDS = 24 * 3600 };
+
+static struct {
+    pthread_mutex_t lock;
+    int clients;
+    double leave_at;
+    int changed; /* an eventfd */
+    void (*serve)(int client, const cJSON *first);
+} server = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static int lock_run_folder(void)
+{
+    AUTO_CLOSE int run = home_open("run");
+
+    if (run < 0 || file_lock(run, LOCK_EX, deadline_in(ANSWER_SECONDS)) < 0)
+        return -1;
+    return take_fd(&run);
+}
+
+/* The server is nobody's child, and holds none of our folders or streams. */
+static int orphan(void *unused)
+{
+    (void)unused;
+    pid_t pid = fork();
+    if (pid > 0)
+        _exit(0);
+    return pid < 0 ? fail_errno("cannot start a server") : 0;
+}
+
+static int start_server(const char *program, const char *name, int listener)
+{
+    AUTO_FREE char *path = find_sibling(program);
+    struct child child;
+
+    if (!path)
+        return -1;
+    struct child_plan plan = {.argv = (char *[]){path, "--server", (char *)name, NULL},
+                              .fds = (int[]){-1, -1, -1, listener},
+                              .fd_count = SERVICE_LISTENER_FD + 1,
+                              .detached = true,
+                              .prepare = orphan};
+    return child_start(&child, &plan) < 0 ? -1 : child_wait(&child, deadline_in(ANSWER_SECONDS));
+}
+
+int service_connect(const char *program, const char *key)
+{
+    struct stat net = {0}, pids = {0};
+
+    stat("/proc/self/ns/net", &net);
+    stat("/proc/self/ns/pid", &pids);
+    AUTO_FREE char *whole =
+        xformat("%s %ju %ju %s", FCVM_VERSION, (uintmax_t)net.st_ino, (uintmax_t)pids.st_ino, key);
+    AUTO_FREE char *sum = digest_text(whole);
+    AUTO_FREE char *name = xformat("%s.%.24s", program, sum);
+    AUTO_CLOSE int run = lock_run_folder();
+    if (run < 0)
+        return -1;
+    AUTO_CLOSE int fd = socket_connect(run, name, SOCK_SEQPACKET);
+    if (fd >= 0 || (errno != ENOENT && errno != ECONNREFUSED))
+        return take_fd(&fd);
+
+    unlinkat(run, name, 0);
+    AUTO_CLOSE int listener = socket_listen(run, name, SOCK_SEQPACKET);
+    if (listener < 0 || start_server(program, name, listener) < 0)
+        return -1;
+    return socket_connect(run, name, SOCK_SEQPACKET);
+}
+
+cJSON *service_ask_all(const char *prefix, cJSON *question)
+{
+    AUTO_JSON cJSON *asked = question;
+    AUTO_CLOSE int run = home_open("run");
+
+    if (run < 0)
+        return NULL;
+    AUTO_NAMES struct names names = folder_names(run, ".");
+    cJSON *answers = cJSON_CreateArray();
+    for (size_t i = 0; i < names.count; i++) {
+        if (!starts_with(names.name[i], prefix))
+            continue;
+        AUTO_CLOSE int fd = socket_connect(run, names.name[i], SOCK_SEQPACKET);
+        if (fd >= 0 && message_send(fd, json_copy(asked), NULL) == 0)
+            cJSON_AddItemToArray(answers, message_receive(fd, NULL, deadline_in(ANSWER_SECONDS)));
+    }
+    return answers;
+}
+
+int service_listen(const char *name)
+{
+    AUTO_CLOSE int run = lock_run_folder();
+    return run < 0 ? -1 : socket_listen(run, name, SOCK_SEQPACKET);
+}
+
+void service_unlisten(const char *name)
+{
+    AUTO_CLOSE int run = home_open("run");
+    unlinkat(run, name, 0);
+}
+
+static bool is_stale(int run, const char *name)
+{
+    struct stat status;
+
+    if (fstatat(run, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+        return false;
+    if (S_ISSOCK(status.st_mode)) {
+        /* The wrong type on purpose: a live listener refuses it differently, and is not woken. */
+        AUTO_CLOSE int fd = socket_connect(run, name, SOCK_DGRAM);
+        return fd < 0 && errno == ECONNREFUSED;
+    }
+    AUTO_CLOSE int fd = openat(run, name, O_RDONLY | O_CLOEXEC);
+    return time(NULL) - status.st_mtime > STALE_FILE_SECONDS && flock(fd, LOCK_EX | LOCK_NB) == 0;
+}
+
+void service_sweep(void)
+{
+    AUTO_CLOSE int run = lock_run_folder();
+    AUTO_NAMES struct names names = folder_names(run, ".");
+
+    for (size_t i = 0; i < names.count; i++)
+        if (is_stale(run, names.name[i]))
+            unlinkat(run, names.name[i], 0);
+    close_fd(&run);
+    cgroup_sweep();
+}
+
+static void count_client(int change, double linger)
+{
+    pthread_mutex_lock(&server.lock);
+    server.clients += change;
+    server.leave_at = MAX(server.leave_at, deadline_in(linger));
+    pthread_mutex_unlock(&server.lock);
+    eventfd_write(server.changed, 1);
+}
+
+static void *attend(void *argument)
+{
+    int client = (int)(intptr_t)argument;
+    AUTO_JSON cJSON *first = message_receive(client, NULL, deadline_in(ANSWER_SECONDS));
+
+    if (first)
+        server.serve(client, first);
+    close(client);
+    count_client(-1, json_number(first, "linger", 0));
+    return NULL;
+}
+
+static void admit(void)
+{
+    int client = socket_accept(SERVICE_LISTENER_FD);
+    pthread_t thread;
+
+    if (client < 0)
+        return;
+    count_client(1, 0);
+    if (pthread_create(&thread, NULL, attend, (void *)(intptr_t)client) == 0) {
+        pthread_detach(thread);
+    } else {
+        close(client);
+        count_client(-1, 0);
+    }
+}
+
+/* Gives up the socket, unless a client is at the door. */
+static bool leave(int run, const char *name, bool regardless)
+{
+    int locked = file_lock(run, LOCK_EX, deadline_in(ANSWER_SECONDS));
+    bool leaving = regardless || wait_fd(SERVICE_LISTENER_FD, POLLIN, 0) < 0;
+
+    if (leaving) {
+        unlinkat(run, name, 0);
+        close(SERVICE_LISTENER_FD);
+    }
+    if (locked == 0)
+        flock(run, LOCK_UN);
+    return leaving;
+}
+
+int service_run(const char *name, void (*serve)(int client, const cJSON *first))
+{
+    AUTO_CLOSE int run = home_open("run");
+    AUTO_CLOSE int stop = stop_signals();
+    struct rlimit files;
+
+    if (run < 0 || chdir("/") < 0)
+        return -1;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    fcntl(SERVICE_LISTENER_FD, F_SETFD, FD_CLOEXEC);
+    server.serve = serve;
+    server.changed = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    server.leave_at = deadline_in(1);
+
+    for (bool left = false; !left;) {
+        struct pollfd watched[] = {
+            {SERVICE_LISTENER_FD, POLLIN, 0}, {server.changed, POLLIN, 0}, {stop, POLLIN, 0}};
+        eventfd_t ignored;
+
+        pthread_mutex_lock(&server.lock);
+        double deadline = server.clients ? NO_DEADLINE : server.leave_at;
+        pthread_mutex_unlock(&server.lock);
+        if (!wait_any(watched, COUNT(watched), deadline) || watched[2].revents)
+            left = leave(run, name, watched[2].revents);
+        else if (watched[0].revents)
+            admit();
+        eventfd_read(server.changed, &ignored);
+    }
+    if (faccessat(run, "../run", F_OK, 0) == 0) /* a home that was removed stays removed */
+        service_sweep();
+    return 0;
+}

@@ -1,0 +1,33 @@
+/*
+ * Servers that start on first use and end after their last user.
+ *
+ * The client that finds no server binds its socket, connects, and starts the server on that
+ * listener: so nobody waits for a server to be ready. The lock on the run folder orders this
+ * against a server that is leaving, and against the sweep for dead sockets.
+ */
+#pragma once
+
+#include "base/message.h"
+
+enum { SERVICE_LINGER_SECONDS = 10, SERVICE_LISTENER_FD = 3 };
+
+/* Connects to `program`'s server for `key`, this user and this network namespace. */
+int service_connect(const char *program, const char *key);
+
+/* Sends `question`, which it frees, to each live socket whose name starts with `prefix`.
+ * The caller owns the array of answers. */
+cJSON *service_ask_all(const char *prefix, cJSON *question);
+
+/* A listener in the run folder; service_unlisten() removes it. */
+int service_listen(const char *name);
+void service_unlisten(const char *name);
+
+/*
+ * The server's side. Calls `serve` on a thread of its own with each client and its first message,
+ * whose "linger" is how long the server should outlast it. A client with no "linger" only looks,
+ * and does not keep the server. Returns when the server should exit.
+ */
+int service_run(const char *name, void (*serve)(int client, const cJSON *first));
+
+/* Removes what killed processes left behind. */
+void service_sweep(void);

@@ -1,0 +1,60 @@
+#include "base/tcp.h"
+
+#include "base/wait.h"
+
+#include <arpa/inet.h>
+#include <netdb.h>
+#include <netinet/tcp.h>
+
+static int without_delay(int fd)
+{
+    setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    return fd;
+}
+
+static int connect_to(const struct addrinfo *address, double deadline)
+{
+    AUTO_CLOSE int fd = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    int problem = 0;
+
+    if (fd < 0 || (connect(fd, address->ai_addr, address->ai_addrlen) < 0 && errno != EINPROGRESS))
+        return fail("connect", "%s", strerror(errno));
+    if (wait_fd(fd, POLLOUT, deadline) < 0)
+        return -1;
+    getsockopt(fd, SOL_SOCKET, SO_ERROR, &problem, &(socklen_t){sizeof problem});
+    return problem ? fail("connect", "%s", strerror(problem)) : without_delay(take_fd(&fd));
+}
+
+int tcp_connect(const char *host, const char *port, double deadline)
+{
+    struct addrinfo *found;
+    int problem = getaddrinfo(host, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
+    int fd = -1;
+
+    if (problem)
+        return fail("dns", "cannot find %s: %s", host, gai_strerror(problem));
+    for (const struct addrinfo *each = found; each && fd < 0; each = each->ai_next)
+        fd = connect_to(each, deadline);
+    freeaddrinfo(found);
+    return fd < 0 ? fail_context("cannot connect to %s port %s", host, port) : fd;
+}
+
+int tcp_accept(int listener)
+{
+    int fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    return fd < 0 ? fail_errno("cannot accept a connection") : without_delay(fd);
+}
+
+int inet_listen(const char *address, int type, int *port)
+{
+    struct sockaddr_in name = {
+        .sin_family = AF_INET, .sin_port = htons(*port), .sin_addr.s_addr = inet_addr(address)};
+    AUTO_CLOSE int fd = socket(AF_INET, type | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+
+    if (fd < 0 || bind(fd, (struct sockaddr *)&name, sizeof name) < 0 ||
+        (type == SOCK_STREAM && listen(fd, SOMAXCONN) < 0) ||
+        getsockname(fd, (struct sockaddr *)&name, &(socklen_t){sizeof name}) < 0)
+        return fail_errno("cannot listen on %s", address);
+    *port = ntohs(name.sin_port);
+    return take_fd(&fd);
+}

@@ -1,0 +1,11 @@
+/* TCP connections: non-blocking, and without Nagle's delay. */
+#pragma once
+
+#include <netinet/in.h>
+
+int tcp_connect(const char *host, const char *port, double deadline);
+int tcp_accept(int listener);
+
+/* A listening (or, for SOCK_DGRAM, bound) IPv4 socket. With *port 0, it picks one and says which.
+ */
+int inet_listen(const char *address, int type, int *port);

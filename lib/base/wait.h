@@ -1,0 +1,28 @@
+/* Waiting for events. A deadline is a time on now_ms()'s clock; missing it is error "timeout". */
+#pragma once
+
+#include "base/buf.h"
+
+#include <math.h>
+#include <poll.h>
+
+/* For a wait that only its peer can bound: a user's input, or a connection that holds a thing. */
+#define NO_DEADLINE ((double)INFINITY)
+
+double now_ms(void);
+double deadline_in(double seconds);
+
+/* The number of descriptors that are ready, or 0 at the deadline. */
+int wait_any(struct pollfd *fds, size_t count, double deadline);
+int wait_fd(int fd, short events, double deadline);
+
+/* Appends what arrives next: the count, 0 at the end of the stream, or -1. */
+ssize_t wait_read(int fd, struct buf *into, double deadline);
+
+/* Writes everything. The deadline bounds non-blocking descriptors only. */
+int write_all(int fd, const void *bytes, size_t length, double deadline);
+
+void set_nonblocking(int fd);
+
+/* Blocks SIGINT, SIGTERM and SIGHUP, and returns a descriptor that reports them. */
+int stop_signals(void);

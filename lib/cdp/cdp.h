@@ -1,0 +1,68 @@
+/*
+ * A client of the Chrome DevTools Protocol: straight-line calls with deadlines, which may be
+ * pipelined. Everything received is hostile.
+ */
+#pragma once
+
+#include "base/json.h"
+#include "cdp/websocket.h"
+
+/*
+ * A clone's keeper and its claimant talk on the same socket, in messages that start with this.
+ * The keeper drops any such message from the guest, so they cannot be forged.
+ */
+#define CDP_KEEPER_PREFIX "{\"fcvm\":"
+
+/* How messages travel. */
+struct cdp_wire {
+    void (*queue)(void *context, const char *text, size_t length);
+
+    /* Sends what is queued, and waits until `inbox` may have grown. */
+    int (*exchange)(void *context, double deadline);
+    struct buf *inbox; /* messages, each followed by a NUL */
+    void *context;
+};
+
+struct cdp {
+    struct cdp_wire wire;
+
+    /* Sees each event. It may send, but not wait. Its failure fails the wait in progress. */
+    int (*on_event)(void *context, const cJSON *event);
+    void *context;
+
+    int last_id;
+    size_t scanned; /* bytes of the inbox known to hold no NUL */
+    cJSON *replies; /* by id: null while awaited, then the reply */
+    cJSON *status;  /* the keeper's last answer */
+    struct websocket socket;
+};
+
+#define AUTO_CDP __attribute__((cleanup(cdp_close)))
+
+/* Either opens `cdp`, which must then be closed and must not move. */
+void cdp_open(struct cdp *cdp, struct cdp_wire wire);
+int cdp_connect(struct cdp *cdp, const char *url, double deadline);
+void cdp_close(struct cdp *cdp);
+
+/*
+ * These queue a command, and free `params`. `session` and `params` may be NULL. cdp_send() returns
+ * an id to await; cdp_post() is for a command whose reply does not matter.
+ */
+int cdp_send(struct cdp *cdp, const char *session, const char *method, cJSON *params);
+void cdp_post(struct cdp *cdp, const char *session, const char *method, cJSON *params);
+
+/* Handles one message. When a clone ends, this fails with its keeper's reason. */
+int cdp_step(struct cdp *cdp, double deadline);
+bool cdp_answered(const struct cdp *cdp, int id);
+
+/* A command's result, which the caller owns. Chromium's refusal is error "browser". */
+cJSON *cdp_await(struct cdp *cdp, int id, double deadline);
+cJSON *cdp_call(struct cdp *cdp, const char *session, const char *method, cJSON *params,
+                double deadline);
+
+/*
+ * Asks a clone's keeper, which answers even when the guest is stuck, for
+ * {"usage":{...}, "refused":["ADDR:PORT"...], "proxy_error":..., "console":"...", "kept":BOOL}.
+ * `failed` tells it that the request failed. The caller owns the answer.
+ */
+cJSON *cdp_ask_keeper(struct cdp *cdp, bool failed, double deadline);

@@ -1,0 +1,182 @@
+#include "cdp/websocket.h"
+
+#include "base/http.h"
+#include "base/tcp.h"
+#include "base/text.h"
+#include "base/url.h"
+#include "base/wait.h"
+
+#include <sha1.h>
+#include <wslay/wslay.h>
+
+static ssize_t take_bytes(wslay_event_context_ptr frames, uint8_t *into, size_t room, int flags,
+                          void *context)
+{
+    struct buf *in = &((struct websocket *)context)->in;
+    size_t length = MIN(room, in->length);
+
+    (void)flags;
+    if (!length) {
+        wslay_event_set_error(frames, WSLAY_ERR_WOULDBLOCK);
+        return -1;
+    }
+    memcpy(into, in->data, length);
+    buf_drop(in, length);
+    return (ssize_t)length;
+}
+
+static ssize_t put_bytes(wslay_event_context_ptr frames, const uint8_t *bytes, size_t length,
+                         int flags, void *context)
+{
+    (void)frames, (void)flags;
+    buf_add(&((struct websocket *)context)->out, bytes, length);
+    return (ssize_t)length;
+}
+
+static int make_mask(wslay_event_context_ptr frames, uint8_t *mask, size_t length, void *context)
+{
+    (void)frames, (void)context;
+    random_bytes(mask, length);
+    return 0;
+}
+
+static void on_message(wslay_event_context_ptr frames,
+                       const struct wslay_event_on_msg_recv_arg *message, void *context)
+{
+    struct websocket *socket = context;
+
+    (void)frames;
+    if (wslay_is_ctrl_frame(message->opcode) || !message->msg_length)
+        return;
+    socket->broken |= memchr(message->msg, 0, message->msg_length) != NULL;
+    if (!socket->broken) {
+        buf_add(&socket->inbox, message->msg, message->msg_length);
+        buf_add(&socket->inbox, "", 1);
+    }
+}
+
+void websocket_begin(struct websocket *socket, int fd, bool client)
+{
+    static const struct wslay_event_callbacks callbacks = {.recv_callback = take_bytes,
+                                                           .send_callback = put_bytes,
+                                                           .genmask_callback = make_mask,
+                                                           .on_msg_recv_callback = on_message};
+
+    socket->fd = fd;
+    if (client ? wslay_event_context_client_init(&socket->frames, &callbacks, socket)
+               : wslay_event_context_server_init(&socket->frames, &callbacks, socket))
+        abort();
+    wslay_event_config_set_max_recv_msg_length(socket->frames, CDP_MESSAGE_MAX);
+}
+
+static char *accept_key(const char *key)
+{
+    AUTO_FREE char *salted = xformat("%s258EAFA5-E914-47DA-95CA-C5AB0DC85B11", key);
+    uint8_t sum[SHA1_DIGEST_LENGTH];
+    SHA1_CTX state;
+
+    SHA1Init(&state);
+    SHA1Update(&state, (const uint8_t *)salted, strlen(salted));
+    SHA1Final(sum, &state);
+    return base64_encode(sum, sizeof sum);
+}
+
+char *websocket_acceptance(const char *head)
+{
+    AUTO_FREE char *key = http_header(head, "Sec-WebSocket-Key");
+    AUTO_FREE char *proof = key ? accept_key(key) : NULL;
+
+    return proof ? xformat("HTTP/1.1 101 Switching Protocols\r\nUpgrade: websocket\r\n"
+                           "Connection: Upgrade\r\nSec-WebSocket-Accept: %s\r\n\r\n",
+                           proof)
+                 : NULL;
+}
+
+int websocket_connect(struct websocket *socket, const char *url, double deadline)
+{
+    AUTO_URL struct url parts;
+    char nonce[16];
+
+    *socket = (struct websocket){.fd = -1};
+    if (url_parse(url, &parts) < 0 || strcmp(parts.scheme, "ws") != 0 || strpbrk(url, " \r\n"))
+        return fail("input", "the CDP address is not a ws:// URL");
+    const char *port = *parts.port ? parts.port : "80";
+    int fd = tcp_connect(parts.host, port, deadline);
+    if (fd < 0)
+        return -1;
+    websocket_begin(socket, fd, true);
+
+    random_bytes(nonce, sizeof nonce);
+    bool v6 = strchr(parts.host, ':');
+    AUTO_FREE char *key = base64_encode(nonce, sizeof nonce);
+    AUTO_FREE char *request =
+        xformat("GET %s%s HTTP/1.1\r\nHost: %s%s%s:%s\r\nUpgrade: websocket\r\n"
+                "Connection: Upgrade\r\nSec-WebSocket-Version: 13\r\nSec-WebSocket-Key: %s\r\n\r\n",
+                *parts.rest == '/' ? "" : "/", parts.rest, v6 ? "[" : "", parts.host, v6 ? "]" : "",
+                port, key);
+    if (write_all(fd, request, strlen(request), deadline) < 0)
+        return -1;
+    AUTO_FREE char *head = http_read_head(fd, &socket->in, deadline);
+    if (!head)
+        return -1;
+    AUTO_FREE char *expected = accept_key(key);
+    AUTO_FREE char *proof = http_header(head, "Sec-WebSocket-Accept");
+    if (http_status(head) != 101 || !proof || strcmp(proof, expected) != 0)
+        return fail("connect", "the CDP server answered: %.*s", (int)strcspn(head, "\r"), head);
+    return websocket_decode(socket);
+}
+
+void websocket_queue(struct websocket *socket, const char *text, size_t length)
+{
+    struct wslay_event_msg message = {WSLAY_TEXT_FRAME, (const uint8_t *)text, length};
+
+    wslay_event_queue_msg(socket->frames, &message);
+    wslay_event_send(socket->frames);
+}
+
+int websocket_decode(struct websocket *socket)
+{
+    if (wslay_event_recv(socket->frames) != 0 || wslay_event_send(socket->frames) != 0)
+        socket->broken = true;
+    /* A peer that sends pings and never reads would make the pongs pile up. */
+    socket->broken |= socket->out.length > 2 * CDP_MESSAGE_MAX;
+    if (wslay_event_get_close_received(socket->frames))
+        return fail("lost", "the connection was closed");
+    if (wslay_event_get_status_code_sent(socket->frames) == WSLAY_CODE_MESSAGE_TOO_BIG)
+        return fail("too_large", "a CDP message is larger than %zu MiB", CDP_MESSAGE_MAX / MIB);
+    if (socket->broken || !wslay_event_want_read(socket->frames))
+        return fail("protocol", "malformed WebSocket data");
+    return 0;
+}
+
+int websocket_pump(struct websocket *socket)
+{
+    ssize_t got = buf_read(&socket->in, socket->fd);
+    bool ended = got == 0 || (got < 0 && errno != EAGAIN);
+    int decoded = websocket_decode(socket);
+
+    /* A failed write is left for the read side to report, after any last message. */
+    if (buf_flush(&socket->out, socket->fd) < 0)
+        buf_free(&socket->out);
+    return decoded < 0 ? -1 : ended ? fail("lost", "the connection was closed") : 0;
+}
+
+short websocket_events(const struct websocket *socket)
+{
+    return socket->out.length ? POLLIN | POLLOUT : POLLIN;
+}
+
+void websocket_close(struct websocket *socket)
+{
+    if (socket->frames) {
+        wslay_event_queue_close(socket->frames, WSLAY_CODE_NORMAL_CLOSURE, NULL, 0);
+        wslay_event_send(socket->frames);
+        buf_flush(&socket->out, socket->fd);
+        wslay_event_context_free(socket->frames);
+    }
+    close_fd(&socket->fd);
+    buf_free(&socket->in);
+    buf_free(&socket->out);
+    buf_free(&socket->inbox);
+    *socket = (struct websocket){.fd = -1};
+}

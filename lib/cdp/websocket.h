@@ -1,0 +1,41 @@
+/*
+ * A WebSocket that carries CDP, for either end, over wslay.
+ *
+ * Received messages gather in `inbox`, each followed by a NUL: the framing of Chromium's own
+ * debugging pipe, so the same bytes can go on to a guest.
+ */
+#pragma once
+
+#include "base/buf.h"
+
+#define CDP_MESSAGE_MAX (128 * MIB)
+
+struct websocket {
+    int fd;
+    struct buf in, out; /* bytes on the wire */
+    struct buf inbox;
+    bool broken;
+    struct wslay_event_context *frames;
+};
+
+/* Takes over `fd`, on which the handshake is done or queued, and leaves `in` and `out` alone. */
+void websocket_begin(struct websocket *socket, int fd, bool client);
+
+/* Connects to a ws:// URL. Close `socket` even if this fails. */
+int websocket_connect(struct websocket *socket, const char *url, double deadline);
+
+/* The reply, which the caller frees, that accepts an upgrade request; NULL if it is not one. */
+char *websocket_acceptance(const char *head);
+
+void websocket_queue(struct websocket *socket, const char *text, size_t length);
+
+/* Decodes `in`. Fails once the peer has closed or broken the protocol; `inbox` is still good. */
+int websocket_decode(struct websocket *socket);
+
+/* Writes, reads and decodes what it can without waiting. */
+int websocket_pump(struct websocket *socket);
+
+/* What to poll for. */
+short websocket_events(const struct websocket *socket);
+
+void websocket_close(struct websocket *socket);

@@ -1,0 +1,35 @@
+/* What every program's main() shares. This folder alone in the library prints, for cmd/. */
+#pragma once
+
+#include "base/options.h"
+
+/* A program is a NULL-ended list of these. A command with no name runs when none is named. */
+struct command {
+    const char *name;
+    const char *synopsis; /* what follows the name */
+    const char *summary;
+    const char *examples;
+    const struct option_spec *options[6];
+    size_t least_operands, most_operands;
+
+    /* Returns an exit status, or -1 to have the last error reported. */
+    int (*run)(const cJSON *options, const struct names *operands);
+};
+
+#define ANY_NUMBER SIZE_MAX
+
+/* Handles --help and --version, runs a command, and returns the exit status. */
+int cli_main(const char *program, const struct command *const *commands, char **argv);
+
+/* A line on standard error, after the program's name, made safe for a terminal. */
+void cli_warn(const char *format, ...) PRINTF(1);
+
+/* A line that the next replaces, shown only on a terminal. "" clears it. */
+void cli_progress(const char *text);
+
+/* One line of JSON on standard output. */
+int cli_print(const cJSON *json);
+
+/* An array of objects: JSON Lines, or on a terminal a table of NULL-ended "HEADING=path" columns.
+ */
+int cli_list(const cJSON *rows, const char *const *columns);

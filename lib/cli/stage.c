@@ -1,0 +1,275 @@
+#include "cli/stage.h"
+
+#include "base/child.h"
+#include "base/wait.h"
+#include "descriptor/baton.h"
+#include "descriptor/descriptor.h"
+
+#include <sys/socket.h>
+
+/* A worker's channel carries lines: a descriptor, or a message after this mark. */
+#define WARNING_MARK '!'
+
+enum { CHANNEL_FD = 3, ANSWER_SECONDS = 3600 };
+
+struct worker {
+    struct child child;
+    int channel; /* -1 once it has left, until it is reaped */
+    struct buf said;
+    cJSON *request; /* NULL once answered */
+};
+
+struct run {
+    const struct stage *stage;
+    const cJSON *options;
+    struct source source;
+    struct baton baton;
+    struct worker *workers;
+    size_t count, busy, unanswered;
+    size_t lines;
+    enum status status;
+    char *last_message;
+    bool reader_gone;
+    struct job *starting;
+};
+
+/* A fault of the host fails every request alike, and is worth saying once. */
+static void warn_once(struct run *run, const char *message)
+{
+    if (run->last_message && !strcmp(run->last_message, message))
+        return;
+    free(run->last_message);
+    run->last_message = xstrdup(message);
+    cli_warn("%s", message);
+}
+
+/* Writes a request's line, and frees it. */
+static int emit(struct run *run, cJSON *given)
+{
+    AUTO_JSON cJSON *request = given;
+
+    if (json_get(request, "error")) {
+        enum status status = error_status(json_string(request, "error.code", ""));
+        run->status = MAX(run->status, status == STATUS_USAGE ? STATUS_FAILED : status);
+    }
+    run->lines++;
+    if (run->stage->last)
+        descriptor_redact(request);
+    baton_pass(&run->baton, request);
+    if (run->stage->quiet || cli_print(request) == 0)
+        return 0;
+    run->reader_gone = errno == EPIPE;
+    return -1;
+}
+
+static int emit_own(struct run *run, cJSON *request)
+{
+    const char *message = json_string(request, "error.message", NULL);
+
+    if (message)
+        warn_once(run, message);
+    return emit(run, request);
+}
+
+static int send_line(struct job *job, const char *mark, const cJSON *json)
+{
+    AUTO_FREE char *text = json_print(json);
+    AUTO_FREE char *line = xformat("%s%s\n", mark, text);
+    return write_all(job->channel, line, strlen(line), deadline_in(ANSWER_SECONDS));
+}
+
+int job_answer(struct job *job)
+{
+    job->answered = true;
+    return send_line(job, "", job->request);
+}
+
+void job_warn(struct job *job, const char *message)
+{
+    AUTO_JSON cJSON *text = cJSON_CreateString(message);
+    send_line(job, (char[]){WARNING_MARK, 0}, text);
+}
+
+void job_leave(struct job *job)
+{
+    close_fd(&job->channel);
+}
+
+static int be_worker(void *context)
+{
+    struct run *run = context;
+    struct job *job = run->starting;
+
+    if (run->stage->work(job) < 0)
+        descriptor_fail(job->request, job->step);
+    return job->answered ? 0 : job_answer(job);
+}
+
+static int start_worker(struct run *run, struct job *job)
+{
+    bool detached = run->stage->detached;
+    struct worker worker = {.request = job->request};
+    int ends[2];
+
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) < 0)
+        return fail_errno("cannot make a socket");
+    AUTO_CLOSE int ours = ends[0];
+    AUTO_CLOSE int theirs = ends[1];
+    struct child_plan plan = {
+        .fds = (int[]){-1, detached ? -1 : STDOUT_FILENO, detached ? -1 : STDERR_FILENO, theirs},
+        .fd_count = CHANNEL_FD + 1,
+        .detached = detached,
+        .background = true,
+        .prepare = be_worker,
+        .context = run};
+    job->channel = CHANNEL_FD;
+    run->starting = job;
+    if (child_start(&worker.child, &plan) < 0)
+        return -1;
+    worker.channel = take_fd(&ours);
+    run->workers = xrealloc(run->workers, (run->count + 1) * sizeof worker);
+    run->workers[run->count++] = worker;
+    run->busy++;
+    run->unanswered++;
+    return 0;
+}
+
+static int begin(struct run *run, cJSON *request)
+{
+    struct job job = {request, run->options, run->stage->step, -1};
+    bool passed_on = json_get(request, "fcvm_stage");
+
+    baton_take(&run->baton, request);
+    if (json_get(request, "error"))
+        return passed_on ? emit(run, request) : emit_own(run, request);
+    if ((run->stage->jobs ? start_worker(run, &job) : run->stage->work(&job)) < 0)
+        descriptor_fail(request, job.step);
+    else if (run->stage->jobs)
+        return 0;
+    return emit_own(run, request);
+}
+
+static int answer(struct run *run, struct worker *worker, cJSON *line)
+{
+    if (!line) {
+        line = TAKE(worker->request);
+        descriptor_fail(line, run->stage->step);
+    }
+    cJSON_Delete(TAKE(worker->request));
+    run->unanswered--;
+    return emit_own(run, line);
+}
+
+static int hear(struct run *run, struct worker *worker)
+{
+    ssize_t got = buf_read(&worker->said, worker->channel);
+
+    for (const char *end; (end = strchr(buf_text(&worker->said), '\n'));) {
+        const char *text = worker->said.data;
+        bool warning = *text == WARNING_MARK;
+        AUTO_JSON cJSON *json = json_parse(text + warning, (size_t)(end - text) - warning);
+
+        buf_drop(&worker->said, (size_t)(end - text) + 1);
+        if (warning && cJSON_IsString(json))
+            warn_once(run, json->valuestring);
+        if (!warning && worker->request && answer(run, worker, TAKE(json)) < 0)
+            return -1;
+    }
+    if (got > 0 || (got < 0 && errno == EAGAIN))
+        return 0;
+    close_fd(&worker->channel);
+    buf_free(&worker->said);
+    run->busy--;
+    if (!worker->request)
+        return 0;
+    if (child_wait(&worker->child, deadline_in(5)) == 0)
+        error_set("lost", "gave no answer");
+    error_set("lost", "the process for this request %s", error_message());
+    return answer(run, worker, NULL);
+}
+
+static void forget_ended(struct run *run)
+{
+    for (size_t i = run->count; i--;)
+        if (run->workers[i].channel < 0 && !run->workers[i].child.pid)
+            run->workers[i] = run->workers[--run->count];
+}
+
+/* Waits for the input, a worker or the reader. Workers bound their own waits. */
+static int turn(struct run *run, bool wants_input)
+{
+    size_t count = run->count;
+    AUTO_FREE struct pollfd *watched = xalloc((count + 2) * sizeof *watched);
+
+    for (size_t i = 0; i < count; i++) {
+        const struct worker *worker = &run->workers[i];
+        watched[i].fd = worker->channel >= 0 ? worker->channel : worker->child.pidfd;
+        watched[i].events = POLLIN;
+    }
+    watched[count] = (struct pollfd){wants_input ? run->source.fd : -1, POLLIN, 0};
+    watched[count + 1] = (struct pollfd){STDOUT_FILENO, 0, 0};
+    wait_any(watched, count + 2, NO_DEADLINE);
+
+    if (watched[count + 1].revents && !watched[count].revents) {
+        run->reader_gone = true;
+        return -1;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (watched[i].revents && run->workers[i].channel < 0)
+            child_wait(&run->workers[i].child, 0);
+        else if (watched[i].revents && hear(run, &run->workers[i]) < 0)
+            return -1;
+    }
+    forget_ended(run);
+    return watched[count].revents ? source_read(&run->source) : 0;
+}
+
+static int answer_all(struct run *run)
+{
+    cJSON *next = NULL; /* read ahead, to know when the input is over without waiting for room */
+
+    for (int result = 0; result == 0;) {
+        if (!next)
+            next = source_next(&run->source);
+        if (next && (!run->stage->jobs || run->busy < run->stage->jobs))
+            result = begin(run, TAKE(next));
+        else if (!next && run->source.fd < 0 && !run->unanswered)
+            return 0;
+        else
+            result = turn(run, !next);
+    }
+    cJSON_Delete(next);
+    return -1;
+}
+
+/* Workers that die with the stage get the time to tidy up after their answers. */
+static void dismiss_workers(struct run *run, bool patiently)
+{
+    for (size_t i = 0; i < run->count; i++) {
+        if (patiently && !run->stage->detached)
+            child_wait(&run->workers[i].child, deadline_in(10));
+        close_fd(&run->workers[i].channel);
+        buf_free(&run->workers[i].said);
+        cJSON_Delete(run->workers[i].request);
+    }
+    free(run->workers);
+}
+
+int stage_run(const struct stage *stage, const cJSON *options, const struct names *operands)
+{
+    struct run run = {.stage = stage, .options = options};
+
+    if (source_open(&run.source, options, operands) < 0)
+        return -1;
+    baton_begin(&run.baton, !stage->last);
+    int result = answer_all(&run);
+    dismiss_workers(&run, result == 0);
+    if (result == 0)
+        result = baton_check(&run.baton);
+    if (result == 0 && stage->last && !run.lines)
+        result = fail("input", "no requests came in");
+    baton_end(&run.baton, result == 0 || run.reader_gone);
+    source_close(&run.source);
+    free(run.last_message);
+    return run.reader_gone ? STATUS_FAILED : result < 0 ? -1 : (int)run.status;
+}

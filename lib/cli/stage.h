@@ -1,0 +1,38 @@
+/*
+ * The loop of every filter: read requests, have each worked on, write one line for each.
+ *
+ * With `jobs`, each request gets a process of its own, so the work is straight-line code, a crash
+ * costs one line, and nothing builds up over a long list. A worker may answer and carry on, as a
+ * clone's keeper does; it counts against `jobs` until it exits or calls job_leave().
+ */
+#pragma once
+
+#include "cli/cli.h"
+#include "descriptor/source.h"
+
+struct job {
+    cJSON *request;
+    const cJSON *options; /* the command line's */
+    const char *step;     /* error.stage, should the work fail */
+    int channel;          /* to the stage; hung up when that has gone */
+    bool answered;
+};
+
+struct stage {
+    const char *step; /* the first value of job->step */
+    size_t jobs;      /* 0 works in this process, one request after another */
+    bool detached;    /* workers outlive the stage, and hold none of its streams */
+    bool last;        /* ends a pipeline: removes secrets, and fails on empty input */
+    bool quiet;       /* writes no lines: standard output is the workers' */
+
+    /* Adds to job->request. A failure becomes the request's error. */
+    int (*work)(struct job *job);
+};
+
+/* Returns as a command's `run` does. */
+int stage_run(const struct stage *stage, const cJSON *options, const struct names *operands);
+
+/* For workers: write the line now; have a message shown; stop counting against `jobs`. */
+int job_answer(struct job *job);
+void job_warn(struct job *job, const char *message);
+void job_leave(struct job *job);

@@ -1,0 +1,144 @@
+#include "descriptor/descriptor.h"
+
+#include "base/text.h"
+#include "base/url.h"
+#include "base/wait.h"
+
+#include <ctype.h>
+#include <sys/stat.h>
+
+/* "host:8080/" has a port, not a scheme. */
+static bool has_scheme(const char *text)
+{
+    size_t length =
+        strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+-.");
+
+    if (!length || text[length] != ':')
+        return false;
+    size_t digits = strspn(text + length + 1, "0123456789");
+    return !digits || !strchr("/?#", text[length + 1 + digits]);
+}
+
+static int check_host(const struct url *url, bool scheme_given)
+{
+    for (const char *at = url->host; *at; at++)
+        if ((unsigned char)*at < 0x80 && !isalnum(*at) && !strchr("-._:%", *at))
+            return fail("input", "a host name cannot contain \"%c\"", *at);
+    bool looks_like_host = strpbrk(url->host, ".:") || strstr(url->host, "。") || *url->port ||
+                           !strcmp(url->host, "localhost");
+    if (url->host[0] == '.' || (!scheme_given && (!looks_like_host || *url->user)))
+        return fail("input", "not an http(s) URL");
+    return 0;
+}
+
+char *descriptor_web_url(const char *text)
+{
+    bool scheme_given = has_scheme(text);
+    AUTO_FREE char *whole =
+        scheme_given ? xstrdup(text) : xformat("https://%s", text + 2 * starts_with(text, "//"));
+    AUTO_URL struct url url = {0};
+
+    for (char *at = whole; *at != ':'; at++)
+        *at = (char)tolower((unsigned char)*at);
+    for (const char *at = whole; *at; at++) {
+        if (iscntrl((unsigned char)*at)) {
+            error_set("input", "a URL cannot contain a tab or another control character");
+            return NULL;
+        }
+    }
+    if ((!starts_with(whole, "http://") && !starts_with(whole, "https://")) ||
+        (text[0] == '/' && text[1] != '/')) {
+        error_set("input", "not an http(s) URL");
+        return NULL;
+    }
+    return url_parse(whole, &url) < 0 || check_host(&url, scheme_given) < 0 ? NULL : TAKE(whole);
+}
+
+static char *file_url(const char *path, const char *suffix)
+{
+    AUTO_FREE char *real = realpath(path, NULL);
+    struct stat status;
+
+    if (!real || stat(real, &status) < 0) {
+        error_set("input", "cannot open the page %s: %s", path, strerror(errno));
+        return NULL;
+    }
+    if (!S_ISREG(status.st_mode)) {
+        error_set("input", "the page %s is not a regular file", path);
+        return NULL;
+    }
+    AUTO_FREE char *encoded = percent_encode(real);
+    return xformat("file://%s%s", encoded, suffix);
+}
+
+/* A missing page.html is a mistyped file, not a host in the .html domain. */
+static bool looks_like_path(const char *text)
+{
+    static const char *const endings[] = {".html", ".htm", ".xhtml", ".svg"};
+    AUTO_FREE char *first = xstrndup(text, strcspn(text, "/"));
+
+    for (size_t i = 0; i < COUNT(endings); i++)
+        if (ends_with(first, endings[i]))
+            return true;
+    return *text == '.' || (!strpbrk(first, ".:") && strcmp(first, "localhost") != 0) ||
+           access(text, F_OK) == 0;
+}
+
+char *descriptor_any_url(const char *text)
+{
+    if (!strcmp(text, "about:blank") || !strncasecmp(text, "data:", 5))
+        return xstrdup(text);
+    if (starts_with(text, "file:///")) {
+        AUTO_BUF struct buf path = {0};
+        size_t length = strcspn(text, "?#");
+        percent_decode(text + 7, length - 7, &path);
+        return file_url(path.data, text + length);
+    }
+    return !strstr(text, "://") && looks_like_path(text) ? file_url(text, "")
+                                                         : descriptor_web_url(text);
+}
+
+bool descriptor_is_local(const cJSON *request)
+{
+    return starts_with(json_string(request, "url", ""), "file:");
+}
+
+void descriptor_fail(cJSON *request, const char *stage)
+{
+    json_set(
+        request, "error",
+        json_make("{'stage':%s,'code':%s,'message':%s}", stage, error_code(), error_message()));
+}
+
+static void add_time(cJSON *timing, const char *name, double ms)
+{
+    long long hundredths = (long long)((json_number(timing, name, 0) + ms) * 100 + 0.5);
+
+    json_remove(timing, name);
+    json_set_number(timing, name, (double)hundredths / 100);
+}
+
+void descriptor_time(cJSON *request, const char *name, double *since)
+{
+    double now = now_ms();
+
+    add_time(json_object(request, "timing"), name, now - *since);
+    add_time(json_object(request, "timing"), "total_ms", now - *since);
+    *since = now;
+}
+
+static void remove_password(cJSON *object, const char *key)
+{
+    const char *url = json_string(object, key, NULL);
+    AUTO_FREE char *clean = url && !starts_with(url, "data:") ? url_without_password(url) : NULL;
+
+    if (clean)
+        json_set_string(object, key, clean);
+}
+
+void descriptor_redact(cJSON *request)
+{
+    remove_password(request, "url");
+    remove_password(json_get(request, "net"), "proxy");
+    remove_password(json_get(request, "options"), "proxy");
+}

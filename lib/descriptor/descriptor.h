@@ -1,0 +1,25 @@
+/* A descriptor: the JSON object that stands for one request. See fcvm-descriptor(5). */
+#pragma once
+
+#include "base/json.h"
+
+enum { DESCRIPTOR_VERSION = 1 };
+
+/*
+ * The URL, which the caller frees, that some text stands for; or NULL, with error "input".
+ * descriptor_web_url() gives only http(s) URLs. descriptor_any_url() is for what the user typed,
+ * and also takes about:blank, data: and paths, which become file: URLs.
+ */
+char *descriptor_web_url(const char *text);
+char *descriptor_any_url(const char *text);
+
+bool descriptor_is_local(const cJSON *request);
+
+/* Records this thread's last error in it. */
+void descriptor_fail(cJSON *request, const char *stage);
+
+/* Adds the time since *since to timing.NAME and to timing.total_ms, and moves *since to now. */
+void descriptor_time(cJSON *request, const char *name, double *since);
+
+/* Removes the passwords, cookies and header values that were given as input. */
+void descriptor_redact(cJSON *request);

@@ -1,0 +1,26 @@
+/* Where a filter's requests come from: operands, --urls, --retry or standard input. */
+#pragma once
+
+#include "base/options.h"
+#include "descriptor/input.h"
+
+extern const struct option_spec source_options[];
+
+struct source {
+    int fd; /* to poll; -1 once all of it has been read */
+    const struct names *operands;
+    size_t next_operand;
+    bool retry;
+    double count;
+    struct input input;
+};
+
+int source_open(struct source *source, const cJSON *options, const struct names *operands);
+
+/* One read, when `fd` is ready. */
+int source_read(struct source *source);
+
+/* The next request, numbered and with its URL checked, or NULL until more is read. */
+cJSON *source_next(struct source *source);
+
+void source_close(struct source *source);
