@@ -306,6 +306,13 @@ void json_remove(cJSON *object, const char *key)
         cJSON_DeleteItemFromObjectCaseSensitive(object, key);
 }
 
+void json_append(cJSON *object, const char *key, cJSON *value)
+{
+    if (!cJSON_IsArray(cJSON_GetObjectItemCaseSensitive(object, key)))
+        json_set(object, key, cJSON_CreateArray());
+    cJSON_AddItemToArray(cJSON_GetObjectItemCaseSensitive(object, key), value);
+}
+
 void json_merge(cJSON *into, const cJSON *from)
 {
     for (cJSON *member = cJSON_IsObject(from) ? from->child : NULL; member; member = member->next)

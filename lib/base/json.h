@@ -54,6 +54,9 @@ void json_set_string(cJSON *object, const char *key, const char *text);
 void json_set_number(cJSON *object, const char *key, double number);
 void json_remove(cJSON *object, const char *key);
 
+/* Adds `value`, and takes it over, to the array at `key`, put there if need be. */
+void json_append(cJSON *object, const char *key, cJSON *value);
+
 /* Copies each member of `from` over `into`. */
 void json_merge(cJSON *into, const cJSON *from);
 

@@ -107,9 +107,7 @@ static int store(const struct option_spec *spec, const cJSON *given, cJSON *valu
         json_set(values, key, json_copy(given));
         return 0;
     }
-    if (!cJSON_IsArray(json_get(values, key)))
-        json_set(values, key, cJSON_CreateArray());
-    cJSON_AddItemToArray(json_get(values, key), json_copy(given));
+    json_append(values, key, json_copy(given));
     return 0;
 }
 

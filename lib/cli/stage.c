@@ -26,7 +26,7 @@ struct run {
     struct baton baton;
     struct worker *workers;
     size_t count, busy, unanswered;
-    size_t lines;
+    size_t lines, begun;
     enum status status;
     char *last_message;
     bool reader_gone;
@@ -142,6 +142,7 @@ static int begin(struct run *run, cJSON *request)
     baton_take(&run->baton, request);
     if (json_get(request, "error"))
         return passed_on ? emit(run, request) : emit_own(run, request);
+    job.number = ++run->begun;
     if ((run->stage->jobs ? start_worker(run, &job) : run->stage->work(&job)) < 0)
         descriptor_fail(request, job.step);
     else if (run->stage->jobs)

@@ -16,6 +16,7 @@ struct job {
     const char *step;     /* error.stage, should the work fail */
     int channel;          /* to the stage; hung up when that has gone */
     bool answered;
+    size_t number; /* among the requests that this stage works on, from 1 */
 };
 
 struct stage {

@@ -1,5 +1,6 @@
 #include "descriptor/descriptor.h"
 
+#include "base/file.h"
 #include "base/text.h"
 #include "base/url.h"
 #include "base/wait.h"
@@ -138,7 +139,37 @@ static void remove_password(cJSON *object, const char *key)
 
 void descriptor_redact(cJSON *request)
 {
+    static const char *const secrets[] = {"auth", "cookie", "header"};
+
+    for (size_t i = 0; i < COUNT(secrets); i++)
+        json_remove(json_get(request, "options"), secrets[i]);
     remove_password(request, "url");
     remove_password(json_get(request, "net"), "proxy");
     remove_password(json_get(request, "options"), "proxy");
+}
+
+static int compare_texts(const void *left, const void *right)
+{
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+char *descriptor_identity(const cJSON *request)
+{
+    AUTO_JSON cJSON *bare = json_make("{'url':%s,'options':%j}", json_string(request, "url", ""),
+                                      json_get(request, "options"));
+    const cJSON *options = json_get(bare, "options");
+    AUTO_NAMES struct names parts = {0};
+    struct buf identity = {0};
+
+    descriptor_redact(bare);
+    for (cJSON *each = cJSON_IsObject(options) ? options->child : NULL; each; each = each->next) {
+        AUTO_FREE char *value = json_print(each);
+        names_add(&parts, xformat("\n%s=%s", each->string, value));
+    }
+    if (parts.count)
+        qsort(parts.name, parts.count, sizeof *parts.name, compare_texts);
+    buf_add_text(&identity, json_string(bare, "url", ""));
+    for (size_t i = 0; i < parts.count; i++)
+        buf_add_text(&identity, parts.name[i]);
+    return buf_take(&identity);
 }

@@ -23,3 +23,9 @@ void descriptor_time(cJSON *request, const char *name, double *since);
 
 /* Removes the passwords, cookies and header values that were given as input. */
 void descriptor_redact(cJSON *request);
+
+/*
+ * What makes two requests the same one, as text that the caller frees: the URL and the request's
+ * own options, without secrets. A request and its result have the same identity.
+ */
+char *descriptor_identity(const cJSON *request);

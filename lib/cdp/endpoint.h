@@ -1,0 +1,5 @@
+/* Finds a browser's WebSocket from the address of its debugging port. */
+#pragma once
+
+/* A ws:// URL, which the caller frees: `address` itself, or the one that an http:// one names. */
+char *endpoint_find(const char *address, double deadline);

@@ -1,0 +1,28 @@
+/* The kinds of file that a shot can give. A set of them is a mask of 1 << format. */
+#pragma once
+
+#include "base/json.h"
+
+/* In order of capture: printing comes last, because a page can see it and change. */
+enum format {
+    FORMAT_JPEG,
+    FORMAT_PNG,
+    FORMAT_WEBP,
+    FORMAT_THUMBNAIL,
+    FORMAT_HTML,
+    FORMAT_TEXT,
+    FORMAT_LINKS,
+    FORMAT_MHTML,
+    FORMAT_HAR,
+    FORMAT_PDF,
+    FORMAT_COUNT
+};
+
+const char *format_name(enum format format);
+const char *format_extension(enum format format);
+
+/* The format that a file name's extension stands for, or -1. *stem is the length without it. */
+int format_of_path(const char *path, size_t *stem);
+
+/* The set that `settings` ask for; or -1, with error "usage". */
+int format_set(const cJSON *settings);

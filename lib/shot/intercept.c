@@ -1,0 +1,164 @@
+/*
+ * Requests that the browser pauses for us. Each costs a round trip, so nothing is paused unless the
+ * page is local or the settings block something or hold a secret.
+ *
+ * Headers are added here, hop by hop, because Network.setExtraHTTPHeaders sends them to every
+ * origin that the page names or redirects to.
+ */
+#include "base/text.h"
+#include "shot/origin.h"
+#include "shot/page.h"
+
+enum { CHALLENGES_MAX = 1000, BACKLOG_MAX = 128 * MIB };
+
+static bool blocks(const struct page *page)
+{
+    return page->local.base || json_get(page->settings, "block") ||
+           json_get(page->settings, "block_type");
+}
+
+static cJSON *fetch_params(const struct page *page)
+{
+    return json_make("{'handleAuthRequests':%b}", page->credentials != NULL);
+}
+
+/* A frame from another site is a target of its own, which waits until it is set up alike. */
+static cJSON *attach_params(void)
+{
+    return json_make("{'autoAttach':true,'waitForDebuggerOnStart':true,'flatten':true}");
+}
+
+void intercept_begin(struct page *page)
+{
+    if (blocks(page) || page->credentials || json_get(page->settings, "header"))
+        page_set_up(page, "interception", "Fetch.enable", fetch_params(page));
+    if (blocks(page) && !page->local.base)
+        page_set_up(page, "interception", "Target.setAutoAttach", attach_params());
+}
+
+static bool is_trusted(const struct page *page, const char *url)
+{
+    const cJSON *named = json_get(page->settings, "secret_origin"), *each;
+    AUTO_FREE char *origin = origin_of(url);
+
+    cJSON_ArrayForEach (each, named)
+        if (origin && !strcmp(origin, each->valuestring))
+            return true;
+    return !named && origin && page->home && !strcmp(origin, page->home);
+}
+
+static bool is_blocked(const struct page *page, const char *url, const char *type)
+{
+    const cJSON *each;
+
+    cJSON_ArrayForEach (each, json_get(page->settings, "block"))
+        if (pattern_matches(each->valuestring, url))
+            return true;
+    cJSON_ArrayForEach (each, json_get(page->settings, "block_type"))
+        if (!strcasecmp(each->valuestring, type))
+            return true;
+    return false;
+}
+
+static cJSON *headers_with_ours(const struct page *page, const cJSON *theirs)
+{
+    AUTO_JSON cJSON *merged = cJSON_IsObject(theirs) ? json_copy(theirs) : cJSON_CreateObject();
+    cJSON *list = cJSON_CreateArray();
+    const cJSON *each;
+
+    cJSON_ArrayForEach (each, json_get(page->settings, "header")) {
+        const char *colon = strchr(each->valuestring, ':');
+        AUTO_FREE char *name = xstrndup(each->valuestring, (size_t)(colon - each->valuestring));
+        cJSON_DeleteItemFromObject(merged, name); /* in any case of letters */
+        json_set_string(merged, name, colon + 1 + strspn(colon + 1, " \t"));
+    }
+    cJSON_ArrayForEach (each, merged)
+        cJSON_AddItemToArray(list, json_make("{'name':%s,'value':%j}", each->string, each));
+    return list;
+}
+
+static void serve(const struct page *page, const char *url, cJSON *answer)
+{
+    AUTO_BUF struct buf body = {0};
+    const char *type = NULL;
+
+    /* A browser that asks and never reads must not fill this process with answers. */
+    bool backlog = page->shot->cdp->socket.out.length > BACKLOG_MAX;
+    int status = backlog ? 503 : local_read(&page->local, url, &body, &type);
+    cJSON *headers = json_make("[{'name':'Cache-Control','value':'no-store'}]");
+    AUTO_FREE char *encoded = base64_encode(body.data, status == 200 ? body.length : 0);
+
+    /* Chromium guesses the encoding of a file, but not of a response. */
+    bool utf8 = type && starts_with(type, "text/") && utf8_valid(body.data, body.length);
+    AUTO_FREE char *full = type ? xformat("%s%s", type, utf8 ? "; charset=utf-8" : "") : NULL;
+    if (full)
+        cJSON_AddItemToArray(headers, json_make("{'name':'Content-Type','value':%s}", full));
+    json_set_number(answer, "responseCode", status);
+    json_set(answer, "responseHeaders", headers);
+    json_set_string(answer, "body", encoded);
+}
+
+/* Fills in `answer`, and returns the command that it is for. */
+static const char *decide(struct page *page, const cJSON *params, cJSON *answer)
+{
+    const char *url = json_string(params, "request.url", "");
+    const char *type = json_string(params, "resourceType", "");
+    bool top = json_is(params, "frameId", page->tab) && !strcmp(type, "Document");
+    bool first = top && !page->home;
+
+    if (first)
+        page->home = origin_of(url);
+    if ((page->local.base && !starts_with(url, LOCAL_ORIGIN "/")) ||
+        (!first && is_blocked(page, url,
+                              top                         ? ""
+                              : !strcmp(type, "Document") ? "frame"
+                                                          : type))) {
+        json_set_string(answer, "errorReason", "BlockedByClient");
+        return "Fetch.failRequest";
+    }
+    if (page->local.base) {
+        serve(page, url, answer);
+        return "Fetch.fulfillRequest";
+    }
+    if (json_get(page->settings, "header") && is_trusted(page, url))
+        json_set(answer, "headers", headers_with_ours(page, json_get(params, "request.headers")));
+    return "Fetch.continueRequest";
+}
+
+/* A second challenge to one request means that the password is wrong. */
+static cJSON *answer_challenge(struct page *page, const cJSON *params)
+{
+    AUTO_FREE char *id = xstrndup(json_string(params, "requestId", ""), 100);
+
+    if (!page->credentials || json_is(params, "authChallenge.source", "Proxy") ||
+        !is_trusted(page, json_string(params, "request.url", "")) ||
+        cJSON_HasObjectItem(page->challenged, id) ||
+        cJSON_GetArraySize(page->challenged) >= CHALLENGES_MAX)
+        return json_make("{'response':'CancelAuth'}");
+    json_set(page->challenged, id, NULL);
+    size_t length = strcspn(page->credentials, ":");
+    AUTO_FREE char *user = xstrndup(page->credentials, length);
+    return json_make("{'response':'ProvideCredentials','username':%s,'password':%s}", user,
+                     page->credentials + length + 1);
+}
+
+void intercept_event(struct page *page, const char *method, const cJSON *event)
+{
+    struct cdp *cdp = page->shot->cdp;
+    const cJSON *params = json_get(event, "params");
+    const char *session = json_string(event, "sessionId", NULL);
+    const char *child = json_string(params, "sessionId", NULL);
+
+    if (session && child && !strcmp(method, "Target.attachedToTarget")) {
+        cdp_post(cdp, child, "Fetch.enable", fetch_params(page));
+        cdp_post(cdp, child, "Target.setAutoAttach", attach_params());
+        cdp_post(cdp, child, "Runtime.runIfWaitingForDebugger", NULL);
+    } else if (starts_with(method, "Fetch.")) {
+        cJSON *answer = json_make("{'requestId':%s}", json_string(params, "requestId", ""));
+        bool challenge = !strcmp(method, "Fetch.authRequired");
+        if (challenge)
+            json_set(answer, "authChallengeResponse", answer_challenge(page, params));
+        cdp_post(cdp, session, challenge ? "Fetch.continueWithAuth" : decide(page, params, answer),
+                 answer);
+    }
+}

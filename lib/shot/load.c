@@ -1,0 +1,108 @@
+/* From a URL to a document that is ready for its capture. */
+#include "base/text.h"
+#include "base/wait.h"
+#include "shot/page.h"
+
+static const struct {
+    const char *prefix, *code, *message;
+} failures[] = {
+    {"NAME_", "dns", "the host's name was not found"},
+    {"DNS_", "dns", "the host's name was not found"},
+    {"CERT", "tls", "the certificate is not valid; --insecure accepts it"},
+    {"SSL_", "tls", "the TLS handshake failed"},
+    {"BAD_SSL_", "tls", "the TLS handshake failed"},
+    {"CONNECTION_", "connect", "the connection failed"},
+    {"ADDRESS_", "connect", "the address cannot be reached"},
+    {"INTERNET_DISCONNECTED", "connect", "there is no network"},
+    {"NETWORK_ACCESS_DENIED", "connect", "the address cannot be reached"},
+    {"EMPTY_RESPONSE", "connect", "the server closed the connection without an answer"},
+    {"SOCKET_NOT_CONNECTED", "connect", "the connection failed"},
+    {"TIMED_OUT", "timeout", "the server did not answer in time"},
+    {"PROXY_", "proxy", "the proxy failed"},
+    {"TUNNEL_", "proxy", "the proxy failed"},
+    {"SOCKS_", "proxy", "the proxy failed"},
+    {"TOO_MANY_REDIRECTS", "redirects", "it redirects without end"},
+    {"BLOCKED_BY_CLIENT", "blocked", "--block refuses it, or it is outside a local page's folder"},
+    {"UNSAFE_PORT", "blocked", "Chromium refuses this port"},
+    {"UNSAFE_REDIRECT", "blocked", "it redirects to a scheme that Chromium refuses"},
+    {"INVALID_URL", "input", "the browser cannot read the URL"},
+    {"", "network", "it could not be loaded"},
+};
+
+static int explain(struct page *page, const char *url, const char *failure)
+{
+    const char *name = starts_with(failure, "net::ERR_") ? failure + strlen("net::ERR_") : failure;
+    size_t i = 0;
+
+    while (!starts_with(name, failures[i].prefix))
+        i++;
+    free(page->shot->unreached);
+    page->shot->unreached = xstrdup(url);
+    return fail(failures[i].code, "%.200s: %s (%.100s)", url, failures[i].message, failure);
+}
+
+int load_start(struct page *page)
+{
+    const struct document *tried = &page->navigation.coming;
+
+    page->navigation.blank = !strcmp(page->url, "about:blank");
+    AUTO_JSON cJSON *reply = page_call(page, "Page.navigate", json_make("{'url':%s}", page->url));
+    if (!reply && !strcmp(error_code(), "browser") && strstr(error_message(), "invalid URL"))
+        return explain(page, page->url, "net::ERR_INVALID_URL");
+    if (!reply)
+        return -1;
+    if (!json_is(reply, "errorText", "net::ERR_ABORTED"))
+        return 0; /* any other failure shows an error page, and load_check() reads that */
+
+    /* The events that say why may follow the reply. */
+    while (page->navigation.fetching)
+        if (page_step(page, NO_DEADLINE) < 0)
+            return -1;
+    int status = tried->status ? tried->status : tried->wire_status;
+    if (status == 204 || status == 205)
+        return fail("no_content", "the server answered %d, which has no page to show", status);
+    if (json_true(reply, "isDownload") || status / 100 == 2)
+        return fail("download", "the URL is a download, not a page");
+    return explain(page, page->url, "net::ERR_ABORTED");
+}
+
+static bool is_ready(const struct page *page)
+{
+    const struct navigation *navigation = &page->navigation;
+    const struct document *shown = &navigation->shown;
+
+    if (!navigation->commits || navigation_pending(navigation))
+        return false;
+    if (page->partial || json_is(page->settings, "wait", "dom"))
+        return page->partial || shown->parsed;
+    return shown->loaded &&
+           (shown->idle || shown->failure || !json_is(page->settings, "wait", "idle"));
+}
+
+int load_wait(struct page *page)
+{
+    while (!is_ready(page))
+        if (page_step(page, NO_DEADLINE) < 0)
+            return -1;
+    return 0;
+}
+
+int load_check(struct page *page)
+{
+    struct document *shown = &page->navigation.shown;
+
+    /* For an HTTP error with no body, or a challenge, Chromium shows an error page of its own. */
+    if (shown->failure && !shown->status && strstr(shown->failure, "_AUTH_"))
+        shown->status = shown->wire_status >= 400 ? shown->wire_status : 401;
+    if (shown->failure && !shown->status && strstr(shown->failure, "HTTP_RESPONSE_CODE"))
+        shown->status = shown->wire_status;
+    if (shown->failure && shown->status < 400)
+        return explain(page, shown->url, shown->failure);
+    if (page->local.base && shown->status == 413)
+        return fail("too_large", "a local file may be at most %zu MiB", LOCAL_FILE_MAX / MIB);
+    if (page->local.base && shown->status >= 400)
+        return fail("input", "%.200s cannot be read", shown->url);
+    if (shown->status >= 400 && json_true(page->settings, "fail"))
+        return fail("http", "the server answered with status %d", shown->status);
+    return 0;
+}

@@ -1,0 +1,173 @@
+#include "shot/navigation.h"
+
+#include "base/text.h"
+
+enum { REDIRECTS_MAX = 100, PROMPT_REFRESH_SECONDS = 1, URL_MAX = 64 * KIB };
+
+static void replace(char **text, const char *with)
+{
+    free(*text);
+    *text = with ? xstrndup(with, URL_MAX) : NULL;
+}
+
+static void forget(struct document *document)
+{
+    free(document->loader);
+    free(document->url);
+    free(document->failure);
+    *document = (struct document){0};
+}
+
+static void add_redirect(struct navigation *navigation, int at, const char *url, int status)
+{
+    if (!navigation->redirects)
+        navigation->redirects = cJSON_CreateArray();
+    if (cJSON_GetArraySize(navigation->redirects) < REDIRECTS_MAX)
+        cJSON_InsertItemInArray(navigation->redirects, at,
+                                json_make("{'url':%s,'status':%d}", url, status));
+}
+
+static void requested(struct navigation *navigation, const cJSON *params)
+{
+    struct document *coming = &navigation->coming;
+
+    if (json_get(params, "redirectResponse") && navigation->fetching) {
+        add_redirect(navigation, REDIRECTS_MAX, coming->url,
+                     json_int(params, "redirectResponse.status", 0));
+        coming->hops++;
+    } else {
+        navigation_abandon(navigation);
+        forget(coming);
+        coming->started = json_number(params, "timestamp", 0);
+    }
+    replace(&coming->loader, json_string(params, "requestId", ""));
+    replace(&coming->url, json_string(params, "request.url", ""));
+    navigation->fetching = true;
+    navigation->refreshing = false;
+}
+
+void navigation_abandon(struct navigation *navigation)
+{
+    for (; navigation->coming.hops; navigation->coming.hops--)
+        cJSON_DeleteItemFromArray(navigation->redirects,
+                                  cJSON_GetArraySize(navigation->redirects) - 1);
+    navigation->fetching = navigation->refreshing = false;
+}
+
+static void fetched(struct navigation *navigation, const char *method, const cJSON *params)
+{
+    struct document *coming = &navigation->coming;
+
+    if (!strcmp(method, "Network.responseReceived")) {
+        coming->status = json_int(params, "response.status", 0);
+        coming->answered_at = json_number(params, "timestamp", 0);
+    } else if (!strcmp(method, "Network.responseReceivedExtraInfo")) {
+        coming->wire_status = json_int(params, "statusCode", 0);
+    } else if (!strcmp(method, "Network.loadingFailed")) {
+        replace(&coming->failure, json_string(params, "errorText", ""));
+
+        /* Any other failure goes on to show an error page. */
+        if (!strcmp(coming->failure, "net::ERR_ABORTED"))
+            navigation_abandon(navigation);
+    }
+}
+
+static void committed(struct navigation *navigation, const cJSON *frame)
+{
+    struct document *shown = &navigation->shown, *coming = &navigation->coming;
+    bool expected = coming->loader && json_is(frame, "loaderId", coming->loader);
+    const char *unreachable = json_string(frame, "unreachableUrl", NULL);
+
+    /* A new tab may still be loading its own about:blank. */
+    if (!expected && !navigation->commits && !navigation->blank)
+        return;
+    if (navigation->commits && !navigation->blank)
+        add_redirect(navigation, MAX(cJSON_GetArraySize(navigation->redirects) - coming->hops, 0),
+                     shown->url, shown->status);
+    forget(shown);
+    if (expected) {
+        *shown = *coming;
+        *coming = (struct document){0};
+        navigation->fetching = false;
+    }
+    AUTO_FREE char *url =
+        xformat("%s%s", json_string(frame, "url", ""), json_string(frame, "urlFragment", ""));
+    replace(&shown->url, unreachable ? unreachable : url);
+    replace(&shown->loader, json_string(frame, "loaderId", ""));
+    if (unreachable && !shown->failure)
+        replace(&shown->failure, "net::ERR_FAILED");
+    navigation->refreshing = false;
+    navigation->commits++;
+}
+
+static void frame_event(struct navigation *navigation, const char *method, const cJSON *params)
+{
+    struct document *shown = &navigation->shown;
+
+    if (!strcmp(method, "Network.requestWillBeSent") && json_is(params, "type", "Document"))
+        requested(navigation, params);
+    else if (!strcmp(method, "Page.navigatedWithinDocument") && !shown->failure)
+        replace(&shown->url, json_string(params, "url", ""));
+    else if (!strcmp(method, "Page.frameScheduledNavigation"))
+        navigation->refreshing = json_number(params, "delay", 0) <= PROMPT_REFRESH_SECONDS &&
+                                 strstr(json_string(params, "reason", ""), "Refresh") &&
+                                 shown->url && !json_is(params, "url", shown->url);
+    else if (!strcmp(method, "Page.frameClearedScheduledNavigation"))
+        navigation->refreshing = false;
+    else if (!strcmp(method, "Page.lifecycleEvent") && json_is(params, "name", "networkIdle"))
+        shown->idle |= shown->loader && json_is(params, "loaderId", shown->loader);
+    else if (!strcmp(method, "Page.frameStoppedLoading"))
+        shown->parsed = shown->loaded = true; /* an aborted navigation cancels the load event */
+}
+
+void navigation_event(struct navigation *navigation, const char *frame, const char *method,
+                      const cJSON *params)
+{
+    struct document *shown = &navigation->shown;
+    const char *loader = navigation->coming.loader;
+
+    if (loader && json_is(params, "requestId", loader))
+        fetched(navigation, method, params);
+    if (json_is(params, "frameId", frame)) {
+        frame_event(navigation, method, params);
+    } else if (!strcmp(method, "Page.frameNavigated") && json_is(params, "frame.id", frame)) {
+        committed(navigation, json_get(params, "frame"));
+    } else if (!strcmp(method, "Page.domContentEventFired")) {
+        shown->parsed = true;
+        shown->parsed_at = json_number(params, "timestamp", 0);
+    } else if (!strcmp(method, "Page.loadEventFired")) {
+        shown->parsed = shown->loaded = true;
+        shown->loaded_at = json_number(params, "timestamp", 0);
+    }
+}
+
+bool navigation_pending(const struct navigation *navigation)
+{
+    return navigation->fetching || navigation->refreshing;
+}
+
+static void add_milestone(cJSON *timing, const char *name, double started, double at)
+{
+    double ms = (at - started) * 1e3;
+    bool known = started > 0 && ms >= 0 && ms < 1e9;
+
+    json_set(timing, name, known ? cJSON_CreateNumber((double)(long long)(ms * 10) / 10) : NULL);
+}
+
+cJSON *navigation_timing(const struct navigation *navigation)
+{
+    const struct document *shown = &navigation->shown;
+    cJSON *timing = cJSON_CreateObject();
+
+    add_milestone(timing, "response_ms", shown->started, shown->answered_at);
+    add_milestone(timing, "dom_ms", shown->started, shown->parsed_at);
+    add_milestone(timing, "load_ms", shown->started, shown->loaded_at);
+    return timing;
+}
+
+void navigation_free(struct navigation *navigation)
+{
+    forget(&navigation->shown);
+    forget(&navigation->coming);
+    cJSON_Delete(navigation->redirects);
+}

@@ -1,0 +1,252 @@
+#include "base/text.h"
+#include "base/url.h"
+#include "base/wait.h"
+#include "descriptor/descriptor.h"
+#include "shot/page.h"
+
+enum { DOCUMENTS_MAX = 20, VALUE_MAX = 8 * MIB };
+
+/* An element named "title" hides the property. */
+static const char read_title[] = "typeof document.title == 'string' ? document.title"
+                                 " : Reflect.get(Document.prototype, 'title', document)";
+
+/* A password in the URL would spread to every link and request that is resolved against it. */
+static int choose_url(struct page *page, const char *url)
+{
+    const char *auth = json_string(page->settings, "auth", NULL);
+    AUTO_URL struct url parts = {0};
+    AUTO_BUF struct buf given = {0};
+
+    if (starts_with(url, "file:"))
+        return (page->url = local_open(&page->local, url)) ? 0 : -1;
+    if (!starts_with(url, "http") || url_parse(url, &parts) < 0 ||
+        (!*parts.user && !*parts.password)) {
+        page->url = xstrdup(url);
+    } else {
+        const char *at = memrchr(url, '@', strlen(url) - strlen(parts.rest));
+        page->url = xformat("%s://%s", parts.scheme, at + 1);
+        percent_decode(parts.user, strlen(parts.user), &given);
+        buf_add_text(&given, ":");
+        percent_decode(parts.password, strlen(parts.password), &given);
+        auth = auth && !*parts.password ? auth : given.data;
+    }
+    page->credentials = auth ? xstrdup(auth) : NULL;
+    return 0;
+}
+
+static int evaluate(struct page *page)
+{
+    const char *expression = json_string(page->settings, "eval", NULL);
+
+    if (!expression)
+        return 0;
+    page->shot->step = "script";
+    cJSON_Delete(page->value);
+    page->value = script_await(page, script_send(page, expression));
+    if (!page->value && !strcmp(error_code(), "browser"))
+        error_set("script", "%s", error_message());
+    if (!page->value)
+        return fail_context("--eval");
+    AUTO_FREE char *printed = json_print(page->value);
+    if (strlen(printed) > VALUE_MAX)
+        return fail("too_large", "the value of --eval is larger than %zu MiB", VALUE_MAX / MIB);
+    return 0;
+}
+
+static int capture(struct page *page)
+{
+    for (int i = 0; i < FORMAT_COUNT; i++)
+        buf_free(&page->shot->output[i]);
+    page->cut = false;
+    if (evaluate(page) < 0)
+        return -1;
+    page->shot->step = "capture";
+    int asked = script_send(page, read_title);
+    if (picture_capture(page) < 0)
+        return -1;
+    AUTO_JSON cJSON *title = script_await(page, asked);
+    if (!title && strcmp(error_code(), "script") != 0)
+        return -1;
+    free(page->title);
+    page->title = xstrndup(cJSON_IsString(title) ? title->valuestring : "", JOURNAL_TEXT_MAX);
+    return 0;
+}
+
+static void time_as(struct page *page, const char *name)
+{
+    descriptor_time(page->shot->request, name, &page->shot->clock);
+}
+
+/* Works on the document that is shown once the page has come to rest. */
+static int attempt(struct page *page)
+{
+    page->shot->step = "navigate";
+    page->pinned = page->world = 0;
+    int result = load_wait(page) < 0 ? -1 : load_check(page);
+    time_as(page, "navigate_ms");
+    if (result < 0)
+        return -1;
+    page->pinned = page->navigation.commits;
+    result = load_prepare(page);
+    time_as(page, "wait_ms");
+    if (result == 0)
+        result = capture(page);
+    time_as(page, "capture_ms");
+    return result;
+}
+
+/* Whether the document that was worked on is gone, once any navigation under way has ended. */
+static int was_replaced(struct page *page)
+{
+    while (page->pinned == page->navigation.commits && navigation_pending(&page->navigation))
+        if (page_step(page, NO_DEADLINE) < 0)
+            return -1;
+    return page->pinned != page->navigation.commits;
+}
+
+/* Commands fail in these ways when their document goes, sometimes just before the event says so. */
+static bool may_be_replaced(void)
+{
+    static const char *const codes[] = {"redirects", "browser", "script", "selector"};
+
+    for (size_t i = 0; i < COUNT(codes); i++)
+        if (!strcmp(error_code(), codes[i]))
+            return true;
+    return false;
+}
+
+static int follow(struct page *page)
+{
+    for (int documents = 0; documents < DOCUMENTS_MAX; documents++) {
+        int result = attempt(page);
+        if (!page->pinned || (result < 0 && !may_be_replaced()))
+            return result;
+        int replaced = was_replaced(page);
+        if (replaced <= 0)
+            return MIN(result, replaced);
+    }
+    page->shot->step = "navigate";
+    return fail("redirects", "the page went on to another more than %d times", DOCUMENTS_MAX);
+}
+
+static bool timed_out(const struct page *page)
+{
+    return !strcmp(error_code(), "timeout") && now_ms() >= page->deadline;
+}
+
+/* Stops what the page is fetching and running. A termination that finds no script hits the next. */
+static int settle_for_less(struct page *page)
+{
+    page->partial = true;
+    page->deadline = deadline_in(page->shot->grace);
+    navigation_abandon(&page->navigation);
+    page_post(page, "Page.stopLoading", NULL);
+    page_post(page, "Runtime.terminateExecution", NULL);
+    page_post(page, "Runtime.evaluate", json_make("{'expression':'0'}"));
+    return follow(page);
+}
+
+static int explain_timeout(const struct page *page)
+{
+    const struct navigation *navigation = &page->navigation;
+    const char *late = json_string(page->journal.open->child, "url", NULL);
+    const char *advice = page->partial ? "" : ", or use --best-effort";
+
+    if (!navigation->commits)
+        return fail("timeout", "the page did not answer in time; raise --timeout");
+    if (navigation->fetching)
+        late = navigation->coming.url;
+    else if (strcmp(page->shot->step, "navigate") != 0)
+        return fail("timeout", "%s; raise --timeout%s", error_message(), advice);
+    return fail("timeout", "the page did not finish loading in time%s%.200s; raise --timeout%s",
+                late ? ", and was waiting for " : "", late ? late : "", advice);
+}
+
+static void report(struct page *page)
+{
+    const struct navigation *navigation = &page->navigation;
+    cJSON *result =
+        json_make("{'url':%s,'status':null,'title':%s,'files':{},'eval':null,'redirects':[]}",
+                  navigation->shown.url, page->title);
+
+    if (navigation->shown.status && starts_with(navigation->shown.url, "http"))
+        json_set_number(result, "status", navigation->shown.status);
+    if (navigation->redirects)
+        json_set(result, "redirects", json_copy(navigation->redirects));
+    json_set(result, "navigation", navigation_timing(navigation));
+    json_set(result, "console_errors", TAKE(page->journal.errors));
+    json_set(result, "failed_requests", TAKE(page->journal.failed));
+    if (page->partial)
+        json_set(result, "partial", cJSON_CreateTrue());
+    if (page->cut)
+        json_set(result, "cut", cJSON_CreateTrue());
+    local_restore_json(&page->local, result);
+    json_set(result, "eval", TAKE(page->value));
+    json_set(page->shot->request, "shot", result);
+}
+
+static int take(struct page *page)
+{
+    struct shot *shot = page->shot;
+
+    shot->step = "attach";
+    if (choose_url(page, json_string(shot->request, "url", "")) < 0 || tab_open(page) < 0)
+        return -1;
+    time_as(page, "attach_ms");
+    shot->step = "navigate";
+    int result = load_start(page) < 0 ? -1 : follow(page);
+    if (result < 0 && timed_out(page) && page->navigation.commits &&
+        json_true(page->settings, "best_effort"))
+        result = settle_for_less(page);
+    if (result == 0 || !strcmp(error_code(), "http"))
+        report(page);
+    if (result == 0)
+        return 0;
+    if (timed_out(page))
+        explain_timeout(page);
+    AUTO_FREE char *message = local_restore(&page->local, error_message());
+    return fail(error_code(), "%s", message);
+}
+
+int shot_take(struct shot *shot)
+{
+    struct page page = {.shot = shot,
+                        .settings = shot->settings,
+                        .formats = format_set(shot->settings),
+                        .deadline = shot->deadline,
+                        .challenged = cJSON_CreateObject(),
+                        .setup = cJSON_CreateObject()};
+
+    journal_begin(&page.journal, page.formats & 1 << FORMAT_HAR);
+    int result = take(&page);
+    tab_leave(&page);
+    journal_free(&page.journal);
+    navigation_free(&page.navigation);
+    local_close(&page.local);
+    cJSON_Delete(page.challenged);
+    cJSON_Delete(page.setup);
+    cJSON_Delete(page.value);
+    char *texts[] = {page.url, page.credentials, page.home, page.session, page.title};
+    for (size_t i = 0; i < COUNT(texts); i++)
+        free(texts[i]);
+    return result;
+}
+
+void shot_free(struct shot *shot)
+{
+    free(shot->opened);
+    free(shot->unreached);
+    for (int i = 0; i < FORMAT_COUNT; i++)
+        buf_free(&shot->output[i]);
+}
+
+int shot_rehearse(struct cdp *cdp, const char *target_id, const char *url, bool insecure,
+                  double deadline)
+{
+    AUTO_JSON cJSON *request = json_make("{'url':%s}", url);
+    AUTO_JSON cJSON *settings = json_make("{'insecure':%b}", insecure);
+    AUTO_SHOT struct shot shot = {
+        cdp, request, settings, target_id, .deadline = deadline, .clock = now_ms()};
+
+    return shot_take(&shot);
+}

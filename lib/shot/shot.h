@@ -1,0 +1,32 @@
+/* A shot: one page loaded in a Chromium tab, and captured in one or more formats. */
+#pragma once
+
+#include "cdp/cdp.h"
+#include "shot/format.h"
+
+struct shot {
+    /* Set by the caller. */
+    struct cdp *cdp;
+    cJSON *request;        /* its "url" is loaded; it gains "shot" and "timing" */
+    const cJSON *settings; /* see settings.h */
+    const char *target;    /* an about:blank tab to use, or NULL to open one */
+    bool own_context;      /* opens it in a browser context that ends with the connection */
+    double deadline;
+    double grace; /* seconds past the deadline for a best-effort capture */
+    double clock; /* for descriptor_time() */
+
+    /* Results. */
+    const char *step; /* how far it got */
+    char *opened;     /* the tab that it opened */
+    char *unreached;  /* the URL whose connection failed */
+    struct buf output[FORMAT_COUNT];
+};
+
+#define AUTO_SHOT __attribute__((cleanup(shot_free)))
+
+int shot_take(struct shot *shot);
+void shot_free(struct shot *shot);
+
+/* Loads and captures `url` just as a default request does, and discards the picture. */
+int shot_rehearse(struct cdp *cdp, const char *target_id, const char *url, bool insecure,
+                  double deadline);
