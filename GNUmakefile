@@ -6,7 +6,7 @@ PKG_CONFIG = pkg-config
 
 # Debian packages: to build, to run, and to test and lint.
 BUILD_PACKAGES = gcc make libc6-dev pkgconf libcjson-dev libnl-route-3-dev libnl-nf-3-dev \
-	libnftables-dev libcap-dev zlib1g-dev libjpeg-dev libwslay-dev libmd-dev libssl-dev \
+	libnftables-dev libcap-dev zlib1g-dev libjpeg-dev libpng-dev libwslay-dev libmd-dev libssl-dev \
 	libcurl4-openssl-dev libevent-dev
 RUN_PACKAGES = qemu-system-x86 slirp4netns erofs-utils e2fsprogs cpio kmod lz4 xz-utils zstd
 CHECK_PACKAGES = perl jq python3 curl openssl iproute2 nftables util-linux procps nginx-light \
@@ -23,7 +23,7 @@ SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-fram
 COMPILE = $(CC) $(FCVM_CPPFLAGS) $(CPPFLAGS) $(FCVM_CFLAGS) $(CFLAGS)
 
 # --as-needed links each of these only into the programs that call it: start-up is on the hot path.
-LIBS = -Wl,--as-needed -lcjson -lwslay -lmd -lcap -lz -ljpeg -lnftables -lnl-nf-3 -lnl-route-3 \
+LIBS = -Wl,--as-needed -lcjson -lwslay -lmd -lcap -lz -ljpeg -lpng -lnftables -lnl-nf-3 -lnl-route-3 \
 	-lnl-3 -lcurl -levent_openssl -levent -lssl -lcrypto -lm
 # libnl refers to the resolver, which a static program cannot have and the agent never calls.
 AGENT_LIBS = -static -s -lnl-route-3 -lnl-3 $(foreach name,getaddrinfo getprotobyname \

@@ -14,14 +14,17 @@ static const struct option_spec own_options[] = {
 
 static int check(const cJSON *options, const struct names *operands)
 {
+    static const char *const pacing[] = {"jobs", "skip_done", "per_host", "host_delay"};
     const char *cdp = json_string(options, "cdp", NULL);
 
     if (cdp && !starts_with(cdp, "ws://") && !starts_with(cdp, "http://"))
         return fail("usage", "--cdp takes ws://HOST:PORT/PATH or http://HOST:PORT");
     if (!cdp && (json_get(options, "urls") || json_true(options, "retry") || operands->count))
         return fail("usage", "a page needs a browser: pipe from fc-clone, or give --cdp URL");
-    if (!cdp && json_get(options, "jobs"))
-        return fail("usage", "-j is for --cdp; for clones, give it to fc-clone");
+    for (size_t i = 0; i < COUNT(pacing); i++)
+        if (!cdp && json_get(options, pacing[i]))
+            return fail("usage", "-j, --skip-done, --per-host and --host-delay need --cdp; for "
+                                 "clones, give them to fc-clone");
     if (json_get(options, "output") && json_get(options, "dir"))
         return fail("usage", "-o and -d cannot be used together");
     if (json_get(options, "output") && operands->count > 1)
@@ -55,7 +58,7 @@ static const struct command shoot = {
         "  fc-clone https://example.com | fc-cdp-shot -o page.jpg\n"
         "  fc-clone --urls urls.txt | fc-cdp-shot -d out --format jpeg,html > results.jsonl\n"
         "  fc-cdp-shot --cdp http://127.0.0.1:9222 --full-page -o page.png ./page.html\n",
-    .options = {own_options, settings_options, source_options},
+    .options = {own_options, settings_options, source_options, batch_options},
     .most_operands = ANY_NUMBER,
     .run = run};
 

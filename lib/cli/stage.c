@@ -1,7 +1,10 @@
 #include "cli/stage.h"
 
 #include "base/child.h"
+#include "base/text.h"
+#include "base/url.h"
 #include "base/wait.h"
+#include "cli/tally.h"
 #include "descriptor/baton.h"
 #include "descriptor/descriptor.h"
 
@@ -17,6 +20,7 @@ struct worker {
     int channel; /* -1 once it has left, until it is reaped */
     struct buf said;
     cJSON *request; /* NULL once answered */
+    struct host *host;
 };
 
 struct run {
@@ -26,8 +30,9 @@ struct run {
     struct baton baton;
     struct worker *workers;
     size_t count, busy, unanswered;
-    size_t lines, begun;
-    enum status status;
+    size_t begun, finished_before;
+    struct batch batch;
+    struct tally tally;
     char *last_message;
     bool reader_gone;
     struct job *starting;
@@ -48,11 +53,7 @@ static int emit(struct run *run, cJSON *given)
 {
     AUTO_JSON cJSON *request = given;
 
-    if (json_get(request, "error")) {
-        enum status status = error_status(json_string(request, "error.code", ""));
-        run->status = MAX(run->status, status == STATUS_USAGE ? STATUS_FAILED : status);
-    }
-    run->lines++;
+    tally_add(&run->tally, request);
     if (run->stage->last)
         descriptor_redact(request);
     baton_pass(&run->baton, request);
@@ -65,9 +66,16 @@ static int emit(struct run *run, cJSON *given)
 static int emit_own(struct run *run, cJSON *request)
 {
     const char *message = json_string(request, "error.message", NULL);
+    const char *url = json_string(request, "url", NULL);
 
-    if (message)
+    /* A failure at a page is that page's own, and the reader needs to know which. */
+    if (message && url && run->stage->last && json_get(request, "timing.navigate_ms") &&
+        !starts_with(message, "http") && !starts_with(message, "file:")) {
+        AUTO_FREE char *shown = url_without_password(url);
+        cli_warn("%.200s: %s", shown, message);
+    } else if (message) {
         warn_once(run, message);
+    }
     return emit(run, request);
 }
 
@@ -105,10 +113,10 @@ static int be_worker(void *context)
     return job->answered ? 0 : job_answer(job);
 }
 
-static int start_worker(struct run *run, struct job *job)
+static int start_worker(struct run *run, struct job *job, struct host *host)
 {
     bool detached = run->stage->detached;
-    struct worker worker = {.request = job->request};
+    struct worker worker = {.request = job->request, .host = host};
     int ends[2];
 
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) < 0)
@@ -134,7 +142,7 @@ static int start_worker(struct run *run, struct job *job)
     return 0;
 }
 
-static int begin(struct run *run, cJSON *request)
+static int begin(struct run *run, cJSON *request, struct host *host)
 {
     struct job job = {request, run->options, run->stage->step, -1};
     bool passed_on = json_get(request, "fcvm_stage");
@@ -143,10 +151,11 @@ static int begin(struct run *run, cJSON *request)
     if (json_get(request, "error"))
         return passed_on ? emit(run, request) : emit_own(run, request);
     job.number = ++run->begun;
-    if ((run->stage->jobs ? start_worker(run, &job) : run->stage->work(&job)) < 0)
+    if ((run->stage->jobs ? start_worker(run, &job, host) : run->stage->work(&job)) < 0)
         descriptor_fail(request, job.step);
     else if (run->stage->jobs)
         return 0;
+    batch_leave(host);
     return emit_own(run, request);
 }
 
@@ -180,6 +189,7 @@ static int hear(struct run *run, struct worker *worker)
         return 0;
     close_fd(&worker->channel);
     buf_free(&worker->said);
+    batch_leave(worker->host);
     run->busy--;
     if (!worker->request)
         return 0;
@@ -197,7 +207,7 @@ static void forget_ended(struct run *run)
 }
 
 /* Waits for the input, a worker or the reader. Workers bound their own waits. */
-static int turn(struct run *run, bool wants_input)
+static int turn(struct run *run, double wake)
 {
     size_t count = run->count;
     AUTO_FREE struct pollfd *watched = xalloc((count + 2) * sizeof *watched);
@@ -207,9 +217,11 @@ static int turn(struct run *run, bool wants_input)
         watched[i].fd = worker->channel >= 0 ? worker->channel : worker->child.pidfd;
         watched[i].events = POLLIN;
     }
-    watched[count] = (struct pollfd){wants_input ? run->source.fd : -1, POLLIN, 0};
+    watched[count] = (struct pollfd){batch_has_room(&run->batch) ? run->source.fd : -1, POLLIN, 0};
     watched[count + 1] = (struct pollfd){STDOUT_FILENO, 0, 0};
-    wait_any(watched, count + 2, NO_DEADLINE);
+    if (run->stage->last && (run->unanswered || run->tally.lines))
+        tally_progress(&run->tally, run->unanswered);
+    wait_any(watched, count + 2, wake);
 
     if (watched[count + 1].revents && !watched[count].revents) {
         run->reader_gone = true;
@@ -225,21 +237,36 @@ static int turn(struct run *run, bool wants_input)
     return watched[count].revents ? source_read(&run->source) : 0;
 }
 
+/* At least one request is read ahead, to know when the input is over without waiting for room. */
+static void read_ahead(struct run *run)
+{
+    for (cJSON *request; batch_has_room(&run->batch) && (request = source_next(&run->source));) {
+        if (json_get(request, "error") || !done_has(&run->batch.done, request)) {
+            batch_add(&run->batch, request);
+            continue;
+        }
+        baton_take(&run->baton, request);
+        cJSON_Delete(request);
+        run->finished_before++;
+    }
+}
+
 static int answer_all(struct run *run)
 {
-    cJSON *next = NULL; /* read ahead, to know when the input is over without waiting for room */
-
     for (int result = 0; result == 0;) {
-        if (!next)
-            next = source_next(&run->source);
-        if (next && (!run->stage->jobs || run->busy < run->stage->jobs))
-            result = begin(run, TAKE(next));
-        else if (!next && run->source.fd < 0 && !run->unanswered)
+        bool room = !run->stage->jobs || run->busy < run->stage->jobs;
+        double wake = NO_DEADLINE;
+        struct host *host = NULL;
+
+        read_ahead(run);
+        cJSON *next = room ? batch_next(&run->batch, &host, &wake) : NULL;
+        if (next)
+            result = begin(run, next, host);
+        else if (!run->batch.count && run->source.fd < 0 && !run->unanswered)
             return 0;
         else
-            result = turn(run, !next);
+            result = turn(run, wake);
     }
-    cJSON_Delete(next);
     return -1;
 }
 
@@ -256,21 +283,41 @@ static void dismiss_workers(struct run *run, bool patiently)
     free(run->workers);
 }
 
+static int conclude(struct run *run)
+{
+    bool idle = run->finished_before || run->source.skipped;
+    AUTO_JSON cJSON *notice = json_make("{'v':%d,%s:true}", DESCRIPTOR_VERSION, SOURCE_IDLE);
+
+    if (run->finished_before && isatty(STDERR_FILENO))
+        cli_warn("skipped %zu that were done before", run->finished_before);
+    if (run->stage->last)
+        tally_summary(&run->tally);
+    if (baton_check(&run->baton) < 0)
+        return -1;
+    if (run->tally.lines)
+        return 0;
+    if (idle)
+        return run->baton.name ? cli_print(notice) : 0;
+    return run->stage->last ? fail("input", "no requests came in") : 0;
+}
+
 int stage_run(const struct stage *stage, const cJSON *options, const struct names *operands)
 {
-    struct run run = {.stage = stage, .options = options};
+    struct run run = {.stage = stage, .options = options, .tally.began = now_ms()};
 
     if (source_open(&run.source, options, operands) < 0)
         return -1;
-    baton_begin(&run.baton, !stage->last);
-    int result = answer_all(&run);
+    int result = batch_open(&run.batch, options);
+    baton_begin(&run.baton, result == 0 && !stage->last);
+    if (result == 0)
+        result = answer_all(&run);
     dismiss_workers(&run, result == 0);
     if (result == 0)
-        result = baton_check(&run.baton);
-    if (result == 0 && stage->last && !run.lines)
-        result = fail("input", "no requests came in");
+        result = conclude(&run);
     baton_end(&run.baton, result == 0 || run.reader_gone);
+    batch_close(&run.batch);
     source_close(&run.source);
+    tally_free(&run.tally);
     free(run.last_message);
-    return run.reader_gone ? STATUS_FAILED : result < 0 ? -1 : (int)run.status;
+    return run.reader_gone ? STATUS_FAILED : result < 0 ? -1 : (int)run.tally.status;
 }

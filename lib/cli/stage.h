@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "cli/batch.h"
 #include "cli/cli.h"
 #include "descriptor/source.h"
 

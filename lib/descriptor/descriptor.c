@@ -76,27 +76,35 @@ static char *file_url(const char *path, const char *suffix)
 static bool looks_like_path(const char *text)
 {
     static const char *const endings[] = {".html", ".htm", ".xhtml", ".svg"};
-    AUTO_FREE char *first = xstrndup(text, strcspn(text, "/"));
+    AUTO_FREE char *first = xstrndup(text, strcspn(text, "/?#"));
+    struct stat status;
 
     for (size_t i = 0; i < COUNT(endings); i++)
         if (ends_with(first, endings[i]))
             return true;
     return *text == '.' || (!strpbrk(first, ".:") && strcmp(first, "localhost") != 0) ||
-           access(text, F_OK) == 0;
+           (stat(text, &status) == 0 && !S_ISDIR(status.st_mode));
 }
 
 char *descriptor_any_url(const char *text)
 {
-    if (!strcmp(text, "about:blank") || !strncasecmp(text, "data:", 5))
+    if (!strcmp(text, "about:blank"))
         return xstrdup(text);
+    if (!strncasecmp(text, "data:", 5))
+        return xformat("data:%s", text + 5);
     if (starts_with(text, "file:///")) {
         AUTO_BUF struct buf path = {0};
         size_t length = strcspn(text, "?#");
         percent_decode(text + 7, length - 7, &path);
         return file_url(path.data, text + length);
     }
-    return !strstr(text, "://") && looks_like_path(text) ? file_url(text, "")
-                                                         : descriptor_web_url(text);
+    if (!*text || strstr(text, "://") || !looks_like_path(text))
+        return descriptor_web_url(text);
+
+    /* A query or a fragment may follow, unless the file's name has it. */
+    AUTO_FREE char *path =
+        xstrndup(text, access(text, F_OK) == 0 ? strlen(text) : strcspn(text, "?#"));
+    return file_url(path, text + strlen(path));
 }
 
 bool descriptor_is_local(const cJSON *request)
@@ -128,13 +136,25 @@ void descriptor_time(cJSON *request, const char *name, double *since)
     *since = now;
 }
 
+char *descriptor_quote(const char *text)
+{
+    const char *slashes = strstr(text, "://"), *at = strrchr(text, '@');
+    const char *colon = strchr(slashes && slashes < at ? slashes + 1 : text, ':');
+
+    return at && colon && colon < at ? xformat("%.*s%s", (int)(colon - text), text, at)
+                                     : xstrdup(text);
+}
+
 static void remove_password(cJSON *object, const char *key)
 {
     const char *url = json_string(object, key, NULL);
-    AUTO_FREE char *clean = url && !starts_with(url, "data:") ? url_without_password(url) : NULL;
+    AUTO_URL struct url parts = {0};
 
-    if (clean)
-        json_set_string(object, key, clean);
+    if (!url || !strncasecmp(url, "data:", 5) || starts_with(url, "file:") || !strchr(url, '@'))
+        return;
+    AUTO_FREE char *clean =
+        url_parse(url, &parts) == 0 ? url_without_password(url) : descriptor_quote(url);
+    json_set_string(object, key, clean);
 }
 
 void descriptor_redact(cJSON *request)

@@ -21,6 +21,9 @@ void descriptor_fail(cJSON *request, const char *stage);
 /* Adds the time since *since to timing.NAME and to timing.total_ms, and moves *since to now. */
 void descriptor_time(cJSON *request, const char *name, double *since);
 
+/* A copy of text that failed to be a URL, without anything that may be a password. */
+char *descriptor_quote(const char *text);
+
 /* Removes the passwords, cookies and header values that were given as input. */
 void descriptor_redact(cJSON *request);
 

@@ -1,12 +1,23 @@
 #include "descriptor/source.h"
 
-#include "base/url.h"
 #include "descriptor/descriptor.h"
+
+#include <sys/stat.h>
 
 const struct option_spec source_options[] = {
     {"urls", 0, OPTION_TEXT, "FILE", "read http(s) URLs, and nothing else, from FILE or -"},
     {"retry", 0, OPTION_FLAG, NULL, "the input is a results file: run its failed lines afresh"},
     {0}};
+
+/* Results may be appended to the very file that is being retried. */
+static off_t bytes_left(int fd)
+{
+    struct stat status;
+
+    return fstat(fd, &status) == 0 && S_ISREG(status.st_mode)
+               ? status.st_size - lseek(fd, 0, SEEK_CUR)
+               : -1;
+}
 
 int source_open(struct source *source, const cJSON *options, const struct names *operands)
 {
@@ -29,19 +40,21 @@ int source_open(struct source *source, const cJSON *options, const struct names 
         source->fd = STDIN_FILENO;
     else if ((source->fd = open(path, O_RDONLY | O_CLOEXEC)) < 0)
         return fail("usage", "cannot read %s: %s", path, strerror(errno));
+    source->left = source->retry ? bytes_left(source->fd) : -1;
     return 0;
 }
 
 int source_read(struct source *source)
 {
     char bytes[64 * KIB];
-    ssize_t got = read(source->fd, bytes, sizeof bytes);
+    ssize_t got = read(source->fd, bytes, MIN(sizeof bytes, (size_t)source->left));
 
     if (got < 0)
         return errno == EAGAIN || errno == EINTR ? 0 : fail_errno("cannot read the input");
-    input_feed(&source->input, bytes, (size_t)got);
+    lines_feed(&source->input.lines, bytes, (size_t)got);
+    source->left -= source->left > 0 ? got : 0;
     if (got == 0) {
-        source->input.ended = true;
+        source->input.lines.ended = true;
         close_fd(&source->fd);
     }
     return 0;
@@ -54,10 +67,10 @@ static int check(cJSON *request)
     if (json_number(request, "v", 0) != DESCRIPTOR_VERSION)
         return fail("input", "this fcvm reads descriptors of version %d only", DESCRIPTOR_VERSION);
     if (!given)
-        return fail("input", "request %.0f has no \"url\"", json_number(request, "seq", 0));
+        return fail("input", "a request needs a \"url\"");
     AUTO_FREE char *url = descriptor_any_url(given);
     if (!url)
-        return fail_context("request %.0f", json_number(request, "seq", 0));
+        return -1;
     json_set_string(request, "url", url);
     return 0;
 }
@@ -65,7 +78,8 @@ static int check(cJSON *request)
 /* Makes a failed line a request again. One that never had a URL keeps its error. */
 static void reset(cJSON *request)
 {
-    static const char *const results[] = {"error", "clone", "shot", "timing", "usage"};
+    static const char *const results[] = {"error",  "clone", "shot",
+                                          "timing", "usage", "fcvm_stage"};
 
     for (size_t i = 0; i < COUNT(results) && json_string(request, "url", NULL); i++)
         json_remove(request, results[i]);
@@ -80,7 +94,11 @@ static cJSON *next_given(struct source *source)
     for (cJSON *given; (given = input_next(&source->input)); cJSON_Delete(given)) {
         if (cJSON_IsNull(json_get(given, "error")))
             json_remove(given, "error");
-        if (source->retry && !json_get(given, "error"))
+        bool is_result = json_get(given, "v") || json_get(given, "seq") || json_get(given, "shot");
+        bool skipped = json_true(given, SOURCE_IDLE) ||
+                       (source->retry && is_result && !json_get(given, "error"));
+        source->skipped += skipped;
+        if (skipped)
             continue;
         if (source->retry)
             reset(given);
@@ -97,8 +115,15 @@ cJSON *source_next(struct source *source)
         return NULL;
     cJSON *request = json_make("{'v':%d,'seq':%f}", DESCRIPTOR_VERSION, ++source->count);
     json_merge(request, given);
-    if (!json_get(request, "error") && check(request) < 0)
-        descriptor_fail(request, "input");
+    if (json_get(request, "error") || check(request) == 0)
+        return request;
+    if (source->operands) {
+        error_prefix("operand %zu", source->next_operand);
+    } else {
+        error_prefix("line %ld", source->input.line);
+        json_set_number(request, "line", (double)source->input.line);
+    }
+    descriptor_fail(request, "input");
     return request;
 }
 

@@ -6,12 +6,20 @@
 
 extern const struct option_spec source_options[];
 
+/*
+ * The key of the one line that is not a request. A filter that had input, and rightly skipped all
+ * of it, writes this to a pipe, so that the last stage does not take silence for a failure.
+ */
+#define SOURCE_IDLE "nothing_to_do"
+
 struct source {
     int fd; /* to poll; -1 once all of it has been read */
     const struct names *operands;
     size_t next_operand;
     bool retry;
+    off_t left; /* bytes to read, or -1 for all */
     double count;
+    size_t skipped; /* lines that need no work */
     struct input input;
 };
 

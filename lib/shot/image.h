@@ -3,7 +3,10 @@
 
 #include "base/buf.h"
 
-enum { IMAGE_PIXELS_MAX = 70000000 }; /* in one file from the browser */
+enum {
+    IMAGE_PIXELS_MAX = 70000000, /* in one file from the browser */
+    IMAGE_SIDE_MAX = 65500,      /* libjpeg's */
+};
 
 /* Rows of red, green and blue bytes. */
 struct image {
@@ -30,10 +33,11 @@ struct codec {
 
 extern const struct codec jpeg_codec, png_codec;
 
-/* Joins files of one width, top to bottom, holding the pixels of one at a time. */
+/* Checks and joins files of one width, top to bottom, holding the pixels of one at a time. */
 int image_stitch(const struct codec *codec, const struct buf *tiles, size_t count, int quality,
                  struct buf *file);
 
-/* A JPEG `width` wide, of as much of the file's top as is `aspect` times as high as wide. */
+/* A JPEG at most `width` wide, of as much of the file's top as is `aspect` times as high as wide.
+ */
 int image_thumbnail(const struct codec *codec, const struct buf *file, size_t width, double aspect,
                     int quality, struct buf *thumbnail);

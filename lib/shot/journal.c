@@ -99,6 +99,31 @@ static void network_event(struct journal *journal, const char *method, const cJS
     }
 }
 
+static int by_start(const void *left, const void *right)
+{
+    double gap = json_number(*(cJSON *const *)left, "sent.timestamp", 0) -
+                 json_number(*(cJSON *const *)right, "sent.timestamp", 0);
+    return (gap > 0) - (gap < 0);
+}
+
+cJSON *journal_exchanges(const struct journal *journal)
+{
+    size_t room = (size_t)cJSON_GetArraySize(journal->exchanges) + OPEN_MAX, count = 0;
+    AUTO_FREE const cJSON **all = xalloc(room * sizeof(cJSON *));
+    cJSON *list = cJSON_CreateArray();
+    const cJSON *each;
+
+    cJSON_ArrayForEach (each, journal->exchanges)
+        all[count++] = each;
+    cJSON_ArrayForEach (each, journal->open)
+        if (json_get(each, "sent"))
+            all[count++] = each;
+    qsort(all, count, sizeof(cJSON *), by_start);
+    for (size_t i = 0; i < count; i++)
+        cJSON_AddItemToArray(list, json_copy(all[i]));
+    return list;
+}
+
 /* A RemoteObject as a console shows it, without a stack. */
 static void describe(const cJSON *object, struct buf *into)
 {

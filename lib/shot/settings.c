@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "shot/format.h"
-#include "shot/origin.h"
+#include "shot/secrets.h"
 
 enum { VIEWPORT_MAX = 8192, CLIP_MAX = 10000000 };
 
@@ -11,6 +11,7 @@ const struct option_spec settings_options[] = {
      "of jpeg (default), png, webp, pdf, html, text, links, har, mhtml"},
     {"quality", 0, OPTION_INTEGER, "N", "of JPEG and WebP (default 80)", 1, 100},
     {"thumbnail", 0, OPTION_INTEGER, "WIDTH", "also write a small JPEG", 16, 2048},
+    {"paper", 0, OPTION_CHOICE, "a4|letter", "of a PDF, unless the page names a size (default a4)"},
     {"name", 0, OPTION_TEXT, "NAME", "name the files NAME.EXT, not after the URL"},
     {"viewport", 0, OPTION_TEXT, "WxH", "in CSS pixels (default 1280x800)"},
     {"scale", 0, OPTION_NUMBER, "N", "picture pixels for each CSS pixel (default 1)", 0.25, 4},
@@ -161,7 +162,8 @@ cJSON *settings_make(const cJSON *base, const cJSON *given)
     AUTO_JSON cJSON *settings = base ? json_copy(base) : cJSON_CreateObject();
     AUTO_JSON cJSON *own = cJSON_CreateObject();
 
-    if (options_apply(settings_options, given, own) < 0 || expand_types(own) < 0)
+    if (options_apply(settings_options, given, own) < 0 || expand_types(own) < 0 ||
+        secrets_load(own) < 0)
         return NULL;
     overlay(settings, own);
     return check(settings) < 0 ? NULL : TAKE(settings);

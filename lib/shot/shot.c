@@ -69,7 +69,7 @@ static int capture(struct page *page)
         return -1;
     free(page->title);
     page->title = xstrndup(cJSON_IsString(title) ? title->valuestring : "", JOURNAL_TEXT_MAX);
-    return 0;
+    return content_capture(page);
 }
 
 static void time_as(struct page *page, const char *name)

@@ -1,0 +1,11 @@
+/* Saved cookies: a Netscape cookies.txt, Playwright's storage state, or a JSON array of cookies. */
+#pragma once
+
+#include "base/file.h"
+#include "base/json.h"
+
+/*
+ * Adds a file's cookies to the array "jar" in `into`, as parameters for Network.setCookie, and its
+ * origins' local storage to "storage". Fails with error "usage", and quotes nothing.
+ */
+int cookies_parse(const struct names *lines, cJSON *into);

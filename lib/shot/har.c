@@ -1,0 +1,197 @@
+/* The journal as HTTP Archive 1.2, with bodies, and without cookies or the headers we were given.
+ */
+#include "base/text.h"
+#include "shot/page.h"
+
+#include <time.h>
+
+enum { BODIES_MAX = 64 * MIB };
+
+static bool is_secret(const struct page *page, const char *name)
+{
+    static const char *const always[] = {"cookie", "set-cookie", "authorization",
+                                         "proxy-authorization"};
+    const cJSON *each;
+
+    for (size_t i = 0; i < COUNT(always); i++)
+        if (!strcasecmp(name, always[i]))
+            return true;
+    cJSON_ArrayForEach (each, json_get(page->settings, "header"))
+        if (!strncasecmp(each->valuestring, name, strlen(name)) &&
+            each->valuestring[strlen(name)] == ':')
+            return true;
+    return false;
+}
+
+/* CDP joins the values of a repeated header with newlines. */
+static cJSON *header_list(const struct page *page, const cJSON *headers)
+{
+    cJSON *list = cJSON_CreateArray();
+
+    for (cJSON *each = cJSON_IsObject(headers) ? headers->child : NULL; each; each = each->next) {
+        if (!cJSON_IsString(each) || is_secret(page, each->string))
+            continue;
+        AUTO_FREE char *values = xstrdup(each->valuestring);
+        for (char *rest = values, *value; (value = strsep(&rest, "\n"));)
+            cJSON_AddItemToArray(list, json_make("{'name':%s,'value':%s}", each->string, value));
+    }
+    return list;
+}
+
+static cJSON *query_list(const char *url)
+{
+    const char *mark = strchr(url, '?');
+    AUTO_FREE char *query = xstrdup(mark ? mark + 1 : "");
+    cJSON *list = cJSON_CreateArray();
+
+    for (char *rest = query, *value; (value = strsep(&rest, "&"));) {
+        const char *name = strsep(&value, "=");
+        if (*name || value)
+            cJSON_AddItemToArray(list,
+                                 json_make("{'name':%s,'value':%s}", name, value ? value : ""));
+    }
+    return list;
+}
+
+static cJSON *iso_time(double seconds)
+{
+    long long ms = seconds > 0 && seconds < 1e11 ? (long long)(seconds * 1e3) : 0;
+    char date[32];
+
+    strftime(date, sizeof date, "%FT%T", gmtime_r(&(time_t){ms / 1000}, &(struct tm){0}));
+    AUTO_FREE char *text = xformat("%s.%03lldZ", date, ms % 1000);
+    return cJSON_CreateString(text);
+}
+
+static cJSON *request_of(const struct page *page, const cJSON *exchange)
+{
+    const cJSON *sent = json_get(exchange, "sent.request");
+    const char *url = json_string(sent, "url", ""), *body = json_string(sent, "postData", NULL);
+    AUTO_FREE char *restored = local_restore(&page->local, url);
+    cJSON *request = json_make(
+        "{'method':%s,'url':%s,'httpVersion':%s,'cookies':[],'headersSize':-1,'bodySize':%d}",
+        json_string(sent, "method", "GET"), restored,
+        json_string(exchange, "response.protocol", ""), body ? (int)strlen(body) : 0);
+
+    json_set(request, "headers", header_list(page, json_get(sent, "headers")));
+    json_set(request, "queryString", query_list(url));
+    if (body)
+        json_set(request, "postData",
+                 json_make("{'mimeType':%s,'text':%s}",
+                           json_string(sent, "headers.Content-Type", ""), body));
+    return request;
+}
+
+static cJSON *response_of(const struct page *page, const cJSON *exchange)
+{
+    const cJSON *got = json_get(exchange, "response");
+    const char *failure = json_string(exchange, "ended.errorText", NULL);
+    cJSON *response =
+        json_make("{'status':%d,'statusText':%s,'httpVersion':%s,'cookies':[],'redirectURL':%s,"
+                  "'headersSize':-1,'bodySize':-1,'content':{'size':0,'mimeType':%s}}",
+                  json_int(got, "status", 0), json_string(got, "statusText", ""),
+                  json_string(got, "protocol", ""), json_string(exchange, "ended.redirect", ""),
+                  json_string(got, "mimeType", "x-unknown"));
+
+    json_set(response, "headers", header_list(page, json_get(got, "headers")));
+    if (failure || !json_get(exchange, "ended"))
+        json_set_string(response, "_error", failure ? failure : "unfinished");
+    return response;
+}
+
+/* The ms between two marks of a ResourceTiming, or `otherwise` if that phase did not happen. */
+static double span(const cJSON *timing, const char *from, const char *to, double otherwise)
+{
+    double start = json_number(timing, from, -1), end = json_number(timing, to, -1);
+    return start >= 0 && end >= start ? end - start : otherwise;
+}
+
+static void add_timings(cJSON *entry, const cJSON *exchange)
+{
+    const cJSON *timing = json_get(exchange, "response.timing");
+    double began = json_number(exchange, "sent.timestamp", 0);
+    double ended = json_number(exchange, "ended.timestamp", began);
+    double dns = span(timing, "dnsStart", "dnsEnd", -1);
+    double connect = span(timing, "connectStart", "connectEnd", -1);
+    double send = span(timing, "sendStart", "sendEnd", 0);
+    double wait = span(timing, "sendEnd", "receiveHeadersEnd", 0);
+    double receive = MAX((ended - json_number(timing, "requestTime", began)) * 1e3 -
+                             json_number(timing, "receiveHeadersEnd", 0),
+                         0);
+    double known = MAX(dns, 0) + MAX(connect, 0) + send + wait + receive;
+    double blocked = MAX((ended - began) * 1e3 - known, 0);
+
+    json_set_number(entry, "time", blocked + known);
+    json_set(
+        entry, "timings",
+        json_make("{'blocked':%f,'dns':%f,'connect':%f,'ssl':%f,'send':%f,'wait':%f,'receive':%f}",
+                  blocked, dns, connect, span(timing, "sslStart", "sslEnd", -1), send, wait,
+                  receive));
+}
+
+/* The browser has no body for a redirect, a failure, or a document that the tab has left. */
+static int add_body(struct page *page, const cJSON *exchange, cJSON *content, size_t *total)
+{
+    AUTO_BUF struct buf bytes = {0};
+
+    if (!json_get(exchange, "ended.encodedDataLength"))
+        return 0;
+    page->cut |= *total > BODIES_MAX;
+    if (*total > BODIES_MAX)
+        return 0;
+    AUTO_JSON cJSON *reply = page_call(page, "Network.getResponseBody",
+                                       json_make("{'requestId':%j}", json_get(exchange, "id")));
+    if (!reply && strcmp(error_code(), "browser") != 0)
+        return -1;
+    const char *text = json_string(reply, "body", NULL);
+    if (!text) {
+        json_set_string(content, "comment", "the browser did not keep the body");
+        return 0;
+    }
+    if (json_true(reply, "base64Encoded") && base64_decode(text, &bytes) == 0)
+        json_set_string(content, "encoding", "base64");
+    else
+        json_string_bytes(text, &bytes);
+    json_set_number(content, "size", (double)bytes.length);
+    json_set_string(content, "text", text);
+    *total += strlen(text);
+    return 0;
+}
+
+static cJSON *entry_of(const struct page *page, const cJSON *exchange)
+{
+    cJSON *entry = json_make("{'pageref':'page_1','cache':{},'_resourceType':%s}",
+                             json_string(exchange, "sent.type", "Other"));
+
+    json_set(entry, "startedDateTime", iso_time(json_number(exchange, "sent.wallTime", 0)));
+    json_set(entry, "request", request_of(page, exchange));
+    json_set(entry, "response", response_of(page, exchange));
+    add_timings(entry, exchange);
+    return entry;
+}
+
+int har_capture(struct page *page)
+{
+    AUTO_JSON cJSON *exchanges = journal_exchanges(&page->journal);
+    AUTO_JSON cJSON *timing = navigation_timing(&page->navigation);
+    AUTO_JSON cJSON *began = iso_time(json_number(exchanges->child, "sent.wallTime", 0));
+    AUTO_JSON cJSON *har = json_make(
+        "{'log':{'version':'1.2','creator':{'name':'fcvm','version':%s},'pages':[{'id':'page_1',"
+        "'startedDateTime':%j,'title':%s,'pageTimings':{'onContentLoad':%f,'onLoad':%f}}],'entries'"
+        ":[]}}",
+        FCVM_VERSION, began, page->title, json_number(timing, "dom_ms", -1),
+        json_number(timing, "load_ms", -1));
+    const cJSON *exchange;
+    size_t total = 0;
+
+    page->cut |= page->journal.overflowed;
+    cJSON_ArrayForEach (exchange, exchanges) {
+        cJSON *entry = entry_of(page, exchange);
+        json_append(json_get(har, "log"), "entries", entry);
+        if (add_body(page, exchange, json_get(entry, "response.content"), &total) < 0)
+            return -1;
+    }
+    AUTO_FREE char *text = json_print(har);
+    buf_printf(&page->shot->output[FORMAT_HAR], "%s\n", text);
+    return 0;
+}
