@@ -11,7 +11,7 @@ BUILD_PACKAGES = gcc make libc6-dev pkgconf libcjson-dev libnl-route-3-dev libnl
 RUN_PACKAGES = qemu-system-x86 slirp4netns erofs-utils e2fsprogs cpio kmod lz4 xz-utils zstd
 CHECK_PACKAGES = perl jq python3 curl openssl iproute2 nftables util-linux procps nginx-light \
 	xfsprogs imagemagick chromium-headless-shell python3-doc fonts-noto-cjk fonts-noto-core \
-	fonts-noto-color-emoji poppler-utils
+	fonts-noto-color-emoji poppler-utils libjpeg-turbo-progs
 LINT_PACKAGES = clang clang-format clang-tidy libclang-rt-dev shellcheck mandoc
 
 FCVM_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -DFCVM_VERSION='"$(VERSION)"' -Ilib \

@@ -1,7 +1,10 @@
 /* From a URL to a document that is ready for its capture. */
 #include "base/text.h"
+#include "base/url.h"
 #include "base/wait.h"
 #include "shot/page.h"
+
+enum { DOCUMENTS_MAX = 20 };
 
 static const struct {
     const char *prefix, *code, *message;
@@ -13,7 +16,6 @@ static const struct {
     {"BAD_SSL_", "tls", "the TLS handshake failed"},
     {"CONNECTION_", "connect", "the connection failed"},
     {"ADDRESS_", "connect", "the address cannot be reached"},
-    {"INTERNET_DISCONNECTED", "connect", "there is no network"},
     {"NETWORK_ACCESS_DENIED", "connect", "the address cannot be reached"},
     {"EMPTY_RESPONSE", "connect", "the server closed the connection without an answer"},
     {"SOCKET_NOT_CONNECTED", "connect", "the connection failed"},
@@ -29,9 +31,21 @@ static const struct {
     {"", "network", "it could not be loaded"},
 };
 
-static int explain(struct page *page, const char *url, const char *failure)
+/* A browser with no route at all says so in place of the true cause. */
+static const char *cause_of(const char *url, const char *failure)
 {
     const char *name = starts_with(failure, "net::ERR_") ? failure + strlen("net::ERR_") : failure;
+    AUTO_URL struct url parts = {0};
+
+    if (strcmp(name, "INTERNET_DISCONNECTED") != 0 || url_parse(url, &parts) < 0)
+        return name;
+    bool address = strchr(parts.host, ':') || !parts.host[strspn(parts.host, "0123456789.")];
+    return address ? "ADDRESS_UNREACHABLE" : "NAME_NOT_RESOLVED";
+}
+
+static int explain(struct page *page, const char *url, const char *failure)
+{
+    const char *name = cause_of(url, failure);
     size_t i = 0;
 
     while (!starts_with(name, failures[i].prefix))
@@ -81,9 +95,11 @@ static bool is_ready(const struct page *page)
 
 int load_wait(struct page *page)
 {
-    while (!is_ready(page))
+    while (page->navigation.commits <= DOCUMENTS_MAX && !is_ready(page))
         if (page_step(page, NO_DEADLINE) < 0)
             return -1;
+    if (page->navigation.commits > DOCUMENTS_MAX)
+        return fail("redirects", "the page went on to another %d times", DOCUMENTS_MAX);
     return 0;
 }
 

@@ -4,7 +4,7 @@
 #include "descriptor/descriptor.h"
 #include "shot/page.h"
 
-enum { DOCUMENTS_MAX = 20, VALUE_MAX = 8 * MIB };
+enum { VALUE_MAX = 8 * MIB };
 
 /* An element named "title" hides the property. */
 static const char read_title[] = "typeof document.title == 'string' ? document.title"
@@ -115,9 +115,10 @@ static bool may_be_replaced(void)
     return false;
 }
 
+/* load_wait() bounds the number of documents. */
 static int follow(struct page *page)
 {
-    for (int documents = 0; documents < DOCUMENTS_MAX; documents++) {
+    for (;;) {
         int result = attempt(page);
         if (!page->pinned || (result < 0 && !may_be_replaced()))
             return result;
@@ -125,8 +126,6 @@ static int follow(struct page *page)
         if (replaced <= 0)
             return MIN(result, replaced);
     }
-    page->shot->step = "navigate";
-    return fail("redirects", "the page went on to another more than %d times", DOCUMENTS_MAX);
 }
 
 static bool timed_out(const struct page *page)

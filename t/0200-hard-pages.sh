@@ -1,0 +1,71 @@
+#!/bin/sh
+# Pages that break other tools, on the host's Chromium.
+# shellcheck source=t/lib.sh
+. "$(dirname "$0")/lib.sh"
+. "$top/t/tools/shot.sh"
+. "$top/t/tools/hard-pages.sh"
+
+start_sites
+start_browser
+
+run_all() {
+	{
+		request spins "$site/spins.html" '"timeout":3'
+		request spun "$site/spins.html" '"timeout":3,"best_effort":true'
+		request silent "$site/silent" '"timeout":1,"best_effort":true'
+		request stuck "$site/aborts.html?late&to=/silent" '"timeout":3,"best_effort":true'
+		request reloads "$site/reloads.html"
+		request refresh "$site/refreshes.html"
+		hard_requests 3
+		request saved "$site/aborts.html?late&to=/attachment"
+		request mailto "$site/aborts.html?to=mailto:ann@example.org"
+		request dead-end "$site/aborts.html?late&to=http://127.0.0.1:8009/"
+		request loop "$site/redirect"
+		request cut "$site/tall.html?400" '"full_page":true,"viewport":"400x800"'
+		request wrong "$site/private" '"auth":"ann:guess"'
+		request insecure "$secure/landing.html" '"insecure":true'
+	} >requests.in
+	exits 1 shot -j 6 -d out <requests.in >results.jsonl
+	holds results.jsonl "map(.seq) | sort == [range(1; $(wc -l <requests.in) + 1)]"
+}
+
+interrupts_script() {
+	fails_with spins timeout
+	shows spun Spinning 00FF00
+	gives spun .shot.partial
+}
+
+gives_up_on_silence() {
+	fails_with silent timeout
+	survives stuck
+	gives stuck .shot.partial
+}
+
+ends_loops() {
+	fails_with reloads redirects
+	fails_with loop redirects
+}
+
+is_cut() {
+	gives cut .shot.cut
+	is "$(djpeg -pnm out/cut.jpg | head -n 2 | tail -n 1)" "400 32768"
+}
+
+no_tab_is_left() {
+	curl -s "$browser/json/list" | jq -e 'map(select(.url | contains("127.0.0.1"))) == []'
+}
+
+check "every request gives one line" run_all
+check_hard_pages
+check "a script that never ends is a timeout, or is interrupted" interrupts_script
+check "a server that never answers" gives_up_on_silence
+check "endless reloads and redirects are error redirects" ends_loops
+check "a prompt meta refresh is followed" shows refresh Landing 0000FF
+check "a page survives starting a download" survives saved
+check "a page survives going to mailto:" survives mailto
+check "a script that leads to a dead end is that error" fails_with dead-end connect
+check "a picture past the limit is cut, and flagged" is_cut
+check "a wrong password is status 401" gives wrong '.shot.status == 401'
+check "--insecure accepts a bad certificate" shows insecure Landing 0000FF
+check "no tab is left in the browser" eventually 10 no_tab_is_left
+done_testing

@@ -1,0 +1,101 @@
+"""Stand-in web sites for the tests of fc-cdp-shot.
+
+usage: sites.py FOLDER LOG CERTIFICATE KEY
+
+Serves FOLDER, and the answers that no file can give, on loopback: ports 8000 and 8001, and 8443
+with TLS. Each request is a JSON line in LOG.
+"""
+
+import base64
+import http.server
+import json
+import ssl
+import sys
+import threading
+import time
+import urllib.parse
+
+FOLDER, LOG, CERTIFICATE, KEY = sys.argv[1:]
+CREDENTIALS = "Basic " + base64.b64encode("ann:s3cret:é".encode()).decode()
+log = open(LOG, "a", buffering=1)
+
+
+class Handler(http.server.SimpleHTTPRequestHandler):
+    def __init__(self, *args):
+        super().__init__(*args, directory=FOLDER)
+
+    def log_message(self, *args):
+        pass
+
+    def answer(self, status, body="", headers=(), charset="utf-8"):
+        body = body.encode(charset)
+        self.send_response(status)
+        for name, value in {"Content-Type": f"text/html; charset={charset}", **dict(headers)}.items():
+            self.send_header(name, value)
+        self.send_header("Content-Length", len(body))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def do_GET(self):
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        print(json.dumps({"path": self.path, "at": time.time(), **headers}), file=log, flush=True)
+        path, _, query = self.path.partition("?")
+        _, route, rest = (path + "/").split("/", 2)
+        getattr(self, "get_" + route, self.get_file)(rest[:-1], urllib.parse.unquote(query))
+
+    def get_file(self, rest, query):
+        super().do_GET()
+
+    def get_slow(self, rest, query):
+        time.sleep(0.3)
+        self.path = "/" + rest
+        super().do_GET()
+
+    def get_never(self, rest, query):
+        """The start of an image, and then nothing until the client leaves."""
+        self.wfile.write(b"HTTP/1.0 200 OK\r\nContent-Type: image/gif\r\n\r\nGIF89a")
+        self.get_silent(rest, query)
+
+    def get_silent(self, rest, query):
+        self.rfile.read()
+
+    def get_html(self, rest, query):
+        self.answer(200, query, {"Set-Cookie": "served=fr0m-server"} if rest == "cookie" else ())
+
+    def get_any(self, rest, query):
+        self.answer(200, "<title>Any</title>")
+
+    def get_status(self, rest, query):
+        self.answer(int(rest), query)
+
+    def get_redirect(self, rest, query):
+        self.answer(302, headers={"Location": query or self.path})
+
+    def get_attachment(self, rest, query):
+        self.answer(200, "<title>Saved</title>", {"Content-Disposition": "attachment"})
+
+    def get_legacy(self, rest, query):
+        self.answer(200, '<meta charset="shift_jis"><p>日本語', charset="shift_jis")
+
+    def get_private(self, rest, query):
+        if self.headers["Authorization"] == CREDENTIALS:
+            self.answer(200, "<title>Private</title><a href=next>Next</a>" + query)
+        else:
+            self.answer(401, "<title>Who?</title>", {"WWW-Authenticate": 'Basic realm="test"'})
+
+
+class Server(http.server.ThreadingHTTPServer):
+    request_queue_size = 128
+
+    def handle_error(self, *args):
+        if not isinstance(sys.exc_info()[1], OSError):
+            super().handle_error(*args)
+
+
+context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+context.load_cert_chain(CERTIFICATE, KEY)
+secure = Server(("127.0.0.1", 8443), Handler)
+secure.socket = context.wrap_socket(secure.socket, server_side=True, do_handshake_on_connect=False)
+for server in secure, Server(("127.0.0.1", 8001), Handler):
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+Server(("127.0.0.1", 8000), Handler).serve_forever()
