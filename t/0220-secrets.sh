@@ -26,7 +26,7 @@ run_all() {
 		request jar "http://shop.test:8000/html/jar?<img src=//www.shop.test:8000/any/sub>" \
 			'"cookies":"cookies.txt","eval":"document.cookie.length"'
 		request framed "$site/html?<iframe src='http://frame.test:8000/html?<img src=/any/ad-in-frame><img src=/any/in-frame>'></iframe>" \
-			'"block":"/any/ad-"'
+			'"block":"8000/any/ad-"'
 		request bad "$site/any" '"header":"s3cret with no name","cookie":"a=s3cret"'
 	} | exits 1 shot -j 4 -d out >results.jsonl 2>messages.txt
 }

@@ -48,3 +48,18 @@ static inline uint32_t pick(size_t bound)
     state ^= state << 17;
     return (uint32_t)((state >> 16) % bound);
 }
+
+/* One check, that a property which picks its own input holds every time. */
+static inline bool for_all(int times, bool (*property)(void), const char *what)
+{
+    while (times && property())
+        times--;
+    return ok(!times, what);
+}
+
+/* Appends fewer than `most` of `pieces`, an array of strings in which "" stands for a NUL. */
+#define add_noise(into, pieces, most)                                                              \
+    for (size_t left_ = pick(most); left_; left_--) {                                              \
+        const char *piece_ = (pieces)[pick(COUNT(pieces))];                                        \
+        buf_add(into, piece_, MAX(strlen(piece_), 1));                                             \
+    }

@@ -1,0 +1,130 @@
+#include "descriptor/input.h"
+#include "base/text.h"
+#include "descriptor/descriptor.h"
+#include "tap.h"
+
+#include <iconv.h>
+
+/* Each request's URL, or "!" and its line, joined by spaces. It is fed in pieces of any size. */
+static char *read_all(const char *bytes, size_t length, bool urls_only)
+{
+    struct input input = {.urls_only = urls_only};
+    struct buf seen = {0};
+
+    for (size_t at = 0, size; !input.lines.ended; at += size) {
+        size = 1 + pick(9);
+        size = MIN(size, length - at);
+        lines_feed(&input.lines, bytes + at, size);
+        input.lines.ended = !size;
+        for (cJSON *request; (request = input_next(&input)); cJSON_Delete(request)) {
+            buf_add_text(&seen, seen.length ? " " : "");
+            if (json_get(request, "error"))
+                buf_printf(&seen, "!%d", json_int(request, "line", 0));
+            else
+                buf_add_text(&seen, json_string(request, "url", "?"));
+        }
+    }
+    input_free(&input);
+    return buf_take(&seen);
+}
+
+static void reads(const char *text, const char *wanted, const char *what)
+{
+    AUTO_FREE char *got = read_all(text, strlen(text), false);
+    is(got, wanted, what);
+}
+
+static void recode(struct buf *text, const char *encoding)
+{
+    iconv_t converter = iconv_open(encoding, "UTF-8");
+    size_t left = text->length, room = 2 * left + 2;
+    AUTO_FREE char *recoded = xalloc(room);
+    char *from = text->data, *to = recoded;
+
+    iconv(converter, &from, &left, &to, &room);
+    iconv_close(converter);
+    buf_free(text);
+    buf_add(text, recoded, (size_t)(to - recoded));
+}
+
+static bool any_saved_list_reads_as_clean(void)
+{
+    static const char *const urls[] = {"a.example/x?y=1,2;3#z", "bücher.example/😀",
+                                       "[::1]:8080/'q'"};
+    static const char *const ends[] = {"\n", "\r\n", "\r"}, *const pads[] = {"", " ", "\t",
+                                                                             "\u00a0"};
+    static const char *const encodings[] = {"UTF-8", "UTF-16LE", "UTF-16BE"};
+    const char *end = ends[pick(3)], *quote = pick(2) ? "\"" : "";
+    AUTO_BUF struct buf text = {0};
+    AUTO_BUF struct buf wanted = {0};
+
+    buf_printf(&text, "%s# list%s", pick(2) ? "\ufeff" : "", end);
+    if (pick(2))
+        buf_printf(&text, "%sWeb addresses%s%s", quote, quote, end);
+    for (size_t left = 1 + pick(5); left--;) {
+        const char *url = urls[pick(COUNT(urls))];
+        buf_printf(&text, "%s%s%s%s%s%s%s%s", pick(4) ? "" : end, pads[pick(4)], quote,
+                   pick(2) ? "https://" : "", url, quote, pads[pick(4)],
+                   left || pick(2) ? end : "");
+        buf_printf(&wanted, "%shttps://%s", wanted.length ? " " : "", url);
+    }
+    recode(&text, encodings[pick(3)]);
+    AUTO_FREE char *got = read_all(text.data, text.length, pick(2));
+    return !strcmp(got, wanted.data) || is(got, wanted.data, "a saved list");
+}
+
+static bool any_noise_gives_only_the_web(void)
+{
+    static const char *const pieces[] = {
+        "\n", "\r",  "\"",          "'",    "{",  "}", "\"url\":", "file:", "http:",
+        "//", "/",   "javascript:", "a.b",  ":",  "@", ",",        "\t",    " ",
+        "#",  "url", "\xff",        "\xfe", "\\", "é", "[",        "1",     ""};
+    struct input input = {.urls_only = true, .lines.ended = true};
+    bool safe = true;
+
+    add_noise(&input.lines.raw, pieces, 40);
+    AUTO_FREE char *trusted = read_all(buf_text(&input.lines.raw), input.lines.raw.length, false);
+    for (cJSON *request; (request = input_next(&input)); cJSON_Delete(request)) {
+        const char *url = json_string(request, "url", NULL);
+        safe &= url ? starts_with(url, "http://") || starts_with(url, "https://")
+                    : json_int(request, "line", 0) > 0;
+    }
+    input_free(&input);
+    return safe;
+}
+
+static void check_identity(void)
+{
+    AUTO_JSON cJSON *asked =
+        json_make("{'url':'http://u:p@a/','options':{'b':1,'a':2,'cookie':'k=v'}}");
+    AUTO_JSON cJSON *answered = json_make("{'url':'http://u@a/','options':{'a':2,'b':1},'seq':9}");
+    AUTO_FREE char *before = descriptor_identity(asked);
+    AUTO_FREE char *after = descriptor_identity(answered);
+
+    is(before, after, "a request and its result have one identity");
+}
+
+int main(void)
+{
+    reads("HTTP://A.example/B\n//b.example\nlocalhost:80",
+          "http://A.example/B https://b.example https://localhost:80", "schemes");
+    reads("not a url\na.example", "!1 https://a.example", "a bad first line is not a header");
+    reads("a.example\nurl\n", "https://a.example !2", "nor is a later line");
+    reads("My links\n\nurl\na.example", "!1 https://a.example", "a title above the header");
+    reads("sep=,\nurl,,\n\"a.example/?x,y\",,\nb.example/,,\n,,\n",
+          "https://a.example/?x,y https://b.example/", "empty columns");
+    reads("Site\tURL\n\ta.example\nb.example\t\n", "https://a.example !3", "the URL's column");
+    reads("https://a.example/ https://b.example/\n\"a.example\",x\n\"a.example\n", "!1 !2 !3",
+          "ambiguous rows");
+    reads("ann@a.example\nhttps://a.example:99999\nhttps://\ncaf\xe9.example", "!1 !2 !3 !4",
+          "near misses");
+    reads("{\n  \"url\": \"a}\\\"\",\n\n  \"x\": {}\n}\nb.example", "a}\" https://b.example",
+          "braces in strings");
+    reads("{\"url\":1,\n  https://b.example\n{\"url\":\"c\"}", "!1 https://b.example c",
+          "an open object swallows nothing");
+    check_identity();
+    for_all(2000, any_saved_list_reads_as_clean, "any way of saving a list reads as the clean one");
+    for_all(5000, any_noise_gives_only_the_web,
+            "a stranger's noise gives web URLs and numbered errors only");
+    return tap_done();
+}
