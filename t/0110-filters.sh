@@ -78,6 +78,7 @@ refuses_a_list_as_results() {
 	exits 2 stand-in-stage --skip-done list https://a.example/
 }
 
+# shellcheck disable=SC2016
 limits_each_host() {
 	for host in a A a a b; do line $host '"hold":0.2'; done | last -j 5 --per-host 2 >out
 	holds out 'sort_by(.seq) | (.[:2] | map(.ended) | sort) as [$first, $second] |

@@ -2,7 +2,9 @@
 # Pages that break other tools, on the host's Chromium.
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
+# shellcheck source=t/tools/shot.sh
 . "$top/t/tools/shot.sh"
+# shellcheck source=t/tools/hard-pages.sh
 . "$top/t/tools/hard-pages.sh"
 
 start_sites

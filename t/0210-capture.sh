@@ -2,7 +2,9 @@
 # Formats, framing, waits, scripts and results, on the host's Chromium.
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
+# shellcheck source=t/tools/shot.sh
 . "$top/t/tools/shot.sh"
+# shellcheck source=t/tools/captures.sh
 . "$top/t/tools/captures.sh"
 
 start_sites

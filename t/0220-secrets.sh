@@ -2,7 +2,9 @@
 # Where secrets go, what is blocked, and what a local page can read, on the host's Chromium.
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
+# shellcheck source=t/tools/shot.sh
 . "$top/t/tools/shot.sh"
+# shellcheck source=t/tools/guards.sh
 . "$top/t/tools/guards.sh"
 
 start_sites
@@ -21,6 +23,8 @@ run_all() {
 		guard_requests
 		request named "$site/html?<img src=/any/unnamed><img src=$other/any/named>" \
 			"\"header_file\":\"headers.txt\",\"secret_origin\":\"$other/\""
+		request stranger "http://stranger.test:8000/any/stranger" \
+			"\"cookie\":\"c=s3cret\",\"secret_origin\":\"$other\""
 		request lured "$site/redirect?$other/private/lured" '"auth_file":"auth.txt"'
 		request in-url "http://ann:s3cret%3A%C3%A9@127.0.0.1:8000/private" '"format":"links,har"'
 		request jar "http://shop.test:8000/html/jar?<img src=//www.shop.test:8000/any/sub>" \
@@ -34,6 +38,7 @@ run_all() {
 goes_where_named() {
 	sent /any/named '."x-key" == "s3cret-file"'
 	sent /any/unnamed '."x-key" == null'
+	sent /any/stranger '.cookie == null'
 }
 
 is_not_lured() {
@@ -71,7 +76,7 @@ reads_secret_from_pipe() {
 
 check "the requests run" run_all
 check_guards
-check "--secret-origin moves a header file's headers" goes_where_named
+check "--secret-origin names who gets headers and cookies" goes_where_named
 check "a redirect does not lure the password to another origin" is_not_lured
 check "a password in the URL is used, and reaches no output" takes_password_from_url
 check "cookies.txt keeps each cookie's scope" loads_cookies_txt

@@ -74,7 +74,11 @@ static const char *mend_number(const char *at, const char *end, struct buf *out)
 
     for (; at < end && *at && strchr("0123456789.eE+-", *at); at++)
         integer &= isdigit((unsigned char)*at) != 0;
-    bool wrap = integer && at - start > EXACT_DIGITS && start[*start == '-'] != '0';
+    const char *next = at;
+    while (next < end && (unsigned char)*next <= ' ')
+        next++;
+    bool is_key = next < end && *next == ':'; /* malformed, and must stay so */
+    bool wrap = integer && !is_key && at - start > EXACT_DIGITS && start[*start == '-'] != '0';
     if (wrap)
         buf_printf(out, "\"%c", LONG_INTEGER);
     buf_add(out, start, (size_t)(at - start));

@@ -38,7 +38,7 @@ const struct option_spec settings_options[] = {
     {"header-file", 0, OPTION_LIST, "FILE", "the same, one header a line"},
     {"auth", 0, OPTION_TEXT, "USER:PASSWORD", "answer the origin's HTTP challenge"},
     {"auth-file", 0, OPTION_TEXT, "FILE", "the same, from a file"},
-    {"secret-origin", 0, OPTION_LIST, "ORIGIN", "send headers and passwords there, and only there"},
+    {"secret-origin", 0, OPTION_LIST, "ORIGIN", "send headers, --auth and --cookie only there"},
     {"cookie", 0, OPTION_LIST, "NAME=VALUE", "set a cookie for the page's host"},
     {"cookies", 0, OPTION_LIST, "FILE", "load a cookies.txt or a Playwright storage state"},
     {"user-agent", 0, OPTION_TEXT, "TEXT", "the browser's name for itself"},

@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "shot/page.h"
 #include "shot/settings.h"
 
@@ -124,6 +125,19 @@ static void emulate(struct page *page)
                     json_make("{'ignore':true}"));
 }
 
+static void set_cookies(struct page *page, const char *url)
+{
+    const cJSON *each;
+
+    cJSON_ArrayForEach (each, json_get(page->settings, "cookie")) {
+        const char *equals = strchr(each->valuestring, '=');
+        AUTO_FREE char *name = xstrndup(each->valuestring, (size_t)(equals - each->valuestring));
+        page_set_up(page, "--cookie", "Network.setCookie",
+                    json_make("{'name':%s,'value':%s,'url':%s,'path':'/','secure':%b}", name,
+                              equals + 1, url, starts_with(url, "https:")));
+    }
+}
+
 static void give_state(struct page *page)
 {
     const cJSON *settings = page->settings, *each;
@@ -131,13 +145,10 @@ static void give_state(struct page *page)
     /* One by one: an export often holds a cookie that Chromium refuses, and it would sink all. */
     cJSON_ArrayForEach (each, json_get(settings, "jar"))
         page_post(page, "Network.setCookie", json_copy(each));
-    cJSON_ArrayForEach (each, json_get(settings, "cookie")) {
-        const char *equals = strchr(each->valuestring, '=');
-        AUTO_FREE char *name = xstrndup(each->valuestring, (size_t)(equals - each->valuestring));
-        page_set_up(
-            page, "--cookie", "Network.setCookie",
-            json_make("{'name':%s,'value':%s,'url':%s,'path':'/'}", name, equals + 1, page->url));
-    }
+    cJSON_ArrayForEach (each, json_get(settings, "secret_origin"))
+        set_cookies(page, each->valuestring);
+    if (!json_get(settings, "secret_origin") && starts_with(page->url, "http"))
+        set_cookies(page, page->url);
     if (json_get(settings, "storage")) {
         AUTO_FREE char *origins = json_print(json_get(settings, "storage"));
         AUTO_FREE char *source = xformat(seed_storage, origins);

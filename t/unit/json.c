@@ -54,7 +54,7 @@ int main(void)
             "a long integer is exact");
     becomes("{\"a\":1} x", NULL, "trailing text is refused");
     becomes("{1234567890123456789:1}", NULL, "a long integer is not a key");
-    becomes("", NULL, "so is nothing");
+    becomes("", NULL, "an empty text is refused");
 
     memset(nested, '[', sizeof nested / 2);
     memset(nested + sizeof nested / 2, ']', sizeof nested / 2);

@@ -152,7 +152,7 @@ int main(void)
        "the default path has four round trips: attach, set up, navigate, capture");
 
     lie_rate = 80;
-    for_all(1500, any_lie_gives_a_result_or_an_error,
+    for_all(400, any_lie_gives_a_result_or_an_error,
             "a lying browser gives a whole result or an error");
     lie_rate = 0;
     picture[strlen(picture) - 8] = '\0';

@@ -1,0 +1,35 @@
+#!/bin/sh
+# Captures a list of URLs once a day, politely, into FOLDER/DATE/.
+#
+#   17 3 * * * cron-job.sh urls.txt shots
+#
+# Runs never overlap. One that was cut short is resumed by the next on the same day. What fails is
+# tried once more in fresh clones, and the job is silent unless something still fails.
+# ALLOW=ADDR:PORT opens one private destination.
+set -eu
+[ $# = 2 ] || { echo "usage: $0 URL-LIST FOLDER" >&2; exit 2; }
+urls=$1
+today=$2/$(date +%F)
+log=$today/attempts.jsonl
+mkdir -p "$today"
+
+exec 9>"$2/lock"
+flock -n 9 || { echo "$0: an earlier run is still going" >&2; exit 1; }
+
+# Works on every URL that has no good line in the log yet.
+capture() {
+	# A crash may have left half a line.
+	[ ! -s "$log" ] || [ -z "$(tail -c 1 "$log")" ] || echo >>"$log"
+	# shellcheck disable=SC2094
+	fc-netslot --urls "$urls" ${ALLOW:+--allow "$ALLOW"} |
+		fc-clone --skip-done "$log" --per-host 2 --host-delay 1s |
+		fc-cdp-shot -d "$today" --format jpeg,html --thumbnail 320 --best-effort >>"$log"
+}
+
+status=0
+capture 2>"$today/first-attempt.err" || capture || status=$?
+
+# Each request's last attempt, in the order of the list.
+jq -cnR '[inputs | fromjson?] | INDEX(.url // .line) | map(.) | sort_by(.seq)[]' "$log" >"$today/results.new"
+mv "$today/results.new" "$today/results.jsonl"
+exit "$status"
