@@ -27,7 +27,7 @@ LIBS = -Wl,--as-needed -lcjson -lwslay -lmd -lcap -lz -ljpeg -lpng -lnftables -l
 	-lnl-3 -lcurl -levent_openssl -levent -lssl -lcrypto -lm
 # libnl refers to the resolver, which a static program cannot have and the agent never calls.
 AGENT_LIBS = -static -s -lnl-route-3 -lnl-3 $(foreach name,getaddrinfo getprotobyname \
-	getprotobynumber dlopen,-Wl,--defsym=$(name)=abort)
+	getprotobynumber,-Xlinker --wrap=$(name) -Xlinker --defsym=__wrap_$(name)=abort)
 
 PROGRAMS = $(notdir $(patsubst %/main.c,%,$(wildcard cmd/*/main.c)))
 LIB_SOURCES = $(wildcard lib/*/*.c)
@@ -48,6 +48,8 @@ $(B)/obj/%.o: %.c GNUmakefile
 $(B)/san/%.o: %.c GNUmakefile
 	@mkdir -p $(@D)
 	$(COMPILE) -O1 $(SANITIZE) -c -o $@ $<
+
+$(B)/obj/lib/bake/site.o $(B)/san/lib/bake/site.o: $(wildcard lib/bake/site/*)
 
 $(B)/libfcvm.a: $(LIB_SOURCES:%.c=$(B)/obj/%.o)
 $(B)/san/libfcvm.a: $(LIB_SOURCES:%.c=$(B)/san/%.o)

@@ -21,8 +21,9 @@ die() {
 
 apt_get() {
 	apt-get -q -y --no-install-recommends -o Dir::State::lists="$cache/lists" \
-		-o Dir::State::status=/dev/null -o Dir::State::extended_states="$cache/states" \
+		-o Dir::State::status="$cache/status" -o Dir::State::extended_states="$cache/states" \
 		-o Dir::Cache="$cache" -o Dir::Cache::pkgcache=pkgcache.bin -o Debug::NoLocking=1 \
+		-o Dir::Cache::srcpkgcache=srcpkgcache.bin -o Acquire::GzipIndexes=false \
 		-o APT::Sandbox::User="$(id -un 2>/dev/null || echo root)" -o Acquire::Languages=none \
 		-o Acquire::IndexTargets::deb::DEP-11::DefaultEnabled=false \
 		-o Acquire::IndexTargets::deb::Contents-deb::DefaultEnabled=false \
@@ -32,6 +33,7 @@ apt_get() {
 open_cache() {
 	cache=$1
 	mkdir -p "$cache/lists/partial" "$cache/archives/partial"
+	[ -e "$cache/status" ] || : >"$cache/status"
 	# The host's hooks are for the host's own database.
 	printf '#clear %s;\n' APT::Update::Pre-Invoke APT::Update::Post-Invoke \
 		APT::Update::Post-Invoke-Success >"$cache/apt.conf"

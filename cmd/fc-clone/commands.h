@@ -1,0 +1,6 @@
+/* fc-clone's commands, each in the file of its name. */
+#pragma once
+
+#include "cli/cli.h"
+
+extern const struct command command_restore, command_ls, command_exec, command_logs, command_rm;

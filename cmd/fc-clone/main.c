@@ -1,0 +1,10 @@
+#include "commands.h"
+
+int main(int argc, char **argv)
+{
+    static const struct command *const commands[] = {&command_restore, &command_ls, &command_exec,
+                                                     &command_logs,    &command_rm, NULL};
+
+    (void)argc;
+    return cli_main("fc-clone", commands, argv);
+}

@@ -1,0 +1,32 @@
+#include "commands.h"
+
+#include "base/wait.h"
+#include "clone/keeper.h"
+
+enum { TEARDOWN_SECONDS = 120 };
+
+static int run(const cJSON *options, const struct names *ids)
+{
+    int status = STATUS_OK;
+
+    (void)options;
+    for (size_t i = 0; i < ids->count; i++) {
+        AUTO_CLOSE int keeper = clone_ask(ids->name[i], json_make("{'ask':'rm'}"));
+        AUTO_JSON cJSON *done =
+            keeper < 0 ? NULL : message_receive(keeper, NULL, deadline_in(TEARDOWN_SECONDS));
+        if (!done && strcmp(error_code(), "lost") != 0) {
+            cli_warn("%s", error_message());
+            status = STATUS_FAILED;
+        }
+    }
+    return status;
+}
+
+const struct command command_rm = {"rm",
+                                   "ID...",
+                                   "Destroys clones, and returns when they are gone.",
+                                   "  fc-clone rm \"$id\"\n",
+                                   {0},
+                                   1,
+                                   ANY_NUMBER,
+                                   run};

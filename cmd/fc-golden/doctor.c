@@ -1,0 +1,170 @@
+/* Each check tries the thing itself, and its failure's message is the remedy. */
+#include "commands.h"
+
+#include "bake/bake.h"
+#include "bake/image.h"
+#include "base/home.h"
+#include "base/text.h"
+#include "base/wait.h"
+#include "golden/shelf.h"
+#include "mem/store.h"
+#include "net/slot.h"
+#include "net/veth.h"
+#include "vmm/vm.h"
+
+#include <linux/fs.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+
+static const struct option_spec options[] = {
+    {"json", 0, OPTION_FLAG, NULL, "a JSON line for each finding"}, {0}};
+
+static cJSON *findings;
+
+/* `good` says what it gives; a failure has the last error say what is wrong and what to do. */
+static bool note(const char *check, int result, const char *good)
+{
+    AUTO_FREE char *detail = xstrndup(error_message(), strcspn(error_message(), "\n"));
+
+    cJSON_AddItemToArray(findings, json_make("{'check':%s,'ok':%b,'detail':%s,'gives':%s}", check,
+                                             result == 0, result == 0 ? NULL : detail, good));
+    return result == 0;
+}
+
+static int check_tools(void)
+{
+    AUTO_FREE char *missing = image_missing_tools();
+    return *missing ? fail("unsupported", "as root, run: apt-get install %s", missing) : 0;
+}
+
+static int check_slot(void)
+{
+    AUTO_JSON cJSON *asked = json_make("{'pool':0,'linger':0}");
+    AUTO_JSON cJSON *settings = net_settings(asked);
+    struct slot slot;
+    int result = slot_request(&slot, settings, false) < 0 ? -1 : slot_await(&slot, deadline_in(60));
+
+    slot_release(&slot);
+    return result;
+}
+
+/* That /dev/kvm opens proves nothing, so a real kernel is booted if there is one to hand. */
+static int check_kvm(const struct vmm *vmm, const struct golden *golden)
+{
+    AUTO_FREE char *program = vmm_find(vmm);
+
+    if (!program || vmm_check_kvm() < 0)
+        return -1;
+    if (!golden->manifest)
+        return fail("unsupported",
+                    "installed, but untried until there is a guest; run: fc-golden build");
+    if (bake_probe(golden, vmm->name, "kvm") == 0)
+        return 0;
+    return fail("unsupported", "%.*s; use a host with hardware or nested virtualization",
+                (int)strcspn(error_message(), "\n"), error_message());
+}
+
+static bool check_vmms(const struct golden *golden)
+{
+    bool any = false;
+
+    for (const struct vmm *const *vmm = vmm_all; *vmm; vmm++) {
+        AUTO_FREE char *name = xformat("%s with kvm", (*vmm)->name);
+        AUTO_FREE char *program = vmm_find(*vmm);
+        any |= note(name, check_kvm(*vmm, golden), "guests at native speed") ||
+               (program && !golden->manifest);
+        if (!(*vmm)->emulates)
+            continue;
+        AUTO_FREE char *emulated = xformat("%s with tcg", (*vmm)->name);
+        AUTO_FREE char *again = vmm_find(*vmm);
+        any |= note(emulated, again ? 0 : -1, "guests without KVM, tens of times slower");
+    }
+    return any;
+}
+
+static int check_cgroups(void)
+{
+    AUTO_FREE char *missing = cgroup_missing();
+
+    if (!*missing)
+        return 0;
+    return fail("unsupported",
+                "no cgroup is delegated for %s; run under systemd-run --user --scope, "
+                "or name a delegated one in $FCVM_CGROUP",
+                missing);
+}
+
+static int check_reflinks(void)
+{
+    AUTO_CLOSE int store = home_open("store");
+    AUTO_CLOSE int from = openat(store, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    AUTO_CLOSE int to = openat(store, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+
+    return ioctl(to, FICLONE, from) == 0 ? 0
+                                         : fail("unsupported", "put $FCVM_HOME on XFS or btrfs");
+}
+
+static void check_goldens(struct golden *bootable)
+{
+    AUTO_NAMES struct names names = golden_names();
+
+    if (!names.count)
+        note("golden", fail("golden", "there is none; run: fc-golden build"), "something to clone");
+    for (size_t i = 0; i < names.count; i++) {
+        AUTO_FREE char *check = xformat("golden %s", names.name[i]);
+        AUTO_GOLDEN struct golden golden = {0};
+        int result = golden_open(&golden, names.name[i]) < 0 ? -1 : golden_check(&golden);
+        if (note(check, result, "ready to be cloned") && !bootable->manifest &&
+            json_get(golden.manifest, "image"))
+            golden_open(bootable, names.name[i]);
+    }
+}
+
+static int print(bool json)
+{
+    const cJSON *each;
+
+    cJSON_ArrayForEach (each, findings) {
+        const char *detail = json_string(each, "detail", "");
+        AUTO_FREE char *line =
+            xformat("%-4s%-22s%s%s%s", *detail ? "no" : "yes", json_string(each, "check", ""),
+                    json_string(each, "gives", ""), *detail ? "\n        " : "", detail);
+        AUTO_FREE char *safe = text_printable(line, strlen(line));
+        if (json ? cli_print(each) < 0 : puts(safe) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int run(const cJSON *given, const struct names *operands)
+{
+    AUTO_GOLDEN struct golden bootable = {0};
+
+    (void)operands;
+    findings = cJSON_CreateArray();
+    bool able = note("image tools", check_tools(), "building goldens");
+    able &= note("user network", check_slot(), "fc-netslot --mode user, the default");
+    check_goldens(&bootable);
+    cli_progress("trying KVM");
+    able &= check_vmms(&bootable);
+    cli_progress("");
+    note("userfaultfd", vmm_check_userfaultfd(),
+         "fc-memserve --mode minor and copy, and lazy imports");
+    note("huge pages", hugepages_check(1024), "fc-golden build --hugepages, at the default size");
+    if (note("veth network", veth_check(), "fc-netslot --mode veth, for throughput"))
+        note("firewall", veth_check_firewall(), "lets veth slots' traffic through");
+    note("cgroups", check_cgroups(), "limits on each clone's memory, CPU and processes");
+    note("reflinks", check_reflinks(), "disks (--disk) that cost nothing to clone");
+    if (print(json_true(given, "json")) < 0)
+        return -1;
+    return able ? STATUS_OK : STATUS_UNSUPPORTED;
+}
+
+const struct command command_doctor = {"doctor",
+                                       "[--json]",
+                                       "Says what this host can do, and how to get the rest.",
+                                       "  fc-golden doctor\n",
+                                       {options},
+                                       0,
+                                       0,
+                                       run};

@@ -1,0 +1,22 @@
+#include "commands.h"
+
+const char *named_golden(const struct names *operands)
+{
+    return operands->count ? operands->name[0] : GOLDEN_DEFAULT;
+}
+
+int main(int argc, char **argv)
+{
+    static const struct command overview = {
+        NULL, "COMMAND [OPTION...]",
+        "Makes and manages goldens: snapshots of a VM in which Chromium is warm.",
+        "  fc-golden build\n  fc-golden use news --urls urls.txt | fc-clone | fc-cdp-shot -d "
+        "out\n"};
+    static const struct command *const commands[] = {
+        &overview,       &command_build,  &command_use, &command_list,
+        &command_show,   &command_verify, &command_rm,  &command_doctor,
+        &command_export, &command_import, NULL};
+
+    (void)argc;
+    return cli_main("fc-golden", commands, argv);
+}

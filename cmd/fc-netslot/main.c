@@ -1,0 +1,90 @@
+#include "base/service.h"
+#include "cli/stage.h"
+#include "net/pool.h"
+#include "net/slot.h"
+
+static const struct option_spec server_options[] = {{"server", 0, OPTION_TEXT, "NAME", NULL}, {0}};
+
+static cJSON *chosen; /* the command line's settings */
+
+static int add_net(struct job *job)
+{
+    AUTO_JSON cJSON *net = cJSON_CreateObject();
+
+    if (options_apply(net_options, json_get(job->request, "net"), net) < 0 ||
+        options_apply(net_options, chosen, net) < 0)
+        return -1;
+    cJSON *settings = net_settings(net);
+    if (settings)
+        json_set(job->request, "net", settings);
+    return settings ? 0 : -1;
+}
+
+/* A file keeps the proxy's password out of the process list. */
+static int read_proxy_file(cJSON *settings)
+{
+    const char *given = json_string(settings, "proxy", "");
+    AUTO_BUF struct buf text = {0};
+
+    if (*given != '@')
+        return 0;
+    if (file_read(AT_FDCWD, given + 1, 64 * KIB, &text) < 0)
+        return fail("usage", "--proxy: %s", error_message());
+    char *url = text.data + strspn(text.data, "\xef\xbb\xbf \t\r\n");
+    url[strcspn(url, " \t\r\n")] = '\0';
+    json_set_string(settings, "proxy", url);
+    return 0;
+}
+
+static int filter(const cJSON *options, const struct names *operands)
+{
+    if (json_get(options, "server"))
+        return pool_serve(json_string(options, "server", ""));
+
+    chosen = cJSON_CreateObject();
+    if (options_apply(net_options, options, chosen) < 0 || read_proxy_file(chosen) < 0)
+        return -1;
+    AUTO_JSON cJSON *settings = net_settings(chosen);
+    AUTO_CLOSE int held = settings ? net_hold(settings) : -1;
+    if (held < 0)
+        return -1;
+    return stage_run(&(struct stage){.step = "net", .work = add_net}, options, operands);
+}
+
+static int stats(const cJSON *options, const struct names *operands)
+{
+    static const char *const columns[] = {
+        "PID=pid",           "MODE=mode",           "READY=ready",
+        "IN USE=in_use",     "CHECKOUTS=checkouts", "ON DEMAND=on_demand",
+        "BUILD MS=build_ms", "ALLOW=allow",         NULL};
+    AUTO_JSON cJSON *pools = service_ask_all("fc-netslot.", json_make("{'ask':'stats'}"));
+
+    (void)options, (void)operands;
+    return pools ? cli_list(pools, columns) : -1;
+}
+
+int main(int argc, char **argv)
+{
+    static const struct command commands[] = {
+        {NULL,
+         "[OPTION...] [URL|FILE...]",
+         "Gives each request a network policy, and keeps a pool of slots that enforce it.",
+         "  fc-netslot --allow 127.0.0.1:8000 http://127.0.0.1:8000/ | fc-clone | fc-cdp-shot -o "
+         "a.jpg\n"
+         "  fc-netslot --proxy @proxy.txt --urls urls.txt | fc-clone | fc-cdp-shot -d out\n",
+         {net_options, source_options, server_options},
+         0,
+         ANY_NUMBER,
+         filter},
+        {"stats",
+         "",
+         "Shows the running pools.",
+         "  fc-netslot stats | jq .on_demand\n",
+         {0},
+         0,
+         0,
+         stats}};
+
+    (void)argc;
+    return cli_main("fc-netslot", (const struct command *[]){commands, commands + 1, NULL}, argv);
+}

@@ -1,0 +1,128 @@
+#include "agent/channel.h"
+
+#include "base/text.h"
+#include "base/wait.h"
+
+#include <time.h>
+
+/* The guest's clock is behind by however long the greeting took to arrive. */
+enum { CLOCK_ERROR_MAX_MS = 500, GREETINGS_MAX = 20 };
+
+int channel_pump(struct channel *channel)
+{
+    int flushed = buf_flush(&channel->out, channel->fd);
+    ssize_t got = buf_read(&channel->in, channel->fd);
+
+    if (got == 0 || (got < 0 && (errno != EAGAIN || flushed < 0)))
+        return fail("crashed", "the virtual machine stopped");
+    return 0;
+}
+
+short channel_events(const struct channel *channel)
+{
+    return channel->out.length ? POLLIN | POLLOUT : POLLIN;
+}
+
+int channel_take(struct channel *channel, struct frame *frame)
+{
+    int taken;
+
+    while ((taken = frame_take(&channel->in, frame)) > 0 && frame->type == FRAME_CDP) {
+        buf_add(&channel->cdp, frame->payload, frame->length);
+        if (channel->cdp.length > CDP_MESSAGE_MAX + MIB)
+            return fail("too_large", "a CDP message is larger than %zu MiB", CDP_MESSAGE_MAX / MIB);
+    }
+    if (taken > 0 && frame->type == FRAME_BROWSER_ENDED)
+        return fail("crashed", "the browser in the guest ended");
+    return taken;
+}
+
+static int wait_and_pump(struct channel *channel, double deadline)
+{
+    if (now_ms() > deadline || wait_fd(channel->fd, channel_events(channel), deadline) < 0)
+        return fail("timeout", "the guest did not answer in time");
+    return channel_pump(channel);
+}
+
+static int await_done(struct channel *channel, double deadline)
+{
+    for (;;) {
+        struct frame frame;
+        int taken = channel_take(channel, &frame);
+        if (taken < 0 || (taken == 0 && wait_and_pump(channel, deadline) < 0))
+            return -1;
+        if (taken && frame.type == FRAME_DONE)
+            return 0;
+        if (taken && frame.type == FRAME_FAILED)
+            return fail("crashed", "in the guest: %.*s", (int)MIN(frame.length, 500),
+                        frame.payload);
+    }
+}
+
+int channel_call(struct channel *channel, enum frame_type type, char *const *strings,
+                 double deadline)
+{
+    AUTO_BUF struct buf payload = {0};
+
+    frame_pack(&payload, strings);
+    if (payload.length > FRAME_PAYLOAD_MAX)
+        return fail("input", "the arguments take more than %d bytes", FRAME_PAYLOAD_MAX);
+    frame_add(&channel->out, type, 0, payload.data, payload.length);
+    return await_done(channel, deadline);
+}
+
+double channel_greet(struct channel *channel)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_REALTIME, &now);
+    struct hello hello = {now.tv_sec, now.tv_nsec, {0}};
+    random_bytes(hello.seed, sizeof hello.seed);
+    frame_add(&channel->out, FRAME_HELLO, 0, &hello, sizeof hello);
+    return now_ms();
+}
+
+int channel_await_greeting(struct channel *channel, double sent_at, double deadline)
+{
+    for (int i = 0; i < GREETINGS_MAX; i++) {
+        if (await_done(channel, deadline) < 0)
+            return -1;
+        if (now_ms() - sent_at <= CLOCK_ERROR_MAX_MS)
+            return 0;
+        sent_at = channel_greet(channel);
+    }
+    return fail("timeout", "the host is too busy to set the guest's clock; lower -j");
+}
+
+static void wire_queue(void *context, const char *text, size_t length)
+{
+    frame_add(&((struct channel *)context)->out, FRAME_CDP, 0, text, length + 1);
+}
+
+static int wire_exchange(void *context, double deadline)
+{
+    struct channel *channel = context;
+    size_t before = channel->cdp.length;
+
+    for (;;) {
+        struct frame frame;
+        int taken = channel_take(channel, &frame);
+        if (taken < 0 || channel->cdp.length > before)
+            return MIN(taken, 0);
+        if (!taken && wait_and_pump(channel, deadline) < 0)
+            return -1;
+    }
+}
+
+struct cdp_wire channel_wire(struct channel *channel)
+{
+    return (struct cdp_wire){wire_queue, wire_exchange, &channel->cdp, channel};
+}
+
+void channel_close(struct channel *channel)
+{
+    close_fd(&channel->fd);
+    buf_free(&channel->in);
+    buf_free(&channel->out);
+    buf_free(&channel->cdp);
+}

@@ -1,0 +1,34 @@
+/* The host's end of the stream to a guest's agent. */
+#pragma once
+
+#include "agent/frame.h"
+#include "cdp/cdp.h"
+
+struct channel {
+    int fd;
+    struct buf in, out;
+    struct buf cdp; /* what the browser has said */
+};
+
+/* Writes and reads what it can without waiting. */
+int channel_pump(struct channel *channel);
+short channel_events(const struct channel *channel);
+
+/* As frame_take(), but it gathers CDP bytes itself, and fails if the browser has ended. */
+int channel_take(struct channel *channel, struct frame *frame);
+
+/* Sends a request that has strings for its payload, and waits until it is done. */
+int channel_call(struct channel *channel, enum frame_type type, char *const *strings,
+                 double deadline);
+
+/*
+ * Gives the guest the time and fresh randomness. The agent takes frames in order, so what is
+ * queued between these two calls runs after the reseed, without waiting for a round trip.
+ */
+double channel_greet(struct channel *channel);
+int channel_await_greeting(struct channel *channel, double sent_at, double deadline);
+
+/* For speaking to the browser directly. */
+struct cdp_wire channel_wire(struct channel *channel);
+
+void channel_close(struct channel *channel);

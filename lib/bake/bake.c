@@ -1,0 +1,334 @@
+#include "bake/bake.h"
+
+#include "bake/browser.h"
+#include "bake/image.h"
+#include "bake/warm.h"
+#include "base/sparse.h"
+#include "base/wait.h"
+#include "clone/machine.h"
+#include "golden/shelf.h"
+#include "golden/verify.h"
+#include "mem/store.h"
+
+#include <time.h>
+
+/* A KVM that cannot run Linux hangs without a word. A slow one that was asked for gets longer. */
+enum { PROBE_SILENCE_SECONDS = 6, PATIENT_SILENCE_SECONDS = 60 };
+enum { STEP_SECONDS = 1800, CONSOLE_TAIL = 1500, BROWSER_MEMORY_MIN = 512 };
+
+const struct option_spec bake_options[] = {
+    {"vcpus", 0, OPTION_INTEGER, "N", "the guest's CPUs (default 2)", 1, 32},
+    {"memory", 0, OPTION_SIZE, "SIZE", "the guest's memory (default 1G)", 16, 262144},
+    {"vmm", 0, OPTION_CHOICE, "auto|firecracker|qemu", "default: the best that works"},
+    {"accel", 0, OPTION_CHOICE, "auto|kvm|tcg", "tcg is QEMU's software emulation"},
+    {"browser", 0, OPTION_CHOICE, "chromium-headless-shell|chromium|none", "default: the first"},
+    {"package", 0, OPTION_LIST, "NAME", "add a Debian package; may be repeated"},
+    {"chromium-flag", 0, OPTION_LIST, "FLAG", "add a flag to Chromium's; may be repeated"},
+    {"hugepages", 0, OPTION_FLAG, NULL, "use 2 MiB pages"},
+    {"disk", 0, OPTION_SIZE, "SIZE", "write to a disk of this size instead of memory", 0, 1e6},
+    {"image", 0, OPTION_TEXT, "FOLDER", "take kernel, initrd and root from FOLDER, not from apt"},
+    {0}};
+
+struct oven {
+    struct golden *draft;
+    const cJSON *site; /* the warm-up's servers */
+    double silence;
+    int trial;
+};
+
+cJSON *bake_settings(const cJSON *recorded, const cJSON *given)
+{
+    AUTO_JSON cJSON *settings = json_make("{'vcpus':2,'memory':1024,'vmm':'auto','accel':'auto','"
+                                          "browser':'chromium-headless-shell'}");
+    AUTO_JSON cJSON *chosen = cJSON_CreateObject();
+
+    if (options_apply(bake_options, recorded, settings) < 0 ||
+        options_apply(bake_options, given, chosen) < 0)
+        return NULL;
+    json_merge(settings, chosen);
+    AUTO_FREE char *image =
+        json_get(settings, "image") ? realpath(json_string(settings, "image", ""), NULL) : NULL;
+    int memory = json_int(settings, "memory", 0), disk = json_int(settings, "disk", 0);
+
+    if (json_get(settings, "image") && !image)
+        error_set("usage", "--image: cannot find %s", json_string(settings, "image", ""));
+    else if (json_is(settings, "vmm", "firecracker") && json_is(settings, "accel", "tcg"))
+        error_set("usage", "Firecracker needs KVM; use --vmm qemu with --accel tcg");
+    else if (memory < BROWSER_MEMORY_MIN && !json_is(settings, "browser", "none"))
+        error_set("usage", "Chromium needs --memory %d or more", BROWSER_MEMORY_MIN);
+    else if (memory % 2 || (disk && disk < 16))
+        error_set("usage", memory % 2 ? "--memory must be an even number of MiB"
+                                      : "--disk must be 16M or more");
+    else if (image_check_packages(settings) == 0) {
+        if (image)
+            json_set_string(settings, "image", image);
+        return TAKE(settings);
+    }
+    return NULL;
+}
+
+int bake_is_stale(const struct golden *golden, const cJSON *settings)
+{
+    AUTO_JSON cJSON *host = golden_host();
+    const char *had = json_string(golden->manifest, "browser.version", NULL);
+
+    if (golden_check(golden) < 0)
+        return 1;
+    if (!cJSON_Compare(host, json_get(golden->manifest, "host"), true))
+        return -fail("golden", "the host has changed");
+    if (!cJSON_Compare(settings, json_get(golden->manifest, "options"), true))
+        return -fail("golden", "the options have changed");
+    if (!had)
+        return 0;
+    AUTO_FREE char *latest = image_browser_version(settings);
+    if (!latest)
+        return -1;
+    return strcmp(latest, had) != 0 ? -fail("golden", "Debian's Chromium is now %s", latest) : 0;
+}
+
+/* Each machine gets a process of its own; see machine.h. */
+static int in_child(int (*work)(void *), struct oven *oven)
+{
+    struct child child;
+    struct child_plan plan = {
+        .prepare = work, .context = oven, .deadline = deadline_in(STEP_SECONDS)};
+
+    if (child_start(&child, &plan) < 0)
+        return -1;
+    return child_wait(&child, plan.deadline) < 0 ? fail_context("the process that ran the guest")
+                                                 : 0;
+}
+
+static int reopen(struct golden *draft)
+{
+    draft->dir = open(draft->folder, O_DIRECTORY | O_CLOEXEC);
+    return draft->dir < 0 ? fail_errno("cannot open %s", draft->folder) : 0;
+}
+
+/* Releases the machine. A failure keeps its cause, and gains the end of the console. */
+static int conclude(struct machine *machine, int result, bool teach)
+{
+    if (result < 0)
+        machine_explain(machine);
+    AUTO_FREE char *code = xstrdup(error_code());
+    AUTO_FREE char *message = xstrdup(error_message());
+    AUTO_FREE char *console =
+        machine->vm.plan.vmm ? vm_console_tail(&machine->vm, CONSOLE_TAIL) : xstrdup("");
+
+    machine_release(machine, teach && result == 0);
+    return result < 0 ? fail(code, "%s%s%s", message, *console ? "\nThe console ended with:\n" : "",
+                             console)
+                      : 0;
+}
+
+static int boot(struct machine *machine, const struct oven *oven)
+{
+    AUTO_JSON cJSON *request = json_make("{'net':%j}", json_get(oven->site, "net"));
+    double since = now_ms();
+
+    if (reopen(oven->draft) < 0)
+        return -1;
+    if (machine_boot(machine, &(struct machine_order){oven->draft, request}, oven->silence,
+                     &since) == 0)
+        return 0;
+    return strcmp(machine->step, "clone") != 0 ? -1 : fail("boot", "%s", error_message());
+}
+
+static int store(const struct golden *draft, const char *file, int from)
+{
+    unlinkat(draft->dir, file, 0);
+    AUTO_CLOSE int to = openat(draft->dir, file, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+
+    if (to < 0)
+        return fail_errno("cannot write %s/%s", draft->folder, file);
+    return sparse_copy(from, to) < 0 ? fail_context("%s/%s", draft->folder, file) : 0;
+}
+
+static int warm_and_freeze(struct machine *machine, const struct oven *oven)
+{
+    const cJSON *browser = json_get(oven->draft->manifest, "browser");
+    bool has_browser = json_get(browser, "argv");
+    AUTO_NAMES struct names cached = browser_files(json_string(browser, "package", ""));
+    double deadline = deadline_in(STEP_SECONDS);
+    AUTO_BUF struct buf state = {0};
+
+    if (machine_wake(machine, has_browser ? browser : NULL, NULL) < 0 ||
+        (has_browser && warm_browser(&machine->channel, oven->site, deadline) < 0) ||
+        channel_call(&machine->channel, FRAME_QUIESCE, cached.name, deadline) < 0 ||
+        vm_snapshot(&machine->vm, &state, deadline) < 0 ||
+        file_replace(oven->draft->dir, "state", state.data, state.length, 0600) < 0 ||
+        store(oven->draft, "memory", machine->memory.fd) < 0)
+        return -1;
+    return machine->disk < 0 ? 0 : store(oven->draft, "disk", machine->disk);
+}
+
+static int take_snapshot(void *context)
+{
+    struct machine machine = {0};
+    return conclude(&machine, boot(&machine, context) < 0 ? -1 : warm_and_freeze(&machine, context),
+                    false);
+}
+
+static int only_boot(void *context)
+{
+    struct machine machine = {0};
+    return conclude(&machine, boot(&machine, context), false);
+}
+
+static int run_trial(void *context)
+{
+    const struct oven *oven = context;
+    /* Only faults served one by one show exactly which pages a clone needs. */
+    bool exact = oven->trial == 0 && vmm_check_userfaultfd() == 0;
+    AUTO_JSON cJSON *request = json_make(exact ? "{'net':%j,'mem':{'mode':'copy'}}" : "{'net':%j}",
+                                         json_get(oven->site, "net"));
+    bool has_browser = json_get(oven->draft->manifest, "browser.argv");
+    struct machine machine = {0};
+    AUTO_FREE char *target = NULL;
+    double since = now_ms();
+
+    bool failed =
+        reopen(oven->draft) < 0 ||
+        machine_restore(&machine, &(struct machine_order){oven->draft, request}, &since) < 0 ||
+        machine_wake(&machine, NULL, has_browser ? &target : NULL) < 0 ||
+        (has_browser && warm_trial(&machine.channel, target, oven->site, oven->trial,
+                                   deadline_in(STEP_SECONDS)) < 0);
+    return conclude(&machine, failed ? fail_context("a trial clone failed") : 0, true);
+}
+
+/* Puts the VMM in the manifest, if it is installed and may be used. */
+static int choose(cJSON *manifest, const struct vmm *vmm, const char *accel)
+{
+    AUTO_FREE char *program = vmm_find(vmm);
+    AUTO_FREE char *version = program ? vmm_version(program) : NULL;
+
+    if (!version || (!strcmp(accel, "kvm") && vmm_check_kvm() < 0))
+        return fail("boot", "%s", error_message());
+    json_set(manifest, "vmm",
+             json_make("{'name':%s,'version':%s,'accel':%s}", vmm->name, version, accel));
+    return 0;
+}
+
+static bool permits(const cJSON *settings, const char *key, const char *value)
+{
+    return json_is(settings, key, "auto") || json_is(settings, key, value);
+}
+
+/* Tries each way to run the guest, best first, until one boots. */
+static int snapshot_on_best(struct oven *oven, const cJSON *settings,
+                            void (*progress)(const char *))
+{
+    static const char *const accels[] = {"kvm", "tcg"};
+    bool may_emulate = permits(settings, "accel", "tcg") && permits(settings, "vmm", "qemu");
+    AUTO_BUF struct buf passed = {0};
+
+    for (size_t i = 0; i < COUNT(accels); i++) {
+        for (const struct vmm *const *vmm = vmm_all; *vmm; vmm++) {
+            if (!permits(settings, "accel", accels[i]) || !permits(settings, "vmm", (*vmm)->name) ||
+                (i && !(*vmm)->emulates))
+                continue;
+            AUTO_FREE char *text =
+                xformat("booting and warming the guest on %s with %s", (*vmm)->name, accels[i]);
+            progress(text);
+            oven->silence = !i && may_emulate ? PROBE_SILENCE_SECONDS : PATIENT_SILENCE_SECONDS;
+            if (choose(oven->draft->manifest, *vmm, accels[i]) == 0 &&
+                in_child(take_snapshot, oven) == 0) {
+                bool forced =
+                    !json_is(settings, "vmm", "auto") || !json_is(settings, "accel", "auto");
+                json_set_string(json_get(oven->draft->manifest, "vmm"), "why",
+                                passed.length ? passed.data
+                                : forced      ? "it was asked for"
+                                              : "it is the fastest");
+                return 0;
+            }
+            if (strcmp(error_code(), "boot") != 0)
+                return -1;
+            int shown =
+                (int)(!i && may_emulate ? strcspn(error_message(), "\n") : strlen(error_message()));
+            buf_printf(&passed, "%s%s with %s: %.*s", passed.length ? "\n" : "", (*vmm)->name,
+                       accels[i], shown, error_message());
+        }
+    }
+    return fail("unsupported", "nothing could boot the guest; see: fc-golden doctor\n%s",
+                buf_text(&passed));
+}
+
+static int make_disk(const struct golden *draft, int mib)
+{
+    AUTO_FREE char *program = find_program("mke2fs");
+    AUTO_FREE char *path = xformat("%s/disk", draft->folder);
+    AUTO_FREE char *size = xformat("%dm", mib);
+    AUTO_BUF struct buf said = {0};
+
+    if (!program)
+        return fail("unsupported", "--disk needs mke2fs; as root, run: apt-get install e2fsprogs");
+    /* The disk never outlives its clone, so a journal would protect nothing. */
+    return child_run((char *[]){program, "-q", "-t", "ext4", "-O", "^has_journal,^resize_inode",
+                                "-m", "0", path, size, NULL},
+                     &said, deadline_in(STEP_SECONDS));
+}
+
+static cJSON *new_manifest(const char *name, const cJSON *settings)
+{
+    AUTO_JSON cJSON *host = golden_host();
+    char created[32];
+    struct tm utc;
+
+    strftime(created, sizeof created, "%FT%TZ", gmtime_r(&(time_t){time(NULL)}, &utc));
+    return json_make("{'v':%d,'name':%s,'created':%s,'fcvm':%s,'agent':%d,'options':%j,'host':%j}",
+                     GOLDEN_VERSION, name, created, FCVM_VERSION, AGENT_PROTOCOL, settings, host);
+}
+
+static int run_trials(struct oven *oven, void (*progress)(const char *))
+{
+    for (oven->trial = 0; oven->trial < WARM_TRIALS; oven->trial++) {
+        AUTO_FREE char *text = xformat("recording the working set: trial clone %d of %d",
+                                       oven->trial + 1, WARM_TRIALS);
+        progress(text);
+        if (in_child(run_trial, oven) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int bake(struct golden *golden, const char *name, const cJSON *settings,
+         void (*progress)(const char *))
+{
+    size_t huge =
+        json_true(settings, "hugepages") ? (size_t)json_int(settings, "memory", 0) / 2 : 0;
+    int disk = json_int(settings, "disk", 0);
+    struct child servers = {0};
+
+    /* One guest's worth for the shared copy, and one for a trial clone. */
+    if (hugepages_check(2 * huge) < 0 || golden_draft(golden, name) < 0)
+        return -1;
+    golden->manifest = new_manifest(name, settings);
+    if (image_provide(golden, settings, progress) < 0 || (disk && make_disk(golden, disk) < 0))
+        return -1;
+    browser_describe(json_object(golden->manifest, "browser"), settings);
+
+    AUTO_JSON cJSON *site = warm_start_site(&servers);
+    struct oven oven = {golden, site, 0, 0};
+    int result = site ? snapshot_on_best(&oven, settings, progress) : -1;
+    if (result == 0) {
+        progress("hashing");
+        result = golden_finish(golden) < 0 ? -1 : run_trials(&oven, progress);
+    }
+    child_kill(&servers);
+    AUTO_FREE char *stamp = result == 0 ? golden_stamp(golden) : NULL;
+    if (!stamp)
+        return -1;
+    golden_keep_verdict(golden, stamp, NULL);
+    return golden_publish(golden);
+}
+
+int bake_probe(const struct golden *golden, const char *vmm, const char *accel)
+{
+    AUTO_JSON cJSON *manifest = json_copy(golden->manifest);
+    struct golden copy = {golden->name, golden->folder, -1, manifest};
+
+    json_remove(json_get(manifest, "options"), "hugepages");
+    if (choose(manifest, vmm_named(vmm), accel) < 0)
+        return -1;
+    return in_child(only_boot, &(struct oven){&copy, NULL, PROBE_SILENCE_SECONDS, 0});
+}

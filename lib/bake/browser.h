@@ -1,0 +1,11 @@
+/* How Chromium is run in the guest. */
+#pragma once
+
+#include "base/file.h"
+#include "base/json.h"
+
+/* Adds "package" and, unless that is "none", "argv" to a manifest's "browser". */
+void browser_describe(cJSON *browser, const cJSON *settings);
+
+/* The files that the guest should have in its cache at the snapshot, most needed first. */
+struct names browser_files(const char *package);

@@ -1,0 +1,78 @@
+#include "bake/warm.h"
+
+#include "shot/shot.h"
+
+static int call(struct cdp *cdp, const char *method, cJSON *params, double deadline)
+{
+    AUTO_JSON cJSON *result = cdp_call(cdp, NULL, method, params, deadline);
+    return result ? 0 : fail_context("%s", method);
+}
+
+static char *url_for(const cJSON *site, const char *scheme, const char *host, const char *page)
+{
+    return xformat("%s://%s.test:%d/%s", scheme, host, json_int(site, scheme, 0), page);
+}
+
+/* `context` is NULL for the default one. */
+static int visit(struct cdp *cdp, const char *context, const char *url, double deadline)
+{
+    cJSON *params = json_make("{'url':'about:blank'}");
+
+    if (context)
+        json_set_string(params, "browserContextId", context);
+    AUTO_JSON cJSON *tab = cdp_call(cdp, NULL, "Target.createTarget", params, deadline);
+    const char *target = json_string(tab, "targetId", "");
+    if (!tab || shot_rehearse(cdp, target, url, context, deadline) < 0)
+        return -1;
+    return call(cdp, "Target.closeTarget", json_make("{'targetId':%s}", target), deadline);
+}
+
+/* Only this throwaway context accepts our certificate, and whatever it learns goes with it. */
+static int visit_privately(struct cdp *cdp, const char *url, double deadline)
+{
+    AUTO_JSON cJSON *made = cdp_call(cdp, NULL, "Target.createBrowserContext", NULL, deadline);
+    const char *context = json_string(made, "browserContextId", "");
+
+    if (!made || visit(cdp, context, url, deadline) < 0)
+        return -1;
+    return call(cdp, "Target.disposeBrowserContext", json_make("{'browserContextId':%s}", context),
+                deadline);
+}
+
+static int close_tabs(struct cdp *cdp, double deadline)
+{
+    AUTO_JSON cJSON *open = cdp_call(cdp, NULL, "Target.getTargets", NULL, deadline);
+    const cJSON *each;
+
+    /* One that is already closing refuses; the agent checks that no renderer is left. */
+    cJSON_ArrayForEach (each, json_get(open, "targetInfos"))
+        call(cdp, "Target.closeTarget", json_make("{'targetId':%j}", json_get(each, "targetId")),
+             deadline);
+    return open ? 0 : -1;
+}
+
+int warm_browser(struct channel *channel, const cJSON *site, double deadline)
+{
+    AUTO_FREE char *secure = url_for(site, "https", "secure", "rich.html");
+    AUTO_FREE char *plain = url_for(site, "http", "plain", "light.html");
+    AUTO_CDP struct cdp cdp;
+
+    /* The default context must be warm too. It sees only a page that stores and caches nothing. */
+    cdp_open(&cdp, channel_wire(channel));
+    if (visit_privately(&cdp, secure, deadline) < 0 || visit(&cdp, NULL, plain, deadline) < 0 ||
+        close_tabs(&cdp, deadline) < 0)
+        return fail_context("cannot warm Chromium");
+    return 0;
+}
+
+/* The rich page shows what clones may touch; the light one, twice, what they all write. */
+int warm_trial(struct channel *channel, const char *target, const cJSON *site, int trial,
+               double deadline)
+{
+    AUTO_FREE char *url =
+        url_for(site, trial ? "http" : "https", "trial", trial ? "light.html" : "rich.html");
+    AUTO_CDP struct cdp cdp;
+
+    cdp_open(&cdp, channel_wire(channel));
+    return shot_rehearse(&cdp, target, url, !trial, deadline);
+}

@@ -1,0 +1,93 @@
+#include "base/arch.h"
+
+#include "base/file.h"
+#include "base/wait.h"
+
+#if defined(__x86_64__)
+
+#include <cpuid.h>
+#include <x86intrin.h>
+
+char *arch_cpu_model(void)
+{
+    unsigned brand[13] = {0}, signature, unused[3];
+
+    for (size_t i = 0; i < 12; i += 4)
+        __cpuid(0x80000002 + i / 4, brand[i], brand[i + 1], brand[i + 2], brand[i + 3]);
+    __cpuid(1, signature, unused[0], unused[1], unused[2]);
+    char *name = (char *)brand + strspn((char *)brand, " ");
+    for (size_t length = strlen(name); length && name[length - 1] == ' ';)
+        name[--length] = '\0';
+    return xformat("%s (%#x)", name, signature);
+}
+
+/* An emulated guest reads the host's counter, and can hang if it has to measure its rate. */
+char *arch_emulation_arguments(void)
+{
+    double best = INFINITY, rate = 0;
+
+    /* Of several tries, believe the one least disturbed while it read the two clocks. */
+    for (int i = 0; i < 5; i++) {
+        double before = now_ms(), first = (double)__rdtsc(), start = now_ms(), end;
+        while ((end = now_ms()) < start + 10)
+            continue;
+        double last = (double)__rdtsc(), slack = start - before + now_ms() - end;
+        if (slack < best) {
+            best = slack;
+            rate = (last - first) / (end - before);
+        }
+    }
+    return xformat("tsc_early_khz=%.0f", rate);
+}
+
+unsigned long arch_program_counter(const struct user_regs_struct *registers)
+{
+    return registers->rip;
+}
+
+void arch_set_syscall(struct user_regs_struct *registers, long number, const long arguments[3])
+{
+    registers->rax = number;
+    registers->rdi = arguments[0];
+    registers->rsi = arguments[1];
+    registers->rdx = arguments[2];
+}
+
+long arch_syscall_result(const struct user_regs_struct *registers)
+{
+    return (long)registers->rax;
+}
+
+#else
+
+char *arch_cpu_model(void)
+{
+    AUTO_BUF struct buf id = {0};
+
+    file_read(AT_FDCWD, "/sys/devices/system/cpu/cpu0/regs/identification/midr_el1", KIB, &id);
+    return xformat("arm64 (%.18s)", buf_text(&id));
+}
+
+char *arch_emulation_arguments(void)
+{
+    return xstrdup("");
+}
+
+unsigned long arch_program_counter(const struct user_regs_struct *registers)
+{
+    return registers->pc;
+}
+
+void arch_set_syscall(struct user_regs_struct *registers, long number, const long arguments[3])
+{
+    registers->regs[8] = number;
+    for (int i = 0; i < 3; i++)
+        registers->regs[i] = arguments[i];
+}
+
+long arch_syscall_result(const struct user_regs_struct *registers)
+{
+    return (long)registers->regs[0];
+}
+
+#endif

@@ -1,0 +1,90 @@
+#include "base/privilege.h"
+
+#include "base/file.h"
+
+#include <grp.h>
+#include <sched.h>
+#include <sys/prctl.h>
+
+/* Above what useradd, subuid and container managers hand out; process ids fit in 22 bits. */
+enum { PRIVATE_UID_BASE = 0x70000000 };
+
+bool is_real_root(void)
+{
+    AUTO_BUF struct buf map = {0};
+
+    return geteuid() == 0 && file_read(AT_FDCWD, "/proc/self/uid_map", 64 * KIB, &map) == 0 &&
+           strstr(map.data, " 4294967295");
+}
+
+int unshare_as_root(int flags)
+{
+    uid_t uid = geteuid();
+    gid_t gid = getegid();
+
+    if (unshare(CLONE_NEWUSER | flags) < 0 || file_poke("/proc/self/setgroups", "deny") < 0 ||
+        file_poke("/proc/self/uid_map", "0 %u 1", uid) < 0 ||
+        file_poke("/proc/self/gid_map", "0 %u 1", gid) < 0)
+        return fail("unsupported",
+                    "cannot make a user namespace: %s; as root, run: sysctl "
+                    "kernel.unprivileged_userns_clone=1 user.max_user_namespaces=65536",
+                    strerror(errno));
+    return 0;
+}
+
+static bool among(cap_value_t value, const cap_value_t *values, size_t count)
+{
+    while (count--)
+        if (values[count] == value)
+            return true;
+    return false;
+}
+
+/* This fails, harmlessly, for a process that had nothing: no_new_privs then keeps it so. */
+static void limit_future(const cap_value_t *kept, size_t count)
+{
+    for (cap_value_t value = 0; value < cap_max_bits(); value++)
+        if (!among(value, kept, count))
+            prctl(PR_CAPBSET_DROP, value, 0, 0, 0);
+}
+
+int keep_only_capabilities(const cap_value_t *kept, size_t count)
+{
+    cap_t set = cap_get_proc();
+
+    limit_future(kept, count);
+    cap_clear_flag(set, CAP_INHERITABLE);
+    for (cap_value_t value = 0; value < cap_max_bits(); value++) {
+        if (!among(value, kept, count)) {
+            cap_set_flag(set, CAP_EFFECTIVE, 1, &value, CAP_CLEAR);
+            cap_set_flag(set, CAP_PERMITTED, 1, &value, CAP_CLEAR);
+        }
+    }
+    int result = cap_set_proc(set) < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0
+                     ? fail_errno("cannot drop capabilities")
+                     : 0;
+    cap_free(set);
+    return result;
+}
+
+uid_t private_uid(void)
+{
+    return PRIVATE_UID_BASE + (uid_t)getpid();
+}
+
+gid_t nobody_gid(void)
+{
+    return is_real_root() ? PRIVATE_UID_BASE : getegid();
+}
+
+int become_nobody(uid_t uid)
+{
+    bool root = is_real_root();
+    gid_t gid = nobody_gid();
+
+    limit_future(NULL, 0);
+    if (root &&
+        (setgroups(0, NULL) < 0 || setresgid(gid, gid, gid) < 0 || setresuid(uid, uid, uid) < 0))
+        return fail_errno("cannot become user %u", uid);
+    return keep_only_capabilities(NULL, 0);
+}

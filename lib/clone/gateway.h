@@ -1,0 +1,37 @@
+/* A clone's door: a WebSocket on a loopback port, behind a secret path, for one client at a time.
+ */
+#pragma once
+
+#include "cdp/websocket.h"
+
+#include <poll.h>
+
+enum { GATEWAY_VISITORS = 64, GATEWAY_FDS = 2 + GATEWAY_VISITORS };
+
+struct gateway {
+    int listener;
+    char *path, *url;
+    struct websocket client; /* its fd is -1 when there is none */
+
+    /* In order of arrival. One that has shown the secret has its `acceptance`, and waits its turn.
+     */
+    size_t count;
+    struct visitor {
+        int fd;
+        struct buf in;
+        char *acceptance;
+    } visitors[GATEWAY_VISITORS];
+};
+
+int gateway_open(struct gateway *gateway);
+void gateway_close(struct gateway *gateway);
+
+/* Fills in GATEWAY_FDS entries, and later acts on them. The client's is the first. */
+void gateway_watch(const struct gateway *gateway, struct pollfd *fds);
+void gateway_serve(struct gateway *gateway, const struct pollfd *fds);
+
+/* Makes the longest waiting visitor the client, if there is one and no client. */
+bool gateway_admit(struct gateway *gateway);
+
+/* Tells all who wait that the clone is taken. */
+void gateway_turn_away(struct gateway *gateway);

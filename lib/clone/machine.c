@@ -1,0 +1,285 @@
+#include "clone/machine.h"
+
+#include "base/text.h"
+#include "base/wait.h"
+#include "descriptor/descriptor.h"
+#include "mem/store.h"
+
+#include <linux/fs.h>
+#include <signal.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/pidfd.h>
+
+enum { START_SECONDS = 300, STATE_MAX = 64 * MIB };
+
+/* What a VMM needs beyond its guest's memory; the emulator also keeps translated code. */
+enum { OVERHEAD_MIB = 128, EMULATED_OVERHEAD_MIB = 448, THREADS = 96 };
+
+const struct option_spec machine_options[] = {
+    {"limit-cpus", 0, OPTION_NUMBER, "N", "CPUs a clone may use (default: its vCPUs and a half)",
+     0.01, 1024},
+    {"limit-memory", 0, OPTION_SIZE, "SIZE",
+     "host memory a clone may use (default: all it could need)", 1, 1e7},
+    {0}};
+
+static const struct option_spec request_options[] = {{"proxy", 0, OPTION_TEXT}, {0}};
+
+static int request_slot(struct machine *machine, const struct machine_order *order)
+{
+    AUTO_JSON cJSON *net = cJSON_CreateObject();
+
+    machine->step = "net";
+    if (options_apply(net_options, json_get(order->request, "net"), net) < 0 ||
+        options_apply(request_options, json_get(order->request, "options"), net) < 0)
+        return -1;
+    cJSON *settings = net_settings(net);
+    if (!settings)
+        return -1;
+    json_set(order->request, "net", settings);
+    return slot_request(&machine->slot, settings, order->closed && !json_true(settings, "online"));
+}
+
+static int request_memory(struct machine *machine, const struct machine_order *order)
+{
+    cJSON *settings = mem_settings(json_get(order->request, "mem"), order->golden);
+
+    machine->step = "mem";
+    if (!settings)
+        return -1;
+    json_set(order->request, "mem", settings);
+    return memory_request(&machine->memory, order->golden, settings, machine->id);
+}
+
+/* The copy has no name, so nothing is ever left to remove. */
+static int copy_disk(struct machine *machine, const struct golden *golden)
+{
+    AUTO_CLOSE int original = openat(golden->dir, "disk", O_RDONLY | O_CLOEXEC);
+
+    if (original < 0)
+        return errno == ENOENT ? 0 : fail_errno("cannot open the golden's disk");
+    machine->disk = openat(golden->dir, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    if (machine->disk < 0)
+        return fail_errno("cannot make a disk in %s", golden->folder);
+    if (ioctl(machine->disk, FICLONE, original) == 0)
+        return 0;
+    machine->warning = "this file system has no reflinks, so each clone's disk is a copy; put "
+                       "$FCVM_HOME on XFS or btrfs";
+    return sparse_copy(original, machine->disk) < 0 ? fail_context("cannot copy the golden's disk")
+                                                    : 0;
+}
+
+static int confine(struct machine *machine, const struct vm_plan *plan, const cJSON *options)
+{
+    size_t most_mib =
+        plan->memory_bytes / MIB + (plan->emulated ? EMULATED_OVERHEAD_MIB : OVERHEAD_MIB);
+    struct cgroup_limits limits = {
+        (size_t)json_number(options, "limit_memory", (double)most_mib) * MIB,
+        json_number(options, "limit_cpus", plan->vcpus + 0.5), THREADS + plan->vcpus};
+
+    return cgroup_make(&machine->cgroup, machine->id, &limits);
+}
+
+/* A guest whose memory or network has gone would only hang, and so would whoever waits for it. */
+static void *watch(void *lifelines)
+{
+    const int *fds = lifelines;
+    struct pollfd watched[] = {{fds[0], POLLIN, 0}, {fds[1], POLLRDHUP, 0}, {fds[2], 0, 0}};
+
+    wait_any(watched, COUNT(watched), NO_DEADLINE);
+    pidfd_send_signal(fds[0], SIGKILL, NULL, 0);
+    return NULL;
+}
+
+static int start_watchdog(struct machine *machine)
+{
+    sigset_t all, before;
+
+    machine->lifelines[0] = dup(machine->vm.process.pidfd);
+    machine->lifelines[1] = machine->memory.server;
+    machine->lifelines[2] = machine->slot.fds.fd[SLOT_UPLINK];
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    errno = pthread_create(&machine->watchdog, NULL, watch, machine->lifelines);
+    machine->watched = errno == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return machine->watched ? 0 : fail_errno("cannot start a thread");
+}
+
+static int start_vm(struct machine *machine, const struct machine_order *order, bool restore,
+                    double deadline)
+{
+    const cJSON *manifest = order->golden->manifest;
+    const char *proxy = json_string(order->request, "net.proxy", NULL);
+    const struct vmm *vmm = vmm_named(json_string(manifest, "vmm.name", ""));
+    AUTO_FREE char *program = vmm ? vmm_find(vmm) : NULL;
+    struct vm_plan plan = {.vmm = vmm,
+                           .program = program,
+                           .emulated = json_is(manifest, "vmm.accel", "tcg"),
+                           .hugepages = json_true(manifest, "options.hugepages"),
+                           .vcpus = json_int(manifest, "options.vcpus", 1),
+                           .memory_bytes = (size_t)json_int(manifest, "options.memory", 0) * MIB,
+                           .folder = order->golden->folder,
+                           .netns = machine->slot.fds.fd[SLOT_NETNS],
+                           .memory = machine->memory.fd,
+                           .disk = machine->disk,
+                           .cgroup = &machine->cgroup,
+                           .restore = restore,
+                           .mode = memory_mode_named(json_string(order->request, "mem.mode", ""))};
+
+    machine->step = "clone";
+    if (!program || (plan.hugepages && hugepages_check(plan.memory_bytes / HUGE_PAGE) < 0) ||
+        confine(machine, &plan, order->options) < 0 ||
+        (proxy && relay_start(&machine->relay, &machine->slot, proxy) < 0) ||
+        slot_adopt(&machine->slot) < 0 || vm_start(&machine->vm, &plan, deadline) < 0)
+        return -1;
+    return start_watchdog(machine);
+}
+
+static void begin(struct machine *machine)
+{
+    *machine = (struct machine){.id = random_hex(6),
+                                .slot.server = -1,
+                                .memory = {-1, -1, -1},
+                                .disk = -1,
+                                .channel.fd = -1};
+}
+
+static int attach_memory(void *context, const cJSON *regions, int faults)
+{
+    struct machine *machine = context;
+    return memory_attach(&machine->memory, &machine->vm.process, regions, faults,
+                         deadline_in(START_SECONDS));
+}
+
+static int connect_agent(struct machine *machine, double deadline)
+{
+    machine->channel.fd = vm_connect(&machine->vm, deadline);
+    return machine->channel.fd < 0 ? -1 : 0;
+}
+
+int machine_restore(struct machine *machine, const struct machine_order *order, double *since)
+{
+    double deadline = deadline_in(START_SECONDS);
+    AUTO_BUF struct buf state = {0};
+
+    /* Both servers are asked before either is awaited, so that they work at once. */
+    begin(machine);
+    if (request_memory(machine, order) < 0 || request_slot(machine, order) < 0 ||
+        slot_await(&machine->slot, deadline) < 0)
+        return -1;
+    descriptor_time(order->request, "slot_ms", since);
+    machine->step = "mem";
+    if (memory_await(
+            &machine->memory,
+            deadline_in(json_is(order->request, "mem.mode", "copy") ? START_SECONDS : 3600)) < 0)
+        return -1;
+    descriptor_time(order->request, "memory_ms", since);
+
+    deadline = deadline_in(START_SECONDS);
+    machine->step = "clone";
+    if (file_read(order->golden->dir, "state", STATE_MAX, &state) < 0 ||
+        copy_disk(machine, order->golden) < 0 || start_vm(machine, order, true, deadline) < 0 ||
+        vm_load(&machine->vm, &state, &(struct memory_client){attach_memory, machine}, deadline) <
+            0 ||
+        vm_resume(&machine->vm, deadline) < 0)
+        return -1;
+    descriptor_time(order->request, "restore_ms", since);
+    return connect_agent(machine, deadline);
+}
+
+static int make_memory(struct machine *machine, const cJSON *manifest)
+{
+    const struct vmm *vmm = vmm_named(json_string(manifest, "vmm.name", ""));
+    bool huge_file = vmm && vmm->maps_huge_files && json_true(manifest, "options.hugepages");
+
+    machine->memory.fd = memfd_create("booted", MFD_CLOEXEC | (huge_file ? MFD_HUGETLB : 0));
+    if (machine->memory.fd < 0 ||
+        ftruncate(machine->memory.fd, (off_t)(json_int(manifest, "options.memory", 0) * MIB)) < 0)
+        return fail_errno("cannot make the guest's memory");
+    return 0;
+}
+
+int machine_boot(struct machine *machine, const struct machine_order *order, double silence,
+                 double *since)
+{
+    double deadline = deadline_in(START_SECONDS);
+    bool baked = json_get(order->golden->manifest, "files"); /* its disk is then one in use */
+
+    begin(machine);
+    if (request_slot(machine, order) < 0 || slot_await(&machine->slot, deadline) < 0)
+        return -1;
+    descriptor_time(order->request, "slot_ms", since);
+    if (make_memory(machine, order->golden->manifest) < 0 ||
+        (!baked && copy_disk(machine, order->golden) < 0) ||
+        start_vm(machine, order, false, deadline) < 0 ||
+        vm_boot(&machine->vm, silence, deadline) < 0)
+        return -1;
+    descriptor_time(order->request, "boot_ms", since);
+    return connect_agent(machine, deadline);
+}
+
+static int start_browser(struct machine *machine, const cJSON *browser, double deadline)
+{
+    AUTO_NAMES struct names argv = {0};
+    const cJSON *word;
+
+    cJSON_ArrayForEach (word, json_get(browser, "argv"))
+        names_add(&argv, xstrdup(cJSON_IsString(word) ? word->valuestring : ""));
+    return channel_call(&machine->channel, FRAME_BROWSER, argv.name, deadline);
+}
+
+int machine_wake(struct machine *machine, const cJSON *browser, char **target)
+{
+    double deadline = deadline_in(START_SECONDS), sent_at = channel_greet(&machine->channel);
+    AUTO_CDP struct cdp cdp;
+
+    /* The tab's renderer is forked straight after the reseed, with no round trip in between. */
+    cdp_open(&cdp, channel_wire(&machine->channel));
+    int id = 0;
+    if (target && !browser)
+        id = cdp_send(&cdp, NULL, "Target.createTarget", json_make("{'url':'about:blank'}"));
+    if (channel_await_greeting(&machine->channel, sent_at, deadline) < 0 ||
+        (browser && start_browser(machine, browser, deadline) < 0))
+        return -1;
+    if (!target)
+        return 0;
+    if (!id)
+        id = cdp_send(&cdp, NULL, "Target.createTarget", json_make("{'url':'about:blank'}"));
+    AUTO_JSON cJSON *tab = cdp_await(&cdp, id, deadline);
+    if (!tab)
+        return fail_context("the guest's browser opened no tab");
+    *target = xstrndup(json_string(tab, "targetId", ""), 64);
+    return 0;
+}
+
+int machine_explain(struct machine *machine)
+{
+    if (memory_check(&machine->memory) < 0)
+        return -1;
+    if (machine->watched && poll(&(struct pollfd){machine->lifelines[2], 0, 0}, 1, 0) > 0)
+        return fail("lost", "the clone's slirp4netns has gone");
+    if (cgroup_ran_out_of_memory(&machine->cgroup))
+        return fail("crashed", "the clone passed its limit on host memory; see --limit-memory");
+    return -1;
+}
+
+void machine_release(struct machine *machine, bool teach)
+{
+    if (!machine->id)
+        return;
+    vm_freeze(&machine->vm);
+    memory_review(&machine->memory, teach);
+    vm_destroy(&machine->vm);
+    if (machine->watched) {
+        pthread_join(machine->watchdog, NULL);
+        close(machine->lifelines[0]);
+    }
+    channel_close(&machine->channel);
+    relay_stop(&machine->relay);
+    cgroup_remove(&machine->cgroup);
+    memory_release(&machine->memory);
+    close_fd(&machine->disk);
+    slot_release(&machine->slot);
+    free(TAKE(machine->id));
+}

@@ -1,0 +1,206 @@
+#include "golden/golden.h"
+
+#include "agent/protocol.h"
+#include "base/arch.h"
+#include "base/digest.h"
+#include "base/home.h"
+#include "base/wait.h"
+#include "vmm/vm.h"
+
+#include <ctype.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+
+#define VERDICT "verdict.json"
+
+enum { NAME_MAX_LENGTH = 64, LOCK_SECONDS = 60, VERIFY_SECONDS = 1800 };
+
+const char *const golden_files[] = {"kernel", "initrd", "root", "state", "memory", "disk", NULL};
+
+int golden_check_name(const char *name)
+{
+    size_t length =
+        strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-");
+
+    if (!isalnum((unsigned char)*name) || name[length] || length > NAME_MAX_LENGTH)
+        return fail("usage",
+                    "\"%s\" cannot name a golden: use up to %d letters, digits, dots, "
+                    "dashes and underscores, starting with a letter or digit",
+                    name, NAME_MAX_LENGTH);
+    return 0;
+}
+
+int golden_refuse(const struct golden *golden, const char *problem)
+{
+    const char *name = golden->name ? golden->name : json_string(golden->manifest, "name", "");
+    return fail("golden", "golden \"%s\" %s; run: fc-golden build %s", name, problem, name);
+}
+
+int golden_open_folder(struct golden *golden, const char *folder)
+{
+    golden->folder = xstrdup(folder);
+    golden->dir = open(folder, O_DIRECTORY | O_CLOEXEC);
+    if (golden->dir >= 0 && file_lock(golden->dir, LOCK_SH, deadline_in(LOCK_SECONDS)) == 0)
+        golden->manifest = json_load(golden->dir, GOLDEN_MANIFEST);
+    if (json_number(golden->manifest, "v", 0) > GOLDEN_VERSION)
+        return golden_refuse(golden, "was made by a newer fcvm");
+    if (!document_is_sealed(golden->manifest))
+        return golden_refuse(golden, "is damaged: its manifest is missing or has changed");
+    return 0;
+}
+
+int golden_open(struct golden *golden, const char *name)
+{
+    AUTO_FREE char *links = golden_check_name(name) < 0 ? NULL : home_path("goldens");
+
+    if (!links)
+        return -1;
+    AUTO_FREE char *link = xformat("%s/%s", links, name);
+    /* A rebuild may collect the folder between our finding it and our locking it. */
+    for (int tries = 2; tries--;) {
+        golden_close(golden);
+        golden->name = xstrdup(name);
+        AUTO_FREE char *folder = realpath(link, NULL);
+        if (!folder)
+            error_set("golden", "there is no golden \"%s\"; run: fc-golden build %s", name, name);
+        else if (golden_open_folder(golden, folder) == 0)
+            return 0;
+    }
+    return -1;
+}
+
+int golden_open_for(struct golden *golden, cJSON *request)
+{
+    const cJSON *given = json_get(request, "golden");
+
+    if (given && !json_string(given, "name", NULL))
+        return fail("input", "\"golden\" must be an object with a \"name\"");
+    if (!given)
+        json_set(request, "golden", json_make("{'name':%s}", GOLDEN_DEFAULT));
+    return golden_open(golden, json_string(request, "golden.name", "")) < 0 ? -1
+                                                                            : golden_check(golden);
+}
+
+void golden_close(struct golden *golden)
+{
+    if (golden->folder)
+        close_fd(&golden->dir);
+    free(golden->name);
+    free(golden->folder);
+    cJSON_Delete(golden->manifest);
+    *golden = (struct golden){0};
+}
+
+bool golden_is_lazy(const struct golden *golden)
+{
+    return faccessat(golden->dir, GOLDEN_REMOTE, F_OK, 0) == 0;
+}
+
+cJSON *golden_host(void)
+{
+    AUTO_FREE char *cpu = arch_cpu_model();
+    struct utsname system;
+
+    uname(&system);
+    return json_make("{'cpu':%s,'kernel':%s}", cpu, system.release);
+}
+
+static void add_stamp(struct buf *stamp, int dir, const char *path)
+{
+    struct stat file = {0};
+
+    fstatat(dir, path, &file, 0);
+    buf_printf(stamp, "%ju:%jd:%jd.%ld ", (uintmax_t)file.st_ino, (intmax_t)file.st_size,
+               (intmax_t)file.st_mtim.tv_sec, file.st_mtim.tv_nsec);
+}
+
+static int check_host(const struct golden *golden, const struct vmm *vmm)
+{
+    AUTO_JSON cJSON *host = golden_host();
+
+    if (json_int(golden->manifest, "agent", 0) > AGENT_PROTOCOL)
+        return golden_refuse(golden, "was made by a newer fcvm");
+    if (!json_is(golden->manifest, "host.cpu", json_string(host, "cpu", "")))
+        return golden_refuse(golden, "was made on another CPU model");
+    if (vmm->needs_same_kernel &&
+        !json_is(golden->manifest, "host.kernel", json_string(host, "kernel", "")))
+        return golden_refuse(golden, "was made under another host kernel");
+    return 0;
+}
+
+char *golden_stamp(const struct golden *golden)
+{
+    const struct vmm *vmm = vmm_named(json_string(golden->manifest, "vmm.name", ""));
+    AUTO_FREE char *program = vmm && check_host(golden, vmm) == 0 ? vmm_find(vmm) : NULL;
+    struct buf stamp = {0};
+
+    if (!program)
+        return NULL;
+    add_stamp(&stamp, AT_FDCWD, program);
+    add_stamp(&stamp, golden->dir, GOLDEN_MANIFEST);
+    add_stamp(&stamp, golden->dir, GOLDEN_REMOTE);
+    for (const char *const *file = golden_files; *file; file++)
+        add_stamp(&stamp, golden->dir, *file);
+    return buf_take(&stamp);
+}
+
+void golden_keep_verdict(const struct golden *golden, const char *stamp, const char *problem)
+{
+    AUTO_JSON cJSON *verdict = json_make("{'v':1,'stamp':%s,'problem':%s}", stamp, problem);
+    json_save(golden->dir, VERDICT, verdict);
+}
+
+/* 0 or -1 by the kept verdict, or 1 if there is none for this stamp. */
+static int recall_verdict(const struct golden *golden, const char *stamp)
+{
+    AUTO_JSON cJSON *verdict = json_load(golden->dir, VERDICT);
+    const char *problem = json_string(verdict, "problem", NULL);
+
+    return !json_is(verdict, "stamp", stamp) ? 1 : problem ? golden_refuse(golden, problem) : 0;
+}
+
+int golden_check(const struct golden *golden)
+{
+    AUTO_FREE char *stamp = golden_stamp(golden);
+    int verdict = stamp ? recall_verdict(golden, stamp) : -1;
+
+    if (verdict <= 0)
+        return verdict;
+    /* Clones that start together let one of them do it. */
+    double deadline = deadline_in(VERIFY_SECONDS);
+    AUTO_CLOSE int turn = openat(golden->dir, GOLDEN_MANIFEST, O_RDONLY | O_CLOEXEC);
+    AUTO_FREE char *verifier = find_sibling("fc-golden");
+    AUTO_BUF struct buf ignored = {0};
+    if (!verifier || file_lock(turn, LOCK_EX, deadline) < 0)
+        return -1;
+    verdict = recall_verdict(golden, stamp);
+    if (verdict <= 0)
+        return verdict;
+    if (child_run((char *[]){verifier, "verify", "--folder", golden->folder, NULL}, &ignored,
+                  deadline) == 0)
+        return 0;
+    AUTO_FREE char *complaint = xstrdup(error_message());
+    return recall_verdict(golden, stamp) < 0 ? -1 : fail("golden", "%s", complaint);
+}
+
+static char *seal_of(const cJSON *document)
+{
+    AUTO_JSON cJSON *bare = json_copy(document);
+
+    json_remove(bare, "sha256");
+    AUTO_FREE char *text = json_print(bare);
+    return digest_text(text);
+}
+
+void document_seal(cJSON *document)
+{
+    AUTO_FREE char *seal = seal_of(document);
+    json_set_string(document, "sha256", seal);
+}
+
+bool document_is_sealed(const cJSON *document)
+{
+    AUTO_FREE char *seal = seal_of(document);
+    return json_is(document, "sha256", seal);
+}

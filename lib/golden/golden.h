@@ -1,0 +1,63 @@
+/*
+ * Goldens, as they are stored.
+ *
+ *   $FCVM_HOME/goldens/NAME   a symbolic link, replaced in one step, to
+ *   $FCVM_HOME/store/ID/      manifest.json and the files it lists, which never change
+ *
+ * Whoever uses a folder holds a shared lock on it. One with no link and no lock is garbage.
+ */
+#pragma once
+
+#include "base/file.h"
+#include "base/json.h"
+
+#define GOLDEN_DEFAULT "default"
+#define GOLDEN_MANIFEST "manifest.json"
+#define GOLDEN_REMOTE "remote.json" /* in place of "memory", when that lives elsewhere */
+
+enum { GOLDEN_VERSION = 1 };
+
+/* Every file that a manifest can list, ended by NULL. Only the last, "disk", is optional. */
+extern const char *const golden_files[];
+
+/* Zeroed, it is closed. */
+struct golden {
+    char *name, *folder;
+    int dir;
+    cJSON *manifest;
+};
+
+#define AUTO_GOLDEN __attribute__((cleanup(golden_close)))
+
+int golden_check_name(const char *name);
+
+/* These read the manifest, and check nothing else. Close the golden even if they fail. */
+int golden_open(struct golden *golden, const char *name);
+int golden_open_folder(struct golden *golden, const char *folder);
+
+/* Opens and checks the golden that a request names, and names it there. */
+int golden_open_for(struct golden *golden, cJSON *request);
+
+void golden_close(struct golden *golden);
+
+bool golden_is_lazy(const struct golden *golden);
+
+/* Fails with error "golden": the problem, and how to rebuild. */
+int golden_refuse(const struct golden *golden, const char *problem);
+
+/* {"cpu", "kernel"} of this host, which the caller owns. */
+cJSON *golden_host(void);
+
+/*
+ * Whether it is whole, and can be restored on this host. Hashing takes seconds, so the verdict is
+ * kept, and holds until a file's identity, size or time changes; then `fc-golden verify` is run.
+ */
+int golden_check(const struct golden *golden);
+
+/* For golden_verify(): the cheap checks; and keeping a verdict, which is NULL for "whole". */
+char *golden_stamp(const struct golden *golden);
+void golden_keep_verdict(const struct golden *golden, const char *stamp, const char *problem);
+
+/* Puts a hash of a JSON document inside it, and checks that. */
+void document_seal(cJSON *document);
+bool document_is_sealed(const cJSON *document);

@@ -1,0 +1,145 @@
+#include "mem/client.h"
+
+#include "base/service.h"
+#include "base/wait.h"
+#include "mem/store.h"
+
+enum { ANSWER_SECONDS = 30 };
+
+const struct option_spec mem_options[] = {
+    {"mode", 0, OPTION_CHOICE, "file|minor|copy", "how clones get their pages (default file)"},
+    {"no-replay", 0, OPTION_FLAG, NULL, "neither use nor update the working set"},
+    {"trace", 0, OPTION_TEXT, "FILE", "append each clone's figures and faults to FILE"},
+    {"linger", 0, OPTION_DURATION, "TIME", "keep the server this long after its last use", 0, 1e7},
+    {0}};
+
+enum memory_mode memory_mode_named(const char *name)
+{
+    return !strcmp(name, "minor")  ? MEMORY_MINOR
+           : !strcmp(name, "copy") ? MEMORY_COPY
+                                   : MEMORY_FILE;
+}
+
+cJSON *mem_settings(const cJSON *mem, const struct golden *golden)
+{
+    const struct vmm *vmm = vmm_named(json_string(golden->manifest, "vmm.name", ""));
+    bool only_copy =
+        vmm && !vmm->maps_huge_files && json_true(golden->manifest, "options.hugepages");
+    bool streams = golden_is_lazy(golden) && vmm_check_userfaultfd() == 0;
+    AUTO_JSON cJSON *settings = json_make("{'mode':%s}", only_copy || streams ? "copy" : "file");
+
+    if (!vmm || options_apply(mem_options, mem, settings) < 0)
+        return NULL;
+    json_set(settings, "replay",
+             cJSON_CreateBool(!json_true(settings, "no_replay") &&
+                              !cJSON_IsFalse(json_get(mem, "replay"))));
+    json_remove(settings, "no_replay");
+    const char *mode = json_string(settings, "mode", "");
+    if (only_copy && strcmp(mode, "copy") != 0) {
+        error_set("unsupported",
+                  "%s takes 2 MiB pages in copy mode only; use --mode copy, or a "
+                  "golden built without --hugepages",
+                  vmm->name);
+        return NULL;
+    }
+    if (strcmp(mode, "file") != 0 && vmm_check_userfaultfd() < 0) {
+        error_prefix("--mode %s", mode);
+        return NULL;
+    }
+    return TAKE(settings);
+}
+
+static int blame_server(void)
+{
+    return fail_context("the memory server");
+}
+
+int memory_request(struct memory *memory, const struct golden *golden, const cJSON *settings,
+                   const char *clone_id)
+{
+    const char *trace = clone_id ? json_string(settings, "trace", NULL) : NULL;
+
+    *memory = (struct memory){.server = -1, .fd = -1, .trace = -1};
+    if (trace && (memory->trace = open(trace, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666)) < 0)
+        return fail_errno("cannot write %s", trace);
+    memory->server = service_connect("fc-memserve", golden->folder);
+    if (memory->server < 0 ||
+        message_send(
+            memory->server,
+            json_make("{'ask':'open','folder':%s,'clone':%s,'mode':%j,'replay':%j,'trace':%b,"
+                      "'linger':%f}",
+                      golden->folder, clone_id, json_get(settings, "mode"),
+                      json_get(settings, "replay"), trace != NULL,
+                      json_number(settings, "linger", SERVICE_LINGER_SECONDS)),
+            NULL) < 0)
+        return blame_server();
+    return 0;
+}
+
+int memory_await(struct memory *memory, double deadline)
+{
+    AUTO_FDS struct fds fds = {0};
+    AUTO_JSON cJSON *reply = message_receive(memory->server, &fds, deadline);
+
+    if (!reply || !fds.count)
+        return blame_server();
+    memory->fd = take_fd(&fds.fd[0]);
+    if (json_string(reply, "warning", NULL))
+        memory->warning = xstrdup(json_string(reply, "warning", ""));
+    return 0;
+}
+
+static cJSON *ask(struct memory *memory, cJSON *question, const struct fds *fds, double deadline)
+{
+    return message_send(memory->server, question, fds) < 0
+               ? NULL
+               : message_receive(memory->server, NULL, deadline);
+}
+
+int memory_attach(struct memory *memory, const struct child *vmm, const cJSON *regions, int faults,
+                  double deadline)
+{
+    AUTO_FREE char *path = xformat("/proc/%d/pagemap", vmm->pid);
+    AUTO_CLOSE int pagemap = open(path, O_RDONLY | O_CLOEXEC);
+
+    if (pagemap < 0)
+        return fail_errno("cannot open %s", path);
+    AUTO_JSON cJSON *reply =
+        ask(memory, json_make("{'ask':'attach','pid':%d,'regions':%j}", vmm->pid, regions),
+            &(struct fds){{vmm->pidfd, pagemap, faults}, faults < 0 ? 2 : 3}, deadline);
+    memory->attached = reply;
+    return reply ? 0 : blame_server();
+}
+
+cJSON *memory_usage(struct memory *memory)
+{
+    if (!memory->attached)
+        return NULL;
+    return ask(memory, json_make("{'ask':'usage'}"), NULL, deadline_in(ANSWER_SECONDS));
+}
+
+int memory_check(struct memory *memory)
+{
+    if (!memory->attached || poll(&(struct pollfd){memory->server, POLLRDHUP, 0}, 1, 0) <= 0)
+        return 0;
+    memory->attached = false;
+    cJSON_Delete(message_receive(memory->server, NULL, 0));
+    return fail("memory", "the memory server: %s", error_message());
+}
+
+void memory_review(struct memory *memory, bool learn)
+{
+    if (memory->attached)
+        cJSON_Delete(ask(memory, json_make("{'ask':'review','learn':%b}", learn),
+                         &(struct fds){{memory->trace}, memory->trace >= 0},
+                         deadline_in(ANSWER_SECONDS)));
+    memory->attached = false;
+}
+
+void memory_release(struct memory *memory)
+{
+    close_fd(&memory->server);
+    close_fd(&memory->fd);
+    close_fd(&memory->trace);
+    free(TAKE(memory->warning));
+}

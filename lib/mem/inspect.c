@@ -1,0 +1,76 @@
+/* What a clone did with its memory, from /proc/PID/pagemap. */
+#include "mem/session.h"
+
+#include <sys/uio.h>
+
+#define PRESENT (1ULL << 63)
+#define SWAPPED (1ULL << 62)
+#define FILE_BACKED (1ULL << 61)
+#define EXCLUSIVE (1ULL << 56)
+
+enum { BATCH = 4096, COMPARED_BYTES = 2 * MIB };
+
+static unsigned char classify(uint64_t entry)
+{
+    if (entry & SWAPPED)
+        return entry & FILE_BACKED ? SEEN_PRESENT : SEEN_PRESENT | SEEN_PRIVATE;
+    if (!(entry & PRESENT))
+        return 0;
+    /* The kernel's zero page is neither a file's nor exclusive. */
+    return !(entry & FILE_BACKED) && entry & EXCLUSIVE ? SEEN_PRESENT | SEEN_PRIVATE : SEEN_PRESENT;
+}
+
+static int read_region(const struct session *session, const struct region *region,
+                       unsigned char *seen)
+{
+    size_t batch = session->store->page_size == PAGE ? BATCH : 1;
+    uint64_t entries[BATCH];
+
+    for (size_t done = 0; done < region->count; done += batch) {
+        size_t count = MIN(batch, region->count - done), page = region->first + done;
+        off_t at = (off_t)(session_address(session, page) / PAGE * sizeof *entries);
+        if (pread(session->pagemap, entries, count * sizeof *entries, at) !=
+            (ssize_t)(count * sizeof *entries))
+            return fail("lost", "cannot read the clone's page map");
+        for (size_t i = 0; i < count; i++)
+            seen[page + i] = classify(entries[i]);
+    }
+    return 0;
+}
+
+static int compare_region(const struct session *session, const struct region *region,
+                          unsigned char *seen)
+{
+    const struct store *store = session->store;
+    size_t size = store->page_size, end = region->first + region->count;
+    AUTO_FREE unsigned char *theirs = xrealloc(NULL, COMPARED_BYTES);
+
+    for (size_t page = region->first; page < end; page++) {
+        size_t count = 0;
+        while (page + count < end && seen[page + count] & SEEN_PRIVATE &&
+               count < COMPARED_BYTES / size)
+            count++;
+        if (!count)
+            continue;
+        struct iovec into = {theirs, count * size};
+        struct iovec from = {(void *)session_address(session, page), count * size};
+        if (process_vm_readv(session->pid, &into, 1, &from, 1, 0) != (ssize_t)(count * size))
+            return fail_errno("cannot read the clone's memory");
+        for (size_t i = 0; i < count; i++)
+            if (store->filled[page + i]
+                    ? memcmp(theirs + i * size, store->bytes + (page + i) * size, size) != 0
+                    : !all_zero(theirs + i * size, size))
+                seen[page + i] |= SEEN_WRITTEN;
+        page += count - 1;
+    }
+    return 0;
+}
+
+int session_inspect(const struct session *session, unsigned char *seen, bool compare)
+{
+    for (size_t i = 0; i < session->region_count; i++)
+        if (read_region(session, &session->regions[i], seen) < 0 ||
+            (compare && compare_region(session, &session->regions[i], seen) < 0))
+            return -1;
+    return 0;
+}

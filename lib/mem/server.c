@@ -1,0 +1,145 @@
+/*
+ * A clone's keeper holds one connection for the clone's life, and on it asks, in turn, to
+ *   open     load the golden; answered with the sealed memfd
+ *   attach   serve these regions of this process; answered when the guest may run
+ *   usage    count its faults and private memory, any number of times
+ *   review   learn from it, now that it is stopped
+ * If a page cannot be served, the server sends the error and hangs up, and the keeper ends it.
+ */
+#include "mem/server.h"
+
+#include "base/privilege.h"
+#include "base/service.h"
+#include "base/wait.h"
+#include "golden/shelf.h"
+#include "mem/client.h"
+
+#include <sys/file.h>
+
+static struct memory_source source = MEMORY_SOURCE_INIT;
+
+static int send_usage(int client, const struct session *session)
+{
+    AUTO_FREE unsigned char *seen = xalloc(source.store.pages);
+    double private = 0, present = 0, mib = (double)source.store.page_size / MIB;
+
+    if (session_inspect(session, seen, false) < 0)
+        return -1;
+    for (size_t page = 0; page < source.store.pages; page++) {
+        private += (seen[page] & SEEN_PRIVATE) != 0;
+        present += seen[page] != 0;
+    }
+    return message_send(client,
+                        json_make("{'private_mib':%f,'shared_mib':%f,'faults':%f}",
+                                  (double)(long)(private * mib * 10) / 10,
+                                  (double)(long)((present - private) * mib * 10) / 10,
+                                  session->tally.faults),
+                        NULL);
+}
+
+/* One write, so that the lines of clones that end together do not mix. */
+static void write_trace(int fd, const cJSON *asked, cJSON *figures, const struct buf *order)
+{
+    AUTO_JSON cJSON *record =
+        json_make("{'v':1,'clone':%j,'mode':%j,'page_size':%d}", json_get(asked, "clone"),
+                  json_get(asked, "mode"), (int)source.store.page_size);
+    AUTO_BUF struct buf line = {0};
+
+    json_merge(record, figures);
+    AUTO_FREE char *text = json_print(record);
+    buf_printf(&line, "%.*s,\"pages\":[", (int)strlen(text) - 1, text);
+    for (size_t i = 0; i < order->length / sizeof(uint32_t); i++)
+        buf_printf(&line, "%s%u", i ? "," : "", ((const uint32_t *)order->data)[i]);
+    buf_add_text(&line, "]}\n");
+    write_all(fd, line.data, line.length, deadline_in(10));
+}
+
+static int attend(int client, struct session *session, const cJSON *first)
+{
+    if (session_prepare(session) < 0 || message_send(client, cJSON_CreateObject(), NULL) < 0)
+        return -1;
+    while (session_serve(session, client) == 0) {
+        AUTO_FDS struct fds trace = {0};
+        AUTO_JSON cJSON *asked = message_receive(client, &trace, 0);
+        if (json_is(asked, "ask", "usage")) {
+            if (send_usage(client, session) < 0)
+                return -1;
+            continue;
+        }
+        if (!json_is(asked, "ask", "review"))
+            return 0;
+        AUTO_JSON cJSON *figures = memory_source_review(
+            &source, session, json_true(first, "replay") && json_true(asked, "learn"));
+        if (trace.count && session->order)
+            write_trace(trace.fd[0], first, figures, session->order);
+        return message_send(client, cJSON_CreateObject(), NULL);
+    }
+    return -1;
+}
+
+static int send_memory(int client)
+{
+    pthread_mutex_lock(&source.lock);
+    AUTO_FREE char *warning = TAKE(source.warning);
+    pthread_mutex_unlock(&source.lock);
+    return message_send(client, json_make("{'warning':%s}", warning),
+                        &(struct fds){{source.store.fd}, 1});
+}
+
+static int serve_clone(int client, const cJSON *first)
+{
+    enum memory_mode mode = memory_mode_named(json_string(first, "mode", ""));
+    AUTO_FDS struct fds fds = {0};
+    AUTO_BUF struct buf order = {0};
+
+    /* Only copy mode keeps a VMM from reading the memfd itself, and so a page yet to arrive. */
+    if (memory_source_open(&source, json_string(first, "folder", "")) < 0 ||
+        (mode != MEMORY_COPY && store_need(&source.store, 0, source.store.pages) < 0) ||
+        send_memory(client) < 0)
+        return -1;
+    AUTO_JSON cJSON *asked = message_receive(client, &fds, NO_DEADLINE);
+    if (!asked)
+        return 0; /* it only held the server */
+    if (fds.count != (mode == MEMORY_FILE ? 2 : 3))
+        return fail("protocol", "malformed request");
+
+    struct session session = {&source.store,
+                              mode,
+                              json_int(asked, "pid", 0),
+                              fds.fd[0],
+                              fds.fd[1],
+                              fds.count > 2 ? fds.fd[2] : -1,
+                              json_true(first, "trace") ? &order : NULL};
+    if (session_begin(&session, json_get(asked, "regions")) < 0)
+        return -1;
+    memory_source_admit(&source, &session, json_true(first, "replay"));
+    int result = attend(client, &session, first);
+    memory_source_dismiss(&source, &session);
+    session_end(&session);
+    return result;
+}
+
+static void serve(int client, const cJSON *first)
+{
+    if (json_is(first, "ask", "stats"))
+        message_send(client, memory_source_report(&source), NULL);
+    else if (serve_clone(client, first) < 0)
+        message_send_error(client);
+}
+
+int memory_serve(const char *name)
+{
+    /* Root's VMMs are other users, whose memory it must still read and write. */
+    static const cap_value_t needed[] = {CAP_SYS_PTRACE};
+
+    if (keep_only_capabilities(needed, COUNT(needed)) < 0)
+        return -1;
+    int result = service_run(name, serve);
+
+    /* We may be the last user of a golden that has been rebuilt or removed. */
+    if (source.golden.folder && access(source.golden.folder, F_OK) == 0) {
+        flock(source.golden.dir, LOCK_UN);
+        golden_collect();
+    }
+    return result;
+}

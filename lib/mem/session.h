@@ -1,0 +1,55 @@
+/* One clone's memory, as its server sees it. Each session has a thread to itself. */
+#pragma once
+
+#include "base/json.h"
+#include "mem/store.h"
+#include "mem/working_set.h"
+#include "vmm/vm.h"
+
+enum { REGIONS_MAX = 16 };
+
+struct region {
+    uint64_t address;    /* in the VMM */
+    size_t first, count; /* pages of the store */
+};
+
+struct tally {
+    double faults, replayed;
+    double fault_ms, fault_cpu_ms, replay_ms, replay_cpu_ms;
+};
+
+/* Set the fields down to `order`, zero the rest, and call session_begin(). */
+struct session {
+    struct store *store;
+    enum memory_mode mode;
+    pid_t pid;
+    int pidfd, pagemap, faults; /* borrowed; any may be -1 where it is not needed */
+    struct buf *order;          /* gathers the pages that faulted, as uint32_t; or NULL */
+
+    struct region regions[REGIONS_MAX];
+    size_t region_count;
+    unsigned char *plan;    /* by page */
+    unsigned char *removed; /* by page: given up by the guest, and zero from then on */
+    size_t next;            /* the first page not yet replayed */
+    struct tally tally;
+};
+
+/* Checks `regions`, an array as in Firecracker's handshake, and starts with an empty plan. */
+int session_begin(struct session *session, const cJSON *regions);
+void session_end(struct session *session);
+
+/* What must be done while the guest is paused, once the plan is filled in. */
+int session_prepare(struct session *session);
+
+/*
+ * Serves faults, and between them replays the plan a bounded piece at a time, until `control` is
+ * readable. Fails if a page cannot be served: the guest must then be ended.
+ */
+int session_serve(struct session *session, int control);
+
+/* Fills in SEEN_ bits by page. SEEN_WRITTEN takes longer, and is there only with `compare`. */
+int session_inspect(const struct session *session, unsigned char *seen, bool compare);
+
+/* For the session's own files. */
+const struct region *session_region(const struct session *session, size_t page);
+uint64_t session_address(const struct session *session, size_t page);

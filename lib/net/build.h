@@ -1,0 +1,20 @@
+/* Builds one slot. */
+#pragma once
+
+#include "base/child.h"
+#include "base/message.h"
+
+struct built_slot {
+    struct fds fds;     /* as slot.h lists them */
+    struct child slirp; /* in user mode */
+    int index;          /* in veth mode, else -1 */
+};
+
+/* `host` is from policy_view_host(). Call slot_demolish() even if this fails. */
+int slot_build(struct built_slot *slot, const cJSON *settings, const cJSON *host);
+
+/* Lets go of it, and tidies up once its user has too. */
+void slot_demolish(struct built_slot *slot, const cJSON *settings);
+
+/* Checks that this host can build such slots, and does what they all need. */
+int slots_prepare(const cJSON *settings);

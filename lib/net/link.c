@@ -1,0 +1,172 @@
+#include "net/link.h"
+
+#include "base/file.h"
+
+#include <linux/if.h>
+#include <netlink/route/addr.h>
+#include <netlink/route/link.h>
+#include <netlink/route/link/veth.h>
+#include <netlink/route/neighbour.h>
+#include <netlink/route/route.h>
+
+#define AUTO_ADDRESS __attribute__((cleanup(put_address)))
+
+static void put_address(struct nl_addr **address)
+{
+    nl_addr_put(*address);
+}
+
+/* Addresses come from fcvm itself. */
+static struct nl_addr *parse(const char *text, int family)
+{
+    struct nl_addr *address = NULL;
+
+    if (nl_addr_parse(text, family, &address) < 0)
+        abort();
+    return address;
+}
+
+static int checked(int result, const char *what, const char *name)
+{
+    if (result >= 0)
+        return result;
+    errno = result == -NLE_EXIST ? EEXIST : result == -NLE_PERM ? EPERM : EIO;
+    return fail("system", "cannot %s %s: %s", what, name, nl_geterror(result));
+}
+
+int links_open(struct links *links)
+{
+    links->socket = nl_socket_alloc();
+    return checked(nl_connect(links->socket, NETLINK_ROUTE), "open", "netlink");
+}
+
+void links_close(struct links *links)
+{
+    nl_socket_free(links->socket);
+    links->socket = NULL;
+}
+
+int link_configure(const char *name)
+{
+    static const char *const settings[][3] = {{"ipv4", "route_localnet", "1"},
+                                              {"ipv4", "rp_filter", "0"},
+                                              {"ipv6", "accept_dad", "0"},
+                                              {"ipv6", "accept_ra", "0"},
+                                              {"ipv6", "addr_gen_mode", "1"}};
+
+    for (size_t i = 0; i < COUNT(settings); i++) {
+        AUTO_FREE char *path =
+            xformat("/proc/sys/net/%s/conf/%s/%s", settings[i][0], name, settings[i][1]);
+        if (file_poke(path, "%s", settings[i][2]) < 0 && !(errno == ENOENT && strstr(path, "ipv6")))
+            return -1;
+    }
+    return 0;
+}
+
+static int index_of(struct links *links, const char *name)
+{
+    struct rtnl_link *link;
+
+    if (checked(rtnl_link_get_kernel(links->socket, 0, name, &link), "find", name) < 0)
+        return -1;
+    int index = rtnl_link_get_ifindex(link);
+    rtnl_link_put(link);
+    return index;
+}
+
+int link_up(struct links *links, const char *name, int mtu, const char *mac)
+{
+    struct rtnl_link *change = rtnl_link_alloc();
+    AUTO_ADDRESS struct nl_addr *hardware = mac ? parse(mac, AF_LLC) : NULL;
+
+    rtnl_link_set_name(change, name);
+    rtnl_link_set_flags(change, IFF_UP);
+    if (mtu)
+        rtnl_link_set_mtu(change, (unsigned)mtu);
+    if (hardware)
+        rtnl_link_set_addr(change, hardware);
+    int result = rtnl_link_add(links->socket, change, 0);
+    rtnl_link_put(change);
+    return checked(result, "bring up", name);
+}
+
+static int change_address(struct links *links, int index, const char *text, bool add)
+{
+    AUTO_ADDRESS struct nl_addr *local = parse(text, AF_UNSPEC);
+    struct rtnl_addr *address = rtnl_addr_alloc();
+
+    rtnl_addr_set_ifindex(address, index);
+    rtnl_addr_set_local(address, local);
+    rtnl_addr_set_flags(address, IFA_F_NODAD);
+    int result = (add ? rtnl_addr_add : rtnl_addr_delete)(links->socket, address, 0);
+    rtnl_addr_put(address);
+    return result;
+}
+
+static int add_neighbour(struct links *links, int index, struct nl_addr *peer, const char *mac)
+{
+    AUTO_ADDRESS struct nl_addr *hardware = parse(mac, AF_LLC);
+    struct rtnl_neigh *neighbour = rtnl_neigh_alloc();
+
+    rtnl_neigh_set_ifindex(neighbour, index);
+    rtnl_neigh_set_dst(neighbour, peer);
+    rtnl_neigh_set_lladdr(neighbour, hardware);
+    rtnl_neigh_set_state(neighbour, NUD_PERMANENT);
+    int result = rtnl_neigh_add(links->socket, neighbour, NLM_F_CREATE | NLM_F_REPLACE);
+    rtnl_neigh_put(neighbour);
+    return result;
+}
+
+static int add_default_route(struct links *links, int index, struct nl_addr *gateway)
+{
+    AUTO_ADDRESS struct nl_addr *anywhere = parse("default", nl_addr_get_family(gateway));
+    struct rtnl_route *route = rtnl_route_alloc();
+    struct rtnl_nexthop *hop = rtnl_route_nh_alloc();
+
+    rtnl_route_nh_set_ifindex(hop, index);
+    rtnl_route_nh_set_gateway(hop, gateway);
+    rtnl_route_add_nexthop(route, hop);
+    rtnl_route_set_dst(route, anywhere);
+    int result = rtnl_route_add(links->socket, route, 0);
+    rtnl_route_put(route);
+    return result;
+}
+
+int link_join(struct links *links, const char *name, const char *address, const char *peer,
+              const char *peer_mac, bool default_route)
+{
+    AUTO_ADDRESS struct nl_addr *other = parse(peer, AF_UNSPEC);
+    int index = index_of(links, name);
+
+    if (index < 0)
+        return -1;
+    int result = change_address(links, index, address, true);
+    if (nl_addr_get_family(other) == AF_INET6 &&
+        (result == -NLE_NOACCESS || result == -NLE_OPNOTSUPP || result == -NLE_AF_NOSUPPORT))
+        return 0;
+    if (result == 0 && peer_mac)
+        result = add_neighbour(links, index, other, peer_mac);
+    if (result == 0 && default_route)
+        result = add_default_route(links, index, other);
+    return checked(result, "set up", address);
+}
+
+int link_remove_address(struct links *links, const char *name, const char *address)
+{
+    int index = index_of(links, name);
+    return index < 0 ? -1
+                     : checked(change_address(links, index, address, false), "remove", address);
+}
+
+int link_add_veth(struct links *links, const char *name, const char *peer, int netns)
+{
+    struct rtnl_link *near = rtnl_link_veth_alloc(), *far = rtnl_link_veth_get_peer(near);
+
+    rtnl_link_set_name(near, name);
+    rtnl_link_set_name(far, peer);
+    rtnl_link_set_ns_fd(far, netns);
+    int result = rtnl_link_add(links->socket, near, NLM_F_CREATE | NLM_F_EXCL);
+    rtnl_link_put(far);
+    rtnl_link_put(near);
+    return checked(result, "make the link", name);
+}

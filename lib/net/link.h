@@ -1,0 +1,31 @@
+/* Links, addresses, routes and neighbours, in the network namespace where `links` was opened. */
+#pragma once
+
+#include <stdbool.h>
+
+struct links {
+    struct nl_sock *socket;
+};
+
+#define AUTO_LINKS __attribute__((cleanup(links_close)))
+
+int links_open(struct links *links);
+void links_close(struct links *links);
+
+/* Lets a link in the current namespace carry 127.0.0.0/8, and spares it IPv6's start-up delays. */
+int link_configure(const char *name);
+
+/* An `mtu` of 0 and a NULL `mac` are left as they are. */
+int link_up(struct links *links, const char *name, int mtu, const char *mac);
+
+/*
+ * Gives a link an ADDRESS/LENGTH and a peer, which may be made the default route. With `peer_mac`
+ * the neighbour is permanent, so no packet ever waits for it. IPv6 is skipped where it is off.
+ */
+int link_join(struct links *links, const char *name, const char *address, const char *peer,
+              const char *peer_mac, bool default_route);
+
+int link_remove_address(struct links *links, const char *name, const char *address);
+
+/* A veth pair with its peer in the namespace `netns`. Sets errno to EEXIST if `name` is taken. */
+int link_add_veth(struct links *links, const char *name, const char *peer, int netns);

@@ -1,0 +1,185 @@
+/*
+ * The rules live in the slot's own namespace, where neither the guest nor its VMM has any power,
+ * and judge packets by address. So redirects, names and DNS rebinding change nothing.
+ */
+#include "net/policy.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "net/destination.h"
+#include "net/guest.h"
+
+#include <arpa/inet.h>
+#include <ifaddrs.h>
+
+/* The last is Azure's platform address, which looks public. */
+#define PRIVATE                                                                                    \
+    "0.0.0.0/8, 10.0.0.0/8, 100.64.0.0/10, 127.0.0.0/8, 169.254.0.0/16, 172.16.0.0/12, "           \
+    "192.168.0.0/16, 198.18.0.0/15, 224.0.0.0/3, 168.63.129.16"
+
+/* Teredo and 6to4 can wrap a private IPv4 address. */
+#define TUNNELLED6 "2001::/32, 2002::/16"
+#define DNS "meta l4proto { tcp, udp } th dport 53"
+
+static void add_addresses(cJSON *list)
+{
+    struct ifaddrs *all = NULL;
+    char text[INET6_ADDRSTRLEN];
+
+    getifaddrs(&all);
+    for (const struct ifaddrs *each = all; each; each = each->ifa_next) {
+        int family = each->ifa_addr ? each->ifa_addr->sa_family : AF_UNSPEC;
+        if ((family != AF_INET && family != AF_INET6) || starts_with(each->ifa_name, "fcvm"))
+            continue;
+        inet_ntop(family,
+                  family == AF_INET ? (void *)&((struct sockaddr_in *)each->ifa_addr)->sin_addr
+                                    : (void *)&((struct sockaddr_in6 *)each->ifa_addr)->sin6_addr,
+                  text, sizeof text);
+        cJSON_AddItemToArray(list, cJSON_CreateString(text));
+    }
+    freeifaddrs(all);
+}
+
+static void add_resolvers(cJSON *list)
+{
+    AUTO_BUF struct buf text = {0};
+
+    file_read(AT_FDCWD, "/etc/resolv.conf", MIB, &text);
+    for (char *rest = text.data, *line; (line = strsep(&rest, "\n"));) {
+        const char *key = strtok_r(line, " \t", &line), *value = strtok_r(NULL, " \t\r", &line);
+        if (key && value && !strcmp(key, "nameserver"))
+            cJSON_AddItemToArray(list, cJSON_CreateString(value));
+    }
+    if (!list->child)
+        cJSON_AddItemToArray(list, cJSON_CreateString("127.0.0.1"));
+}
+
+cJSON *policy_view_host(void)
+{
+    cJSON *host = json_make("{'addresses':[],'resolvers':[]}");
+
+    add_addresses(json_get(host, "addresses"));
+    add_resolvers(json_get(host, "resolvers"));
+    return host;
+}
+
+bool policy_needs_uplink(const cJSON *settings)
+{
+    return !json_true(settings, "proxied") &&
+           (!json_true(settings, "closed") || cJSON_GetArraySize(json_get(settings, "allow")));
+}
+
+/* Only what parses as an address is written, so no text from outside reaches the rules. */
+static void add_verdict(struct buf *rules, const char *text, const char *verdict)
+{
+    struct destination to;
+
+    if (destination_parse(text, &to) < 0)
+        return;
+    buf_printf(rules, "%s daddr %s/%d ", to.v6 ? "ip6" : "ip", to.address, to.length);
+    if (to.port)
+        buf_printf(rules, "meta l4proto { tcp, udp } th dport %d ", to.port);
+    buf_printf(rules, "%s\n", verdict);
+}
+
+static void add_verdicts(struct buf *rules, const cJSON *list, const char *verdict)
+{
+    const cJSON *item;
+
+    cJSON_ArrayForEach (item, list)
+        add_verdict(rules, item->valuestring, verdict);
+}
+
+/* Writes where each of the guest's resolvers leads, or with `nat` false, that it may be asked. */
+static void add_dns(struct buf *rules, const cJSON *resolvers, bool nat)
+{
+    static const char *const asked[] = {GUEST_DNS_FIRST, GUEST_DNS_SECOND, GUEST_DNS6};
+    bool taken[COUNT(asked)] = {0};
+    struct destination to;
+    const cJSON *item;
+
+    cJSON_ArrayForEach (item, resolvers) {
+        if (destination_parse(item->valuestring, &to) < 0)
+            continue;
+        size_t which = to.v6 ? 2 : taken[0];
+        const char *family = to.v6 ? "ip6" : "ip";
+        if (taken[which])
+            continue;
+        taken[which] = true;
+        buf_printf(rules, "%s daddr %s " DNS, family, asked[which]);
+        if (nat)
+            buf_printf(rules, " dnat %s to %s%s%s:%d\n", family, to.v6 ? "[" : "", to.address,
+                       to.v6 ? "]" : "", to.port ? to.port : 53);
+        else
+            buf_add_text(rules, " accept\n");
+    }
+}
+
+static void add_guest_chain(struct buf *rules, const cJSON *settings, const cJSON *host,
+                            const cJSON *resolvers)
+{
+    bool proxied = json_true(settings, "proxied"), closed = json_true(settings, "closed");
+    bool veth = json_is(settings, "mode", "veth");
+
+    buf_add_text(rules, "chain guest {\n"
+                        "ip saddr != " GUEST_ADDRESS " drop\n"
+                        "ip6 saddr != " GUEST_ADDRESS6 " drop\n"
+                        "ct state established,related accept\n"
+                        "ct state != new drop\n"
+                        "limit rate over 500/second burst 2000 packets drop\n");
+    if (proxied && !closed)
+        buf_add_text(rules, "ip daddr " GUEST_DNS_FIRST " udp dport 53 accept\n");
+    if (proxied)
+        buf_add_text(rules, "meta l4proto != tcp goto refuse\nmeta nfproto ipv6 goto refuse\n");
+    else if (!closed)
+        add_dns(rules, resolvers, false);
+
+    /* No --allow opens the plumbing, or another slot. */
+    buf_add_text(rules, "ip daddr 192.0.0.0/24 goto refuse\n"
+                        "ip6 daddr fd66:6376:6d00::/40 goto refuse\n");
+    add_verdict(rules, veth ? json_string(settings, "range", "") : SLIRP_NETWORK6, "goto refuse");
+    add_verdicts(rules, json_get(settings, "deny"), "goto refuse");
+    add_verdicts(rules, json_get(settings, "allow"), "accept");
+    if (proxied && !closed)
+        add_verdict(rules, PROXY_NAMES, "accept");
+    add_verdicts(rules, json_get(host, "addresses"), "goto refuse");
+    buf_printf(rules,
+               "ip daddr { " PRIVATE " } goto refuse\n"
+               "ip6 daddr != 2000::/3 goto refuse\n"
+               "ip6 daddr { " TUNNELLED6 " } goto refuse\n"
+               "%s\n}\n",
+               closed ? "goto refuse" : "accept");
+}
+
+char *policy_rules(const cJSON *settings, const cJSON *host)
+{
+    const cJSON *chosen = json_get(settings, "dns");
+    const cJSON *resolvers = cJSON_GetArraySize(chosen) ? chosen : json_get(host, "resolvers");
+    struct buf rules = {0};
+
+    buf_add_text(&rules, "table inet fcvm {\n"
+                         "chain refuse {\nreject with icmpx type admin-prohibited\n}\n");
+    add_guest_chain(&rules, settings, host, resolvers);
+
+    /* Packets are judged before translation and routing, so by where the guest aimed them. */
+    buf_add_text(&rules, "chain arrive {\ntype filter hook prerouting priority -150; policy drop\n"
+                         "iifname " GUEST_TAP " goto guest\n"
+                         "ct state established,related accept\n"
+                         "icmpv6 type { nd-neighbor-solicit, nd-neighbor-advert } accept\n}\n"
+                         "chain translate {\ntype nat hook prerouting priority -100\n");
+    if (json_true(settings, "proxied"))
+        buf_printf(&rules, "udp dport 53 redirect to :%d\nmeta l4proto tcp redirect to :%d\n",
+                   PROXY_DNS_PORT, PROXY_TCP_PORT);
+    else
+        add_dns(&rules, resolvers, true);
+
+    /* The VMM's own sockets are in this namespace too, and get nowhere. */
+    buf_add_text(&rules, "}\nchain originate {\ntype filter hook output priority 0; policy drop\n"
+                         "ct state established,related accept\n"
+                         "icmpv6 type { nd-neighbor-solicit, nd-neighbor-advert } accept\n}\n"
+                         "chain forward {\ntype filter hook forward priority 0\n"
+                         "tcp flags syn tcp option maxseg size set rt mtu\n}\n"
+                         "chain leave {\ntype nat hook postrouting priority 100\n"
+                         "oifname " UPLINK " masquerade\n}\n}\n");
+    return buf_take(&rules);
+}

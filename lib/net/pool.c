@@ -1,0 +1,200 @@
+#include "net/pool.h"
+
+#include "base/privilege.h"
+#include "base/service.h"
+#include "base/wait.h"
+#include "net/build.h"
+#include "net/policy.h"
+#include "net/slot.h"
+
+#include <linux/rtnetlink.h>
+#include <pthread.h>
+#include <sys/eventfd.h>
+#include <sys/socket.h>
+
+/* resolv.conf can change without an event to say so. */
+enum { REVIEW_SECONDS = 5 };
+
+static struct {
+    pthread_mutex_t lock;
+    cJSON *settings; /* set by the first client, then constant */
+    cJSON *host;     /* what the ready slots were built for */
+    struct built_slot *ready;
+    size_t count, wanted;
+    int taken; /* an eventfd */
+    double in_use, checkouts, on_demand, built, build_ms;
+} pool = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static int build(struct built_slot *slot, const cJSON *host)
+{
+    double start = now_ms();
+
+    if (slot_build(slot, pool.settings, host) < 0) {
+        AUTO_FREE char *code = xstrdup(error_code());
+        AUTO_FREE char *message = xstrdup(error_message());
+        slot_demolish(slot, pool.settings);
+        return fail(code, "%s", message);
+    }
+    pthread_mutex_lock(&pool.lock);
+    pool.built++;
+    pool.build_ms += now_ms() - start;
+    pthread_mutex_unlock(&pool.lock);
+    return 0;
+}
+
+static bool take_ready(struct built_slot *slot)
+{
+    pthread_mutex_lock(&pool.lock);
+    bool found = pool.count > 0;
+    if (found)
+        *slot = pool.ready[--pool.count];
+    pthread_mutex_unlock(&pool.lock);
+    return found;
+}
+
+/* A slot that was built before the host gained an address would let its guest reach that. */
+static void review_host(void)
+{
+    cJSON *host = policy_view_host();
+    AUTO_FREE struct built_slot *stale = NULL;
+    size_t count = 0;
+
+    pthread_mutex_lock(&pool.lock);
+    if (!cJSON_Compare(host, pool.host, true)) {
+        stale = pool.ready;
+        count = pool.count;
+        pool.ready = xalloc(pool.wanted * sizeof *pool.ready);
+        pool.count = 0;
+    }
+    cJSON_Delete(pool.host);
+    pool.host = host;
+    pthread_mutex_unlock(&pool.lock);
+    while (count)
+        slot_demolish(&stale[--count], pool.settings);
+}
+
+static bool add_one(void)
+{
+    struct built_slot slot;
+
+    pthread_mutex_lock(&pool.lock);
+    bool short_of_slots = pool.count < pool.wanted;
+    pthread_mutex_unlock(&pool.lock);
+    if (!short_of_slots || build(&slot, pool.host) < 0)
+        return false;
+    pthread_mutex_lock(&pool.lock);
+    pool.ready[pool.count++] = slot;
+    pthread_mutex_unlock(&pool.lock);
+    return true;
+}
+
+static void *refill(void *unused)
+{
+    struct sockaddr_nl addresses = {AF_NETLINK, 0, 0, RTMGRP_IPV4_IFADDR | RTMGRP_IPV6_IFADDR};
+    int changes = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC | SOCK_NONBLOCK, NETLINK_ROUTE);
+
+    if (bind(changes, (struct sockaddr *)&addresses, sizeof addresses) < 0)
+        close_fd(&changes);
+    for (;;) {
+        struct pollfd watched[] = {{pool.taken, POLLIN, 0}, {changes, POLLIN, 0}};
+        eventfd_t ignored;
+
+        eventfd_read(pool.taken, &ignored);
+        while (recv(changes, &ignored, sizeof ignored, 0) > 0 || errno == ENOBUFS)
+            errno = 0;
+        review_host();
+        if (!add_one())
+            wait_any(watched, COUNT(watched), deadline_in(REVIEW_SECONDS));
+    }
+    return unused;
+}
+
+static int configure(const cJSON *settings)
+{
+    pthread_t thread;
+
+    pthread_mutex_lock(&pool.lock);
+    int result = pool.settings ? 0 : slots_prepare(settings);
+    if (result == 0 && !pool.settings) {
+        pool.settings = json_copy(settings);
+        pool.wanted = (size_t)json_int(settings, "pool", 0);
+        pool.taken = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+        if (pool.wanted && pthread_create(&thread, NULL, refill, NULL) == 0)
+            pthread_detach(thread);
+    }
+    pthread_mutex_unlock(&pool.lock);
+    return result;
+}
+
+static void count(double *counter, double change)
+{
+    pthread_mutex_lock(&pool.lock);
+    *counter += change;
+    pthread_mutex_unlock(&pool.lock);
+}
+
+static int check_out(struct built_slot *slot)
+{
+    while (take_ready(slot)) {
+        if (!slot->slirp.pid || wait_fd(slot->slirp.pidfd, POLLIN, 0) < 0)
+            return 0;
+        slot_demolish(slot, pool.settings); /* its slirp4netns has died */
+    }
+    AUTO_JSON cJSON *host = policy_view_host();
+    count(&pool.on_demand, 1);
+    return build(slot, host);
+}
+
+static void lend(int client)
+{
+    struct built_slot slot;
+
+    if (check_out(&slot) < 0) {
+        message_send_error(client);
+        return;
+    }
+    count(&pool.checkouts, 1);
+    count(&pool.in_use, 1);
+    message_send(client, cJSON_CreateObject(), &slot.fds);
+    fds_close(&slot.fds);
+    eventfd_write(pool.taken, 1);
+    wait_fd(client, POLLIN, NO_DEADLINE);
+    slot_demolish(&slot, pool.settings);
+    count(&pool.in_use, -1);
+}
+
+static cJSON *statistics(void)
+{
+    pthread_mutex_lock(&pool.lock);
+    cJSON *report =
+        json_make("{'v':1,'pid':%d,'ready':%d,'in_use':%f,'checkouts':%f,"
+                  "'on_demand':%f,'built':%f,'build_ms':%f}",
+                  getpid(), (int)pool.count, pool.in_use, pool.checkouts, pool.on_demand,
+                  pool.built, (double)(long)(pool.build_ms / MAX(pool.built, 1) * 10) / 10);
+    json_merge(report, pool.settings);
+    pthread_mutex_unlock(&pool.lock);
+    return report;
+}
+
+static void serve(int client, const cJSON *first)
+{
+    if (json_is(first, "ask", "stats"))
+        message_send(client, statistics(), NULL);
+    else if (configure(json_get(first, "settings")) < 0)
+        message_send_error(client);
+    else if (json_is(first, "ask", "slot"))
+        lend(client);
+    else if (message_send(client, cJSON_CreateObject(), NULL) == 0)
+        wait_fd(client, POLLIN, NO_DEADLINE);
+}
+
+int pool_serve(const char *name)
+{
+    /* To make namespaces and links, and for slirp4netns to build its own sandbox. */
+    static const cap_value_t needed[] = {CAP_NET_ADMIN, CAP_NET_RAW, CAP_SYS_ADMIN, CAP_SETPCAP,
+                                         CAP_NET_BIND_SERVICE};
+
+    if (keep_only_capabilities(needed, COUNT(needed)) < 0)
+        return -1;
+    return service_run(name, serve);
+}

@@ -1,0 +1,207 @@
+#include "net/proxy.h"
+
+#include "base/http.h"
+#include "base/tcp.h"
+#include "base/text.h"
+#include "base/wait.h"
+
+#include <arpa/inet.h>
+
+#define TOKEN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789!#$%&'*+-.^_`|~"
+
+enum { SOCKS = 5, SOCKS_PASSWORD = 2, SOCKS_IPV4 = 1, SOCKS_NAME = 3, SOCKS_FIELD_MAX = 255 };
+
+bool proxy_is_http(const struct url *proxy)
+{
+    return !strcmp(proxy->scheme, "http");
+}
+
+int proxy_check(const char *url)
+{
+    AUTO_URL struct url proxy;
+
+    if (url_parse(url, &proxy) < 0 || (proxy.rest[0] && strcmp(proxy.rest, "/") != 0) ||
+        (!proxy_is_http(&proxy) && strcmp(proxy.scheme, "socks5") != 0 &&
+         strcmp(proxy.scheme, "socks5h") != 0))
+        return fail("usage", "a proxy is http://[USER:PASSWORD@]HOST[:PORT] or socks5://..., with "
+                             "any of / ? # in the password written as %%2F %%3F %%23");
+    return 0;
+}
+
+int proxy_connect(const struct url *proxy, double deadline)
+{
+    const char *port = *proxy->port ? proxy->port : proxy_is_http(proxy) ? "80" : "1080";
+    int fd = tcp_connect(proxy->host, port, deadline);
+
+    return fd < 0 ? fail("proxy", "cannot reach the proxy: %s", error_message()) : fd;
+}
+
+static void add_credentials(struct buf *head, const struct url *proxy)
+{
+    AUTO_BUF struct buf pair = {0};
+
+    if (!*proxy->user)
+        return;
+    percent_decode(proxy->user, strlen(proxy->user), &pair);
+    buf_add_text(&pair, ":");
+    percent_decode(proxy->password, strlen(proxy->password), &pair);
+    AUTO_FREE char *encoded = base64_encode(pair.data, pair.length);
+    buf_printf(head, "Proxy-Authorization: Basic %s\r\n", encoded);
+}
+
+int proxy_check_response(const char *head)
+{
+    return http_status(head) == 407 ? fail("proxy", "the proxy refused the user and password") : 0;
+}
+
+static int http_tunnel(int fd, const struct url *proxy, const char *host, int port, struct buf *in,
+                       double deadline)
+{
+    AUTO_BUF struct buf request = {0};
+
+    buf_printf(&request, "CONNECT %s:%d HTTP/1.1\r\nHost: %s:%d\r\n", host, port, host, port);
+    add_credentials(&request, proxy);
+    buf_add_text(&request, "\r\n");
+    AUTO_FREE char *head = write_all(fd, request.data, request.length, deadline) < 0
+                               ? NULL
+                               : http_read_head(fd, in, deadline);
+    if (!head || proxy_check_response(head) < 0)
+        return -1;
+    return http_status(head) / 100 == 2 ? 0
+                                        : fail("proxy", "the proxy answered %d", http_status(head));
+}
+
+/* Sends and empties `out`, then waits until `in` holds `wanted` bytes. */
+static int exchange(int fd, struct buf *out, struct buf *in, size_t wanted, double deadline)
+{
+    if (write_all(fd, out->data, out->length, deadline) < 0)
+        return -1;
+    buf_free(out);
+    while (in->length < wanted)
+        if (wait_read(fd, in, deadline) <= 0)
+            return fail("proxy", "the proxy did not answer as SOCKS5");
+    return 0;
+}
+
+static void add_field(struct buf *out, const char *encoded)
+{
+    AUTO_BUF struct buf field = {0};
+
+    percent_decode(encoded, strlen(encoded), &field);
+    unsigned char length = (unsigned char)MIN(field.length, SOCKS_FIELD_MAX);
+    buf_add(out, &length, 1);
+    buf_add(out, field.data, length);
+}
+
+static int socks_greet(int fd, const struct url *proxy, struct buf *in, double deadline)
+{
+    AUTO_BUF struct buf out = {0};
+
+    buf_add(&out, (char[]){SOCKS, *proxy->user ? 2 : 1, 0, SOCKS_PASSWORD}, *proxy->user ? 4 : 3);
+    if (exchange(fd, &out, in, 2, deadline) < 0)
+        return -1;
+    if (in->data[1] == SOCKS_PASSWORD) {
+        buf_drop(in, 2);
+        buf_add(&out, "\1", 1);
+        add_field(&out, proxy->user);
+        add_field(&out, proxy->password);
+        if (exchange(fd, &out, in, 2, deadline) < 0)
+            return -1;
+    }
+    bool accepted = in->data[1] == 0;
+    buf_drop(in, 2);
+    return accepted ? 0 : fail("proxy", "the proxy refused the user and password");
+}
+
+static int socks_tunnel(int fd, const struct url *proxy, const char *host, int port, struct buf *in,
+                        double deadline)
+{
+    AUTO_BUF struct buf out = {0};
+    struct in_addr address;
+    bool literal = inet_pton(AF_INET, host, &address) == 1;
+
+    if (socks_greet(fd, proxy, in, deadline) < 0)
+        return -1;
+    buf_add(&out, (char[]){SOCKS, 1, 0, literal ? SOCKS_IPV4 : SOCKS_NAME}, 4);
+    if (literal)
+        buf_add(&out, &address, sizeof address);
+    else
+        add_field(&out, host);
+    buf_add(&out, &(uint16_t){htons(port)}, 2);
+    if (exchange(fd, &out, in, 5, deadline) < 0)
+        return -1;
+    const unsigned char *reply = (unsigned char *)in->data;
+    if (reply[1])
+        return fail("proxy", "the proxy answered with SOCKS error %d", reply[1]);
+    size_t length = 6 + (reply[3] == SOCKS_IPV4 ? 4 : reply[3] == SOCKS_NAME ? 1U + reply[4] : 16);
+    if (exchange(fd, &out, in, length, deadline) < 0)
+        return -1;
+    buf_drop(in, length);
+    return 0;
+}
+
+int proxy_tunnel(const struct url *proxy, const char *host, int port, struct buf *early,
+                 double deadline)
+{
+    AUTO_CLOSE int fd = proxy_connect(proxy, deadline);
+
+    if (fd < 0)
+        return -1;
+    if ((proxy_is_http(proxy) ? http_tunnel : socks_tunnel)(fd, proxy, host, port, early,
+                                                            deadline) < 0)
+        return fail("proxy", "%s:%d: %s", host, port, error_message());
+    return take_fd(&fd);
+}
+
+static bool is_header(const char *line, const char *name)
+{
+    return !strncasecmp(line, name, strlen(name));
+}
+
+/* Copies one header, unless we write it ourselves. False if it makes the request unsuitable. */
+static bool copy_header(struct buf *out, const char *line, size_t length, size_t *body)
+{
+    size_t name = strspn(line, TOKEN);
+
+    if (!name || line[name] != ':' || is_header(line, "Upgrade:") ||
+        is_header(line, "Transfer-Encoding:") || is_header(line, "Max-Forwards:"))
+        return false;
+    if (is_header(line, "Content-Length:"))
+        *body = strtoul(line + name + 1, NULL, 10);
+    else if (!is_header(line, "Host:") && !is_header(line, "Connection:") &&
+             !is_header(line, "Proxy-"))
+        buf_add(out, line, length + 2);
+    return true;
+}
+
+char *proxy_rewrite(const struct url *proxy, const char *head, const char *host, int port,
+                    size_t *body)
+{
+    AUTO_FREE char *authority = port == 80 ? xstrdup(host) : xformat("%s:%d", host, port);
+    size_t method = strspn(head, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+    AUTO_BUF struct buf out = {0};
+
+    /* A proxy that answered TRACE itself would echo our credentials to the guest. */
+    if (!method || !starts_with(head + method, " /") || starts_with(head, "TRACE") ||
+        starts_with(head, "CONNECT"))
+        return NULL;
+    const char *path = head + method + 1, *line = path + strcspn(path, " \t\r\n");
+    if (!starts_with(line, " HTTP/1.1\r\n"))
+        return NULL;
+    buf_printf(&out, "%.*s http://%s%.*s HTTP/1.1\r\nHost: %s\r\n", (int)method, head, authority,
+               (int)(line - path), path, authority);
+    *body = SIZE_MAX;
+    for (line += strlen(" HTTP/1.1\r\n"); !starts_with(line, "\r\n");) {
+        size_t length = strcspn(line, "\r\n");
+        if (!starts_with(line + length, "\r\n") || !copy_header(&out, line, length, body))
+            return NULL;
+        line += length + 2;
+    }
+    if (*body == SIZE_MAX)
+        *body = 0;
+    else
+        buf_printf(&out, "Content-Length: %zu\r\n", *body);
+    add_credentials(&out, proxy);
+    buf_add_text(&out, "Connection: close\r\n\r\n");
+    return buf_take(&out);
+}

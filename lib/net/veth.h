@@ -1,0 +1,21 @@
+/* A slot's uplink in veth mode: a pair of links, four addresses of the range, and NAT on the host.
+ */
+#pragma once
+
+#include "base/json.h"
+#include "net/link.h"
+
+/* Whether this process and this host can do it. */
+int veth_check(void);
+
+/* Fails, naming the chain, if the host's firewall would drop forwarded packets. */
+int veth_check_firewall(void);
+
+/* Adds the host's rules. The kernel removes them when this process ends. */
+int veth_install(void);
+
+/* Called inside a new slot; `outside` is the host's namespace. Returns the slot's number. */
+int veth_attach(struct links *inside, int outside, const cJSON *settings);
+
+/* Removes a slot's connections from the host's tracking table, where they would stay for days. */
+void veth_forget(const cJSON *settings, int index);

@@ -1,0 +1,36 @@
+/* What the back ends share. */
+#pragma once
+
+#include "base/file.h"
+#include "vmm/vm.h"
+
+/* The descriptors that a VMM starts with. The last two are closed before it runs. */
+enum { FD_MEMORY = 3, FD_STATE, FD_API, FD_AGENT, FD_DISK, FD_FAULT_DEVICE, FD_NETNS, FD_COUNT };
+
+#define PATH_MEMORY "/proc/self/fd/3"
+#define PATH_STATE "/proc/self/fd/4"
+#define PATH_DISK "/proc/self/fd/7"
+
+extern const struct vmm vmm_firecracker, vmm_qemu;
+
+struct launch {
+    char *const *argv;
+    const char *const *data;       /* host folders that a dynamically linked VMM needs */
+    int memory, state, api, agent; /* -1 for none */
+    enum { FAULTS_NONE, FAULTS_OWN, FAULTS_INJECTED } faults; /* who makes the userfaultfd */
+};
+
+/* Starts the VMM in its jail. With FAULTS_INJECTED, vm->faults is a userfaultfd of its making. */
+int vm_launch(struct vm *vm, const struct launch *launch, double deadline);
+
+/* Waits for text on the console. */
+int vm_await_console(struct vm *vm, const char *text, double silence, double deadline);
+
+/* The guest's command line, which the caller frees. */
+char *vm_kernel_arguments(const struct vm *vm, const char *channel);
+
+/* Finds where the VMM has mapped `memory`, and tells the client. */
+int vm_attach_mappings(struct vm *vm, int memory, const struct memory_client *client);
+
+/* The jail's /run, as a folder's descriptor. Trust what is in it only before the guest runs. */
+int vm_open_run(const struct vm *vm);

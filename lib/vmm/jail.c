@@ -1,0 +1,197 @@
+/*
+ * The VMM's jail.
+ *
+ * It starts as process 1 of new PID, mount, IPC and UTS namespaces, inside its slot's network
+ * namespace and its cgroup. Its root is a tiny tmpfs with read-only binds of its own files and the
+ * devices it needs. Then it loses every capability, and, if we are root, becomes a user of its own.
+ * Each VMM adds its own seccomp filter. An ordinary user has already joined the slot's user
+ * namespace, which is what permits all this.
+ *
+ * The paths inside are the same for every clone, since snapshots have them baked in.
+ */
+#include "vmm/backend.h"
+
+#include "base/arch.h"
+#include "base/privilege.h"
+#include "base/wait.h"
+#include "vmm/inject.h"
+
+#include <elf.h>
+#include <sched.h>
+#include <sys/mount.h>
+#include <sys/ptrace.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+enum { ENTRIES_MAX = 24, FILES_MAX = 1024 };
+
+struct jail {
+    const struct vm_plan *plan;
+    const struct launch *launch;
+    bool root;
+    uid_t uid;
+
+    /* Gathered while the host's files are in view. */
+    char loader[256];
+    size_t count;
+    struct entry {
+        const char *path;
+        struct stat status;
+        int tree;
+    } entries[ENTRIES_MAX];
+};
+
+/* Finds the loader of a dynamically linked program. */
+static bool find_loader(const char *program, char *path, size_t room)
+{
+    AUTO_CLOSE int fd = open(program, O_RDONLY | O_CLOEXEC);
+    Elf64_Ehdr file;
+    Elf64_Phdr part;
+
+    if (pread(fd, &file, sizeof file, 0) != sizeof file)
+        return false;
+    for (size_t i = 0; i < file.e_phnum; i++)
+        if (pread(fd, &part, sizeof part, (off_t)(file.e_phoff + i * sizeof part)) == sizeof part &&
+            part.p_type == PT_INTERP)
+            return pread(fd, path, MIN(part.p_filesz, room - 1), (off_t)part.p_offset) > 0;
+    return false;
+}
+
+static int gather(struct jail *jail, const char *source, const char *path, bool optional)
+{
+    struct entry *entry = &jail->entries[jail->count];
+    struct mount_attr limits = {.attr_set = MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID};
+
+    if (stat(source, &entry->status) < 0)
+        return optional ? 0 : fail_errno("cannot find %s", source);
+    entry->path = path;
+    entry->tree = open_tree(AT_FDCWD, source, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE);
+    if (entry->tree < 0 ||
+        mount_setattr(entry->tree, "", AT_EMPTY_PATH | AT_RECURSIVE, &limits, sizeof limits) < 0)
+        return fail_errno("cannot bind %s", source);
+    jail->count++;
+    return 0;
+}
+
+static int gather_host(struct jail *jail, const char *const *paths)
+{
+    for (; paths && *paths; paths++)
+        if (gather(jail, *paths, *paths, true) < 0)
+            return -1;
+    return 0;
+}
+
+static int gather_all(struct jail *jail)
+{
+    static const char *const own[] = {"/root", "/kernel", "/initrd"};
+
+    const struct vm_plan *plan = jail->plan;
+    bool own_faults = jail->launch->faults == FAULTS_OWN && access("/dev/userfaultfd", W_OK) == 0;
+
+    for (size_t i = 0; i < COUNT(own); i++) {
+        AUTO_FREE char *source = xformat("%s%s", plan->folder, own[i]);
+        if (gather(jail, source, own[i], false) < 0)
+            return -1;
+    }
+    if (gather(jail, plan->program, plan->program, false) < 0 ||
+        gather_host(jail, (const char *[]){"/dev/null", "/dev/urandom", "/dev/net/tun", NULL}) <
+            0 ||
+        gather_host(jail, (const char *[]){plan->emulated ? NULL : "/dev/kvm", NULL}) < 0 ||
+        gather_host(jail, (const char *[]){own_faults ? "/dev/userfaultfd" : NULL, NULL}) < 0)
+        return -1;
+    if (!find_loader(plan->program, jail->loader, sizeof jail->loader))
+        return 0;
+    if (gather_host(jail, (const char *[]){ARCH_LIBRARIES, jail->loader, NULL}) < 0)
+        return -1;
+    return gather_host(jail, jail->launch->data);
+}
+
+/* Root's VMM is a user who may not open the host's device nodes, so it gets nodes of its own. */
+static int place(const struct jail *jail, const struct entry *entry)
+{
+    const char *path = entry->path + 1;
+    AUTO_FREE char *folder =
+        xformat("./%.*s", (int)(strrchr(entry->path, '/') - entry->path), path);
+    mode_t type = entry->status.st_mode & S_IFMT;
+
+    if (make_folders(folder, 0755) < 0)
+        return -1;
+    if (type == S_IFCHR && jail->root
+            ? mknod(path, S_IFCHR | 0666, entry->status.st_rdev) < 0
+            : (type == S_IFDIR ? mkdir(path, 0755) : mknod(path, S_IFREG | 0444, 0)) < 0 ||
+                  move_mount(entry->tree, "", AT_FDCWD, path, MOVE_MOUNT_F_EMPTY_PATH) < 0)
+        return fail_errno("cannot put %s in the jail", entry->path);
+    close(entry->tree);
+    return 0;
+}
+
+static int make_root(struct jail *jail)
+{
+    if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
+        return fail_errno("cannot make a private mount namespace");
+    if (gather_all(jail) < 0)
+        return -1;
+    umask(0);
+    if (mount("jail", "/dev", "tmpfs", MS_NOSUID, "mode=755,size=64k,nr_inodes=128") < 0 ||
+        chdir("/dev") < 0 || mkdir("run", 0777) < 0 || mkdir("proc", 0555) < 0 ||
+        mount("proc", "proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, "subset=pid") < 0)
+        return fail_errno("cannot make the jail's root");
+    for (size_t i = 0; i < jail->count; i++)
+        if (place(jail, &jail->entries[i]) < 0)
+            return -1;
+    if (syscall(SYS_pivot_root, ".", ".") < 0 || umount2(".", MNT_DETACH) < 0 || chdir("/") < 0)
+        return fail_errno("cannot enter the jail");
+    return 0;
+}
+
+static int enter(void *context)
+{
+    struct jail *jail = context;
+
+    if (cgroup_enter(jail->plan->cgroup) < 0)
+        return -1;
+    if (setns(FD_NETNS, CLONE_NEWNET) < 0)
+        return fail_errno("cannot enter the slot");
+    close(FD_NETNS);
+    setsid();
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){FILES_MAX, FILES_MAX});
+    if (make_root(jail) < 0 || become_nobody(jail->uid) < 0)
+        return -1;
+    if (jail->launch->faults == FAULTS_INJECTED && ptrace(PTRACE_TRACEME, 0, 0, 0) < 0)
+        return fail("unsupported", "this memory mode needs ptrace(2), which is forbidden here; "
+                                   "use --mode file");
+    return 0;
+}
+
+int vm_launch(struct vm *vm, const struct launch *launch, double deadline)
+{
+    struct jail jail = {&vm->plan, launch, is_real_root(), private_uid()};
+    bool injected = launch->faults == FAULTS_INJECTED;
+    AUTO_CLOSE int device = injected ? open("/dev/userfaultfd", O_RDWR | O_CLOEXEC) : -1;
+    int console[2];
+
+    if (jail.root && vm->plan.disk >= 0 && fchown(vm->plan.disk, jail.uid, jail.uid) < 0)
+        return fail_errno("cannot give the disk to the VMM");
+    if (pipe2(console, O_CLOEXEC) < 0)
+        return fail_errno("cannot make a pipe");
+    vm->console = console[0];
+    set_nonblocking(vm->console);
+    AUTO_CLOSE int output = console[1];
+    int fds[FD_COUNT] = {-1,          output,        output,        launch->memory, launch->state,
+                         launch->api, launch->agent, vm->plan.disk, device,         vm->plan.netns};
+    struct child_plan plan = {.argv = launch->argv,
+                              .envp = (char *[]){NULL},
+                              .fds = fds,
+                              .fd_count = FD_COUNT,
+                              .namespaces =
+                                  CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS,
+                              .prepare = enter,
+                              .context = &jail};
+
+    if (child_start(&vm->process, &plan) < 0)
+        return -1;
+    if (injected)
+        vm->faults = inject_userfaultfd(&vm->process, device < 0 ? -1 : FD_FAULT_DEVICE, deadline);
+    return injected && vm->faults < 0 ? -1 : 0;
+}

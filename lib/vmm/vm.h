@@ -1,0 +1,110 @@
+/*
+ * A virtual machine in its jail. Only this folder knows which VMM runs it.
+ *
+ * To make a golden: vm_start(), vm_boot(), vm_connect(), vm_snapshot().
+ * To restore one: vm_start(), vm_load(), vm_resume(), vm_connect().
+ */
+#pragma once
+
+#include "base/cgroup.h"
+#include "base/child.h"
+#include "base/json.h"
+
+/* How a restored machine gets its memory. See fc-memserve(1). */
+enum memory_mode { MEMORY_FILE, MEMORY_MINOR, MEMORY_COPY };
+
+struct vm_plan {
+    const struct vmm *vmm;
+    const char *program;
+    bool emulated, hugepages;
+    int vcpus;
+    size_t memory_bytes;
+    const char *folder; /* holds kernel, initrd and root */
+
+    /* Borrowed descriptors. */
+    int netns;
+    int memory; /* a memfd: the golden's memory, or, when booting, one for the snapshot to fill */
+    int disk;   /* writable, or -1 */
+    const struct cgroup *cgroup;
+
+    bool restore;
+    enum memory_mode mode;
+};
+
+/* Told, while the machine is still paused, where its memory is; and of the userfaultfd, or -1. */
+struct memory_client {
+    /* `regions` is an array as in Firecracker's handshake. */
+    int (*attach)(void *context, const cJSON *regions, int faults);
+    void *context;
+};
+
+struct vm {
+    struct vm_plan plan;
+    struct child process;
+    int api, agent;
+    int faults; /* kept open, so that if its server dies the guest stalls rather than reads zeros */
+    int file;   /* a memfd that the back end shares with the VMM */
+    struct buf api_in;
+
+    int console; /* the guest's serial port and the VMM's own messages; -1 at its end */
+    struct buf log;
+    size_t logged;
+};
+
+struct vmm {
+    const char *name;
+    const char *program, *variable; /* its name on PATH, and what overrides that */
+    const char *remedy;             /* how to get it */
+    bool emulates;                  /* can do without KVM */
+    bool needs_same_kernel;         /* on the host, to restore a snapshot */
+    bool maps_huge_files;           /* can take 2 MiB pages from a file */
+
+    int (*start)(struct vm *vm, double deadline);
+    int (*boot)(struct vm *vm, double deadline);
+    int (*connect)(struct vm *vm, double deadline);
+    int (*snapshot)(struct vm *vm, struct buf *state, double deadline);
+    int (*load)(struct vm *vm, const struct buf *state, const struct memory_client *memory,
+                double deadline);
+    int (*resume)(struct vm *vm, double deadline);
+};
+
+/* Best first, and ended by NULL. */
+extern const struct vmm *const vmm_all[];
+
+const struct vmm *vmm_named(const char *name);
+
+/* The program's real path, and its version. The caller frees them. */
+char *vmm_find(const struct vmm *vmm);
+char *vmm_version(const char *program);
+
+/* Whether this user can open /dev/kvm, and make a userfaultfd that a VMM can use. */
+int vmm_check_kvm(void);
+int vmm_check_userfaultfd(void);
+
+/* Call vm_destroy() even if this fails. */
+int vm_start(struct vm *vm, const struct vm_plan *plan, double deadline);
+
+/* Returns when the agent is listening. It gives up if the console is silent for `silence` s. */
+int vm_boot(struct vm *vm, double silence, double deadline);
+
+/* The stream to the agent, which the caller owns. */
+int vm_connect(struct vm *vm, double deadline);
+
+/* Pauses it, leaves its memory in plan.memory and appends the rest to `state`. */
+int vm_snapshot(struct vm *vm, struct buf *state, double deadline);
+
+int vm_load(struct vm *vm, const struct buf *state, const struct memory_client *memory,
+            double deadline);
+int vm_resume(struct vm *vm, double deadline);
+
+/* Stops it for good at once, but leaves its memory to be looked at. */
+void vm_freeze(struct vm *vm);
+void vm_destroy(struct vm *vm);
+
+/* Takes in what waits on the console. `log` keeps the last 64 KiB, of at most 4 MiB in all. */
+void vm_read_console(struct vm *vm);
+
+/* The console's last `length` bytes, safe to print. The caller frees them. */
+char *vm_console_tail(struct vm *vm, size_t length);
+
+double vm_cpu_ms(const struct vm *vm);
