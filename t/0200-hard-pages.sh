@@ -15,6 +15,8 @@ run_all() {
 		request spins "$site/spins.html" '"timeout":3'
 		request spun "$site/spins.html" '"timeout":3,"best_effort":true'
 		request silent "$site/silent" '"timeout":1,"best_effort":true'
+		request held "$site/html?<html style=background:lime><title>Held</title><script src=/silent></script>" \
+			'"timeout":3,"best_effort":true'
 		request stuck "$site/aborts.html?late&to=/silent" '"timeout":3,"best_effort":true'
 		request reloads "$site/reloads.html"
 		request refresh "$site/refreshes.html"
@@ -61,6 +63,7 @@ check "every request gives one line" run_all
 check_hard_pages
 check "a script that never ends is a timeout, or is interrupted" interrupts_script
 check "a server that never answers" gives_up_on_silence
+check "a best effort at a page held in its head" shows held Held 00FF00
 check "endless reloads and redirects are error redirects" ends_loops
 check "a prompt meta refresh is followed" shows refresh Landing 0000FF
 check "a page survives starting a download" survives saved

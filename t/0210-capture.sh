@@ -25,7 +25,7 @@ run_all() {
 		request idle "$site/late.html" '"wait":"idle","format":"none"'
 		request expr "$site/late.html" '"wait_expr":"late.textContent // throws at first","format":"none"'
 		request delay "$site/landing.html" '"delay":"300ms","format":"none"'
-		request click "$site/shop.html" '"script_after":"document.links[0].click()","eval":"document.title"'
+		request click "$site/shop.html" '"script_after":"document.links[0].click()","eval":"await document.title"'
 		request throws "$site/landing.html" '"eval":"nothing.here"'
 		request faulty "$site/redirect?/faulty.html"
 		request fail "$site/status/503?Sorry" '"fail":true'

@@ -24,7 +24,7 @@ static int check_host(const struct url *url, bool scheme_given)
 {
     for (const char *at = url->host; *at; at++)
         if ((unsigned char)*at < 0x80 && !isalnum(*at) && !strchr("-._:%", *at))
-            return fail("input", "a host name cannot contain \"%c\"", *at);
+            return fail("input", "not an http(s) URL: a host name cannot contain \"%c\"", *at);
     bool looks_like_host = strpbrk(url->host, ".:") || strstr(url->host, "。") || *url->port ||
                            !strcmp(url->host, "localhost");
     if (url->host[0] == '.' || (!scheme_given && (!looks_like_host || *url->user)))

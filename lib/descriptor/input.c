@@ -36,6 +36,11 @@ static char *bare_cell(struct input *input, const char *text, size_t length)
         return NULL;
     }
 
+    if (!input->urls_only && *trimmed == '[' && (size == 1 || strchr("{\" ", trimmed[1]))) {
+        error_set("input", "a JSON array; pass it through jq -c '.[]'");
+        return NULL;
+    }
+
     /* Between columns, a leading tab is not padding. */
     AUTO_FREE char *row =
         input->sheet.separator == '\t' ? xstrndup(text, length) : xstrndup(trimmed, size);

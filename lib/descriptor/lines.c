@@ -145,5 +145,5 @@ int lines_load(const char *path, struct names *into)
         names_add(into, xstrndup(text + mark, length - mark));
     }
     lines_free(&lines);
-    return result;
+    return result == 0 && !into->count ? fail("input", "%s is empty", path) : result;
 }

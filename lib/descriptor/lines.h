@@ -31,5 +31,5 @@ void lines_free(struct lines *lines);
 void lines_trim(const char **text, size_t *length);
 char *lines_trimmed(const char *text, size_t length);
 
-/* Every line of a file, which must be text. */
+/* Every line of a file, which must be text, and not the empty file that a failed export leaves. */
 int lines_load(const char *path, struct names *into);

@@ -78,6 +78,12 @@ static int add_line(char *line, cJSON *into)
                into);
 }
 
+static bool is_unrestricted(const char *word)
+{
+    return !*word || !strcasecmp(word, "none") || !strcmp(word, "no_restriction") ||
+           !strcmp(word, "unspecified");
+}
+
 /* Playwright writes "None" for cookies that had no such attribute, which Chromium would refuse. */
 static const char *same_site_of(const cJSON *given)
 {
@@ -102,6 +108,11 @@ static int add_object(const cJSON *given, cJSON *into)
 
     if (!cookie.name || !cookie.value)
         return fail("usage", "a cookie needs a name and a value, both text");
+    const cJSON *expires = json_get(given, "expires");
+    if (expires && !cJSON_IsNumber(expires) && !cJSON_IsNull(expires))
+        return fail("usage", "a cookie's \"expires\" must be a number");
+    if (!cookie.same_site && !is_unrestricted(json_string(given, "sameSite", "")))
+        return fail("usage", "a cookie's \"sameSite\" must be Strict, Lax or None");
     return add(&cookie, into);
 }
 

@@ -67,7 +67,7 @@ static void fetched(struct navigation *navigation, const char *method, const cJS
         replace(&coming->failure, json_string(params, "errorText", ""));
 
         /* Any other failure goes on to show an error page. */
-        if (!strcmp(coming->failure, "net::ERR_ABORTED"))
+        if (json_is(params, "errorText", "net::ERR_ABORTED"))
             navigation_abandon(navigation);
     }
 }

@@ -41,6 +41,21 @@ static const char load_images[] =
     "  for (const image of lazy) image.loading = 'lazy';"
     "}";
 
+/*
+ * Chromium draws nothing until its parser has met <body>, so a page that was stopped in its head
+ * would never give a picture. A body parsed into an element outside the page counts too, and
+ * what still holds the drawing up lets go when it is taken out and put back.
+ */
+static const char begin_drawing[] =
+    "() => {"
+    "  for (const held of document.querySelectorAll('head script[src], link[rel~=expect i]'))"
+    "    held.replaceWith(held);"
+    "  const parse = text => document.createElement('html').innerHTML = text('<body>');"
+    "  const trust = text => trustedTypes.createPolicy('fcvm', {createHTML: "
+    "String}).createHTML(text);"
+    "  for (const way of [String, trust]) try { parse(way); break; } catch {}"
+    "}";
+
 static int outcome(cJSON *value, const char *what)
 {
     cJSON_Delete(value);
@@ -101,6 +116,11 @@ static int delay(struct page *page)
 
 int load_prepare(struct page *page)
 {
+    const struct document *shown = &page->navigation.shown;
+
+    page->shot->step = "wait";
+    if (!shown->parsed_at && outcome(script_call(page, begin_drawing, NULL), "a stopped page") < 0)
+        return -1;
     if (page->partial)
         return 0;
     if (run_script(page) < 0)

@@ -110,7 +110,7 @@ static int load_auth(cJSON *options)
     if (path && lines_load(path, &lines) < 0)
         return -1;
     if (path)
-        json_set_string(options, "auth", lines.count ? lines.name[0] : "");
+        json_set_string(options, "auth", lines.name[0]);
     if (!strchr(json_string(options, "auth", ":"), ':'))
         return fail("usage", "%s must be USER:PASSWORD",
                     path ? "the first line of --auth-file" : "--auth");

@@ -43,6 +43,10 @@ static int evaluate(struct page *page)
     page->shot->step = "script";
     cJSON_Delete(page->value);
     page->value = script_await(page, script_send(page, expression));
+    if (!page->value && starts_with(error_message(), "SyntaxError: await is only valid")) {
+        AUTO_FREE char *wrapped = xformat("(async () => (\n%s\n))()", expression);
+        page->value = script_await(page, script_send(page, wrapped));
+    }
     if (!page->value && !strcmp(error_code(), "browser"))
         error_set("script", "%s", error_message());
     if (!page->value)
@@ -155,6 +159,8 @@ static int explain_timeout(const struct page *page)
         return fail("timeout", "the page did not answer in time; raise --timeout");
     if (navigation->fetching)
         late = navigation->coming.url;
+    else if (!strcmp(page->shot->step, "capture"))
+        return fail("timeout", "the page could not be captured in time; raise --timeout%s", advice);
     else if (strcmp(page->shot->step, "navigate") != 0)
         return fail("timeout", "%s; raise --timeout%s", error_message(), advice);
     return fail("timeout", "the page did not finish loading in time%s%.200s; raise --timeout%s",

@@ -9,6 +9,7 @@ hard_requests() {
 	request during "$site/leaves-during-load.html"
 	request after "$site/leaves-after-load.html"
 	request aborted "$site/aborts.html?to=/status/204"
+	request headless "$site/aborts-in-head.html"
 	request tall "$site/tall.html" '"full_page":true,"viewport":"400x800"'
 	request surrogate "$site/surrogate.html" '"format":"jpeg,text"'
 	request glyphs "$site/glyphs.html" '"format":"png"'
@@ -40,7 +41,7 @@ lands() {
 
 survives() {
 	shows "$1" Survivor 00FF00
-	gives "$1" '.shot | (.url | contains("/aborts.html")) and .status == 200 and .redirects == []'
+	gives "$1" '.shot | (.url | contains("/aborts")) and .status == 200 and .redirects == []'
 }
 
 is_tall() {
@@ -93,6 +94,7 @@ check_hard_pages() {
 	check "a script that leaves during load is followed" lands during
 	check "a script that leaves just after load is followed" lands after
 	check "a page survives an aborted navigation" survives aborted
+	check "even one from before its body" survives headless
 	check "30,000 pixels: every band once, in order" is_tall
 	check "a lone surrogate becomes U+FFFD" mends_surrogate
 	check "Chinese, Arabic and emoji have glyphs" has_glyphs

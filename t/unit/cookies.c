@@ -82,6 +82,10 @@ int main(void)
     refuses("[{\"name\":\"k\",\"value\":\"v\"}]", "cookie 1: a cookie needs a domain",
             "a cookie for anywhere");
     refuses("{\"cookies\":[", "malformed JSON", "a cut storage state");
+    refuses("[{\"name\":\"k\",\"value\":\"v\",\"expires\":\"17\"}]", "expires",
+            "an expiry in quotes");
+    refuses("[{\"name\":\"k\",\"value\":\"v\",\"sameSite\":\"Strikt\"}]", "sameSite",
+            "a mistyped sameSite");
     for_all(20000, any_file_is_read_or_refused_unquoted,
             "any file is read, or refused without a quote");
     return tap_done();

@@ -20,7 +20,7 @@ static bool any_two_urls_get_safe_distinct_names(void)
 {
     static const char *const pieces[] = {
         "/", "..", ".", "%2F", "%00", "%0A",    "%ff",          "?",         "a",
-        "A", "-",  " ", "$(",  "😀",   "\u202e", "日本語日本語", "0123456789"};
+        "A", "-",  " ", "$(",  "😀",   "\u200f", "日本語日本語", "0123456789"};
     AUTO_BUF struct buf url = {0};
 
     buf_add_text(&url, "https://");
@@ -30,7 +30,7 @@ static bool any_two_urls_get_safe_distinct_names(void)
     AUTO_FREE char *other = stem_of(url.data);
     return strcasecmp(stem, other) != 0 && strlen(stem) <= 120 && utf8_valid(stem, strlen(stem)) &&
            !strchr(".-", *stem) && !strpbrk(stem, "/\n $(?%") && !strstr(stem, "..") &&
-           !strstr(stem, "\u202e");
+           !strstr(stem, "\u200f");
 }
 
 int main(void)
