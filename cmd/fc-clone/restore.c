@@ -113,7 +113,7 @@ const struct command command_restore = {
     "  fc-clone https://example.com | fc-cdp-shot -o page.jpg\n"
     "  fc-clone -j 8 --urls urls.txt | fc-cdp-shot -d out > results.jsonl\n"
     "  id=$(fc-clone --keep about:blank | jq -r .clone.id); fc-clone exec \"$id\" -- ps\n",
-    {options, machine_options, source_options},
+    {options, machine_options, source_options, batch_options},
     0,
     ANY_NUMBER,
     run};

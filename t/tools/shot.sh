@@ -63,3 +63,9 @@ shows() {
 	gives "$1" ".error == null and .shot.title == \"$2\""
 	is "$(colour_at "out/$1.jpg" 600 400)" "$3"
 }
+
+# in_clones OPTION...: fc-cdp-shot behind fc-clone, with the sites and one closed port allowed.
+in_clones() {
+	fc-netslot --allow 127.0.0.1:8000 --allow 127.0.0.1:8001 --allow 127.0.0.1:8443 \
+		--allow 127.0.0.1:8009 | fc-clone -j 2 | fc-cdp-shot "$@"
+}
