@@ -10,7 +10,7 @@ BUILD_PACKAGES = gcc make libc6-dev pkgconf libcjson-dev libnl-route-3-dev libnl
 	libcurl4-openssl-dev libevent-dev
 RUN_PACKAGES = qemu-system-x86 slirp4netns erofs-utils e2fsprogs cpio kmod lz4 xz-utils zstd
 CHECK_PACKAGES = perl jq python3 curl openssl iproute2 nftables util-linux procps nginx-light \
-	xfsprogs imagemagick chromium-headless-shell python3-doc fonts-noto-cjk fonts-noto-core \
+	busybox xfsprogs imagemagick chromium-headless-shell python3-doc fonts-noto-cjk fonts-noto-core \
 	fonts-noto-color-emoji poppler-utils libjpeg-turbo-progs
 LINT_PACKAGES = clang clang-format clang-tidy libclang-rt-dev shellcheck mandoc
 
@@ -34,7 +34,8 @@ LIB_SOURCES = $(wildcard lib/*/*.c)
 UNIT_TESTS = $(patsubst t/unit/%.c,$(B)/unit/%.t,$(wildcard t/unit/*.c))
 TEST_TOOLS = $(patsubst t/tools/%.c,$(B)/tools/%,$(wildcard t/tools/*.c))
 
-.PHONY: all deps demo check check-fast test-programs lint format clean
+.PHONY: all deps deps-check deps-lint golden sites demo test-programs check check-fast check-long \
+	check-nested fuzz lint format clean
 .SECONDARY:
 .SECONDEXPANSION:
 .DELETE_ON_ERROR:
@@ -75,7 +76,70 @@ $(B)/tools/%: $(B)/obj/t/tools/%.o $(B)/libfcvm.a
 	@mkdir -p $(@D)
 	$(CC) $(LDFLAGS) -o $@ $^ $(LIBS)
 
+$(B)/tiny/kernel: $(wildcard t/tiny/*) lib/agent/protocol.h
+	@mkdir -p $(@D)
+	$(CC) -Ilib -Wall -Wextra -Werror -O1 -ffreestanding -nostdlib -static -fno-pic -no-pie \
+		-mgeneral-regs-only -fno-stack-protector -fcf-protection=none \
+		-Wl,-Ttext-segment=0x100000,--build-id=none -o $@ $(filter %.c,$^)
+	truncate -s 4096 $(@D)/initrd $(@D)/root
+
 test-programs: all $(UNIT_TESTS) $(TEST_TOOLS)
+test-programs: $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)),$(B)/tiny/kernel)
+
+deps: PACKAGES = $(BUILD_PACKAGES) $(RUN_PACKAGES)
+deps-check: PACKAGES = $(BUILD_PACKAGES) $(RUN_PACKAGES) $(CHECK_PACKAGES)
+deps-lint: PACKAGES = $(BUILD_PACKAGES) $(LINT_PACKAGES)
+deps deps-check deps-lint:
+	@.ci/install.sh $(PACKAGES)
+
+# Tests, benchmarks and the demo share one golden, apart from the user's own.
+IN_BUILD = PATH="$(abspath $(B))/bin:$$PATH" FCVM_HOME="$(abspath $(B))/home"
+export FCVM_BUILD = $(abspath $(B))
+JOBS := $(shell nproc)
+
+$(B)/home/baked: $(B)/bin/fc-agent $(B)/bin/fc-image $(B)/bin/fc-golden | all
+	$(IN_BUILD) fc-golden build
+	@touch $@
+
+golden: $(B)/home/baked
+
+# Real sites to render, from packages.
+sites:
+	@mkdir -p $(B)/sites
+	@for manual in /usr/share/doc/python3.*/html; do \
+		[ ! -d $$manual ] || ln -sfn $$manual $(B)/sites/python; done
+	@cd $(B)/sites && { [ -d todomvc ] || ! command -v npm >/dev/null || \
+		! npm pack --silent todomvc@0.1.1 >/dev/null || { mkdir todomvc && \
+		tar -xzf todomvc-0.1.1.tgz -C todomvc --strip-components=1 package/examples/vanillajs && \
+		rm todomvc-0.1.1.tgz; }; }
+
+demo: deps
+	@$(MAKE) -s -j$(JOBS) golden
+	$(IN_BUILD) sh -c 'fc-clone fixtures/pages/light.html | fc-cdp-shot -o $(B)/demo.jpg'
+	@echo "The page is in $(B)/demo.jpg, and the programs are in $(B)/bin."
+
+# Tests below 5000 need no Chromium VM.
+FAST_TESTS = $(UNIT_TESTS) $(wildcard t/[0-4]*.sh)
+PROVE = prove --exec '' --timer
+
+check-fast: deps-check
+	@$(MAKE) -s -j$(JOBS) test-programs
+	$(PROVE) -j$$(($(JOBS) + 1)) $(FAST_TESTS)
+
+check: check-fast
+	@$(MAKE) -s golden sites
+	$(PROVE) -j$$((($(JOBS) + 1) / 2)) t/5*.sh
+
+check-long: test-programs golden sites
+	$(PROVE) t/long/*.sh
+	FCVM_TRIALS=200 $(PROVE) -v t/1050-crashes.sh
+
+NESTED_TESTS = t/5000-pages.sh t/5010-freshness.sh t/5020-modes.sh
+check-nested: test-programs golden sites
+	t/nested/run.sh $(NESTED_TESTS)
+
+bench-%: test-programs golden
+	@t/bench/$*.sh
 
 C_FILES = $(wildcard lib/*/*.[ch] cmd/*/*.[ch] t/*/*.[ch])
 SHELL_FILES = $(wildcard .ci/run .ci/*.sh cmd/*/*.sh t/*.sh t/*/*.sh examples/*.sh)

@@ -14,7 +14,7 @@
 enum { START_SECONDS = 300, STATE_MAX = 64 * MIB };
 
 /* What a VMM needs beyond its guest's memory; the emulator also keeps translated code. */
-enum { OVERHEAD_MIB = 128, EMULATED_OVERHEAD_MIB = 448, THREADS = 96 };
+enum { OVERHEAD_MIB = 128, EMULATED_OVERHEAD_MIB = 1024, THREADS = 96 };
 
 const struct option_spec machine_options[] = {
     {"limit-cpus", 0, OPTION_NUMBER, "N", "CPUs a clone may use (default: its vCPUs and a half)",

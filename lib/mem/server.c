@@ -129,8 +129,9 @@ static void serve(int client, const cJSON *first)
 
 int memory_serve(const char *name)
 {
-    /* Root's VMMs are other users, whose memory it must still read and write. */
-    static const cap_value_t needed[] = {CAP_SYS_PTRACE};
+    /* Root's VMMs are other users, whose memory it must read and write; and its home may
+     * lie under a private folder of the user who ran sudo. */
+    static const cap_value_t needed[] = {CAP_SYS_PTRACE, CAP_DAC_READ_SEARCH};
 
     if (keep_only_capabilities(needed, COUNT(needed)) < 0)
         return -1;

@@ -18,7 +18,7 @@
 #include <stdio.h>
 #include <sys/ioctl.h>
 
-enum { RESULT_FD = 3, BUILD_SECONDS = 60, EXIT_SECONDS = 10 };
+enum { RESULT_FD = 3, SLIRP_USERNS_FD = 6, BUILD_SECONDS = 60, EXIT_SECONDS = 10 };
 
 struct order {
     const cJSON *settings, *host;
@@ -102,6 +102,13 @@ static int build_namespace(void *context)
     return message_send(RESULT_FD, json_make("{'index':%d}", index), &fds);
 }
 
+/* slirp4netns can build its sandbox only as the root of some user namespace. */
+static int join_slot_user(void *unused)
+{
+    (void)unused;
+    return slot_adopt(&(struct slot){.fds.fd[SLOT_USERNS] = SLIRP_USERNS_FD});
+}
+
 /* slirp4netns rather than pasta: it is ready ten times sooner, and needs no default route. */
 static int start_slirp(struct built_slot *slot)
 {
@@ -132,13 +139,12 @@ static int start_slirp(struct built_slot *slot)
                     "--netns-type=path",
                     "/proc/self/fd/5",
                     UPLINK,
-                    geteuid() ? "--userns-path=/proc/self/fd/6" : NULL,
                     NULL};
     int fds[] = {
         -1, -1, -1, watched, ready[1], slot->fds.fd[SLOT_NETNS], slot->fds.fd[SLOT_USERNS]};
     int result = child_start(
         &slot->slirp,
-        &(struct child_plan){.argv = argv, .fds = fds, .fd_count = COUNT(fds), .detached = true});
+        &(struct child_plan){.argv = argv, .fds = fds, .fd_count = COUNT(fds), .detached = true, .prepare = join_slot_user});
 
     close(ready[1]);
     if (result == 0 && wait_read(signal, &said, deadline_in(BUILD_SECONDS)) <= 0)

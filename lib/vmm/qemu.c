@@ -71,7 +71,7 @@ static void add(struct names *argv, const char *option, char *value)
 static void add_machine(struct names *argv, const struct vm_plan *plan)
 {
     add(argv, "-M", xstrdup(ARCH_QEMU_MACHINE ",memory-backend=ram"));
-    add(argv, "-accel", xstrdup(plan->emulated ? "tcg,thread=multi,tb-size=256" : "kvm"));
+    add(argv, "-accel", xstrdup(plan->emulated ? "tcg,thread=multi,tb-size=512" : "kvm"));
     add(argv, "-cpu", xstrdup(plan->emulated ? ARCH_QEMU_EMULATED_CPU : "host"));
     add(argv, "-smp", xformat("%d", plan->vcpus));
     add(argv, "-m", xformat("%zuM", plan->memory_bytes / MIB));

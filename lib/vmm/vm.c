@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <time.h>
 
-enum { LOG_KEPT = 64 * KIB, LOG_MAX = 4 * MIB };
+enum { LOG_KEPT = 64 * KIB, LOG_MAX = MIB };
 
 const struct vmm *const vmm_all[] = {&vmm_firecracker, &vmm_qemu, NULL};
 

@@ -101,7 +101,7 @@ int vm_resume(struct vm *vm, double deadline);
 void vm_freeze(struct vm *vm);
 void vm_destroy(struct vm *vm);
 
-/* Takes in what waits on the console. `log` keeps the last 64 KiB, of at most 4 MiB in all. */
+/* Takes in what waits on the console. `log` keeps the last 64 KiB, of at most 1 MiB in all. */
 void vm_read_console(struct vm *vm);
 
 /* The console's last `length` bytes, safe to print. The caller frees them. */

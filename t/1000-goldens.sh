@@ -1,0 +1,130 @@
+#!/bin/sh
+# Goldens on the shelf: manifests, rebuilds, damage.
+# shellcheck source=t/lib.sh
+. "$(dirname "$0")/lib.sh"
+# shellcheck source=t/tools/tiny.sh
+. "$top/t/tools/tiny.sh"
+
+works() {
+	fc-golden use "$1" about:blank | fc-clone | claim >/dev/null
+}
+
+# refused NAME TEXT: and no VMM was started.
+refused() {
+	echo "{\"url\":\"about:blank\",\"golden\":{\"name\":\"$1\"}}" | exits 3 fc-clone >out 2>err
+	has err "$2"
+	has err "run: fc-golden build $1"
+	holds out '.[0] | .error.stage == "golden" and .clone == null'
+	exits 3 fc-golden verify "$1"
+}
+
+manifest() {
+	fc-golden show >out
+	holds out ".[0] | .v == 1 and .vmm.name == \"firecracker\" and (.host.cpu | length > 0) and
+		.files.memory.sha256 == \"$(sha256sum <"$(folder_of)/memory" | cut -c-64)\""
+	"${FCVM_FIRECRACKER:-firecracker}" --version | grep -F "v$(jq -r .vmm.version out)"
+	fc-golden verify
+	is "$(fc-golden list | jq -c '[.name, .problem]')" '["default",null]'
+}
+check "the manifest records hashes, the VMM and the CPU" manifest
+
+sparse() {
+	[ "$(du -k "$(folder_of)/memory" | cut -f1)" -lt 5120 ]
+	works default
+	fc-memserve stats >out
+	holds out '.[0].shared_mib < 8'
+}
+check "of 32 MiB, only the pages in use cost disk or memory" sparse
+
+damage() {
+	bake_tiny hurt
+	works hurt
+	flip "$(folder_of hurt)/$1" 300
+	refused hurt "is damaged"
+	is "$(fc-golden list | jq -r 'select(.problem) | .name')" hurt
+}
+for file in memory state kernel manifest.json; do
+	check "a changed byte in $file is refused" damage "$file"
+done
+
+# Edits a manifest and seals it again, as if it had been made that way.
+forge() {
+	path=$(folder_of "$1")/manifest.json
+	text=$(jq -c "del(.sha256) | $2" "$path")
+	echo "$text" | jq --arg sum "$(printf %s "$text" | sha256sum | cut -c-64)" '.sha256 = $sum' >"$path"
+}
+
+foreign() {
+	bake_tiny alien
+	forge alien "$1"
+	refused alien "$2"
+	fc-golden build alien --if-stale
+	works alien
+}
+check "another CPU model is refused, and is stale" foreign '.host.cpu = "6502"' "another CPU model"
+check "another host kernel is refused, and is stale" foreign '.host.kernel = "2.6"' "another host kernel"
+check "another VMM version is refused, and is stale" foreign '.vmm.version = "0.1"' "firecracker 0.1"
+check "a newer format is refused" foreign '.v = 2' "a newer fcvm"
+
+rebuild() {
+	bake_tiny again --vcpus 2 --memory 48
+	before=$(folder_of again)
+	is "$(fc-golden build again --if-stale 2>&1)" ""
+	is "$(folder_of again)" "$before"
+	fc-golden use again about:blank | fc-clone --keep >old
+	fc-golden build again --memory 64
+	is "$(fc-golden show again | jq -c '[.options.vcpus, .options.memory]')" "[2,64]"
+	[ "$(folder_of again)" != "$before" ]
+	claim <old
+	works again
+	fc-clone rm "$(jq -r .clone.id old)"
+	stop_servers fc-memserve
+	[ ! -e "$before" ]
+}
+check "a rebuild reuses options, and running clones finish on the old golden" rebuild
+
+interrupted() {
+	before=$(folder_of)
+	for delay in 0.01 0.05 0.1 0.2; do
+		timeout -s KILL $delay fc-golden build || :
+		fc-golden verify
+	done
+	works default
+	fc-golden build
+	stop_servers fc-memserve
+	is "$(find "$FCVM_HOME/store" -name 'default.*' | wc -l)" 1
+}
+check "an interrupted build leaves a whole golden, and the next one tidies up" interrupted
+
+full_disk() {
+	mkdir small
+	mount -t tmpfs -o size=7m small small
+	at_exit umount -l "$scratch/small"
+	export FCVM_HOME="$scratch/small"
+	bake_tiny
+	before=$(folder_of)
+	exits 1 fc-golden build 2>err
+	has err "No space left on device"
+	is "$(find small/store -mindepth 1 -maxdepth 1 | wc -l) $(folder_of)" "1 $before"
+	dd if=/dev/zero of=small/filler bs=4k 2>/dev/null || :
+	works default
+}
+check "a full disk fails the build, and the old golden still works" full_disk
+
+removal() {
+	bake_tiny gone
+	folder=$(folder_of gone)
+	stop_servers fc-memserve
+	fc-golden rm gone
+	[ ! -e "$folder" ]
+	exits 1 fc-golden rm gone
+}
+check "rm removes its files" removal
+
+no_vmm() {
+	FCVM_FIRECRACKER=/nonexistent exits 3 fc-clone about:blank 2>err
+	has err "github.com/firecracker-microvm"
+}
+check "a missing VMM says how to get it" no_vmm
+
+done_testing

@@ -1,0 +1,105 @@
+#!/bin/sh
+# What holds a VMM, and a guest that has turned hostile.
+# shellcheck source=t/lib.sh
+. "$(dirname "$0")/lib.sh"
+# shellcheck source=t/tools/tiny.sh
+. "$top/t/tools/tiny.sh"
+# shellcheck source=t/tools/jail.sh
+. "$top/t/tools/jail.sh"
+
+for mode in file minor copy; do
+	check "the VMM is jailed in $mode mode" vmm_is_jailed --mode $mode
+done
+
+servers_drop() {
+	keep_clone
+	is "$(field "$(fc-memserve stats | jq .pid | head -n 1)" CapEff)" 0000000000080004
+	is "$(field "$(fc-netslot stats | jq .pid | head -n 1)" CapEff)" 0000000000203504
+	fc-clone rm "$id"
+}
+check "the servers keep only the capabilities they need" servers_drop
+
+forged() {
+	keep_clone
+	claim --hold 1 <line >out &
+	eventually 5 claims_are 1
+	fc-clone exec "$id" -- forge
+	wait $!
+	fc-clone rm "$id"
+}
+check "a guest cannot speak as its keeper" forged
+
+oversize() {
+	keep_clone
+	claim --hold 60 <line >out &
+	eventually 5 claims_are 1
+	fc-clone exec "$id" -- oversize || :
+	exits 1 wait $!
+	has out "the limit is 262144"
+	eventually 5 clones_are 0
+}
+check "a frame past the limit ends the clone" oversize
+
+escapes() {
+	keep_clone
+	fc-clone exec "$id" -- escape
+	fc-clone logs "$id" >log
+	has log '?]0;title??[2Jplain'
+	fc-clone rm "$id"
+}
+check "a guest's console cannot drive a terminal" escapes
+
+limits() {
+	keep_clone --limit-cpus 0.3
+	group=$(dirname "$(find /sys/fs/cgroup -path "*/fcvm-clone-$id/pids.max")")
+	is "$(cat "$group/pids.max")" 97
+	grep -x "$vmm" "$group/cgroup.procs"
+	fc-clone exec "$id" -- spin
+	throttled=$(grep -l nr_throttled $(find /sys/fs/cgroup -path "*/fcvm-clone-$id/cpu.stat"))
+	eventually 10 grep -q '^nr_throttled [1-9]' "$throttled"
+	fc-clone rm "$id"
+	is "$(find /sys/fs/cgroup -name "fcvm-clone-$id")" ""
+	fc-memserve --mode copy about:blank | exits 1 fc-clone --limit-memory 2 >out
+	has out "--limit-memory"
+}
+if fc-golden doctor --json | jq -se 'any(.check == "cgroups" and .ok)' >/dev/null; then
+	check "CPU, memory and processes are limited" limits
+else
+	skip "limits" "no cgroup is delegated"
+fi
+
+ordinary_user() {
+	cp -r "$build/tiny" "$scratch/user/tiny"
+	as_user fc-golden build --image "$scratch/user/tiny" --browser none --vmm firecracker --memory 32
+	as_user sh -c 'fc-clone about:blank | claim'
+	as_user fc-memserve --mode minor about:blank 2>err && die "it needs /dev/userfaultfd"
+	has err "setfacl"
+	exits 3 as_user fc-netslot --mode veth about:blank
+	chmod 666 "$scratch/dev/userfaultfd"
+	for mode in minor copy; do
+		as_user sh -c "fc-memserve --mode $mode about:blank | fc-clone | claim"
+	done
+}
+
+other_user() {
+	keep_clone
+	exits 2 as_user ls "$FCVM_HOME/run" "$FCVM_HOME/store" "/proc/$vmm/root/" 2>err
+	is "$(grep -c 'Permission denied' err)" 3
+	exits 3 as_user env FCVM_HOME="$FCVM_HOME" fc-clone exec "$id" -- spin
+	port=$(jq -r .clone.cdp line | cut -d/ -f3)
+	is "$(as_user curl -s -w '%{http_code}' "http://$port/json/version")" 404
+	secret=$(jq -r .clone.cdp line | cut -d/ -f4)
+	cat /proc/[0-9]*/cmdline >arguments 2>/dev/null || :
+	lacks arguments "$secret"
+	fc-clone rm "$id"
+}
+
+if is_real_root && [ "$(cat /proc/sys/vm/unprivileged_userfaultfd)" = 0 ]; then
+	prepare_user
+	check "an ordinary user builds and clones, in each mode that the host allows" ordinary_user
+	check "another user cannot reach a clone, its sockets or a golden" other_user
+else
+	skip "other users" "needs root, and vm.unprivileged_userfaultfd=0"
+fi
+
+done_testing

@@ -1,0 +1,116 @@
+#!/bin/sh
+# Kills one of our processes, or a VMM, at a seeded moment in each trial.
+# $FCVM_TRIALS says how many; $FCVM_TEST_SEED picks them.
+# shellcheck source=t/lib.sh
+. "$(dirname "$0")/lib.sh"
+# shellcheck source=t/tools/tiny.sh
+. "$top/t/tools/tiny.sh"
+
+sysctl -qw net.ipv4.ip_forward=1
+requests=4
+
+# Everything of fcvm's in this test's namespace, and the VMMs, whose environment is empty.
+victims() {
+	for pid in $(our_processes); do
+		case $(cat "/proc/$pid/comm" 2>/dev/null) in
+		fc-* | claim | slirp4netns | firecracker)
+			echo "$pid"
+			pgrep -P "$pid" -x firecracker || :
+			;;
+		esac
+	done
+}
+
+# pipeline MEMORY-MODE NETWORK-MODE
+pipeline() {
+	blanks $requests | fc-golden use default | fc-memserve --mode "$1" --linger 2 |
+		fc-netslot --mode "$2" --linger 2 | fc-clone -j 2 | claim >out
+}
+
+# trial DELAY PICK MEMORY-MODE NETWORK-MODE
+trial() {
+	pipeline "$3" "$4" 2>/dev/null &
+	running=$!
+	sleep "$1"
+	victim=$(victims | awk -v pick="$2" '{ all[NR] = $0 } END { if (NR) print all[pick % NR + 1] }')
+	cat "/proc/$victim/comm" >>killed 2>/dev/null || :
+	[ -z "$victim" ] || kill -KILL "$victim" 2>/dev/null || :
+	eventually 60 ended $running
+	if wait $running; then
+		holds out "length == $requests and all(.error == null and .usage != null)"
+	else
+		echo failed >>outcomes
+	fi
+}
+
+trials() {
+	awk -v count="${FCVM_TRIALS:-8}" -v seed="${FCVM_TEST_SEED:-1}" -v modes="$modes" 'BEGIN {
+		srand(seed)
+		kinds = split(modes, mode)
+		for (i = 0; i < count; i++)
+			print rand() * 0.4, int(rand() * 1000), mode[i % kinds + 1], i % 2 ? "veth" : "user"
+	}' >plan
+	while read -r delay pick memory network; do
+		echo "trial: $delay $pick $memory $network"
+		trial "$delay" "$pick" "$memory" "$network" </dev/null
+	done <plan
+}
+modes="file"
+[ ! -w /dev/userfaultfd ] || modes="file minor copy"
+: >outcomes
+check "SIGKILL: no hang, and success only when no request was lost" trials
+echo "# $(wc -l <outcomes) of $(wc -l <plan) pipelines failed; killed: $(sort killed | uniq -c | xargs)"
+
+interrupt() {
+	setsid env --default-signal=INT sh -c 'echo $$ >group; yes https://a.test/ | fc-memserve --linger 2 |
+		fc-netslot --linger 2 | fc-clone -j 2 | claim --hold 60' &
+	eventually 20 claims_are 2
+	kill -INT "-$(cat group)"
+	exits 130 wait $!
+}
+check "SIGINT ends a pipeline" interrupt
+
+broken_output() {
+	blanks 1 | fc-memserve --linger 2 | fc-netslot --linger 2 | fc-clone | exits 1 claim >/dev/full 2>err
+	has err "No space left on device"
+	{ yes https://a.test/ | fc-memserve --linger 2 | fc-netslot --linger 2 | fc-clone -j 1 |
+		exits 1 claim && touch stopped; } | head -n 1
+	test -e stopped
+}
+check "a full disk or a closed pipe ends it with a failure" broken_output
+
+together() {
+	for run in a b; do
+		mkdir $run
+		(cd $run && pipeline file user) &
+		eval "$run=\$!"
+	done
+	wait "${a:?}"
+	wait "${b:?}"
+	cat a/out b/out >both
+	holds both "(map(.clone.id) | unique | length) == 2 * $requests"
+}
+check "two runs at once do not disturb each other" together
+
+leftovers() {
+	victims
+	ip -o link | grep fcvm
+	nft list tables
+	grep fcvm-test /proc/mounts | grep -F "$scratch"
+	find "$FCVM_HOME" -type s
+	for group in $(find /sys/fs/cgroup -name 'fcvm-clone-*' 2>/dev/null); do
+		flock -n "$group" echo "$group" 2>/dev/null # others' live clones hold their locks
+	done
+	:
+}
+
+nothing_left() {
+	[ -z "$(leftovers)" ]
+}
+
+tidy() {
+	eventually 30 nothing_left || die "left: $(leftovers)"
+}
+check "within 30 s no process, link, rule, mount, cgroup or socket is left" tidy
+
+done_testing

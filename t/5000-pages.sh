@@ -1,0 +1,57 @@
+#!/bin/sh
+# The main job: real pages, from fresh clones.
+# shellcheck source=t/lib.sh
+. "$(dirname "$0")/lib.sh"
+# shellcheck source=t/tools/guest.sh
+. "$top/t/tools/guest.sh"
+
+mkdir -p "$build/sites" 2>/dev/null
+serve_folder 8000 "$build/sites"
+
+# real_page NAME PATH EXPRESSION WANTED
+real_page() {
+	fc-netslot --allow 127.0.0.1:8000 "http://127.0.0.1:8000/$2" | fc-clone --usage |
+		shoot -o page.jpg --eval "$3" >out
+	keep_picture page.jpg "$1"
+	holds out '.[0] | .shot.status == 200 and .usage.private_mib > 0 and .usage.cpu_ms > 0'
+	is "$(jq -r .shot.eval out)" "$4"
+	[ "$(wc -c <page.jpg)" -gt 12000 ] # a blank one is half that
+}
+
+if [ -d "$build/sites/python" ]; then
+	check "a page of Python's manual has its text, styles and logo" real_page python python/tutorial/appetite.html \
+		'[document.querySelector("h1").innerText.slice(3, 11), getComputedStyle(document.querySelector(".sphinxsidebar")).float,
+		[...document.images].every(image => image.naturalWidth)].join()' Whetting,left,true
+else
+	skip "Python's manual" "run: make sites"
+fi
+
+if [ -d "$build/sites/todomvc" ]; then
+	check "a TodoMVC application runs" real_page todomvc todomvc/examples/vanillajs/index.html \
+		'(field => { field.value = "Render me"; field.dispatchEvent(new Event("change")) })(document.querySelector("#new-todo"));
+		document.querySelector("#todo-count").innerText' "1 item left"
+else
+	skip "TodoMVC" "run, with npm installed: make sites"
+fi
+
+local_page() {
+	cat >local.html <<-'EOF'
+		<!doctype html><meta charset=utf-8><h1>Latin 中文 العربية 😀</h1><canvas id=c></canvas><script>
+		const gl = c.getContext("webgl"), pixel = new Uint8Array(4);
+		gl.clearColor(0, 1, 0, 1); gl.clear(gl.COLOR_BUFFER_BIT); gl.readPixels(0, 0, 1, 1, gl.RGBA, gl.UNSIGNED_BYTE, pixel);
+		function drawn(text) {
+			const pen = new OffscreenCanvas(40, 40).getContext("2d");
+			pen.font = "30px sans-serif"; pen.fillText(text, 0, 30);
+			return pen.getImageData(0, 0, 40, 40).data.join();
+		}
+		// Missing glyphs are all the same box.
+		const glyphs = new Set([..."中文عب😀🐈\u{10ffff}"].map(drawn)).size;
+		</script>
+	EOF
+	fc-clone ./local.html | shoot -o page.jpg --eval '[pixel.join(), glyphs]' >out
+	keep_picture page.jpg local
+	holds out '.[0].shot.eval == ["0,255,0,255", 7]'
+}
+check "a local page needs no route, and has WebGL and glyphs for CJK, Arabic and emoji" local_page
+
+done_testing
