@@ -39,6 +39,7 @@ keeps_a_failed_clone() {
 	holds failed.jsonl '.[0] | .clone.kept and .clone.target == null and .usage.cpu_ms > 0'
 	jq -c "del(.error) | .url = \"$site/any/again\"" failed.jsonl | fc-cdp-shot -f none >again.jsonl
 	sent /any/again '.cookie == "served=fr0m-server"'
+	holds again.jsonl '.[0].timing.restore_ms == null'
 	fc-clone rm "$(jq -r .clone.id failed.jsonl)"
 }
 

@@ -122,6 +122,15 @@ static int capture(struct job *job, struct shot *shot)
     return output_write(job->options, shot);
 }
 
+/* A result may come back as a request, for its kept clone. */
+static void forget_last_use(cJSON *request)
+{
+    if (json_get(request, "timing.attach_ms"))
+        json_remove(request, "timing");
+    json_remove(request, "shot");
+    json_remove(request, "usage");
+}
+
 int request_work(struct job *job)
 {
     int patience = json_is(job->request, "clone.accel", "tcg") ? EMULATION_FACTOR : 1;
@@ -130,7 +139,7 @@ int request_work(struct job *job)
                                   .grace = GRACE_SECONDS * patience, .clock = now_ms()};
     AUTO_JSON cJSON *settings = read_settings(job);
 
-    json_remove(job->request, "shot");
+    forget_last_use(job->request);
     if (!settings)
         descriptor_fail(job->request, "options");
     shot.settings = settings;

@@ -60,7 +60,7 @@ class Handler(http.server.SimpleHTTPRequestHandler):
         self.rfile.read()
 
     def get_html(self, rest, query):
-        self.answer(200, query, {"Set-Cookie": "served=fr0m-server"} if rest == "cookie" else ())
+        self.answer(200, query, {"Set-Cookie": "served=fr0m-server; Path=/"} if rest == "cookie" else ())
 
     def get_any(self, rest, query):
         self.answer(200, "<title>Any</title>")
