@@ -42,7 +42,8 @@ stops_with_its_reader() {
 
 removes_secrets() {
 	echo '{"url":"https://ann:s3cret@a.example/","fail":"x","net":{"proxy":"http://u:s3cret@p:1"},
-		"options":{"auth":"a:s3cret","header":["K: s3cret"],"cookie":"k=s3cret","dark":true}}' |
+		"options":{"auth":"a:s3cret","header":["K: s3cret"],"cookie":"k=s3cret","dark":true,
+		"headers":{"K":"s3cret"},"cookies":[{"name":"k","value":"s3cret"}]}}' |
 		exits 1 last >out
 	lacks out s3cret
 	holds out '.[0] | .url == "https://ann@a.example/" and .options == {dark: true}'

@@ -70,6 +70,7 @@ check "credentials without a colon" refuses USER:PASSWORD --auth s3cret
 check "a malformed cookie file" refuses 'bad-cookies.txt: line 1: ' --cookies bad-cookies.txt
 : >empty.txt
 check "a cookie file that a failed export left empty" refuses "is empty" --cookies empty.txt
+check "a cookie where a file belongs" refuses "use --cookie" --cookies k=s3cret
 check "a page with no browser" refuses 'give --cdp' https://a.example/
 check "politeness where the clones are already running" refuses 'give them to fc-clone' --per-host 1
 check "a request with no clone" needs_a_clone

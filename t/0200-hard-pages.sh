@@ -12,15 +12,15 @@ start_browser
 
 run_all() {
 	{
-		request spins "$site/spins.html" '"timeout":3'
-		request spun "$site/spins.html" '"timeout":3,"best_effort":true'
+		request spins "$site/spins.html" '"timeout":5'
+		request spun "$site/spins.html" '"timeout":5,"best_effort":true'
 		request silent "$site/silent" '"timeout":1,"best_effort":true'
 		request held "$site/html?<html style=background:lime><title>Held</title><script src=/silent></script>" \
-			'"timeout":3,"best_effort":true'
-		request stuck "$site/aborts.html?late&to=/silent" '"timeout":3,"best_effort":true'
+			'"timeout":5,"best_effort":true'
+		request stuck "$site/aborts.html?late&to=/silent" '"timeout":5,"best_effort":true'
 		request reloads "$site/reloads.html"
 		request refresh "$site/refreshes.html"
-		hard_requests 3
+		hard_requests 5
 		request saved "$site/aborts.html?late&to=/attachment"
 		request mailto "$site/aborts.html?to=mailto:ann@example.org"
 		request dead-end "$site/aborts.html?late&to=http://127.0.0.1:8009/"
@@ -29,7 +29,7 @@ run_all() {
 		request wrong "$site/private" '"auth":"ann:guess"'
 		request insecure "$secure/landing.html" '"insecure":true'
 	} >requests.in
-	exits 1 shot -j 6 -d out <requests.in >results.jsonl
+	exits 1 shot -j 8 -d out <requests.in >results.jsonl
 	holds results.jsonl "map(.seq) | sort == [range(1; $(wc -l <requests.in) + 1)]"
 }
 

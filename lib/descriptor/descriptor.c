@@ -157,12 +157,24 @@ static void remove_password(cJSON *object, const char *key)
     json_set_string(object, key, clean);
 }
 
+/* "cookies" names files, and is easily given the cookies themselves. */
+static bool names_files(const cJSON *value)
+{
+    for (const cJSON *item = cJSON_IsArray(value) ? value->child : NULL; item; item = item->next)
+        if (!names_files(item))
+            return false;
+    return cJSON_IsArray(value) || (cJSON_IsString(value) && !strchr(value->valuestring, '='));
+}
+
 void descriptor_redact(cJSON *request)
 {
-    static const char *const secrets[] = {"auth", "cookie", "header"};
+    /* "headers" is no option, but is the likeliest slip. */
+    static const char *const secrets[] = {"auth", "cookie", "header", "headers"};
 
     for (size_t i = 0; i < COUNT(secrets); i++)
         json_remove(json_get(request, "options"), secrets[i]);
+    if (!names_files(json_get(request, "options.cookies")))
+        json_remove(json_get(request, "options"), "cookies");
     remove_password(request, "url");
     remove_password(json_get(request, "net"), "proxy");
     remove_password(json_get(request, "options"), "proxy");

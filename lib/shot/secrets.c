@@ -81,6 +81,8 @@ static int add_cookie_file(cJSON *options, const char *path)
 {
     AUTO_NAMES struct names lines = {0};
 
+    if (strchr(path, '=') && access(path, F_OK) < 0)
+        return fail("usage", "--cookies takes a file; for NAME=VALUE, use --cookie");
     if (lines_load(path, &lines) < 0)
         return -1;
     return cookies_parse(&lines, options) < 0 ? fail_context("%s", path) : 0;

@@ -65,6 +65,9 @@ static int capture(struct page *page)
     if (evaluate(page) < 0)
         return -1;
     page->shot->step = "capture";
+
+    /* The console replays what it holds. Listening from the start makes the whole load dearer. */
+    page_post(page, "Runtime.enable", NULL);
     int asked = script_send(page, read_title);
     if (picture_capture(page) < 0)
         return -1;

@@ -167,7 +167,6 @@ static void listen_to(struct page *page)
     page->shot->cdp->on_event = on_event;
     page->shot->cdp->context = page;
     page_post(page, "Page.enable", NULL);
-    page_post(page, "Runtime.enable", NULL);
     page_set_up(
         page, "network events", "Network.enable",
         json_make("{'maxTotalBufferSize':%d,'maxResourceBufferSize':%d,'maxPostDataSize':65536}",

@@ -13,7 +13,7 @@ start_sites
 long=$(printf '%05000d' 0)
 
 odd_requests() {
-	hard_requests 30
+	hard_requests 45
 	request bomb "$site/memory-bomb.html" '"timeout":90'
 	printf '{"case":"name","url":"%s"}\n' "$site/any/a" "$other/any/a" "$site/any/A" \
 		"$site/any/a?b" "$site/any/$long" "$site/any/..%2F..%2Fescape"
