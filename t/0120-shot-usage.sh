@@ -34,11 +34,11 @@ warns_of_a_typo() {
 	has err 'unknown option "fullpage"'
 }
 
-# Every code that the sources can fail with, as fail("CODE", ...), error_set() or a table's entry.
+# Every code that a request can fail with, from fail("CODE", ...), error_set() or a table's entry.
 lists_every_code() {
 	{
-		cat "$top"/lib/*/*.c "$top"/cmd/fc-clone/*.c "$top"/cmd/fc-cdp-shot/*.c 2>/dev/null |
-			grep -oE '\b(fail|error_set)\("[a-z_]+"'
+		grep -rhoE --exclude-dir=bake --exclude-dir=bench '\b(fail|error_set)\("[a-z_]+"' \
+			"$top/lib" "$top/cmd/fc-clone" "$top/cmd/fc-cdp-shot"
 		grep -oE '^ +\{"[A-Z_]*", "[a-z_]+"' "$top/lib/shot/load.c"
 	} | sed 's/"$//; s/.*"//' | sort -u >codes
 	has codes no_content
