@@ -11,7 +11,7 @@ need_golden
 start_sites
 
 run_all() {
-	hard_requests 20 | exits 1 in_clones -d out >results.jsonl
+	hard_requests 40 | exits 1 in_clones -d out >results.jsonl
 }
 
 check "the requests run" run_all
