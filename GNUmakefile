@@ -35,7 +35,7 @@ UNIT_TESTS = $(patsubst t/unit/%.c,$(B)/unit/%.t,$(wildcard t/unit/*.c))
 TEST_TOOLS = $(patsubst t/tools/%.c,$(B)/tools/%,$(wildcard t/tools/*.c))
 
 .PHONY: all deps deps-check deps-lint golden sites demo test-programs check check-fast check-long \
-	check-nested fuzz lint format clean
+	check-nested fuzz fuzzer lint format clean
 .SECONDARY:
 .SECONDEXPANSION:
 .DELETE_ON_ERROR:
@@ -137,6 +137,22 @@ check-long: test-programs golden sites
 NESTED_TESTS = t/5000-pages.sh t/5010-freshness.sh t/5020-modes.sh
 check-nested: test-programs golden sites
 	t/nested/run.sh $(NESTED_TESTS)
+
+FUZZ_TARGETS = agent http websocket cdp packets
+FUZZ_SECONDS = 300
+
+fuzz: $(FUZZ_TARGETS:%=fuzz-%)
+
+fuzz-%: fuzzer
+	@mkdir -p $(B)/fuzz/corpus/$*
+	cd $(B)/fuzz && FCVM_FUZZ=$* ./fuzzer -max_total_time=$(FUZZ_SECONDS) -verbosity=0 \
+		-print_final_stats=1 corpus/$*
+
+fuzzer:
+	@$(MAKE) -s B=$(B)/fuzz CC=clang SANITIZE='$(SANITIZE) -fsanitize=fuzzer-no-link' $(B)/fuzz/fuzzer
+
+$(B)/fuzzer: $(B)/san/t/fuzz/main.o $(B)/san/libfcvm.a
+	$(CC) $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(LIBS)
 
 bench-%: test-programs golden
 	@t/bench/$*.sh

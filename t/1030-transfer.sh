@@ -63,7 +63,7 @@ lazy() {
 	is "$(ranges)" "$fetched"
 
 	stop_servers fc-memserve
-	for chunk in "$FCVM_HOME"/chunks/*; do flip "$chunk" 100; done
+	for chunk in "$FCVM_HOME"/chunks/*; do flip "$chunk" 0; done
 	fc-memserve --mode file about:blank | fc-clone | claim
 	[ "$(ranges)" -ge $((2 * fetched)) ]
 

@@ -5,11 +5,16 @@
 #include <sys/signalfd.h>
 #include <time.h>
 
+double clock_ms(clockid_t clock)
+{
+    struct timespec now = {0};
+    clock_gettime(clock, &now);
+    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+}
+
 double now_ms(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+    return clock_ms(CLOCK_MONOTONIC);
 }
 
 double deadline_in(double seconds)

@@ -5,10 +5,12 @@
 
 #include <math.h>
 #include <poll.h>
+#include <time.h>
 
 /* For a wait that only its peer can bound: a user's input, or a connection that holds a thing. */
 #define NO_DEADLINE ((double)INFINITY)
 
+double clock_ms(clockid_t clock);
 double now_ms(void);
 double deadline_in(double seconds);
 

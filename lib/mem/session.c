@@ -68,20 +68,13 @@ uint64_t session_address(const struct session *session, size_t page)
     return region ? region->address + (page - region->first) * session->store->page_size : 0;
 }
 
-static double thread_cpu_ms(void)
-{
-    struct timespec used;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return (double)used.tv_sec * 1e3 + (double)used.tv_nsec / 1e6;
-}
-
 static int timed(struct session *session, int (*work)(struct session *), double *ms, double *cpu_ms)
 {
-    double start = now_ms(), cpu = thread_cpu_ms();
+    double start = now_ms(), cpu = clock_ms(CLOCK_THREAD_CPUTIME_ID);
     int result = work(session);
 
     *ms += now_ms() - start;
-    *cpu_ms += thread_cpu_ms() - cpu;
+    *cpu_ms += clock_ms(CLOCK_THREAD_CPUTIME_ID) - cpu;
     return result;
 }
 

@@ -142,9 +142,11 @@ static int start_slirp(struct built_slot *slot)
                     NULL};
     int fds[] = {
         -1, -1, -1, watched, ready[1], slot->fds.fd[SLOT_NETNS], slot->fds.fd[SLOT_USERNS]};
-    int result = child_start(
-        &slot->slirp,
-        &(struct child_plan){.argv = argv, .fds = fds, .fd_count = COUNT(fds), .detached = true, .prepare = join_slot_user});
+    int result = child_start(&slot->slirp, &(struct child_plan){.argv = argv,
+                                                                .fds = fds,
+                                                                .fd_count = COUNT(fds),
+                                                                .detached = true,
+                                                                .prepare = join_slot_user});
 
     close(ready[1]);
     if (result == 0 && wait_read(signal, &said, deadline_in(BUILD_SECONDS)) <= 0)

@@ -218,10 +218,6 @@ void vm_destroy(struct vm *vm)
 
 double vm_cpu_ms(const struct vm *vm)
 {
-    struct timespec used;
     clockid_t clock;
-
-    if (clock_getcpuclockid(vm->process.pid, &clock) != 0 || clock_gettime(clock, &used) < 0)
-        return 0;
-    return (double)used.tv_sec * 1e3 + (double)used.tv_nsec / 1e6;
+    return clock_getcpuclockid(vm->process.pid, &clock) == 0 ? clock_ms(clock) : 0;
 }

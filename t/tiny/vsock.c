@@ -6,7 +6,15 @@ enum { REQUEST = 1, RESPONSE = 2, DATA = 5 };
 
 /* Registers, in 32-bit words. */
 enum { DEVICE_ID = 2, FEATURES = 8, FEATURES_HALF, QUEUE = 12, QUEUE_SIZE = 14, QUEUE_READY = 17 };
-enum { NOTIFY = 20, INTERRUPTS, INTERRUPT_ACK = 25, STATUS = 28, TABLE = 32, OFFERED = 36, USED = 40 };
+enum {
+    NOTIFY = 20,
+    INTERRUPTS,
+    INTERRUPT_ACK = 25,
+    STATUS = 28,
+    TABLE = 32,
+    OFFERED = 36,
+    USED = 40
+};
 
 struct packet {
     uint64_t from_cid, to_cid;
@@ -127,8 +135,8 @@ void vsock_send(const void *bytes, uint32_t length)
 static void receive(const struct packet *packet)
 {
     if (packet->operation == REQUEST) {
-        reply = (struct packet){packet->to_cid, packet->from_cid, packet->to_port, packet->from_port,
-                                .type = 1, .room = 1 << 30};
+        reply = (struct packet){packet->to_cid,    packet->from_cid, packet->to_port,
+                                packet->from_port, .type = 1,        .room = 1 << 30};
         transmit(RESPONSE, NULL, 0);
     } else if (packet->operation == DATA) {
         reply.taken += packet->length;

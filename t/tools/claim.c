@@ -21,7 +21,8 @@ static int echo(struct cdp *cdp, double deadline)
 
 static int work(struct job *job)
 {
-    double release_at = deadline_in(json_number(job->options, "hold", 0)), deadline = release_at + 120e3;
+    double release_at = deadline_in(json_number(job->options, "hold", 0)),
+           deadline = release_at + 120e3;
     AUTO_CDP struct cdp cdp;
 
     if (cdp_connect(&cdp, json_string(job->request, "clone.cdp", ""), deadline) < 0)
@@ -38,7 +39,8 @@ static int work(struct job *job)
 
 static int run(const cJSON *given, const struct names *operands)
 {
-    return stage_run(&(struct stage){.step = "claim", .jobs = 1024, .last = true, .work = work}, given, operands);
+    return stage_run(&(struct stage){.step = "claim", .jobs = 1024, .last = true, .work = work},
+                     given, operands);
 }
 
 int main(int argc, char **argv)

@@ -1,0 +1,162 @@
+/*
+ * The parsers of bytes from a guest, each with the properties that must hold of any input. A broken
+ * property aborts. libFuzzer runs these under `make fuzz`, and t/unit/parsers.c on seeded
+ * mutations.
+ */
+#pragma once
+
+#include "agent/channel.h"
+#include "base/http.h"
+#include "base/text.h"
+#include "base/wait.h"
+#include "net/dns.h"
+#include "net/proxy.h"
+#include "net/refusal.h"
+#include "shot/shot.h"
+
+#define REQUIRE(condition) ((condition) ? (void)0 : abort())
+#define SEED(bytes) bytes, sizeof(bytes) - 1
+
+/* Cut anywhere, a stream gives the same frames. */
+static void read_frames(const char *bytes, size_t length, size_t step, struct buf *record)
+{
+    struct channel channel = {.fd = -1};
+    struct frame frame;
+    int taken = 0;
+
+    for (size_t at = 0; at < length && taken == 0; at += step) {
+        buf_add(&channel.in, bytes + at, MIN(step, length - at));
+        while ((taken = channel_take(&channel, &frame)) > 0) {
+            AUTO_NAMES struct names strings = frame_unpack(frame.payload, frame.length);
+            REQUIRE(frame.length <= FRAME_PAYLOAD_MAX && strings.count <= frame.length);
+            frame_add(record, frame.type, frame.stream, frame.payload, frame.length);
+        }
+    }
+    buf_add(record, channel.cdp.data, channel.cdp.length);
+    channel_close(&channel);
+}
+
+static void fuzz_agent(const char *bytes, size_t length)
+{
+    AUTO_BUF struct buf whole = {0}, pieces = {0};
+
+    read_frames(bytes, length, length, &whole);
+    read_frames(bytes, length, 3, &pieces);
+    REQUIRE(whole.length == pieces.length && !memcmp(whole.data, pieces.data, whole.length));
+}
+
+/* A guest's request to the proxy relay, and a VMM's or a client's head. */
+static void fuzz_http(const char *bytes, size_t length)
+{
+    struct url proxy = {"http", "me", "secret", "proxy", "", ""};
+    AUTO_BUF struct buf in = {0};
+    AUTO_FREE char *head = NULL;
+    size_t body;
+
+    buf_add(&in, bytes, length);
+    if (http_take_head(&in, &head) <= 0)
+        return;
+    AUTO_FREE char *value = http_header(head, "Host");
+    AUTO_FREE char *acceptance = websocket_acceptance(head);
+    AUTO_FREE char *rewritten = proxy_rewrite(&proxy, head, "a.test", 80, &body);
+    REQUIRE(strlen(head) + in.length == length && http_status(head) < 1000);
+    REQUIRE(!value || !strpbrk(value, "\r\n"));
+    REQUIRE(!rewritten || (starts_with(strchr(rewritten, ' '), " http://a.test/") &&
+                           strlen(strstr(rewritten, "\r\n\r\n")) == 4));
+}
+
+static void fuzz_websocket(const char *bytes, size_t length)
+{
+    for (int client = 0; client < 2; client++) {
+        struct websocket socket = {0};
+        websocket_begin(&socket, -1, client);
+        buf_add(&socket.in, bytes, length);
+        websocket_decode(&socket);
+        REQUIRE(socket.inbox.length <= length);
+        REQUIRE(!socket.inbox.length || !socket.inbox.data[socket.inbox.length - 1]);
+        websocket_close(&socket);
+    }
+}
+
+static void discard(void *context, const char *text, size_t length)
+{
+    (void)context;
+    REQUIRE(utf8_valid(text, length));
+}
+
+static int run_dry(void *context, double deadline)
+{
+    (void)context, (void)deadline;
+    return fail("lost", "the input is over");
+}
+
+/* The input is all that a browser says while a page is loaded and captured. */
+static void fuzz_cdp(const char *bytes, size_t length)
+{
+    AUTO_JSON cJSON *json = json_parse(bytes, strnlen(bytes, length));
+    AUTO_FREE char *printed = json_print(json);
+    AUTO_BUF struct buf inbox = {0};
+    AUTO_CDP struct cdp cdp;
+
+    REQUIRE(utf8_valid(printed, strlen(printed)));
+    buf_add(&inbox, bytes, length);
+    cdp_open(&cdp, (struct cdp_wire){discard, run_dry, &inbox, NULL});
+    cdp.last_id = 0;
+    shot_rehearse(&cdp, "T", "http://a.test/", false, deadline_in(60));
+}
+
+static uint32_t check_name(const char *name, void *unused)
+{
+    (void)unused;
+    REQUIRE(strlen(name) <= DNS_NAME_MAX &&
+            !name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-_.")]);
+    return 1;
+}
+
+/* DNS queries, and the packets that refusals quote. */
+static void fuzz_packets(const char *bytes, size_t length)
+{
+    AUTO_FREE char *refused = refusal_parse((const unsigned char *)bytes, length);
+    AUTO_BUF struct buf reply = {0};
+
+    dns_reply((const unsigned char *)bytes, length, check_name, NULL, &reply);
+    REQUIRE(reply.length <= length + 16);
+    REQUIRE(!refused || !refused[strspn(refused, "0123456789abcdef.:[]")]);
+}
+
+#define EVENT(name, params)                                                                        \
+    "{\"sessionId\":\"S\",\"method\":\"" name "\",\"params\":{" params "}}\0"
+#define REPLY(id, result) "{\"id\":" #id ",\"result\":{" result "}}\0"
+#define DOCUMENT                                                                                   \
+    "\"requestId\":\"L\",\"loaderId\":\"L\",\"frameId\":\"T\",\"type\":\"Document\","              \
+    "\"timestamp\":1,"
+#define ANY_RESULT                                                                                 \
+    "\"frameId\":\"T\",\"executionContextId\":1,\"result\":{\"value\":\"\\ud800\\u0000\"},"        \
+    "\"data\":\"/9j/4AAQ\""
+
+static const struct target {
+    const char *name;
+    void (*run)(const char *bytes, size_t length);
+    const char *seed;
+    size_t seed_length;
+} targets[] = {
+    {"agent", fuzz_agent, SEED("\6\0\0\0\3\0\0\0{}\0\15\0\1\0\4\0\0\0a\0bc\4\0\0\0\0\0\0\0")},
+    {"http", fuzz_http,
+     SEED("POST /a HTTP/1.1\r\nHost: a\r\nSec-WebSocket-Key: k\r\nContent-Length: 2\r\n\r\nhi")},
+    {"websocket", fuzz_websocket,
+     SEED("\x01\x82\1\2\3\4zz\x89\x80\0\0\0\0\x80\xfe\0\2\0\0\0\0{}\x88\x80\0\0\0\0")},
+    {"cdp", fuzz_cdp,
+     SEED(
+         REPLY(1, "\"sessionId\":\"S\"") REPLY(2, "") REPLY(3, "") REPLY(4, "") REPLY(5, ANY_RESULT)
+             EVENT("Network.requestWillBeSent", DOCUMENT "\"request\":{\"url\":\"http://a.test/\"}")
+                 EVENT("Network.responseReceived",
+                       DOCUMENT "\"response\":{\"status\":200}") REPLY(6, ANY_RESULT)
+                     EVENT("Page.frameNavigated",
+                           "\"frame\":{\"id\":\"T\",\"loaderId\":\"L\",\"url\":\"http://a.test/\"}")
+                         EVENT("Network.loadingFailed",
+                               "\"requestId\":\"R\",\"errorText\":\"net::ERR_FAILED\"")
+                             EVENT("Page.loadEventFired", "\"timestamp\":2") REPLY(7, ANY_RESULT)
+                                 REPLY(8, ANY_RESULT) REPLY(9, ANY_RESULT) REPLY(10, ANY_RESULT))},
+    {"packets", fuzz_packets,
+     SEED("\x45\0\1\0\0\1\0\0\0\1\0\0\1a\4test\0\0\1\0\1\0\0\0\0\x45\0\0\0\0\0\0\0\0\6\0\0\0\0\0\0"
+          "\1\2\3\4\0\0\0\x50")}};
