@@ -34,7 +34,7 @@ LIB_SOURCES = $(wildcard lib/*/*.c)
 UNIT_TESTS = $(patsubst t/unit/%.c,$(B)/unit/%.t,$(wildcard t/unit/*.c))
 TEST_TOOLS = $(patsubst t/tools/%.c,$(B)/tools/%,$(wildcard t/tools/*.c))
 
-.PHONY: all deps deps-check deps-lint golden sites demo test-programs check check-fast check-long \
+.PHONY: all install deps deps-check deps-lint golden sites demo test-programs check check-fast check-long \
 	check-nested fuzz fuzzer lint format clean
 .SECONDARY:
 .SECONDEXPANSION:
@@ -82,6 +82,12 @@ $(B)/tiny/kernel: $(wildcard t/tiny/*) lib/agent/protocol.h
 		-mgeneral-regs-only -fno-stack-protector -fcf-protection=none \
 		-Wl,-Ttext-segment=0x100000,--build-id=none -o $@ $(filter %.c,$^)
 	truncate -s 4096 $(@D)/initrd $(@D)/root
+
+install: all
+	install -D -t $(DESTDIR)$(PREFIX)/bin $(filter-out %/fc-agent,$(PROGRAMS:%=$(B)/bin/%))
+	install -D -t $(DESTDIR)$(PREFIX)/libexec/fcvm $(B)/bin/fc-agent $(B)/bin/fc-image
+	$(foreach section,1 5 7,install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/man/man$(section) \
+		man/*.$(section) &&) :
 
 test-programs: all $(UNIT_TESTS) $(TEST_TOOLS)
 test-programs: $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)),$(B)/tiny/kernel)

@@ -47,16 +47,9 @@ for file in memory state kernel manifest.json; do
 	check "a changed byte in $file is refused" damage "$file"
 done
 
-# Edits a manifest and seals it again, as if it had been made that way.
-forge() {
-	path=$(folder_of "$1")/manifest.json
-	text=$(jq -c "del(.sha256) | $2" "$path")
-	echo "$text" | jq --arg sum "$(printf %s "$text" | sha256sum | cut -c-64)" '.sha256 = $sum' >"$path"
-}
-
 foreign() {
 	bake_tiny alien
-	forge alien "$1"
+	forge_manifest alien "$1"
 	refused alien "$2"
 	fc-golden build alien --if-stale
 	works alien
@@ -120,6 +113,16 @@ removal() {
 	exits 1 fc-golden rm gone
 }
 check "rm removes its files" removal
+
+installed() {
+	make -s -C "$top" -o all B="$build" install DESTDIR="$scratch/root" PREFIX=/usr
+	PATH="$scratch/root/usr/bin:$PATH"
+	FCVM_HOME=$scratch/installed
+	bake_tiny
+	works default
+	is "$(readlink "/proc/$(fc-memserve stats | jq .pid)/exe")" "$scratch/root/usr/bin/fc-memserve"
+}
+check "installed programs find each other" installed
 
 no_vmm() {
 	FCVM_FIRECRACKER=/nonexistent exits 3 fc-clone about:blank 2>err

@@ -144,7 +144,7 @@ for text, fds in (b"junk", []), (b"[]", [0]):
 		api PUT snapshot/load '{"snapshot_path":"state","resume_vm":true,
 			"mem_backend":{"backend_type":"Uffd","backend_path":"uffd.sock"}}'
 		is "$(ask_guest 1)" 4
-		[ $round = 4 ] && kill $server || kill "$vmm"
+		if [ $round = 4 ]; then kill $server; else kill "$vmm"; fi
 		eventually 10 sh -c "sed -n ${round}p served | grep -q ."
 	done
 	exits 137 wait "$vmm"

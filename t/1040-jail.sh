@@ -55,7 +55,7 @@ limits() {
 	is "$(cat "$group/pids.max")" 97
 	grep -x "$vmm" "$group/cgroup.procs"
 	fc-clone exec "$id" -- spin
-	throttled=$(grep -l nr_throttled $(find /sys/fs/cgroup -path "*/fcvm-clone-$id/cpu.stat"))
+	throttled=$(find /sys/fs/cgroup -path "*/fcvm-clone-$id/cpu.stat" -exec grep -l nr_throttled {} +)
 	eventually 10 grep -q '^nr_throttled [1-9]' "$throttled"
 	fc-clone rm "$id"
 	is "$(find /sys/fs/cgroup -name "fcvm-clone-$id")" ""

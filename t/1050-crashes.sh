@@ -98,9 +98,8 @@ leftovers() {
 	nft list tables
 	grep fcvm-test /proc/mounts | grep -F "$scratch"
 	find "$FCVM_HOME" -type s
-	for group in $(find /sys/fs/cgroup -name 'fcvm-clone-*' 2>/dev/null); do
-		flock -n "$group" echo "$group" 2>/dev/null # others' live clones hold their locks
-	done
+	# Other tests' live clones hold their locks.
+	find /sys/fs/cgroup -name 'fcvm-clone-*' -exec flock -n {} echo {} \; 2>/dev/null
 	:
 }
 

@@ -75,7 +75,7 @@ clocks() {
 	before=$(date +%s%3N)
 	guest=$(in_guest busybox adjtimex | awk '/tv_sec/ { s = $2 } /tv_usec/ { printf "%d%03d", s, $2 / 1000 }')
 	after=$(date +%s%3N)
-	[ "$guest" -ge $((before - 1000)) ] && [ "$guest" -le $((after + 1000)) ] || die "$before $guest $after"
+	[ $((guest >= before - 1000 && guest <= after + 1000)) = 1 ] || die "$guest is not within $before to $after"
 
 	# The first of the clones above began long before this one, and both carry on from the snapshot.
 	first=$(head -n 1 uptimes)

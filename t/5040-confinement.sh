@@ -20,7 +20,7 @@ browser() {
 	# shellcheck disable=SC2016
 	in_guest sh -c 'until pid=$(grep -l "type=rend[e]rer" /proc/[0-9]*/cmdline | head -n 1) && [ -n "$pid" ] &&
 		grep -q "^Seccomp_filters:.2" "${pid%/*}/status"; do sleep 0.1; done
-		cat "${pid%/*}/status"; readlink "${pid%/*}/ns/net" /proc/1/ns/net | uniq | wc -l' >renderer &
+		cat "${pid%/*}/status"; for each in "${pid%/*}" /proc/1; do readlink "$each/ns/net"; done | uniq | wc -l' >renderer &
 	eventually 300 ended $!
 	grep '^Uid:.1000.1000' renderer
 	grep '^CapEff:.0*$' renderer
@@ -36,7 +36,8 @@ check "Chromium is unprivileged and sandboxed, and nothing listens in the guest"
 commands() {
 	keep_clone
 	head -c 200000 /dev/urandom >data
-	in_guest cat <data | cmp - data
+	in_guest cat <data >copy
+	cmp data copy
 	exits 7 in_guest sh -c 'echo out; echo err >&2; exit 7' >out 2>err
 	is "$(cat out) $(cat err)" "out err"
 	exits 127 in_guest no-such-command

@@ -6,7 +6,7 @@
 
 if [ -z "${FCVM_TEST_INSIDE-}" ]; then
 	[ "$(id -u)" = 0 ] || as_user=--map-root-user
-	FCVM_TEST_INSIDE=1 exec unshare --net --mount ${as_user-} sh "$0" "$@"
+	FCVM_TEST_INSIDE=1 exec unshare --net --mount ${as_user:+"$as_user"} sh "$0" "$@"
 fi
 unset FCVM_TEST_INSIDE
 
@@ -164,4 +164,11 @@ need_golden() {
 	mkdir -p "$FCVM_HOME"
 	cp -al "$baked/goldens" "$baked/store" "$FCVM_HOME" 2>/dev/null ||
 		cp -af "$baked/goldens" "$baked/store" "$FCVM_HOME"
+}
+
+# forge_manifest NAME FILTER: edits a golden's manifest and seals it, as if it were made that way.
+forge_manifest() {
+	path=$(fc-golden show "$1" | jq -r .folder)/manifest.json
+	text=$(jq -c "del(.sha256) | $2" "$path")
+	echo "$text" | jq --arg sum "$(printf %s "$text" | sha256sum | cut -c-64)" '.sha256 = $sum' >"$path"
 }

@@ -88,7 +88,8 @@ extract_kernel() {
 	start=$((($(word 1 497 "$1") + 1) * 512 + $(word 4 584 "$1")))
 	# The payload ends with its unpacked size, which is not part of the stream.
 	tail -c +$((start + 1)) "$1" | head -c $(($(word 4 588 "$1") - 4)) >"$work/payload"
-	case $(word 2 0 "$work/payload") in
+	magic=$(word 2 0 "$work/payload")
+	case $magic in
 	8450) lz4 -dc ;;
 	14333) xz -dc ;;
 	46376) zstd -dc ;;

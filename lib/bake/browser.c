@@ -32,8 +32,10 @@ static const char *const flags[] = {
     /* One connection never pays back QUIC's cost, and a proxy cannot carry it. */
     "--disable-quic",
 
-    /* The console is a serial port: every byte is an exit. */
-    "--log-level=3",
+    /* Deadlines are the host's to set. On a starved guest these would kill a healthy process. */
+    "--ipc-connection-timeout=3600",
+    "--disable-gpu-watchdog",
+    "--disable-hang-monitor",
 
     /* Start with no tab, and stay with none. */
     "--no-startup-window",

@@ -14,8 +14,7 @@
 #define EMBED(symbol, file)                                                                        \
     __asm__(".pushsection .rodata\n" #symbol ": .incbin \"lib/bake/site/" file                     \
             "\"\n.byte 0\n.popsection");                                                           \
-    extern const char symbol[]                                                                     \
-        __attribute__((visibility("hidden"))) /* NOLINT(bugprone-macro-parentheses) */
+    extern const char(symbol)[] __attribute__((visibility("hidden")))
 
 EMBED(light_html, "light.html");
 EMBED(rich_html, "rich.html");

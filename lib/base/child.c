@@ -176,7 +176,7 @@ int child_run(char *const *argv, struct buf *output, double deadline)
     collect((int[]){from_out, from_err}, (struct buf *[]){output, &complaints}, deadline);
     if (child_wait(&child, deadline) == 0)
         return 0;
-    while (ends_with(buf_text(&complaints), "\n"))
+    while (complaints.length && complaints.data[complaints.length - 1] == '\n')
         complaints.data[--complaints.length] = '\0';
     if (!complaints.length)
         return fail_context("%s", argv[0]);

@@ -187,7 +187,7 @@ int cli_main(const char *program, const struct command *const *commands, char **
     anchor_home();
     signal(SIGPIPE, SIG_IGN);
     signal(SIGCHLD, SIG_DFL);
-    for (const struct command *const *each = commands; *each && argv[1]; each++)
+    for (const struct command *const *each = commands + 1; *each && argv[1]; each++)
         if ((*each)->name && !strcmp((*each)->name, argv[1]))
             command = *each;
 

@@ -3,7 +3,7 @@
 
 #include "base/options.h"
 
-/* A program is a NULL-ended list of these. A command with no name runs when none is named. */
+/* A program is a NULL-ended list of these. The first has no name, and runs when none is named. */
 struct command {
     const char *name;
     const char *synopsis; /* what follows the name */

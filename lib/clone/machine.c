@@ -11,7 +11,7 @@
 #include <sys/mman.h>
 #include <sys/pidfd.h>
 
-enum { START_SECONDS = 300, STATE_MAX = 64 * MIB };
+enum { START_SECONDS = 300, DOWNLOAD_SECONDS = 3600, STATE_MAX = 64 * MIB };
 
 /* What a VMM needs beyond its guest's memory; the emulator also keeps translated code. */
 enum { OVERHEAD_MIB = 128, EMULATED_OVERHEAD_MIB = 1024, THREADS = 96 };
@@ -170,9 +170,8 @@ int machine_restore(struct machine *machine, const struct machine_order *order, 
         return -1;
     descriptor_time(order->request, "slot_ms", since);
     machine->step = "mem";
-    if (memory_await(
-            &machine->memory,
-            deadline_in(json_is(order->request, "mem.mode", "copy") ? START_SECONDS : 3600)) < 0)
+    if (memory_await(&machine->memory,
+                     golden_is_lazy(order->golden) ? deadline_in(DOWNLOAD_SECONDS) : deadline) < 0)
         return -1;
     descriptor_time(order->request, "memory_ms", since);
 

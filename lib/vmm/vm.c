@@ -110,7 +110,7 @@ char *vm_kernel_arguments(const struct vm *vm, const char *channel)
      * shuffled free lists would scatter the working set. The boot is not quiet, since a console
      * that falls silent is how a KVM that cannot run Linux shows itself.
      */
-    return xformat(ARCH_KERNEL_ARGUMENTS " %s loglevel=6 panic=-1 nowatchdog audit=0 "
+    return xformat(ARCH_KERNEL_ARGUMENTS " %s loglevel=7 panic=-1 nowatchdog audit=0 "
                                          "cryptomgr.notests transparent_hugepage=never "
                                          "page_alloc.shuffle=0 fcvm_channel=%s",
                    emulation, channel);

@@ -50,7 +50,7 @@ for round in 1 2 3 4; do
 	progress "round $round of 4"
 	checkout 250 250 203.0.113.10 >>samples || exit 1
 	eventually 120 sh -c 'fc-netslot stats | jq -e ".in_use == 0" >/dev/null'
-	eventually 120 sh -c '[ "$(ip -o link | grep -c fcvm)" -le 2 ]'
+	eventually 120 sh -c '! ip -o link | grep fcvm | sed -n 3p | grep -q .'
 	for _ in 1 2 3 4 5; do
 		sample "ip and nft" by_hand
 		ip link delete hand

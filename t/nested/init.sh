@@ -41,14 +41,14 @@ ip link set lo up
 # Every guest instruction is emulated twice over here, so pages get longer, and there are fewer.
 export FCVM_TEST_TIMEOUT=10m FCVM_CLONES=5
 verdict="all passed"
-FCVM_HOME=$FCVM_TEST_HOME fc-golden build --image /fcvm/build/image --vmm firecracker --memory 768 ||
+FCVM_HOME=$FCVM_TEST_HOME fc-golden build --image /fcvm/build/image --vmm firecracker --vcpus 1 --memory 768 ||
 	verdict="no golden"
 read -r tests </fcvm/tests
 for test in $tests; do
 	echo "# $test"
 	sh "/fcvm/$test" || verdict="some failed"
+	tar -cf "$(disk results)" -C $FCVM_TEST_PICTURES .
+	sync
 done
-tar -cf "$(disk results)" -C $FCVM_TEST_PICTURES .
-sync
 echo "nested: $verdict"
 busybox reboot -f
