@@ -119,8 +119,11 @@ int load_prepare(struct page *page)
     const struct document *shown = &page->navigation.shown;
 
     page->shot->step = "wait";
-    if (!shown->parsed_at && outcome(script_call(page, begin_drawing, NULL), "a stopped page") < 0)
-        return -1;
+    if (!shown->parsed_at) {
+        AUTO_JSON cJSON *done = script_call(page, begin_drawing, NULL);
+        if (!done)
+            return -1;
+    }
     if (page->partial)
         return 0;
     if (run_script(page) < 0)
