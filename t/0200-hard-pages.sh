@@ -10,17 +10,20 @@
 start_sites
 start_browser
 
+# Pages that never finish must have the time to begin, however busy the machine is.
 run_all() {
+	seconds=$(shot -f none "$site/landing.html" | jq '3 + .timing.total_ms * 8 / 1000 | floor')
+	best_effort="\"timeout\":$seconds,\"best_effort\":true"
 	{
-		request spins "$site/spins.html" '"timeout":5'
-		request spun "$site/spins.html" '"timeout":5,"best_effort":true'
+		request spins "$site/spins.html" "\"timeout\":$seconds"
+		request spun "$site/spins.html" "$best_effort"
 		request silent "$site/silent" '"timeout":1,"best_effort":true'
 		request held "$site/html?<html style=background:lime><title>Held</title><script src=/silent></script>" \
-			'"timeout":5,"best_effort":true'
-		request stuck "$site/aborts.html?late&to=/silent" '"timeout":5,"best_effort":true'
+			"$best_effort"
+		request stuck "$site/aborts.html?late&to=/silent" "$best_effort"
 		request reloads "$site/reloads.html"
 		request refresh "$site/refreshes.html"
-		hard_requests 5
+		hard_requests "$seconds"
 		request saved "$site/aborts.html?late&to=/attachment"
 		request mailto "$site/aborts.html?to=mailto:ann@example.org"
 		request dead-end "$site/aborts.html?late&to=http://127.0.0.1:8009/"
@@ -29,7 +32,7 @@ run_all() {
 		request wrong "$site/private" '"auth":"ann:guess"'
 		request insecure "$secure/landing.html" '"insecure":true'
 	} >requests.in
-	exits 1 shot -j 8 -d out <requests.in >results.jsonl
+	exits 1 shot -j 8 --timeout 3m -d out <requests.in >results.jsonl
 	holds results.jsonl "map(.seq) | sort == [range(1; $(wc -l <requests.in) + 1)]"
 }
 
