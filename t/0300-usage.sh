@@ -48,6 +48,7 @@ check "an unknown command" refuses 2 'unknown command "bild"' fc-golden bild
 check "an unknown mode" refuses 2 "file|minor|copy" fc-memserve --mode major
 check "a name is not an address" refuses 2 "is not ADDR" fc-netslot --allow example.com about:blank
 check "rules cannot be smuggled in" refuses 2 "is not ADDR" fc-netslot --deny '1.1.1.1 accept' about:blank
+check "::1 cannot be reached" refuses 2 "use 127.0.0.1" fc-netslot --dns ::1 about:blank
 check "an unknown clone" refuses 1 'no clone "../x"' fc-clone rm ../x
 check "veth without forwarding" refuses 3 "ip_forward=1" sh -c \
 	'sysctl -qw net.ipv4.ip_forward=0; fc-netslot --mode veth about:blank'

@@ -53,6 +53,14 @@ wrong_secret() {
 }
 check "a wrong secret neither opens nor spends a clone" wrong_secret
 
+impostor() {
+	fc-clone --keep about:blank >line
+	jq -c '.clone.proof = "another"' line | exits 1 claim >out
+	has out "another program now has"
+	fc-clone rm "$(jq -r .clone.id line)"
+}
+check "a claimant talks only to a server that proves it is the clone" impostor
+
 kept() {
 	blanks 3 | fc-clone -j 1 --keep >held
 	cat held held | claim >out

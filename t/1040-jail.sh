@@ -14,7 +14,7 @@ done
 servers_drop() {
 	keep_clone
 	is "$(field "$(fc-memserve stats | jq .pid | head -n 1)" CapEff)" 0000000000080004
-	is "$(field "$(fc-netslot stats | jq .pid | head -n 1)" CapEff)" 0000000000203504
+	is "$(field "$(fc-netslot stats | jq .pid | head -n 1)" CapEff)" 0000000080203504
 	fc-clone rm "$id"
 }
 check "the servers keep only the capabilities they need" servers_drop
@@ -49,11 +49,43 @@ escapes() {
 }
 check "a guest's console cannot drive a terminal" escapes
 
+odd_places() {
+	mkdir rootish
+	cp "$(command -v "${FCVM_FIRECRACKER:-firecracker}")" rootish/firecracker
+	FCVM_FIRECRACKER=rootish/firecracker fc-clone about:blank | claim
+	cp -r "$build/bin" rootish
+	unshare --mount sh -c 'mount --bind rootish /root && FCVM_FIRECRACKER=/root/firecracker /root/bin/fc-clone about:blank' | claim
+}
+check "the VMM may be under /root, or named by a relative path" odd_places
+
+# network_dies PROGRAM NETSLOT-OPTION...
+network_dies() {
+	program=$1
+	shift
+	stop_servers fc-netslot
+	sysctl -qw net.ipv4.ip_forward=1
+	fc-netslot --pool 0 "$@" about:blank | fc-clone | claim --hold 60 >out &
+	eventually 10 claims_are 1
+	pool=$(fc-netslot stats | jq .pid)
+	case $program in
+	pool) kill -KILL "$pool" ;;
+	slirp) kill -KILL "$(pgrep -P "$pool")" ;;
+	relay) kill -KILL "$(pgrep -P "$(fc-clone ls | jq .clone.keeper_pid)" -x fc-clone)" ;;
+	esac
+	exits 1 wait $!
+	has out "carried the clone's network has gone"
+}
+check "a clone ends with its slirp4netns" network_dies slirp
+check "a clone ends with its veth pool, whose NAT it needs" network_dies pool --mode veth
+check "a clone ends with its proxy relay" network_dies relay --proxy http://127.0.0.1:1
+
 limits() {
 	keep_clone --limit-cpus 0.3
 	group=$(dirname "$(find /sys/fs/cgroup -path "*/fcvm-clone-$id/pids.max")")
 	is "$(cat "$group/pids.max")" 97
 	grep -x "$vmm" "$group/cgroup.procs"
+	is "$(find /sys/fs/cgroup \( -path "*-$id/memory.max" -o -path "*-$id/memory.limit_in_bytes" \) -exec cat {} +)" \
+		$(((2 * 32 + 128) << 20))
 	fc-clone exec "$id" -- spin
 	throttled=$(find /sys/fs/cgroup -path "*/fcvm-clone-$id/cpu.stat" -exec grep -l nr_throttled {} +)
 	eventually 10 grep -q '^nr_throttled [1-9]' "$throttled"

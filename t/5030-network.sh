@@ -29,7 +29,7 @@ build_world() {
 	sysctl -qw net.ipv4.ip_forward=1 net.ipv6.conf.all.forwarding=1
 
 	# The host's resolver is a stub on loopback, as with systemd-resolved.
-	echo "nameserver 127.0.0.53" >resolv.conf
+	printf 'nameserver %s\n' ::1 127.0.0.53 >resolv.conf
 	mount --bind resolv.conf /etc/resolv.conf
 	in_world python3 "$top/t/tools/world.py" world $public $private $public6 $private6 &
 	serve 80 python3 "$top/t/tools/world.py" host 127.0.0.53 $host

@@ -19,14 +19,15 @@ static int connect_to_browser(struct job *job, struct shot *shot)
 
     if (!in_clone(job)) {
         AUTO_FREE char *url = endpoint_find(json_string(job->options, "cdp", ""), shot->deadline);
-        if (!url || cdp_connect(shot->cdp, url, shot->deadline) < 0)
+        if (!url || cdp_connect(shot->cdp, url, NULL, shot->deadline) < 0)
             return fail("browser", "--cdp: %s", error_message());
         return 0;
     }
     if (!clone)
         return fail("usage",
                     "the request has no clone: pipe it through fc-clone, or give --cdp URL");
-    if (cdp_connect(shot->cdp, clone, shot->deadline) == 0)
+    if (cdp_connect(shot->cdp, clone, json_string(shot->request, "clone.proof", NULL),
+                    shot->deadline) == 0)
         return 0;
     if (!strcmp(error_code(), "timeout"))
         return fail_context("cannot claim the clone");

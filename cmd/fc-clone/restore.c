@@ -35,6 +35,8 @@ static int bring_up(struct keeper *keeper, struct job *job, const struct golden 
         machine_wake(machine, cold && has_browser ? browser : NULL,
                      has_browser && !keeper->kept ? &target : NULL) < 0)
         return machine_explain(machine);
+    if (chdir("/") < 0) /* a keeper must not pin the file system it was started on */
+        return fail_errno("cannot leave the working directory");
     if (keeper_open(keeper, job->request, target) < 0)
         return -1;
     if (json_true(job->options, "usage"))
@@ -71,7 +73,7 @@ static int work(struct job *job)
                             .ttl = json_number(job->options, "ttl", INFINITY)};
 
     job->step = "golden";
-    if (golden_open_for(&golden, job->request) < 0 || chdir("/") < 0)
+    if (golden_open_for(&golden, job->request) < 0)
         return -1;
     descriptor_time(job->request, "golden_ms", &since);
     if (bring_up(&keeper, job, &golden, &since) < 0)

@@ -39,7 +39,11 @@ int channel_take(struct channel *channel, struct frame *frame)
 
 static int wait_and_pump(struct channel *channel, double deadline)
 {
-    if (now_ms() > deadline || wait_fd(channel->fd, channel_events(channel), deadline) < 0)
+    struct pollfd watched[] = {
+        {channel->fd, channel_events(channel), 0},
+        {channel->side.run ? channel->side.run(channel->side.context) : -1, POLLIN, 0}};
+
+    if (now_ms() > deadline || !wait_any(watched, COUNT(watched), deadline))
         return fail("timeout", "the guest did not answer in time");
     return channel_pump(channel);
 }

@@ -8,6 +8,12 @@ struct channel {
     int fd;
     struct buf in, out;
     struct buf cdp; /* what the browser has said */
+
+    /* Optional: done before each wait. It returns a descriptor whose input calls for it again. */
+    struct side_job {
+        int (*run)(void *context);
+        void *context;
+    } side;
 };
 
 /* Writes and reads what it can without waiting. */

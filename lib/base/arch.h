@@ -9,7 +9,9 @@
 #define ARCH_LIBRARIES "/usr/lib/x86_64-linux-gnu"
 #define ARCH_QEMU "qemu-system-x86_64"
 #define ARCH_QEMU_MACHINE "microvm,x-option-roms=off,rtc=on"
-#define ARCH_QEMU_EMULATED_CPU "max"
+/* Each change of protection keys would empty the emulator's TLB, and a fifth level slows its
+ * refill. */
+#define ARCH_QEMU_EMULATED_CPU "max,pku=off,la57=off"
 #define ARCH_KERNEL_ARGUMENTS                                                                      \
     "console=ttyS0 reboot=t pci=off i8042.noaux i8042.nokbd tsc=reliable no_timer_check"
 #define ARCH_SYSCALL_INSTRUCTION 0x050fUL

@@ -40,11 +40,11 @@ void cdp_open(struct cdp *cdp, struct cdp_wire wire)
         .wire = wire, .last_id = start * 10000, .replies = cJSON_CreateObject(), .socket.fd = -1};
 }
 
-int cdp_connect(struct cdp *cdp, const char *url, double deadline)
+int cdp_connect(struct cdp *cdp, const char *url, const char *proof, double deadline)
 {
     cdp_open(cdp,
              (struct cdp_wire){socket_queue, socket_exchange, &cdp->socket.inbox, &cdp->socket});
-    return websocket_connect(&cdp->socket, url, deadline);
+    return websocket_connect(&cdp->socket, url, proof, deadline);
 }
 
 void cdp_close(struct cdp *cdp)

@@ -41,7 +41,7 @@ struct cdp {
 
 /* Either opens `cdp`, which must then be closed and must not move. */
 void cdp_open(struct cdp *cdp, struct cdp_wire wire);
-int cdp_connect(struct cdp *cdp, const char *url, double deadline);
+int cdp_connect(struct cdp *cdp, const char *url, const char *proof, double deadline);
 void cdp_close(struct cdp *cdp);
 
 /*

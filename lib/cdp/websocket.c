@@ -81,18 +81,19 @@ static char *accept_key(const char *key)
     return base64_encode(sum, sizeof sum);
 }
 
-char *websocket_acceptance(const char *head)
+char *websocket_acceptance(const char *head, const char *proof)
 {
     AUTO_FREE char *key = http_header(head, "Sec-WebSocket-Key");
-    AUTO_FREE char *proof = key ? accept_key(key) : NULL;
+    AUTO_FREE char *answer = key ? accept_key(key) : NULL;
 
-    return proof ? xformat("HTTP/1.1 101 Switching Protocols\r\nUpgrade: websocket\r\n"
-                           "Connection: Upgrade\r\nSec-WebSocket-Accept: %s\r\n\r\n",
-                           proof)
-                 : NULL;
+    return answer ? xformat(
+                        "HTTP/1.1 101 Switching Protocols\r\nUpgrade: websocket\r\n"
+                        "Connection: Upgrade\r\nSec-WebSocket-Accept: %s\r\nFcvm-Proof: %s\r\n\r\n",
+                        answer, proof)
+                  : NULL;
 }
 
-int websocket_connect(struct websocket *socket, const char *url, double deadline)
+int websocket_connect(struct websocket *socket, const char *url, const char *proof, double deadline)
 {
     AUTO_URL struct url parts;
     char nonce[16];
@@ -120,8 +121,11 @@ int websocket_connect(struct websocket *socket, const char *url, double deadline
     if (!head)
         return -1;
     AUTO_FREE char *expected = accept_key(key);
-    AUTO_FREE char *proof = http_header(head, "Sec-WebSocket-Accept");
-    if (http_status(head) != 101 || !proof || strcmp(proof, expected) != 0)
+    AUTO_FREE char *answer = http_header(head, "Sec-WebSocket-Accept");
+    AUTO_FREE char *shown = http_header(head, "Fcvm-Proof");
+    if (http_status(head) == 101 && proof && !(shown && secret_equal(shown, proof)))
+        return fail("connect", "another program now has the clone's port");
+    if (http_status(head) != 101 || !answer || strcmp(answer, expected) != 0)
         return fail("connect", "the CDP server answered: %.*s", (int)strcspn(head, "\r"), head);
     return websocket_decode(socket);
 }

@@ -21,11 +21,13 @@ struct websocket {
 /* Takes over `fd`, on which the handshake is done or queued, and leaves `in` and `out` alone. */
 void websocket_begin(struct websocket *socket, int fd, bool client);
 
-/* Connects to a ws:// URL. Close `socket` even if this fails. */
-int websocket_connect(struct websocket *socket, const char *url, double deadline);
+/* Connects to a ws:// URL, whose server must show `proof` unless that is NULL. Close `socket` even
+ * if this fails. */
+int websocket_connect(struct websocket *socket, const char *url, const char *proof,
+                      double deadline);
 
 /* The reply, which the caller frees, that accepts an upgrade request; NULL if it is not one. */
-char *websocket_acceptance(const char *head);
+char *websocket_acceptance(const char *head, const char *proof);
 
 void websocket_queue(struct websocket *socket, const char *text, size_t length);
 

@@ -11,6 +11,7 @@ int gateway_open(struct gateway *gateway)
 
     *gateway =
         (struct gateway){.listener = inet_listen("127.0.0.1", SOCK_STREAM, &port), .client.fd = -1};
+    gateway->proof = random_hex(16);
     gateway->path = xformat("/%s", secret);
     gateway->url = xformat("ws://127.0.0.1:%d%s", port, gateway->path);
     return gateway->listener < 0 ? -1 : 0;
@@ -41,6 +42,7 @@ void gateway_close(struct gateway *gateway)
     websocket_close(&gateway->client);
     free(TAKE(gateway->path));
     free(TAKE(gateway->url));
+    free(TAKE(gateway->proof));
 }
 
 /* Any local user can connect, so a stranger is pushed out to make room, never the reverse. */
@@ -79,7 +81,7 @@ static void hear(struct gateway *gateway, size_t index)
     const char *target = starts_with(head, "GET ") ? head + strlen("GET ") : "";
     AUTO_FREE char *path = xstrndup(target, strcspn(target, " ?"));
     if (secret_equal(path, gateway->path))
-        visitor->acceptance = websocket_acceptance(head);
+        visitor->acceptance = websocket_acceptance(head, gateway->proof);
     if (!visitor->acceptance)
         dismiss(gateway, index, "404 Not Found");
 }

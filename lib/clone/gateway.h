@@ -11,6 +11,7 @@ enum { GATEWAY_VISITORS = 64, GATEWAY_FDS = 2 + GATEWAY_VISITORS };
 struct gateway {
     int listener;
     char *path, *url;
+    char *proof; /* shown to clients, since anyone could take the port once we have gone */
     struct websocket client; /* its fd is -1 when there is none */
 
     /* In order of arrival. One that has shown the secret has its `acceptance`, and waits its turn.

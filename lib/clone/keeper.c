@@ -35,8 +35,9 @@ int keeper_open(struct keeper *keeper, cJSON *request, const char *target)
     keeper->control = service_listen(keeper->socket_name);
     if (keeper->control < 0 || gateway_open(&keeper->gateway) < 0)
         return -1;
-    cJSON *clone = json_make("{'id':%s,'vmm':%s,'accel':%s,'cdp':%s}", keeper->machine.id,
-                             plan->vmm->name, plan->emulated ? "tcg" : "kvm", keeper->gateway.url);
+    cJSON *clone = json_make("{'id':%s,'vmm':%s,'accel':%s,'cdp':%s,'proof':%s}",
+                             keeper->machine.id, plan->vmm->name, plan->emulated ? "tcg" : "kvm",
+                             keeper->gateway.url, keeper->gateway.proof);
     if (target)
         json_set_string(clone, "target", target);
     if (keeper->kept)
@@ -183,8 +184,9 @@ static void watch(const struct keeper *keeper, struct pollfd *fds)
     streams_watch(&keeper->streams, fds + STREAMS);
     if (keeper->gateway.client.out.length + streams_backlog(&keeper->streams) > BACKLOG_MAX)
         fds[GUEST].events = 0;
-    if (machine->channel.out.length > BACKLOG_MAX)
-        fds[GATEWAY].events = (short)((fds[GATEWAY].events & POLLOUT) | POLLRDHUP);
+    for (size_t i = GATEWAY; i < WATCHED && machine->channel.out.length > BACKLOG_MAX; i++)
+        if (i == GATEWAY || i >= STREAMS)
+            fds[i].events = (short)((fds[i].events & POLLOUT) | POLLRDHUP);
 }
 
 static void admit(struct keeper *keeper)

@@ -71,8 +71,9 @@ static int copy_disk(struct machine *machine, const struct golden *golden)
 
 static int confine(struct machine *machine, const struct vm_plan *plan, const cJSON *options)
 {
-    size_t most_mib =
-        plan->memory_bytes / MIB + (plan->emulated ? EMULATED_OVERHEAD_MIB : OVERHEAD_MIB);
+    /* In file mode the first clone to write a zero page pays for the shared page and its copy. */
+    size_t most_mib = plan->memory_bytes / MIB * (plan->mode == MEMORY_FILE ? 2 : 1) +
+                      (plan->emulated ? EMULATED_OVERHEAD_MIB : OVERHEAD_MIB);
     struct cgroup_limits limits = {
         (size_t)json_number(options, "limit_memory", (double)most_mib) * MIB,
         json_number(options, "limit_cpus", plan->vcpus + 0.5), THREADS + plan->vcpus};
@@ -83,21 +84,28 @@ static int confine(struct machine *machine, const struct vm_plan *plan, const cJ
 /* A guest whose memory or network has gone would only hang, and so would whoever waits for it. */
 static void *watch(void *lifelines)
 {
-    const int *fds = lifelines;
-    struct pollfd watched[] = {{fds[0], POLLIN, 0}, {fds[1], POLLRDHUP, 0}, {fds[2], 0, 0}};
+    struct pollfd watched[LIFELINES];
 
-    wait_any(watched, COUNT(watched), NO_DEADLINE);
-    pidfd_send_signal(fds[0], SIGKILL, NULL, 0);
+    memcpy(watched, lifelines, sizeof watched);
+    wait_any(watched, LIFELINES, NO_DEADLINE);
+    pidfd_send_signal(watched[LIFELINE_VMM].fd, SIGKILL, NULL, 0);
     return NULL;
 }
 
-static int start_watchdog(struct machine *machine)
+static int start_watchdog(struct machine *machine, bool veth)
 {
     sigset_t all, before;
 
-    machine->lifelines[0] = dup(machine->vm.process.pidfd);
-    machine->lifelines[1] = machine->memory.server;
-    machine->lifelines[2] = machine->slot.fds.fd[SLOT_UPLINK];
+    struct pollfd *lifelines = machine->lifelines;
+
+    lifelines[LIFELINE_VMM] = (struct pollfd){dup(machine->vm.process.pidfd), POLLIN, 0};
+    lifelines[LIFELINE_MEMORY] = (struct pollfd){machine->memory.server, POLLRDHUP, 0};
+    /* The way out is through the relay, the pool's NAT rules, or slirp4netns. */
+    if (machine->relay.process.pid)
+        lifelines[LIFELINE_NETWORK] = (struct pollfd){machine->relay.process.pidfd, POLLIN, 0};
+    else
+        lifelines[LIFELINE_NETWORK] =
+            (struct pollfd){veth ? machine->slot.server : machine->slot.fds.fd[SLOT_UPLINK], 0, 0};
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
     errno = pthread_create(&machine->watchdog, NULL, watch, machine->lifelines);
@@ -133,7 +141,7 @@ static int start_vm(struct machine *machine, const struct machine_order *order, 
         (proxy && relay_start(&machine->relay, &machine->slot, proxy) < 0) ||
         slot_adopt(&machine->slot) < 0 || vm_start(&machine->vm, &plan, deadline) < 0)
         return -1;
-    return start_watchdog(machine);
+    return start_watchdog(machine, json_is(order->request, "net.mode", "veth"));
 }
 
 static void begin(struct machine *machine)
@@ -152,8 +160,16 @@ static int attach_memory(void *context, const cJSON *regions, int faults)
                          deadline_in(START_SECONDS));
 }
 
+/* A guest stalls if nobody reads its console. */
+static int drain_console(void *vm)
+{
+    vm_read_console(vm);
+    return ((struct vm *)vm)->console;
+}
+
 static int connect_agent(struct machine *machine, double deadline)
 {
+    machine->channel.side = (struct side_job){drain_console, &machine->vm};
     machine->channel.fd = vm_connect(&machine->vm, deadline);
     return machine->channel.fd < 0 ? -1 : 0;
 }
@@ -256,8 +272,8 @@ int machine_explain(struct machine *machine)
 {
     if (memory_check(&machine->memory) < 0)
         return -1;
-    if (machine->watched && poll(&(struct pollfd){machine->lifelines[2], 0, 0}, 1, 0) > 0)
-        return fail("lost", "the clone's slirp4netns has gone");
+    if (machine->watched && poll(&machine->lifelines[LIFELINE_NETWORK], 1, 0) > 0)
+        return fail("lost", "the process that carried the clone's network has gone");
     if (cgroup_ran_out_of_memory(&machine->cgroup))
         return fail("crashed", "the clone passed its limit on host memory; see --limit-memory");
     return -1;
@@ -272,7 +288,7 @@ void machine_release(struct machine *machine, bool teach)
     vm_destroy(&machine->vm);
     if (machine->watched) {
         pthread_join(machine->watchdog, NULL);
-        close(machine->lifelines[0]);
+        close(machine->lifelines[LIFELINE_VMM].fd);
     }
     channel_close(&machine->channel);
     relay_stop(&machine->relay);

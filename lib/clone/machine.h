@@ -9,9 +9,12 @@
 #include "mem/client.h"
 #include "net/relay.h"
 
+#include <poll.h>
 #include <pthread.h>
 
 extern const struct option_spec machine_options[];
+
+enum { LIFELINE_VMM, LIFELINE_MEMORY, LIFELINE_NETWORK, LIFELINES };
 
 struct machine {
     char *id;
@@ -27,7 +30,7 @@ struct machine {
 
     bool watched;
     pthread_t watchdog;
-    int lifelines[3];
+    struct pollfd lifelines[LIFELINES];
 };
 
 struct machine_order {

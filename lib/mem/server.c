@@ -15,6 +15,7 @@
 #include "mem/client.h"
 
 #include <sys/file.h>
+#include <sys/stat.h>
 
 static struct memory_source source = MEMORY_SOURCE_INIT;
 
@@ -68,11 +69,14 @@ static int attend(int client, struct session *session, const cJSON *first)
         }
         if (!json_is(asked, "ask", "review"))
             return 0;
-        AUTO_JSON cJSON *figures = memory_source_review(
-            &source, session, json_true(first, "replay") && json_true(asked, "learn"));
+        bool learn = json_true(first, "replay") && json_true(asked, "learn");
+        AUTO_JSON cJSON *figures = memory_source_review(&source, session, learn);
         if (trace.count && session->order)
             write_trace(trace.fd[0], first, figures, session->order);
-        return message_send(client, cJSON_CreateObject(), NULL);
+        message_send(client, cJSON_CreateObject(), NULL);
+        if (learn)
+            memory_source_save(&source);
+        return 0;
     }
     return -1;
 }
@@ -82,6 +86,8 @@ static int send_memory(int client)
     pthread_mutex_lock(&source.lock);
     AUTO_FREE char *warning = TAKE(source.warning);
     pthread_mutex_unlock(&source.lock);
+    fchmod(source.store.fd,
+           0777); /* as it was made: an ordinary user's VMM could have changed it */
     return message_send(client, json_make("{'warning':%s}", warning),
                         &(struct fds){{source.store.fd}, 1});
 }

@@ -120,14 +120,30 @@ cJSON *memory_source_review(struct memory_source *source, const struct session *
     json_merge(figures, source->last);
     if (learn)
         working_set_merge(&source->set, session->plan, seen, session->mode != MEMORY_FILE);
-    if (learn && source->golden.manifest &&
-        working_set_save(&source->set, source->golden.dir, memory_hash(source)) < 0 &&
-        !source->warning)
-        source->warning = xformat("the working set was not saved: %s", error_message());
+
     free(source->last_seen);
     source->last_seen = TAKE(seen);
     pthread_mutex_unlock(&source->lock);
     return figures;
+}
+
+void memory_source_save(struct memory_source *source)
+{
+    static pthread_mutex_t saving = PTHREAD_MUTEX_INITIALIZER;
+    AUTO_FREE unsigned char *heat = xalloc(source->set.pages);
+
+    pthread_mutex_lock(&saving);
+    pthread_mutex_lock(&source->lock);
+    struct working_set copy = source->set;
+    copy.heat = memcpy(heat, source->set.heat, copy.pages);
+    pthread_mutex_unlock(&source->lock);
+
+    int result = working_set_save(&copy, source->golden.dir, memory_hash(source));
+    pthread_mutex_lock(&source->lock);
+    if (result < 0 && !source->warning)
+        source->warning = xformat("the working set was not saved: %s", error_message());
+    pthread_mutex_unlock(&source->lock);
+    pthread_mutex_unlock(&saving);
 }
 
 void memory_source_dismiss(struct memory_source *source, const struct session *session)

@@ -36,6 +36,9 @@ void memory_source_admit(struct memory_source *source, struct session *session, 
 cJSON *memory_source_review(struct memory_source *source, const struct session *session,
                             bool learn);
 
+/* Stores the working set beside the golden, without holding up other clones meanwhile. */
+void memory_source_save(struct memory_source *source);
+
 void memory_source_dismiss(struct memory_source *source, const struct session *session);
 
 /* The caller owns the report. */

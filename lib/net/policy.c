@@ -47,7 +47,9 @@ static void add_resolvers(cJSON *list)
     file_read(AT_FDCWD, "/etc/resolv.conf", MIB, &text);
     for (char *rest = text.data, *line; (line = strsep(&rest, "\n"));) {
         const char *key = strtok_r(line, " \t", &line), *value = strtok_r(NULL, " \t\r", &line);
-        if (key && value && !strcmp(key, "nameserver"))
+        /* ::1 and link-local addresses cannot be routed; a stub there is on 127.0.0.1 too. */
+        if (key && value && !strcmp(key, "nameserver") && strcmp(value, "::1") != 0 &&
+            !strchr(value, '%'))
             cJSON_AddItemToArray(list, cJSON_CreateString(value));
     }
     if (!list->child)

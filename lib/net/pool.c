@@ -192,8 +192,9 @@ int pool_serve(const char *name)
 {
     /* To make namespaces and links, to reach its home, and for slirp4netns to build its own
      * sandbox. */
-    static const cap_value_t needed[] = {CAP_NET_ADMIN, CAP_NET_RAW,          CAP_SYS_ADMIN,
-                                         CAP_SETPCAP,   CAP_NET_BIND_SERVICE, CAP_DAC_READ_SEARCH};
+    static const cap_value_t needed[] = {CAP_NET_ADMIN,      CAP_NET_RAW, CAP_SYS_ADMIN,
+                                         CAP_SETPCAP,        CAP_SETFCAP, CAP_NET_BIND_SERVICE,
+                                         CAP_DAC_READ_SEARCH};
 
     if (keep_only_capabilities(needed, COUNT(needed)) < 0)
         return -1;

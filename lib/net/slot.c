@@ -31,8 +31,8 @@ static int check_list(const cJSON *settings, const char *key)
             return fail_context("--%s", key);
         if (!strcmp(key, "dns") && !destination_is_single(&destination))
             return fail("usage", "--dns takes one address, not the network %s", item->valuestring);
-        if (!strcmp(key, "allow") && !strcmp(destination.address, "::1"))
-            return fail("usage", "--allow: ::1 is the guest's own; allow and use 127.0.0.1");
+        if (strcmp(key, "deny") != 0 && !strcmp(destination.address, "::1"))
+            return fail("usage", "--%s: ::1 is the guest's own; use 127.0.0.1", key);
     }
     return 0;
 }

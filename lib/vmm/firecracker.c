@@ -91,10 +91,11 @@ static int boot(struct vm *vm, double deadline)
                        (int)(plan->memory_bytes / MIB), plan->hugepages ? "2M" : "None"),
              deadline) < 0 ||
         call(vm, "PUT /boot-source",
-             json_make("{'kernel_image_path':'/kernel','initrd_path':'/initrd','boot_args':%s}",
-                       arguments),
+             json_make(
+                 "{'kernel_image_path':'/fcvm/kernel','initrd_path':'/fcvm/initrd','boot_args':%s}",
+                 arguments),
              deadline) < 0 ||
-        add_drive(vm, "root", "/root", deadline) < 0 ||
+        add_drive(vm, "root", "/fcvm/root", deadline) < 0 ||
         (plan->disk >= 0 && add_drive(vm, "disk", PATH_DISK, deadline) < 0) ||
         call(vm, "PUT /network-interfaces/eth0",
              json_make("{'iface_id':'eth0','host_dev_name':%s,'guest_mac':%s}", GUEST_TAP,

@@ -83,13 +83,13 @@ static int gather_host(struct jail *jail, const char *const *paths)
 
 static int gather_all(struct jail *jail)
 {
-    static const char *const own[] = {"/root", "/kernel", "/initrd"};
+    static const char *const own[] = {"/fcvm/root", "/fcvm/kernel", "/fcvm/initrd"};
 
     const struct vm_plan *plan = jail->plan;
     bool own_faults = jail->launch->faults == FAULTS_OWN && access("/dev/userfaultfd", W_OK) == 0;
 
     for (size_t i = 0; i < COUNT(own); i++) {
-        AUTO_FREE char *source = xformat("%s%s", plan->folder, own[i]);
+        AUTO_FREE char *source = xformat("%s%s", plan->folder, strrchr(own[i], '/'));
         if (gather(jail, source, own[i], false) < 0)
             return -1;
     }
@@ -147,6 +147,9 @@ static int make_root(struct jail *jail)
 static int enter(void *context)
 {
     struct jail *jail = context;
+    off_t disk_bytes = jail->plan->disk < 0 ? 0 : lseek(FD_DISK, 0, SEEK_END);
+    rlim_t largest_file =
+        MAX((rlim_t)disk_bytes, jail->plan->restore ? 0 : jail->plan->memory_bytes);
 
     if (cgroup_enter(jail->plan->cgroup) < 0)
         return -1;
@@ -156,6 +159,7 @@ static int enter(void *context)
     setsid();
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){FILES_MAX, FILES_MAX});
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){largest_file, largest_file});
     if (make_root(jail) < 0 || become_nobody(jail->uid) < 0)
         return -1;
     if (jail->launch->faults == FAULTS_INJECTED && ptrace(PTRACE_TRACEME, 0, 0, 0) < 0)

@@ -94,7 +94,7 @@ static void add_devices(struct names *argv, const struct vm_plan *plan)
     add(argv, "-chardev", xformat("socket,id=api,fd=%d", FD_API));
     add(argv, "-mon", xstrdup("api,mode=control"));
     add(argv, "-drive",
-        xstrdup("id=root,if=none,format=raw,readonly=on,file=/root,file.locking=off"));
+        xstrdup("id=root,if=none,format=raw,readonly=on,file=/fcvm/root,file.locking=off"));
     add(argv, "-device", xstrdup("virtio-blk-device,drive=root"));
     if (plan->disk >= 0) {
         add(argv, "-drive",
@@ -147,8 +147,8 @@ static int start(struct vm *vm, double deadline)
     if (plan->restore) {
         add(&argv, "-incoming", xstrdup("defer"));
     } else {
-        add(&argv, "-kernel", xstrdup("/kernel"));
-        add(&argv, "-initrd", xstrdup("/initrd"));
+        add(&argv, "-kernel", xstrdup("/fcvm/kernel"));
+        add(&argv, "-initrd", xstrdup("/fcvm/initrd"));
         add(&argv, "-append", vm_kernel_arguments(vm, "port"));
     }
     struct launch launch = {argv.name, firmware, vm->file, -1, api, agent, FAULTS_NONE};

@@ -57,7 +57,7 @@ static void fuzz_http(const char *bytes, size_t length)
     if (http_take_head(&in, &head) <= 0)
         return;
     AUTO_FREE char *value = http_header(head, "Host");
-    AUTO_FREE char *acceptance = websocket_acceptance(head);
+    AUTO_FREE char *acceptance = websocket_acceptance(head, "proof");
     AUTO_FREE char *rewritten = proxy_rewrite(&proxy, head, "a.test", 80, &body);
     REQUIRE(strlen(head) + in.length == length && http_status(head) < 1000);
     REQUIRE(!value || !strpbrk(value, "\r\n"));

@@ -67,11 +67,12 @@ rm -f "$work/results.tar"
 truncate -s 64M "$work/results.tar"
 
 # The emulated counter is the host's, and a guest that has to measure its rate can hang.
+# Protection keys are off because QEMU loses them between guests, which crashes V8.
 rate=$(awk '/^cpu MHz/ { printf "%d", $4 * 1000; exit }' /proc/cpuinfo)
 cd "$work"
 # shellcheck disable=SC2046
 timeout "${FCVM_NESTED_SECONDS:-5400}" qemu-system-x86_64 -M microvm,x-option-roms=off,rtc=on \
-	-accel tcg,thread=multi -cpu max,la57=off -smp 2 -m 6G -nodefaults -display none -no-reboot -serial stdio \
+	-accel tcg,thread=multi -cpu max,la57=off,pku=off -smp 2 -m 6G -nodefaults -display none -no-reboot -serial stdio \
 	-global virtio-mmio.force-legacy=false -kernel outer/kernel -initrd initrd \
 	-append "console=ttyS0 quiet reboot=t panic=-1 pci=off tsc=reliable tsc_early_khz=$rate" \
 	$(disk root outer/root) $(disk payload payload.img) $(disk results results.tar) </dev/null | tee console

@@ -25,7 +25,8 @@ static int work(struct job *job)
            deadline = release_at + 120e3;
     AUTO_CDP struct cdp cdp;
 
-    if (cdp_connect(&cdp, json_string(job->request, "clone.cdp", ""), deadline) < 0)
+    if (cdp_connect(&cdp, json_string(job->request, "clone.cdp", ""),
+                    json_string(job->request, "clone.proof", NULL), deadline) < 0)
         return -1;
     while (now_ms() < release_at)
         if (cdp_step(&cdp, release_at) < 0 && now_ms() < release_at)

@@ -30,7 +30,8 @@ vmm_is_jailed() {
 	done
 	! is_real_root || [ "$(field "$vmm" Uid)" -gt 1879048192 ]
 	is "$(cut -d' ' -f2,4 "/proc/$vmm/mounts" | grep -v ' ro,' | cut -d' ' -f1 | xargs)" "/ /proc"
-	for path in etc home tmp sys var usr/bin/sh; do
+	grep '^Max file size  *0 ' "/proc/$vmm/limits"
+	for path in etc home sys var usr/bin/sh; do
 		[ ! -e "/proc/$vmm/root/$path" ]
 	done
 	is "$(find "/proc/$vmm/root/proc/" -maxdepth 1 -name '[0-9]*' | wc -l) $(wc -c <"/proc/$vmm/environ")" "1 0"

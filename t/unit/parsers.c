@@ -61,7 +61,7 @@ int main(void)
         ok(survives(&targets[i]), targets[i].name);
     test_limits();
     AUTO_FREE char *reply = websocket_acceptance(
-        "GET / HTTP/1.1\r\nsec-websocket-key:  dGhlIHNhbXBsZSBub25jZQ== \r\n\r\n");
+        "GET / HTTP/1.1\r\nsec-websocket-key:  dGhlIHNhbXBsZSBub25jZQ== \r\n\r\n", "proof");
     ok(strstr(reply, ": s3pPLMBiTxaQ9kYGzzhZRbK+xOo=\r\n"),
        "the handshake gives RFC 6455's answer");
     return tap_done();
