@@ -134,7 +134,7 @@ check-fast: deps-check
 
 check: check-fast
 	@$(MAKE) -s golden sites
-	$(PROVE) -j$$((($(JOBS) + 1) / 2)) t/5*.sh
+	$(PROVE) -j$$(($(JOBS) / 2 + 1)) t/5*.sh
 
 check-long: test-programs golden sites
 	$(PROVE) t/long/*.sh

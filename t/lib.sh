@@ -166,9 +166,9 @@ need_golden() {
 		cp -af "$baked/goldens" "$baked/store" "$FCVM_HOME"
 }
 
-# forge_manifest NAME FILTER: edits a golden's manifest and seals it, as if it were made that way.
+# forge_manifest NAME FILTER [HOME]: edits a manifest and seals it, as if it were made that way.
 forge_manifest() {
-	path=$(fc-golden show "$1" | jq -r .folder)/manifest.json
+	path=${3:-$FCVM_HOME}/goldens/$1/manifest.json
 	text=$(jq -c "del(.sha256) | $2" "$path")
 	echo "$text" | jq --arg sum "$(printf %s "$text" | sha256sum | cut -c-64)" '.sha256 = $sum' >"$path"
 }
