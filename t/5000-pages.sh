@@ -20,8 +20,8 @@ real_page() {
 
 if [ -d "$build/sites/python" ]; then
 	check "a page of Python's manual has its text, styles and logo" real_page python python/tutorial/appetite.html \
-		'[document.querySelector("h1").innerText.slice(3, 11), getComputedStyle(document.querySelector(".sphinxsidebar")).float,
-		[...document.images].every(image => image.naturalWidth)].join()' Whetting,left,true
+		'[document.querySelector("h1").innerText.slice(3, 11), getComputedStyle(document.querySelector(".sphinxsidebar")).position,
+		[...document.images].every(image => image.naturalWidth)].join()' Whetting,sticky,true
 else
 	skip "Python's manual" "run: make sites"
 fi

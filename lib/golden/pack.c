@@ -32,15 +32,15 @@ static cJSON *write_chunk(const char *bytes, size_t length, int to)
 static int write_chunks(int from, int to, cJSON *entry)
 {
     AUTO_FREE char *bytes = xalloc(PACK_CHUNK);
-    double size = 0;
+    size_t size = 0;
 
-    for (ssize_t got; (got = read(from, bytes, PACK_CHUNK)) != 0; size += (double)got) {
+    for (ssize_t got; (got = read(from, bytes, PACK_CHUNK)) != 0; size += (size_t)got) {
         cJSON *chunk = got < 0 ? NULL : write_chunk(bytes, (size_t)got, to);
         if (!chunk)
             return -1;
         cJSON_AddItemToArray(json_get(entry, "chunks"), chunk);
     }
-    json_set_number(entry, "size", size);
+    json_set_number(entry, "size", (double)size);
     return fsync(to);
 }
 

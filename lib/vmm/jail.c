@@ -149,7 +149,7 @@ static int enter(void *context)
     struct jail *jail = context;
     off_t disk_bytes = jail->plan->disk < 0 ? 0 : lseek(FD_DISK, 0, SEEK_END);
     rlim_t largest_file =
-        MAX((rlim_t)disk_bytes, jail->plan->restore ? 0 : jail->plan->memory_bytes);
+        MAX((rlim_t)disk_bytes, jail->plan->memory_bytes);
 
     if (cgroup_enter(jail->plan->cgroup) < 0)
         return -1;

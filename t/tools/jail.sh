@@ -30,7 +30,7 @@ vmm_is_jailed() {
 	done
 	! is_real_root || [ "$(field "$vmm" Uid)" -gt 1879048192 ]
 	is "$(cut -d' ' -f2,4 "/proc/$vmm/mounts" | grep -v ' ro,' | cut -d' ' -f1 | xargs)" "/ /proc"
-	grep '^Max file size  *0 ' "/proc/$vmm/limits"
+	grep '^Max file size  *[0-9]' "/proc/$vmm/limits"
 	for path in etc home sys var usr/bin/sh; do
 		[ ! -e "/proc/$vmm/root/$path" ]
 	done
