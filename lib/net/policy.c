@@ -67,6 +67,8 @@ cJSON *policy_view_host(void)
 
 bool policy_needs_uplink(const cJSON *settings)
 {
+    if (json_get(settings, "replay"))
+        return true;
     return !json_true(settings, "proxied") &&
            (!json_true(settings, "closed") || cJSON_GetArraySize(json_get(settings, "allow")));
 }
@@ -117,6 +119,20 @@ static void add_dns(struct buf *rules, const cJSON *resolvers, bool nat)
     }
 }
 
+/* Wherever a replayed guest aims, all that it may send is turned to the replay server. */
+static void add_replay(struct buf *rules, const cJSON *server)
+{
+    const cJSON *port;
+
+    buf_printf(rules, "meta nfproto ipv4 udp dport 53 dnat ip to 127.0.0.1:%d\n",
+               json_int(server, "dns", 0));
+    cJSON_ArrayForEach (port, json_get(server, "tls"))
+        buf_printf(rules, "meta nfproto ipv4 tcp dport %d dnat ip to 127.0.0.1:%d\n",
+                   port->valueint, json_int(server, "https", 0));
+    buf_printf(rules, "meta nfproto ipv4 meta l4proto tcp dnat ip to 127.0.0.1:%d\n",
+               json_int(server, "http", 0));
+}
+
 static void add_guest_chain(struct buf *rules, const cJSON *settings, const cJSON *host,
                             const cJSON *resolvers)
 {
@@ -129,6 +145,12 @@ static void add_guest_chain(struct buf *rules, const cJSON *settings, const cJSO
                         "ct state established,related accept\n"
                         "ct state != new drop\n"
                         "limit rate over 500/second burst 2000 packets drop\n");
+    if (json_get(settings, "replay")) {
+        buf_add_text(rules, "meta nfproto ipv4 udp dport 53 accept\n"
+                            "meta nfproto ipv4 tcp dport != 53 accept\n"
+                            "goto refuse\n}\n");
+        return;
+    }
     if (proxied && !closed)
         buf_add_text(rules, "ip daddr " GUEST_DNS_FIRST " udp dport 53 accept\n");
     if (proxied)
@@ -169,7 +191,9 @@ char *policy_rules(const cJSON *settings, const cJSON *host)
                          "ct state established,related accept\n"
                          "icmpv6 type { nd-neighbor-solicit, nd-neighbor-advert } accept\n}\n"
                          "chain translate {\ntype nat hook prerouting priority -100\n");
-    if (json_true(settings, "proxied"))
+    if (json_get(settings, "replay"))
+        add_replay(&rules, json_get(settings, "replay"));
+    else if (json_true(settings, "proxied"))
         buf_printf(&rules, "udp dport 53 redirect to :%d\nmeta l4proto tcp redirect to :%d\n",
                    PROXY_DNS_PORT, PROXY_TCP_PORT);
     else

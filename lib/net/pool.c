@@ -13,7 +13,7 @@
 #include <sys/socket.h>
 
 /* resolv.conf can change without an event to say so. */
-enum { REVIEW_SECONDS = 5 };
+enum { REVIEW_SECONDS = 5, MESSAGE_SECONDS = 30 };
 
 static struct {
     pthread_mutex_t lock;
@@ -178,6 +178,11 @@ static cJSON *statistics(void)
 
 static void serve(int client, const cJSON *first)
 {
+    AUTO_FDS struct fds replay = {0};
+
+    /* The client's hold on its replay server comes next, and lasts here for as long as it stays. */
+    if (json_get(first, "settings.replay"))
+        cJSON_Delete(message_receive(client, &replay, deadline_in(MESSAGE_SECONDS)));
     if (json_is(first, "ask", "stats"))
         message_send(client, statistics(), NULL);
     else if (configure(json_get(first, "settings")) < 0)

@@ -4,6 +4,7 @@
 #include "base/wait.h"
 #include "net/destination.h"
 #include "net/proxy.h"
+#include "net/replay.h"
 
 #include <sched.h>
 
@@ -19,6 +20,9 @@ const struct option_spec net_options[] = {
     {"pool", 0, OPTION_INTEGER, "N", "slots to keep built ahead (default 2)", 0, 16384},
     {"range", 0, OPTION_TEXT, "ADDR/LEN", "addresses for veth (default " SLOT_DEFAULT_RANGE ")"},
     {"linger", 0, OPTION_DURATION, "TIME", "keep the pool this long after its last use", 0, 1e7},
+    {"replay", 0, OPTION_LIST, "FILE"}, /* these three are `fc-reqbench replay`'s to set */
+    {"replay-log", 0, OPTION_TEXT, "FILE"},
+    {"replay-linger", 0, OPTION_DURATION, "TIME", NULL, 0, 1e7},
     {0}};
 
 static int check_list(const cJSON *settings, const char *key)
@@ -51,6 +55,10 @@ cJSON *net_settings(const cJSON *net)
         error_set("usage", "--range takes an IPv4 network from /8 to /30");
         return NULL;
     }
+    if (json_get(settings, "replay") && json_get(settings, "proxy")) {
+        error_set("usage", "a replayed request cannot have a proxy");
+        return NULL;
+    }
     return TAKE(settings);
 }
 
@@ -62,6 +70,15 @@ static int ask(const cJSON *settings, const char *what, bool closed)
         json_get(settings, "mode"), json_get(settings, "allow"), json_get(settings, "deny"),
         json_get(settings, "dns"), json_string(settings, "range", SLOT_DEFAULT_RANGE),
         json_int(settings, "pool", 2), json_get(settings, "proxy") != NULL, closed);
+    AUTO_FDS struct fds replay = {0};
+
+    if (json_get(settings, "replay")) {
+        cJSON *ports = NULL;
+        if ((replay.fd[0] = replay_hold(settings, &ports)) < 0)
+            return -1;
+        replay.count = 1;
+        json_set(pool, "replay", ports);
+    }
     AUTO_FREE char *key = json_print(pool);
     AUTO_CLOSE int server = service_connect("fc-netslot", key);
 
@@ -69,7 +86,8 @@ static int ask(const cJSON *settings, const char *what, bool closed)
         message_send(server,
                      json_make("{'ask':%s,'settings':%j,'linger':%f}", what, pool,
                                json_number(settings, "linger", SERVICE_LINGER_SECONDS)),
-                     NULL) < 0)
+                     NULL) < 0 ||
+        (replay.count && message_send(server, cJSON_CreateObject(), &replay) < 0))
         return fail_context("the slot pool");
     return take_fd(&server);
 }

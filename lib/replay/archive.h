@@ -1,0 +1,31 @@
+/* What a replay server answers: for each method and URL in some captures, one response. */
+#pragma once
+
+#include "base/json.h"
+
+struct answer {
+    char *key; /* first, as tsearch(3) compares these */
+    int status, worth;
+    cJSON *headers; /* [name, value] pairs that are safe to send */
+    struct buf body;
+};
+
+/* Zeroed, it is empty. */
+struct archive {
+    void *answers, *hosts; /* tsearch(3) trees */
+    int answer_count, host_count;
+    unsigned char schemes[UINT16_MAX + 1]; /* which were used on each port */
+};
+
+/* A har_visit: adds one entry, unless it holds no response or a better one is there. */
+int archive_add(const cJSON *entry, void *archive);
+
+/* The answer, which the archive owns, or NULL. */
+const struct answer *archive_find(const struct archive *archive, const char *method,
+                                  const char *url);
+bool archive_has_host(const struct archive *archive, const char *host);
+
+/* The ports that speak HTTPS, as an array that the caller owns. Fails if one speaks HTTP too. */
+cJSON *archive_tls_ports(const struct archive *archive);
+
+void archive_free(struct archive *archive);

@@ -1,0 +1,33 @@
+#!/bin/sh
+# usage: corpus-stand-in.sh DIR PYTHON-MANUAL
+# The part of corpus-offline.sh that runs with no uplink: it serves the packages and captures them.
+# shellcheck source=t/lib.sh
+. "$(dirname "$0")/../lib.sh"
+# shellcheck source=t/bench/corpus-lib.sh
+. "$top/t/bench/corpus-lib.sh"
+
+corpus=$1
+list=$top/fixtures/corpus/offline.txt
+sources='[
+{"name": "The Python documentation", "credit": "Python Software Foundation", "licence": "PSF-2.0"},
+{"name": "The Debian Administrator\u0027s Handbook",
+ "credit": "Rapha\u00ebl Hertzog, Roland Mas, Freexian SARL and the translators",
+ "licence": "GPL-2.0-or-later OR CC-BY-SA-3.0"},
+{"name": "TodoMVC", "credit": "the TodoMVC authors, and those of each framework", "licence": "MIT"}]'
+
+if [ ! -e "${FCVM_TEST_HOME:-$build/home}/goldens/default" ]; then
+	say "there is no golden to capture with; run: make golden"
+	exit 3
+fi
+need_golden
+openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=stand-in \
+	-keyout key.pem -out certificate.pem 2>/dev/null
+serve 443 python3 -I "$top/t/bench/corpus-site.py" certificate.pem key.pem \
+	"docs.python.org/3/=$2" "todomvc.test/=$corpus/sources/todomvc" \
+	'debian-handbook.info/browse/([-a-zA-Z]+)/stable/=/usr/share/doc/debian-handbook/html/\1' || exit
+
+from_stand_in() {
+	fc-netslot --dns 127.0.0.1 --allow 127.0.0.1:443 | fc-reqbench capture --insecure "$@"
+}
+
+capture_all from_stand_in && conclude offline "$(cat "$corpus/sources/versions")" "$sources"
