@@ -1,0 +1,86 @@
+#!/bin/sh
+# The replay server, asked from the host.
+# shellcheck source=t/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+jq -n 'def entry($url; $response): {request: {method: "GET", url: $url}, response: ({status: 200} + $response)};
+	{log: {entries: [
+	entry("https://a.test/"; {content: {text: "a\u0000b"}, headers: [{name: "content-encoding", value: "br"}]}),
+	entry("https://a.test:8443//x?q=a|b"; {content: {text: "/wA=", encoding: "base64"}}),
+	entry("http://b.test/"; {status: 301, redirectURL: "https://a.test/"}),
+	entry("http://b.test/big"; {content: {text: ("x" * 3000000)}}),
+	entry("data:,a"; {})]}}' >x.har
+{ printf '\357\273\277' && cat x.har; } | gzip >x.har.gz
+
+# start OPTION...: leaves a replayed request in "line".
+start() {
+	echo https://a.test/ | fc-reqbench replay "$@" >line
+	ports=$(jq -r '.replay | "\(.http) \(.https)"' line)
+}
+
+get() {
+	curl -skm 20 --connect-to ":80:127.0.0.1:${ports% *}" --connect-to "::127.0.0.1:${ports#* }" "$@"
+}
+
+answers() {
+	start --log log x.har.gz
+	holds line '.[0] | .options.insecure and .net.replay == ["'"$PWD"'/x.har.gz"]'
+	is "$(get --compressed -L http://b.test/ 'https://a.test:8443//x?q=a|b' | od -An -tx1)" " 61 00 62 ff 00"
+	is "$(get http://b.test/big | wc -c)" 3000000
+	is "$(get -I -o /dev/null -w '%{http_code}' http://b.test/big --next -sm 20 \
+		"http://127.0.0.1:${ports% *}/" -H 'Host: b.test' -w '%{http_code}')" 200301
+	is "$(get -w '%{http_code}' http://a.test/ https://c.test/)" 404404
+	is "$(get -w '%{http_code}' -d a https://a.test/)" 404
+	busybox nslookup -type=a A.test "127.0.0.1:$(jq .replay.dns line)" | grep 192.0.2.1
+	fc-reqbench replay --stats >stats
+	holds stats '.[0] | [.hits, .misses, .lookups] == [6, 3, 1]'
+	holds log 'length == 10 and all(.v == 1 and (.at / 1000 - now | fabs) < 60) and
+		(.[1] | [.kind, .host, .url, .status, .hit] == ["https", "a.test", "https://a.test/", 200, true]) and
+		(.[6] | [.kind, .status, .hit] == ["http", 404, false]) and
+		(.[9] | [.kind, .host, .hit] == ["dns", "a.test", true])'
+	get --request-target "$(printf '/\033[2J\302\233')" http://b.test/
+	holds log '.[-1].url == "http://b.test/%1B[2J%C2%9B"'
+	grep '^CapEff:.0*$' "/proc/$(jq .replay.pid line)/status"
+}
+check "hits, misses and names are answered, counted and logged" answers
+
+lifetime() {
+	start --linger 1 x.har
+	first=$(jq .replay.pid line)
+	start --linger 1 ./x.har
+	is "$(jq .replay.pid line)" "$first"
+	echo >>x.har
+	start --linger 0 x.har
+	[ "$(jq .replay.pid line)" != "$first" ]
+	eventually 10 ended "$first"
+}
+check "a server is shared until its file changes, and then ends" lifetime
+
+# refuses STATUS TEXT ARGUMENT...
+refuses() {
+	status=$1 text=$2
+	shift 2
+	exits "$status" fc-reqbench "$@" 2>err
+	has err "$text"
+}
+
+bad_input() {
+	head -c 200 x.har.gz >cut.har.gz
+	head -c 200 x.har >cut.har
+	echo '{}' >other.json
+	sed 's|/wA=|*|' x.har >base64.har
+	sed 's|http://b.test/big|http://b.test:8443/|' x.har >ports.har
+	refuses 1 "cut.har.gz: its gzip data is damaged" replay cut.har.gz
+	refuses 1 "cut short in entry 1" replay cut.har
+	refuses 1 "no log.entries" replay other.json
+	refuses 1 "entry 2: its body: malformed base64" replay base64.har
+	refuses 1 "HTTP and HTTPS on port 8443" replay ports.har
+	refuses 2 "cannot read none.har" replay none.har
+	refuses 2 "both a capture and the log" replay --log x.har x.har
+	refuses 1 "no original" fidelity x.har.gz
+	echo '{"url":"http://b.test/","options":{"proxy":"http://p.test"}}' |
+		refuses 1 "cannot have a proxy" replay x.har.gz
+}
+check "bad files and requests are refused by name" bad_input
+
+done_testing
