@@ -1,0 +1,79 @@
+#include "bench/load_proxy.h"
+
+#include "base/http.h"
+#include "base/tcp.h"
+#include "base/text.h"
+#include "base/wait.h"
+
+#include <pthread.h>
+
+enum { REQUEST_SECONDS = 600, WORD_MAX = 64 };
+
+static const char page[] =
+    "<!doctype html><meta charset=utf-8><title>Load</title><link rel=icon href=data:,>"
+    "<body style='font:18px sans-serif'><h1>waiting</h1><ol></ol><script>"
+    "for (let i = 0; i < 30; i++) document.querySelector('ol').innerHTML += `<li>Row ${i}`;"
+    "document.querySelector('h1').textContent = '" LOAD_TEXT "' + '%.*s';</script>";
+
+static char *response_to(const char *head)
+{
+    const char *path = starts_with(head, "GET " LOAD_SITE) ? head + strlen("GET " LOAD_SITE)
+                       : starts_with(head, "GET /")        ? head + strlen("GET /")
+                                                           : "";
+    size_t length = strspn(path, "0123456789abcdef");
+    bool found = length && length <= WORD_MAX && path[length] == ' ';
+    AUTO_FREE char *body = found ? xformat(page, (int)length, path) : xstrdup("");
+
+    return xformat("HTTP/1.1 %s\r\nContent-Type: text/html\r\nContent-Length: %zu\r\n"
+                   "Connection: close\r\n\r\n%s",
+                   found ? "200 OK" : "404 Not Found", strlen(body), body);
+}
+
+static void *attend(void *argument)
+{
+    static const char tunnel[] = "HTTP/1.1 200 OK\r\n\r\n";
+    AUTO_CLOSE int client = (int)(intptr_t)argument;
+    double deadline = deadline_in(REQUEST_SECONDS);
+    AUTO_BUF struct buf in = {0};
+    AUTO_FREE char *head = http_read_head(client, &in, deadline);
+
+    if (head && starts_with(head, "CONNECT load.test:80 ")) {
+        free(TAKE(head));
+        if (write_all(client, tunnel, strlen(tunnel), deadline) == 0)
+            head = http_read_head(client, &in, deadline);
+    }
+    AUTO_FREE char *response = head ? response_to(head) : NULL;
+    if (response)
+        write_all(client, response, strlen(response), deadline);
+    return NULL;
+}
+
+static int detach(void *(*work)(void *), int fd)
+{
+    pthread_t thread;
+
+    errno = pthread_create(&thread, NULL, work, (void *)(intptr_t)fd);
+    if (!errno)
+        return pthread_detach(thread);
+    close_fd(&fd);
+    return fail_errno("cannot start a thread");
+}
+
+static void *accept_all(void *argument)
+{
+    int listener = (int)(intptr_t)argument;
+
+    while (wait_fd(listener, POLLIN, NO_DEADLINE) == 0) {
+        int client = tcp_accept(listener);
+        if (client >= 0)
+            detach(attend, client);
+    }
+    return NULL;
+}
+
+int load_proxy_start(void)
+{
+    int port = 0, listener = inet_listen("127.0.0.1", SOCK_STREAM, &port);
+
+    return listener < 0 || detach(accept_all, listener) < 0 ? -1 : port;
+}
