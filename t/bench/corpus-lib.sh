@@ -46,6 +46,9 @@ conclude() {
 		fc-reqbench fidelity "$file" </dev/null |
 			jq -c --arg sum "$sum" --arg file "${file##*/}" '.file = $file | .sha256 = $sum' >>"$results"
 	done <"$list"
+	[ ! -f "$corpus/urls.txt" ] || grep -vxFf "$list" "$corpus/urls.txt" | while read -r url; do
+		rm -f "$(capture_of "$url")"
+	done
 	cp "$list" "$corpus/urls.txt"
 	jq -s --arg name "$1" --argjson packages "$2" --argjson sources "$3" --rawfile list "$list" \
 		--arg date "$(date -u +%F)" '

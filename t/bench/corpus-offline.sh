@@ -12,14 +12,16 @@ todomvc=0.1.1
 
 mkdir -p "$corpus/sources"
 "$top/.ci/install.sh" jq openssl python3 iproute2 python3-doc debian-handbook >&2
-if [ ! -d "$corpus/sources/todomvc" ]; then
+apps=$(sed -n 's|^https://todomvc.test/|package/|p' "$list")
+if [ "$(cat "$corpus/sources/todomvc/unpacked" 2>/dev/null)" != "$todomvc $apps" ]; then
 	command -v npm >/dev/null || "$top/.ci/install.sh" npm >&2
 	cd "$corpus/sources"
 	say "fetching todomvc $todomvc"
-	[ -f todomvc-$todomvc.tgz ] || npm pack --loglevel error todomvc@$todomvc >/dev/null
-	# shellcheck disable=SC2046
-	tar -xzf todomvc-$todomvc.tgz package/license.md package/learn.json \
-		$(sed -n 's|^https://todomvc.test/|package/|p' "$list")
+	npm pack --loglevel error todomvc@$todomvc >/dev/null
+	rm -rf package todomvc
+	# shellcheck disable=SC2086
+	tar -xzf todomvc-$todomvc.tgz package/license.md package/learn.json $apps
+	echo "$todomvc $apps" >package/unpacked
 	mv package todomvc
 	rm todomvc-$todomvc.tgz
 fi
