@@ -39,8 +39,10 @@ const struct option_spec rig_page_options[] = {
 
 static double load_now(void)
 {
-    double load;
-    return getloadavg(&load, 1) == 1 ? stats_round(load) : NAN;
+    AUTO_BUF struct buf text = {0};
+
+    return file_read(AT_FDCWD, "/proc/loadavg", KIB, &text) < 0 ? NAN
+                                                                : strtod(buf_text(&text), NULL);
 }
 
 double rig_timeout(const struct rig *rig)

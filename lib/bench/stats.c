@@ -4,6 +4,9 @@
 
 enum { RESAMPLES = 4000, BISECTIONS = 60 };
 
+/* The whole range of fewer values holds their population's median less than 95% of the time. */
+enum { INTERVAL_LEAST = 6 };
+
 static const double tail = 0.025;
 
 void sample_add(struct sample *sample, double value)
@@ -100,7 +103,7 @@ static double resampled_median(const double *sorted, size_t count, uint64_t *sta
 static struct interval bootstrap(const struct sample *before, const struct sample *after,
                                  uint64_t seed)
 {
-    if (after->count < 2 || (before && before->count < 2))
+    if (after->count < INTERVAL_LEAST || (before && before->count < INTERVAL_LEAST))
         return (struct interval){NAN, NAN};
     AUTO_FREE double *first = before ? sorted_values(before) : NULL;
     AUTO_FREE double *second = sorted_values(after);

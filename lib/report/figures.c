@@ -117,7 +117,7 @@ static void draw_sites(struct buf *page, const cJSON *arms, const cJSON *record)
             AUTO_FREE char *high = report_number(json_number(row, "ms.high", NAN));
             int count = json_int(row, "ms.n", 0);
             buf_printf(page, "<td>%s<small>", median);
-            if (count > 1)
+            if (cJSON_IsNumber(json_get(row, "ms.low")))
                 buf_printf(page, "%s to %s, ", low, high);
             buf_printf(page, "n=%d</small>", count);
         }

@@ -20,6 +20,7 @@ static const char head[] =
     ".bars td{border:0}.bar{width:100%;text-align:left}.bar i{float:left;height:20px}\n"
     ".key{margin-right:.6em;white-space:nowrap}th .key{margin:0;font-size:12px}\n"
     ".key i{display:inline-block;width:.8em;height:.8em;margin-right:.3em}\n"
+    "th .key i{display:block;width:100%;height:6px}\n"
     ".passed{color:#2f855a}.failed{color:#c53030;font-weight:bold}\n"
     "text{font-size:12px;fill:#5a6678;text-anchor:middle}.end{text-anchor:end}\n"
     ".grid{stroke:#dde2ea}circle{fill:currentColor;opacity:.75}\n"

@@ -7,7 +7,7 @@ campaign=chromium-corpus needs_corpus=yes
 . "$(dirname "$0")/campaign.sh"
 
 requests=${FCVM_REQUESTS:-200}
-say "the default arms take about $((requests * $(by_speed 2 30) / 60 + 1)) minutes at this size"
+say "the default arms take about $((requests * $(by_speed 2 20) / 60 + 1)) minutes at this size"
 measure run "$records" --corpus "$FCVM_CORPUS" -n "$requests" --warmups "${FCVM_WARMUPS:-2}" \
 	${FCVM_ARMS:+--arms "$FCVM_ARMS"} ${FCVM_SEED:+--seed "$FCVM_SEED"}
 conclude "$records"

@@ -1,0 +1,77 @@
+#!/bin/sh
+# fc-reqbench run, on the tiny guest.
+# shellcheck source=t/lib.sh
+. "$(dirname "$0")/lib.sh"
+# shellcheck source=t/tools/tiny.sh
+. "$top/t/tools/tiny.sh"
+
+run() {
+	fc-reqbench run --busy-host --warmups 1 "$@"
+}
+
+nothing_is_left() {
+	! grep -qszF "FCVM_HOME=$FCVM_HOME/bench/" /proc/[0-9]*/environ && [ -z "$(ls "$FCVM_HOME/bench")" ]
+}
+
+echo '<p>a</p>' >page.html
+
+measures() {
+	run -o a --arms no-render -n 6 --seed 7 --revision abc page.html http://me:hunter2@a.test/
+	holds a/record.jsonl '(.[0] | .sites == ["page.html", "http://me@a.test/"] and .settings.seed == 7 and
+			.source == {revision: "abc", clean: false} and .golden.vmm == "firecracker" and .seal.problem == null)
+		and .[-1].seal == .[0].seal and (.[1:-1] | map(.warmup) == [true] + [range(6) | null] and
+			all((.stages | add) - .ms | fabs < 1) and all(.teardown_ms > 0 and .load >= 0) and
+			all(.cpu.ms > .cpu.servers_ms and .cpu.servers_ms > 0))'
+	is "$(jq -r 'select(.v).seal.programs."fc-clone"' a/record.jsonl)" "$(sha256sum <"$build/bin/fc-clone" | cut -c-64)"
+	lacks a/record.jsonl "$scratch"
+	nothing_is_left
+	cp a/record.jsonl before
+	exits 2 run -o a --arms no-render page.html
+	cmp before a/record.jsonl
+}
+check "stages add up, servers' CPU is counted, and the record has no secrets" measures
+
+# The load is faked in a mount namespace of the check's own.
+busy() {
+	exits 5 unshare --mount sh -c 'echo 2.01 0 0 1/1 1 >loadavg && mount --bind loadavg /proc/loadavg &&
+		exec fc-reqbench run -o busy page.html' 2>err
+	has err "load is 2.01"
+	[ ! -e busy ]
+}
+check "it does not start on a busy host" busy
+
+has_lines() {
+	[ -f "$1" ] && [ "$(wc -l <"$1")" -ge "$2" ]
+}
+
+killed() {
+	fc-reqbench run --busy-host -o killed --arms no-render -n 100000 about:blank &
+	eventually 60 has_lines killed/record.jsonl 5
+	kill -KILL $!
+	eventually 60 nothing_is_left
+	exits 5 fc-reqbench analyze killed >out
+	holds out '.[0] | .arms."no-render".ms.n >= 2 and .failures.failed == 0 and (.gates.complete.passed | not)'
+}
+check "a killed run keeps what it measured, and leaves nothing running" killed
+
+# refuses TEXT OPTION...
+refuses() {
+	text=$1
+	shift
+	exits 2 fc-reqbench "$@" 2>err
+	has err "$text"
+}
+
+mistakes() {
+	refuses 'no arm "shot"' run -o x --arms html,shot page.html
+	refuses "count of html" run -o x --arms html:0 page.html
+	refuses "give -o DIR" run page.html
+	refuses "no pages" run -o x
+	refuses "page 2: cannot open" run -o x page.html missing.html
+	refuses "--rate takes a number" load -o x --rate 1,fast
+	refuses "needs --burst" load -o x --restores 1,2
+	[ ! -e x ]
+}
+check "mistakes are named before anything runs" mistakes
+
+done_testing
