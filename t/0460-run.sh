@@ -67,7 +67,7 @@ mistakes() {
 	refuses "count of html" run -o x --arms html:0 page.html
 	refuses "give -o DIR" run page.html
 	refuses "no pages" run -o x
-	refuses "page 2: cannot open" run -o x page.html missing.html
+	refuses "operand 2: cannot open" run -o x page.html missing.html
 	refuses "--rate takes a number" load -o x --rate 1,fast
 	refuses "needs --burst" load -o x --restores 1,2
 	[ ! -e x ]

@@ -11,7 +11,7 @@ arms() {
 	exits 1 fc-reqbench run --busy-host -o a --warmups 0 --seed 3 --arms host-warm:3,host-cold:1 \
 		--replay a.har https://a.test/ https://a.test/missing
 	jq -c 'select(.type == "attempt")' a/record.jsonl >attempts
-	is "$(jq -j '"\(.arm):\(.site):\(.error.code) "' attempts)" "ORDER"
+	is "$(jq -j '"\(.arm):\(.site):\(.error.code) "' attempts)" "host-warm:1:http host-warm:0:null host-cold:0:null host-warm:0:null "
 	holds attempts 'map(select(.ms)) | all(((.stages | add) - .ms | fabs < 1) and .bytes > 1000 and .cpu.ms > 20)'
 	holds a/record.jsonl 'map(select(.type == "thumbnail").site) == [0] and any(.captured == 3)'
 	fc-reqbench report a

@@ -177,9 +177,9 @@ static void describe_load(cJSON *analysis, const cJSON *record)
 static void describe_memory(cJSON *analysis, const cJSON *record)
 {
     static const char *const sides[] = {"clones", "host"};
-    static const char *const figures[] = {"pss_mib",      "available_mib",  "pss_anon_mib",
-                                          "pss_file_mib", "shmem_mib",      "kernel_mib",
-                                          "processes",    "unexplained_mib"};
+    static const char *const figures[] = {"pss_mib",      "available_mib",   "pss_anon_mib",
+                                          "pss_file_mib", "shmem_mib",       "kernel_mib",
+                                          "processes",    "unexplained_mib", "guest_private_mib"};
     const cJSON *lines = json_get(record, "point");
 
     for (size_t s = 0; s < COUNT(sides); s++) {

@@ -98,6 +98,19 @@ static int check_all_alive(const struct density *density)
     return 0;
 }
 
+/* The guests' part of the PSS, apart from the VMMs' own: an emulator's translated code is large. */
+static double guests_private_mib(const struct density *density)
+{
+    double mib = 0;
+
+    for (size_t i = 0; i < density->count; i++) {
+        AUTO_JSON cJSON *status =
+            cdp_ask_keeper(density->held[i], false, rig_deadline(density->rig));
+        mib += json_number(status, "usage.private_mib", NAN);
+    }
+    return mib;
+}
+
 /*
  * PSS counts mapped file pages, which MemAvailable takes to be free; it misses shared memory that
  * nobody has mapped, and the kernel's own. What is left over after those is unexplained.
@@ -110,6 +123,8 @@ static void add_figures(cJSON *point, const struct density *density)
     double shmem = now.shmem - density->empty.shmem, kernel = now.kernel - density->empty.kernel;
 
     json_merge(point, pss);
+    if (density->clones)
+        json_set_number(point, "guest_private_mib", stats_round(guests_private_mib(density)));
     json_set_number(point, "available_mib", stats_round(taken));
     json_set_number(point, "shmem_mib", stats_round(shmem));
     json_set_number(point, "kernel_mib", stats_round(kernel));

@@ -93,8 +93,7 @@ static int make_home(struct rig *rig)
 static int add_request(struct rig *rig, const cJSON *given)
 {
     if (json_get(given, "error"))
-        return fail("usage", "page %d: %s", json_int(given, "seq", 0),
-                    json_string(given, "error.message", ""));
+        return fail("usage", "%s", json_string(given, "error.message", ""));
     cJSON *request = json_make("{'url':%s,'golden':{'name':%s},'mem':{},'net':{}}",
                                json_string(given, "url", ""),
                                json_string(rig->options, "golden", GOLDEN_DEFAULT));

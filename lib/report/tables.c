@@ -136,6 +136,7 @@ static void add_memory_tables(cJSON *tables, const cJSON *analysis)
               json_get(analysis, "sides"),
               (struct column[]){{"side", "%s"},
                                 {"anonymous PSS", "pss_anon_mib.slope"},
+                                {"(of it, the guest's)", "guest_private_mib.slope"},
                                 {"shared memory", "shmem_mib.slope"},
                                 {"kernel", "kernel_mib.slope"},
                                 {"unexplained", "unexplained_mib.slope"},
@@ -173,8 +174,9 @@ cJSON *report_warnings(const cJSON *analysis)
     cJSON *warnings = cJSON_CreateArray();
 
     if (json_true(analysis, "emulated"))
-        add_text(warnings, "UNDER EMULATION: the guest's CPU was software. These times say nothing "
-                           "about a host with KVM.");
+        add_text(warnings,
+                 "UNDER EMULATION: the guest's CPU was software. These figures say little "
+                 "about a host with KVM.");
     if (!json_true(analysis, "publishable"))
         add_text(warnings, "NOT PUBLISHABLE: not every gate was passed.");
     return warnings;

@@ -19,7 +19,7 @@ static const char *const lines[] = {
 
 static cJSON *hostile_value(const char *key)
 {
-    static const char *const values[] = {"null", "[1,[]]", "{'<script>':{}}", "-1e300", "1e300",
+    static const char *const values[] = {"null", "[1,[]]", "{'<script>':{}}",     "-1e300", "1e300",
                                          "0",    "1e-300", "'<script>\\u001b[2J'"};
     cJSON *value = json_make(values[pick(COUNT(values))]);
 
