@@ -11,7 +11,7 @@ BUILD_PACKAGES = gcc make libc6-dev pkgconf libcjson-dev libnl-route-3-dev libnl
 RUN_PACKAGES = qemu-system-x86 slirp4netns erofs-utils e2fsprogs cpio kmod lz4 xz-utils zstd
 CHECK_PACKAGES = perl jq python3 curl openssl iproute2 nftables util-linux procps nginx-light \
 	busybox xfsprogs imagemagick chromium-headless-shell python3-doc fonts-noto-cjk fonts-noto-core \
-	fonts-noto-color-emoji poppler-utils libjpeg-turbo-progs
+	fonts-noto-color-emoji poppler-utils libjpeg-turbo-progs haproxy parallel openssh-server
 LINT_PACKAGES = clang clang-format clang-tidy libclang-rt-dev shellcheck mandoc
 
 FCVM_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -DFCVM_VERSION='"$(VERSION)"' -Ilib \
@@ -34,7 +34,7 @@ LIB_SOURCES = $(wildcard lib/*/*.c)
 UNIT_TESTS = $(patsubst t/unit/%.c,$(B)/unit/%.t,$(wildcard t/unit/*.c))
 TEST_TOOLS = $(patsubst t/tools/%.c,$(B)/tools/%,$(wildcard t/tools/*.c))
 
-.PHONY: all install deps deps-check deps-lint golden sites demo test-programs check check-fast check-long \
+.PHONY: all install deps deps-check deps-lint golden sites clients demo test-programs check check-fast check-long \
 	check-nested fuzz fuzzer lint format clean
 .SECONDARY:
 .SECONDEXPANSION:
@@ -76,9 +76,10 @@ $(B)/tools/%: $(B)/obj/t/tools/%.o $(B)/libfcvm.a
 	@mkdir -p $(@D)
 	$(CC) $(LDFLAGS) -o $@ $^ $(LIBS)
 
-$(B)/tiny/kernel: $(wildcard t/tiny/*) lib/agent/protocol.h
+$(B)/lean/kernel: TINY_FLAGS = -DLEAN
+$(B)/tiny/kernel $(B)/lean/kernel: $(wildcard t/tiny/*) lib/agent/protocol.h
 	@mkdir -p $(@D)
-	$(CC) -Ilib -Wall -Wextra -Werror -O1 -ffreestanding -nostdlib -static -fno-pic -no-pie \
+	$(CC) $(TINY_FLAGS) -Ilib -Wall -Wextra -Werror -O1 -ffreestanding -nostdlib -static -fno-pic -no-pie \
 		-mgeneral-regs-only -fno-stack-protector -fcf-protection=none \
 		-Wl,-Ttext-segment=0x100000,--build-id=none -o $@ $(filter %.c,$^)
 	truncate -s 4096 $(@D)/initrd $(@D)/root
@@ -90,7 +91,7 @@ install: all
 		man/*.$(section) &&) :
 
 test-programs: all $(UNIT_TESTS) $(TEST_TOOLS)
-test-programs: $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)),$(B)/tiny/kernel)
+test-programs: $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)),$(B)/tiny/kernel $(B)/lean/kernel)
 
 deps: PACKAGES = $(BUILD_PACKAGES) $(RUN_PACKAGES)
 deps-check: PACKAGES = $(BUILD_PACKAGES) $(RUN_PACKAGES) $(CHECK_PACKAGES)
@@ -119,6 +120,11 @@ sites:
 		tar -xzf todomvc-0.1.1.tgz -C todomvc --strip-components=1 package/examples/vanillajs && \
 		rm todomvc-0.1.1.tgz; }; }
 
+# Other people's CDP clients, for the tests of fc-clone serve, which skip without them.
+clients:
+	@[ -d $(B)/clients/node_modules ] || ! command -v npm >/dev/null || npm install --silent \
+		--ignore-scripts --prefix $(B)/clients playwright-core@1 puppeteer-core@24 || :
+
 demo: deps
 	@$(MAKE) -s -j$(JOBS) golden
 	$(IN_BUILD) sh -c 'fc-clone fixtures/pages/light.html | fc-cdp-shot -o $(B)/demo.jpg'
@@ -133,7 +139,7 @@ check-fast: deps-check
 	$(PROVE) -j$$(($(JOBS) + 1)) $(FAST_TESTS)
 
 check: check-fast
-	@$(MAKE) -s golden sites
+	@$(MAKE) -s golden sites clients
 	$(PROVE) -j$$(($(JOBS) / 2 + 1)) t/5*.sh
 
 check-long: test-programs golden sites

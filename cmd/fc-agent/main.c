@@ -17,6 +17,7 @@ enum { HOST, LISTENER, CHILDREN, FROM_BROWSER, TO_BROWSER, COMMANDS };
 static struct {
     int fd, listener;
     struct buf in, out;
+    bool hushed;
 } host = {-1, -1};
 
 static struct browser browser = {.to = -1, .from = -1};
@@ -89,7 +90,11 @@ static void reply(int result)
 static void handle(const struct frame *frame)
 {
     if (frame->type == FRAME_HELLO) {
+        host.hushed = false;
         reply(snapshot_resume(frame));
+    } else if (frame->type == FRAME_HUSH) {
+        host.hushed = true;
+        reply(0);
     } else if (frame->type == FRAME_CDP) {
         buf_add(&browser.pending, frame->payload, frame->length);
     } else if (frame->type == FRAME_BROWSER || frame->type == FRAME_QUIESCE) {
@@ -139,11 +144,11 @@ static void reap(int signals)
 
 static void turn(int signals)
 {
-    bool may_read = host.out.length < BACKLOG_MAX;
+    bool may_read = host.out.length < BACKLOG_MAX && !host.hushed;
     struct pollfd fds[COMMANDS + COMMANDS_MAX * FDS_PER_COMMAND] = {
         [HOST] = {host.fd, host.out.length ? POLLIN | POLLOUT : POLLIN, 0},
         [LISTENER] = {host.listener, POLLIN, 0},
-        [CHILDREN] = {signals, POLLIN, 0},
+        [CHILDREN] = {host.hushed ? -1 : signals, POLLIN, 0},
         [FROM_BROWSER] = {may_read ? browser.from : -1, POLLIN, 0},
         [TO_BROWSER] = {browser.pending.length ? browser.to : -1, POLLOUT, 0}};
 
@@ -154,9 +159,9 @@ static void turn(int signals)
         hear_host();
     if (fds[LISTENER].revents)
         accept_host();
-    if (fds[FROM_BROWSER].revents)
+    if (fds[FROM_BROWSER].revents && !host.hushed)
         hear_browser();
-    if (fds[CHILDREN].revents)
+    if (fds[CHILDREN].revents && !host.hushed)
         reap(signals);
     if (buf_flush(&browser.pending, browser.to) < 0)
         buf_free(&browser.pending);

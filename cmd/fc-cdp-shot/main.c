@@ -8,7 +8,8 @@ enum { CDP_JOBS = 4, CLONE_JOBS = 4096 };
 static const struct option_spec own_options[] = {
     {"output", 'o', OPTION_TEXT, "FILE", "write one request's capture to FILE, or - for stdout"},
     {"dir", 'd', OPTION_TEXT, "DIR", "write files named after their URLs in DIR (default .)"},
-    {"cdp", 0, OPTION_TEXT, "URL", "drive this Chromium, not clones: ws://... or http://HOST:PORT"},
+    {"cdp", 0, OPTION_TEXT, "URL",
+     "drive this Chromium, not clones: ws://..., http://HOST:PORT or @FILE"},
     {"jobs", 'j', OPTION_INTEGER, "N", "pages at once with --cdp (default 4)", 1, 256},
     {0}};
 
@@ -35,7 +36,9 @@ static int check(const cJSON *options, const struct names *operands)
 static int run(const cJSON *given, const struct names *operands)
 {
     AUTO_JSON cJSON *options = json_copy(given);
-    cJSON *settings = check(given, operands) < 0 ? NULL : settings_make(NULL, given);
+    cJSON *settings = options_read_file(options, "cdp") < 0 || check(options, operands) < 0
+                          ? NULL
+                          : settings_make(NULL, given);
 
     if (!settings)
         return -1;

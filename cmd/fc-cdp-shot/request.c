@@ -109,10 +109,10 @@ static void consult_keeper(struct job *job, struct shot *shot)
 }
 
 /* A kept clone outlives the connection, and would gather tabs. */
-static void close_tab(struct shot *shot)
+static void close_tab(struct shot *shot, const char *tab)
 {
-    cJSON_Delete(cdp_call(shot->cdp, NULL, "Target.closeTarget",
-                          json_make("{'targetId':%s}", shot->opened), deadline_in(KEEPER_SECONDS)));
+    cJSON_Delete(cdp_call(shot->cdp, NULL, "Target.closeTarget", json_make("{'targetId':%s}", tab),
+                          deadline_in(KEEPER_SECONDS)));
 }
 
 static int capture(struct job *job, struct shot *shot)
@@ -152,12 +152,14 @@ int request_work(struct job *job)
     if (settings && (!connected || capture(job, &shot) < 0))
         descriptor_fail(job->request, connected ? shot.step : "attach");
     AUTO_FREE char *last_step = xformat("%s_ms", shot.step ? shot.step : "attach");
+    bool kept = json_true(job->request, "clone.kept");
+    const char *tab = shot.opened ? shot.opened : shot.target;
     if (connected && in_clone(job))
         consult_keeper(job, &shot);
     descriptor_time(job->request, strcmp(last_step, "script_ms") ? last_step : "wait_ms",
                     &shot.clock);
     job_answer(job);
-    if (shot.opened && in_clone(job))
-        close_tab(&shot);
+    if (connected && kept && tab)
+        close_tab(&shot, tab);
     return 0;
 }

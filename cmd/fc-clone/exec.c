@@ -113,7 +113,7 @@ static int run(const cJSON *given, const struct names *operands)
     frame_pack(&command, operands->count > 1 ? operands->name + 1 : (char *[]){"sh", NULL});
     if (command.length > FRAME_PAYLOAD_MAX)
         return fail("usage", "the command is longer than %d bytes", FRAME_PAYLOAD_MAX);
-    AUTO_CLOSE int keeper = clone_ask(operands->name[0], json_make("{'ask':'exec'}"));
+    AUTO_CLOSE int keeper = clone_ask(operands->name[0], json_make("{'ask':'exec'}"), NULL);
     AUTO_JSON cJSON *reply =
         keeper < 0 ? NULL : message_receive(keeper, &fds, deadline_in(ANSWER_SECONDS));
     if (!reply || !fds.count)

@@ -11,7 +11,7 @@ static int run(const cJSON *options, const struct names *ids)
 
     (void)options;
     for (size_t i = 0; i < ids->count; i++) {
-        AUTO_CLOSE int keeper = clone_ask(ids->name[i], json_make("{'ask':'rm'}"));
+        AUTO_CLOSE int keeper = clone_ask(ids->name[i], json_make("{'ask':'rm'}"), NULL);
         AUTO_JSON cJSON *done =
             keeper < 0 ? NULL : message_receive(keeper, NULL, deadline_in(TEARDOWN_SECONDS));
         if (!done && strcmp(error_code(), "lost") != 0) {

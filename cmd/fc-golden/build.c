@@ -13,16 +13,23 @@ static const struct option_spec options[] = {
 static cJSON *plan(const char *name, const cJSON *given, int *wanted)
 {
     AUTO_GOLDEN struct golden old = {0};
-    bool usable = golden_open(&old, name) == 0;
+    bool usable = golden_open(&old, name) == 0, forked = json_get(old.manifest, "fork");
     cJSON *settings =
         bake_settings(json_true(given, "reset") ? NULL : json_get(old.manifest, "options"), given);
 
     *wanted = settings ? 1 : -1;
     if (settings && usable && json_true(given, "if_stale")) {
         *wanted = bake_is_stale(&old, settings);
-        if (*wanted > 0)
-            cli_warn("rebuilding \"%s\": %.*s", name, (int)strcspn(error_message(), ";"),
-                     error_message());
+        int reason = (int)strcspn(error_message(), ";");
+        if (*wanted > 0 && forked)
+            *wanted = fail(
+                "golden",
+                "%.*s, and rebuilding the fork \"%s\" would lose its state; fork a clone again",
+                reason, error_message(), name);
+        else if (*wanted > 0)
+            cli_warn("rebuilding \"%s\": %.*s", name, reason, error_message());
+    } else if (settings && forked) {
+        cli_warn("\"%s\" is a fork, and the new one will have none of its state", name);
     }
     return settings;
 }

@@ -5,7 +5,7 @@
 #include "golden/golden.h"
 
 extern const struct command command_build, command_use, command_list, command_show, command_verify,
-    command_rm, command_doctor, command_export, command_import;
+    command_rm, command_doctor, command_fork, command_export, command_import;
 
 /* The first operand, or the default golden's name. */
 const char *named_golden(const struct names *operands);

@@ -49,21 +49,12 @@ static int add_mem(struct job *job)
 
 static int filter(const cJSON *options, const struct names *operands)
 {
-    const char *trace = json_string(options, "trace", NULL);
-
     if (json_get(options, "server"))
         return memory_serve(json_string(options, "server", ""));
 
     chosen = cJSON_CreateObject();
-    if (options_apply(mem_options, options, chosen) < 0)
+    if (options_apply(mem_options, options, chosen) < 0 || mem_anchor_trace(chosen) < 0)
         return -1;
-    if (trace) {
-        AUTO_CLOSE int fd = open(trace, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-        AUTO_FREE char *path = fd < 0 ? NULL : realpath(trace, NULL);
-        if (!path)
-            return fail("usage", "cannot write %s: %s", trace, strerror(errno));
-        json_set_string(chosen, "trace", path);
-    }
     return stage_run(&(struct stage){.step = "mem", .work = add_mem}, options, operands);
 }
 

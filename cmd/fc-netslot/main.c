@@ -20,29 +20,13 @@ static int add_net(struct job *job)
     return settings ? 0 : -1;
 }
 
-/* A file keeps the proxy's password out of the process list. */
-static int read_proxy_file(cJSON *settings)
-{
-    const char *given = json_string(settings, "proxy", "");
-    AUTO_BUF struct buf text = {0};
-
-    if (*given != '@')
-        return 0;
-    if (file_read(AT_FDCWD, given + 1, 64 * KIB, &text) < 0)
-        return fail("usage", "--proxy: %s", error_message());
-    char *url = text.data + strspn(text.data, "\xef\xbb\xbf \t\r\n");
-    url[strcspn(url, " \t\r\n")] = '\0';
-    json_set_string(settings, "proxy", url);
-    return 0;
-}
-
 static int filter(const cJSON *options, const struct names *operands)
 {
     if (json_get(options, "server"))
         return pool_serve(json_string(options, "server", ""));
 
     chosen = cJSON_CreateObject();
-    if (options_apply(net_options, options, chosen) < 0 || read_proxy_file(chosen) < 0)
+    if (options_apply(net_options, options, chosen) < 0 || options_read_file(chosen, "proxy") < 0)
         return -1;
     AUTO_JSON cJSON *settings = net_settings(chosen);
     AUTO_CLOSE int held = settings ? net_hold(settings) : -1;

@@ -34,6 +34,9 @@ enum frame_type {
     FRAME_STDOUT,
     FRAME_STDERR,
     FRAME_EXIT, /* one byte: the status, as a shell gives it */
+
+    /* To the guest. Its FRAME_DONE is the last that it sends until the next FRAME_HELLO. */
+    FRAME_HUSH,
 };
 
 struct frame_header {

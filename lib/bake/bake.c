@@ -1,20 +1,16 @@
-#include "bake/bake.h"
+#include "bake/oven.h"
 
 #include "bake/browser.h"
 #include "bake/image.h"
 #include "bake/warm.h"
 #include "base/sparse.h"
 #include "base/wait.h"
-#include "clone/machine.h"
 #include "golden/shelf.h"
-#include "golden/verify.h"
 #include "mem/store.h"
-
-#include <time.h>
 
 /* A KVM that cannot run Linux hangs without a word. A slow one that was asked for gets longer. */
 enum { PROBE_SILENCE_SECONDS = 6, PATIENT_SILENCE_SECONDS = 60 };
-enum { STEP_SECONDS = 1800, CONSOLE_TAIL = 1500, BROWSER_MEMORY_MIN = 512 };
+enum { BROWSER_MEMORY_MIN = 512 };
 
 const struct option_spec bake_options[] = {
     {"vcpus", 0, OPTION_INTEGER, "N", "the guest's CPUs (default 2)", 1, 32},
@@ -33,7 +29,6 @@ struct oven {
     struct golden *draft;
     const cJSON *site; /* the warm-up's servers */
     double silence;
-    int trial;
 };
 
 cJSON *bake_settings(const cJSON *recorded, const cJSON *given)
@@ -86,47 +81,12 @@ int bake_is_stale(const struct golden *golden, const cJSON *settings)
     return strcmp(latest, had) != 0 ? -fail("golden", "Debian's Chromium is now %s", latest) : 0;
 }
 
-/* Each machine gets a process of its own; see machine.h. */
-static int in_child(int (*work)(void *), struct oven *oven)
-{
-    struct child child;
-    struct child_plan plan = {
-        .prepare = work, .context = oven, .deadline = deadline_in(STEP_SECONDS)};
-
-    if (child_start(&child, &plan) < 0)
-        return -1;
-    return child_wait(&child, plan.deadline) < 0 ? fail_context("the process that ran the guest")
-                                                 : 0;
-}
-
-static int reopen(struct golden *draft)
-{
-    draft->dir = open(draft->folder, O_DIRECTORY | O_CLOEXEC);
-    return draft->dir < 0 ? fail_errno("cannot open %s", draft->folder) : 0;
-}
-
-/* Releases the machine. A failure keeps its cause, and gains the end of the console. */
-static int conclude(struct machine *machine, int result, bool teach)
-{
-    if (result < 0)
-        machine_explain(machine);
-    AUTO_FREE char *code = xstrdup(error_code());
-    AUTO_FREE char *message = xstrdup(error_message());
-    AUTO_FREE char *console =
-        machine->vm.plan.vmm ? vm_console_tail(&machine->vm, CONSOLE_TAIL) : xstrdup("");
-
-    machine_release(machine, teach && result == 0);
-    return result < 0 ? fail(code, "%s%s%s", message, *console ? "\nThe console ended with:\n" : "",
-                             console)
-                      : 0;
-}
-
 static int boot(struct machine *machine, const struct oven *oven)
 {
     AUTO_JSON cJSON *request = json_make("{'net':%j}", json_get(oven->site, "net"));
     double since = now_ms();
 
-    if (reopen(oven->draft) < 0)
+    if (oven_reopen(oven->draft) < 0)
         return -1;
     if (machine_boot(machine, &(struct machine_order){oven->draft, request}, oven->silence,
                      &since) == 0)
@@ -149,7 +109,7 @@ static int warm_and_freeze(struct machine *machine, const struct oven *oven)
     const cJSON *browser = json_get(oven->draft->manifest, "browser");
     bool has_browser = json_get(browser, "argv");
     AUTO_NAMES struct names cached = browser_files(json_string(browser, "package", ""));
-    double deadline = deadline_in(STEP_SECONDS);
+    double deadline = deadline_in(OVEN_STEP_SECONDS);
     AUTO_BUF struct buf state = {0};
 
     if (machine_wake(machine, has_browser ? browser : NULL, NULL) < 0 ||
@@ -165,35 +125,14 @@ static int warm_and_freeze(struct machine *machine, const struct oven *oven)
 static int take_snapshot(void *context)
 {
     struct machine machine = {0};
-    return conclude(&machine, boot(&machine, context) < 0 ? -1 : warm_and_freeze(&machine, context),
-                    false);
+    return oven_conclude(
+        &machine, boot(&machine, context) < 0 ? -1 : warm_and_freeze(&machine, context), false);
 }
 
 static int only_boot(void *context)
 {
     struct machine machine = {0};
-    return conclude(&machine, boot(&machine, context), false);
-}
-
-static int run_trial(void *context)
-{
-    const struct oven *oven = context;
-    /* Only faults served one by one show exactly which pages a clone needs. */
-    bool exact = oven->trial == 0 && vmm_check_userfaultfd() == 0;
-    AUTO_JSON cJSON *request = json_make(exact ? "{'net':%j,'mem':{'mode':'copy'}}" : "{'net':%j}",
-                                         json_get(oven->site, "net"));
-    bool has_browser = json_get(oven->draft->manifest, "browser.argv");
-    struct machine machine = {0};
-    AUTO_FREE char *target = NULL;
-    double since = now_ms();
-
-    bool failed =
-        reopen(oven->draft) < 0 ||
-        machine_restore(&machine, &(struct machine_order){oven->draft, request}, &since) < 0 ||
-        machine_wake(&machine, NULL, has_browser ? &target : NULL) < 0 ||
-        (has_browser && warm_trial(&machine.channel, target, oven->site, oven->trial,
-                                   deadline_in(STEP_SECONDS)) < 0);
-    return conclude(&machine, failed ? fail_context("a trial clone failed") : 0, true);
+    return oven_conclude(&machine, boot(&machine, context), false);
 }
 
 /* Puts the VMM in the manifest, if it is installed and may be used. */
@@ -232,7 +171,7 @@ static int snapshot_on_best(struct oven *oven, const cJSON *settings,
             progress(text);
             oven->silence = !i && may_emulate ? PROBE_SILENCE_SECONDS : PATIENT_SILENCE_SECONDS;
             if (choose(oven->draft->manifest, *vmm, accels[i]) == 0 &&
-                in_child(take_snapshot, oven) == 0) {
+                oven_in_child(take_snapshot, oven) == 0) {
                 bool forced =
                     !json_is(settings, "vmm", "auto") || !json_is(settings, "accel", "auto");
                 json_set_string(json_get(oven->draft->manifest, "vmm"), "why",
@@ -265,30 +204,7 @@ static int make_disk(const struct golden *draft, int mib)
     /* The disk never outlives its clone, so a journal would protect nothing. */
     return child_run((char *[]){program, "-q", "-t", "ext4", "-O", "^has_journal,^resize_inode",
                                 "-m", "0", path, size, NULL},
-                     &said, deadline_in(STEP_SECONDS));
-}
-
-static cJSON *new_manifest(const char *name, const cJSON *settings)
-{
-    AUTO_JSON cJSON *host = golden_host();
-    char created[32];
-    struct tm utc;
-
-    strftime(created, sizeof created, "%FT%TZ", gmtime_r(&(time_t){time(NULL)}, &utc));
-    return json_make("{'v':%d,'name':%s,'created':%s,'fcvm':%s,'agent':%d,'options':%j,'host':%j}",
-                     GOLDEN_VERSION, name, created, FCVM_VERSION, AGENT_PROTOCOL, settings, host);
-}
-
-static int run_trials(struct oven *oven, void (*progress)(const char *))
-{
-    for (oven->trial = 0; oven->trial < WARM_TRIALS; oven->trial++) {
-        AUTO_FREE char *text = xformat("recording the working set: trial clone %d of %d",
-                                       oven->trial + 1, WARM_TRIALS);
-        progress(text);
-        if (in_child(run_trial, oven) < 0)
-            return -1;
-    }
-    return 0;
+                     &said, deadline_in(OVEN_STEP_SECONDS));
 }
 
 int bake(struct golden *golden, const char *name, const cJSON *settings,
@@ -302,24 +218,21 @@ int bake(struct golden *golden, const char *name, const cJSON *settings,
     /* One guest's worth for the shared copy, and one for a trial clone. */
     if (hugepages_check(2 * huge) < 0 || golden_draft(golden, name) < 0)
         return -1;
-    golden->manifest = new_manifest(name, settings);
+    AUTO_JSON cJSON *host = golden_host();
+    golden->manifest = json_make("{'v':%d,'agent':%d,'options':%j,'host':%j}", GOLDEN_VERSION,
+                                 AGENT_PROTOCOL, settings, host);
+    oven_label(golden);
     if (image_provide(golden, settings, progress) < 0 || (disk && make_disk(golden, disk) < 0))
         return -1;
     browser_describe(json_object(golden->manifest, "browser"), settings);
 
     AUTO_JSON cJSON *site = warm_start_site(&servers);
-    struct oven oven = {golden, site, 0, 0};
+    struct oven oven = {golden, site, 0};
     int result = site ? snapshot_on_best(&oven, settings, progress) : -1;
-    if (result == 0) {
-        progress("hashing");
-        result = golden_finish(golden) < 0 ? -1 : run_trials(&oven, progress);
-    }
+    if (result == 0)
+        result = oven_finish(golden, site, progress);
     child_kill(&servers);
-    AUTO_FREE char *stamp = result == 0 ? golden_stamp(golden) : NULL;
-    if (!stamp)
-        return -1;
-    golden_keep_verdict(golden, stamp, NULL);
-    return golden_publish(golden);
+    return result;
 }
 
 int bake_probe(const struct golden *golden, const char *vmm, const char *accel)
@@ -330,5 +243,5 @@ int bake_probe(const struct golden *golden, const char *vmm, const char *accel)
     json_remove(json_get(manifest, "options"), "hugepages");
     if (choose(manifest, vmm_named(vmm), accel) < 0)
         return -1;
-    return in_child(only_boot, &(struct oven){&copy, NULL, PROBE_SILENCE_SECONDS, 0});
+    return oven_in_child(only_boot, &(struct oven){&copy, NULL, PROBE_SILENCE_SECONDS});
 }

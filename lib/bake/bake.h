@@ -17,5 +17,9 @@ int bake_is_stale(const struct golden *golden, const cJSON *settings);
 int bake(struct golden *golden, const char *name, const cJSON *settings,
          void (*progress)(const char *));
 
+/* Likewise, from the live clone `id`. */
+int bake_fork(struct golden *golden, const char *id, const char *name, bool keep_tabs,
+              void (*progress)(const char *));
+
 /* Whether a VMM, with "kvm" or "tcg", can boot this golden's kernel here. */
 int bake_probe(const struct golden *golden, const char *vmm, const char *accel);

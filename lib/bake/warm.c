@@ -39,7 +39,7 @@ static int visit_privately(struct cdp *cdp, const char *url, double deadline)
                 deadline);
 }
 
-static int close_tabs(struct cdp *cdp, double deadline)
+int warm_close_tabs(struct cdp *cdp, double deadline)
 {
     AUTO_JSON cJSON *open = cdp_call(cdp, NULL, "Target.getTargets", NULL, deadline);
     const cJSON *each;
@@ -60,7 +60,7 @@ int warm_browser(struct channel *channel, const cJSON *site, double deadline)
     /* The default context must be warm too. It sees only a page that stores and caches nothing. */
     cdp_open(&cdp, channel_wire(channel));
     if (visit_privately(&cdp, secure, deadline) < 0 || visit(&cdp, NULL, plain, deadline) < 0 ||
-        close_tabs(&cdp, deadline) < 0)
+        warm_close_tabs(&cdp, deadline) < 0)
         return fail_context("cannot warm Chromium");
     return 0;
 }

@@ -15,5 +15,7 @@ cJSON *warm_start_site(struct child *servers);
 /* Leaves the browser warm, with no tab, and with nothing stored. */
 int warm_browser(struct channel *channel, const cJSON *site, double deadline);
 
+int warm_close_tabs(struct cdp *cdp, double deadline);
+
 int warm_trial(struct channel *channel, const char *target, const cJSON *site, int trial,
                double deadline);

@@ -179,7 +179,9 @@ void options_describe(const struct option_spec *table, struct buf *help)
     enum { COLUMN = 28 };
 
     for (; table->name; table++) {
-        if (!table->help)
+        /* Of two with one name, the first is the one that is read. */
+        AUTO_FREE char *shown = xformat("\n      --%s ", table->name);
+        if (!table->help || strstr(buf_text(help), shown))
             continue;
         AUTO_FREE char *letter = table->letter ? xformat("-%c,", table->letter) : xstrdup("");
         AUTO_FREE char *left =
@@ -188,4 +190,19 @@ void options_describe(const struct option_spec *table, struct buf *help)
         buf_printf(help, "%s%s%*s%s\n", left, wraps ? "\n" : "",
                    COLUMN - (wraps ? 0 : (int)strlen(left)), "", table->help);
     }
+}
+
+int options_read_file(cJSON *values, const char *key)
+{
+    const char *given = json_string(values, key, "");
+    AUTO_BUF struct buf text = {0};
+
+    if (*given != '@')
+        return 0;
+    if (file_read(AT_FDCWD, given + 1, 64 * KIB, &text) < 0)
+        return fail("usage", "--%s: %s", key, error_message());
+    const char *start = buf_text(&text) + strspn(buf_text(&text), "\xef\xbb\xbf \t\r\n");
+    AUTO_FREE char *word = xstrndup(start, strcspn(start, " \t\r\n"));
+    json_set_string(values, key, word);
+    return 0;
 }

@@ -40,4 +40,7 @@ int options_apply(const struct option_spec *table, const cJSON *given, cJSON *va
 /* The entry for a JSON key, or NULL. */
 const struct option_spec *options_find(const struct option_spec *table, const char *key);
 
+/* Replaces a value of @FILE with that file's first word, which keeps a secret out of argv. */
+int options_read_file(cJSON *values, const char *key);
+
 void options_describe(const struct option_spec *table, struct buf *help);

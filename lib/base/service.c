@@ -34,7 +34,6 @@ static int lock_run_folder(void)
     return take_fd(&run);
 }
 
-/* The server is nobody's child, and holds none of our folders or streams. */
 static int orphan(void *unused)
 {
     (void)unused;
@@ -44,15 +43,15 @@ static int orphan(void *unused)
     return pid < 0 ? fail_errno("cannot start a server") : 0;
 }
 
-static int start_server(const char *program, const char *name, int listener)
+int service_spawn(const char *program, const char *flag, const char *name, int socket)
 {
     AUTO_FREE char *path = find_sibling(program);
     struct child child;
 
     if (!path)
         return -1;
-    struct child_plan plan = {.argv = (char *[]){path, "--server", (char *)name, NULL},
-                              .fds = (int[]){-1, -1, -1, listener},
+    struct child_plan plan = {.argv = (char *[]){path, (char *)flag, (char *)name, NULL},
+                              .fds = (int[]){-1, -1, -1, socket},
                               .fd_count = SERVICE_LISTENER_FD + 1,
                               .detached = true,
                               .prepare = orphan};
@@ -78,7 +77,7 @@ int service_connect(const char *program, const char *key)
 
     unlinkat(run, name, 0);
     AUTO_CLOSE int listener = socket_listen(run, name, SOCK_SEQPACKET);
-    if (listener < 0 || start_server(program, name, listener) < 0)
+    if (listener < 0 || service_spawn(program, "--server", name, listener) < 0)
         return -1;
     return socket_connect(run, name, SOCK_SEQPACKET);
 }
@@ -193,16 +192,22 @@ static bool leave(int run, const char *name, bool regardless)
     return leaving;
 }
 
+void raise_file_limit(void)
+{
+    struct rlimit files;
+
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+}
+
 int service_run(const char *name, void (*serve)(int client, const cJSON *first))
 {
     AUTO_CLOSE int run = home_open("run");
     AUTO_CLOSE int stop = stop_signals();
-    struct rlimit files;
 
     if (run < 0 || chdir("/") < 0)
         return -1;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    raise_file_limit();
     fcntl(SERVICE_LISTENER_FD, F_SETFD, FD_CLOEXEC);
     server.serve = serve;
     server.changed = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);

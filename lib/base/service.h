@@ -11,6 +11,10 @@
 
 enum { SERVICE_LINGER_SECONDS = 10, SERVICE_LISTENER_FD = 3 };
 
+/* Starts `program FLAG NAME` with `socket` as SERVICE_LISTENER_FD. It is nobody's child, and holds
+ * none of our streams. `name` may be NULL. */
+int service_spawn(const char *program, const char *flag, const char *name, int socket);
+
 /* Connects to `program`'s server for `key`, this user and this network namespace. */
 int service_connect(const char *program, const char *key);
 
@@ -28,6 +32,9 @@ void service_unlisten(const char *name);
  * and does not keep the server. Returns when the server should exit.
  */
 int service_run(const char *name, void (*serve)(int client, const cJSON *first));
+
+/* For a server: as many descriptors as it is allowed. */
+void raise_file_limit(void);
 
 /* Removes what killed processes left behind. */
 void service_sweep(void);

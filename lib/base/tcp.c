@@ -47,14 +47,24 @@ int tcp_accept(int listener)
 
 int inet_listen(const char *address, int type, int *port)
 {
-    struct sockaddr_in name = {
-        .sin_family = AF_INET, .sin_port = htons(*port), .sin_addr.s_addr = inet_addr(address)};
-    AUTO_CLOSE int fd = socket(AF_INET, type | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    union {
+        struct sockaddr_in6 v6;
+        struct sockaddr_in v4; /* has its family and port in the same places */
+        struct sockaddr any;
+    } name = {.v6 = {.sin6_family = strchr(address, ':') ? AF_INET6 : AF_INET,
+                     .sin6_port = htons(*port)}};
+    int family = name.any.sa_family;
 
-    if (fd < 0 || bind(fd, (struct sockaddr *)&name, sizeof name) < 0 ||
+    if (inet_pton(family, strcmp(address, "localhost") ? address : "127.0.0.1",
+                  family == AF_INET ? (void *)&name.v4.sin_addr : &name.v6.sin6_addr) != 1)
+        return fail("usage", "cannot listen on %s, which is not an IP address", address);
+    AUTO_CLOSE int fd = socket(family, type | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (*port && type == SOCK_STREAM) /* so that a server can be restarted at once */
+        setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
+    if (fd < 0 || bind(fd, &name.any, sizeof name) < 0 ||
         (type == SOCK_STREAM && listen(fd, SOMAXCONN) < 0) ||
-        getsockname(fd, (struct sockaddr *)&name, &(socklen_t){sizeof name}) < 0)
+        getsockname(fd, &name.any, &(socklen_t){sizeof name}) < 0)
         return fail_errno("cannot listen on %s", address);
-    *port = ntohs(name.sin_port);
+    *port = ntohs(name.v6.sin6_port);
     return take_fd(&fd);
 }

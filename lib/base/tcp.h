@@ -6,6 +6,5 @@
 int tcp_connect(const char *host, const char *port, double deadline);
 int tcp_accept(int listener);
 
-/* A listening (or, for SOCK_DGRAM, bound) IPv4 socket. With *port 0, it picks one and says which.
- */
+/* A listening (or, for SOCK_DGRAM, bound) socket. With *port 0, it picks one and says which. */
 int inet_listen(const char *address, int type, int *port);

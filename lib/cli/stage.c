@@ -8,13 +8,6 @@
 #include "descriptor/baton.h"
 #include "descriptor/descriptor.h"
 
-#include <sys/socket.h>
-
-/* A worker's channel carries lines: a descriptor, or a message after this mark. */
-#define WARNING_MARK '!'
-
-enum { CHANNEL_FD = 3, ANSWER_SECONDS = 3600 };
-
 struct worker {
     struct child child;
     int channel; /* -1 once it has left, until it is reaped */
@@ -35,7 +28,6 @@ struct run {
     struct tally tally;
     char *last_message;
     bool reader_gone;
-    struct job *starting;
 };
 
 /* A fault of the host fails every request alike, and is worth saying once. */
@@ -79,62 +71,13 @@ static int emit_own(struct run *run, cJSON *request)
     return emit(run, request);
 }
 
-static int send_line(struct job *job, const char *mark, const cJSON *json)
-{
-    AUTO_FREE char *text = json_print(json);
-    AUTO_FREE char *line = xformat("%s%s\n", mark, text);
-    return write_all(job->channel, line, strlen(line), deadline_in(ANSWER_SECONDS));
-}
-
-int job_answer(struct job *job)
-{
-    job->answered = true;
-    return send_line(job, "", job->request);
-}
-
-void job_warn(struct job *job, const char *message)
-{
-    AUTO_JSON cJSON *text = cJSON_CreateString(message);
-    send_line(job, (char[]){WARNING_MARK, 0}, text);
-}
-
-void job_leave(struct job *job)
-{
-    close_fd(&job->channel);
-}
-
-static int be_worker(void *context)
-{
-    struct run *run = context;
-    struct job *job = run->starting;
-
-    if (run->stage->work(job) < 0)
-        descriptor_fail(job->request, job->step);
-    return job->answered ? 0 : job_answer(job);
-}
-
 static int start_worker(struct run *run, struct job *job, struct host *host)
 {
-    bool detached = run->stage->detached;
     struct worker worker = {.request = job->request, .host = host};
-    int ends[2];
 
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) < 0)
-        return fail_errno("cannot make a socket");
-    AUTO_CLOSE int ours = ends[0];
-    AUTO_CLOSE int theirs = ends[1];
-    struct child_plan plan = {
-        .fds = (int[]){-1, detached ? -1 : STDOUT_FILENO, detached ? -1 : STDERR_FILENO, theirs},
-        .fd_count = CHANNEL_FD + 1,
-        .detached = detached,
-        .background = true,
-        .prepare = be_worker,
-        .context = run};
-    job->channel = CHANNEL_FD;
-    run->starting = job;
-    if (child_start(&worker.child, &plan) < 0)
+    worker.channel = job_start(run->stage, job, &worker.child);
+    if (worker.channel < 0)
         return -1;
-    worker.channel = take_fd(&ours);
     run->workers = xrealloc(run->workers, (run->count + 1) * sizeof worker);
     run->workers[run->count++] = worker;
     run->busy++;
@@ -174,15 +117,12 @@ static int hear(struct run *run, struct worker *worker)
 {
     ssize_t got = buf_read(&worker->said, worker->channel);
 
-    for (const char *end; (end = strchr(buf_text(&worker->said), '\n'));) {
-        const char *text = worker->said.data;
-        bool warning = *text == WARNING_MARK;
-        AUTO_JSON cJSON *json = json_parse(text + warning, (size_t)(end - text) - warning);
-
-        buf_drop(&worker->said, (size_t)(end - text) + 1);
-        if (warning && cJSON_IsString(json))
+    for (cJSON *line; (line = job_take_line(&worker->said));) {
+        AUTO_JSON cJSON *json = line;
+        if (cJSON_IsString(json))
             warn_once(run, json->valuestring);
-        if (!warning && worker->request && answer(run, worker, TAKE(json)) < 0)
+        else if (worker->request &&
+                 answer(run, worker, cJSON_IsObject(json) ? TAKE(json) : NULL) < 0)
             return -1;
     }
     if (got > 0 || (got < 0 && errno == EAGAIN))

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "base/child.h"
 #include "cli/batch.h"
 #include "cli/cli.h"
 #include "descriptor/source.h"
@@ -33,6 +34,13 @@ struct stage {
 
 /* Returns as a command's `run` does. */
 int stage_run(const struct stage *stage, const cJSON *options, const struct names *operands);
+
+/* Starts a worker on `job`, and returns our end of its channel. */
+int job_start(const struct stage *stage, struct job *job, struct child *worker);
+
+/* The next whole line from a worker, which the caller owns: its descriptor, or a warning as a
+ * string. NULL until there is one. */
+cJSON *job_take_line(struct buf *said);
 
 /* For workers: write the line now; have a message shown; stop counting against `jobs`. */
 int job_answer(struct job *job);

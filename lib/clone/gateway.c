@@ -80,10 +80,28 @@ static void hear(struct gateway *gateway, size_t index)
         return;
     const char *target = starts_with(head, "GET ") ? head + strlen("GET ") : "";
     AUTO_FREE char *path = xstrndup(target, strcspn(target, " ?"));
+    visitor->inspector = ends_with(path, GATEWAY_PAGE);
+    if (visitor->inspector)
+        path[strlen(path) - strlen(GATEWAY_PAGE)] = '\0';
     if (secret_equal(path, gateway->path))
         visitor->acceptance = websocket_acceptance(head, gateway->proof);
     if (!visitor->acceptance)
         dismiss(gateway, index, "404 Not Found");
+}
+
+static void seat_visitor(struct gateway *gateway, struct visitor visitor)
+{
+    if (gateway->count == GATEWAY_VISITORS)
+        dismiss(gateway, oldest_stranger(gateway), NULL);
+    gateway->visitors[gateway->count++] = visitor;
+}
+
+void gateway_adopt(struct gateway *gateway, int fd, const char *acceptance)
+{
+    if (oldest_stranger(gateway) == GATEWAY_VISITORS)
+        close(fd);
+    else
+        seat_visitor(gateway, (struct visitor){.fd = fd, .acceptance = xstrdup(acceptance)});
 }
 
 void gateway_serve(struct gateway *gateway, const struct pollfd *fds)
@@ -94,11 +112,8 @@ void gateway_serve(struct gateway *gateway, const struct pollfd *fds)
     if (!fds[1].revents || oldest_stranger(gateway) == GATEWAY_VISITORS)
         return;
     int fd = tcp_accept(gateway->listener);
-    if (fd < 0)
-        return;
-    if (gateway->count == GATEWAY_VISITORS)
-        dismiss(gateway, oldest_stranger(gateway), NULL);
-    gateway->visitors[gateway->count++] = (struct visitor){.fd = fd};
+    if (fd >= 0)
+        seat_visitor(gateway, (struct visitor){.fd = fd});
 }
 
 bool gateway_admit(struct gateway *gateway)
@@ -108,6 +123,7 @@ bool gateway_admit(struct gateway *gateway)
         if (!visitor->acceptance)
             continue;
         websocket_begin(&gateway->client, take_fd(&visitor->fd), false);
+        gateway->inspector = visitor->inspector;
         buf_add_text(&gateway->client.out, visitor->acceptance);
         buf_add(&gateway->client.in, visitor->in.data, visitor->in.length);
         dismiss(gateway, i, NULL);

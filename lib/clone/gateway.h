@@ -6,6 +6,8 @@
 
 #include <poll.h>
 
+#define GATEWAY_PAGE "/page" /* after the secret path, for an inspector */
+
 enum { GATEWAY_VISITORS = 64, GATEWAY_FDS = 2 + GATEWAY_VISITORS };
 
 struct gateway {
@@ -13,6 +15,7 @@ struct gateway {
     char *path, *url;
     char *proof; /* shown to clients, since anyone could take the port once we have gone */
     struct websocket client; /* its fd is -1 when there is none */
+    bool inspector;          /* the client came for one page, as the DevTools front end does */
 
     /* In order of arrival. One that has shown the secret has its `acceptance`, and waits its turn.
      */
@@ -21,6 +24,7 @@ struct gateway {
         int fd;
         struct buf in;
         char *acceptance;
+        bool inspector;
     } visitors[GATEWAY_VISITORS];
 };
 
@@ -30,6 +34,9 @@ void gateway_close(struct gateway *gateway);
 /* Fills in GATEWAY_FDS entries, and later acts on them. The client's is the first. */
 void gateway_watch(const struct gateway *gateway, struct pollfd *fds);
 void gateway_serve(struct gateway *gateway, const struct pollfd *fds);
+
+/* Takes over a connection whose upgrade request someone else has read and approved. */
+void gateway_adopt(struct gateway *gateway, int fd, const char *acceptance);
 
 /* Makes the longest waiting visitor the client, if there is one and no client. */
 bool gateway_admit(struct gateway *gateway);

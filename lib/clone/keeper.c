@@ -1,17 +1,14 @@
 #include "clone/keeper.h"
 
-#include "base/home.h"
 #include "base/service.h"
 #include "base/text.h"
 #include "base/wait.h"
-#include "descriptor/descriptor.h"
 #include "net/refusal.h"
 
-#include <sys/socket.h>
-
-enum { BACKLOG_MAX = 8 * MIB, CONSOLE_TAIL = 1000, LOG_SHOWN = 60 * KIB, OPERATOR_SECONDS = 2 };
+enum { BACKLOG_MAX = 8 * MIB, CONSOLE_TAIL = 1000 };
 enum {
     STOP,
+    TETHER,
     CONTROL,
     GUEST,
     CONSOLE,
@@ -23,27 +20,41 @@ enum {
 /* How one turn of the loop comes out, if not with an error. */
 enum { GO_ON, RELEASED };
 
-int keeper_open(struct keeper *keeper, cJSON *request, const char *target)
+int keeper_open(struct keeper *keeper)
 {
-    const struct vm_plan *plan = &keeper->machine.vm.plan;
-
     keeper->stop = stop_signals();
     keeper->remover = -1;
-    keeper->descriptor = request;
     keeper->refused = cJSON_CreateArray();
     keeper->socket_name = xformat(CLONE_SOCKET_PREFIX "%s", keeper->machine.id);
     keeper->control = service_listen(keeper->socket_name);
-    if (keeper->control < 0 || gateway_open(&keeper->gateway) < 0)
-        return -1;
-    cJSON *clone = json_make("{'id':%s,'vmm':%s,'accel':%s,'cdp':%s,'proof':%s}",
+    if (chdir("/") < 0) /* a keeper must not pin the file system it was started on */
+        return fail_errno("cannot leave the working directory");
+    return keeper->control < 0 ? -1 : gateway_open(&keeper->gateway);
+}
+
+void keeper_mark_kept(const struct keeper *keeper, cJSON *clone)
+{
+    AUTO_FREE char *url = xformat("devtools://devtools/bundled/inspector.html?ws=%s" GATEWAY_PAGE,
+                                  keeper->gateway.url + strlen("ws://"));
+
+    json_set(clone, "kept", cJSON_CreateTrue());
+    json_set_string(clone, "devtools", url);
+}
+
+void keeper_assign(struct keeper *keeper, cJSON *request, const char *target, const char *start)
+{
+    const struct vm_plan *plan = &keeper->machine.vm.plan;
+    cJSON *clone = json_make("{'id':%s,'vmm':%s,'accel':%s,'start':%s,'cdp':%s,'proof':%s}",
                              keeper->machine.id, plan->vmm->name, plan->emulated ? "tcg" : "kvm",
-                             keeper->gateway.url, keeper->gateway.proof);
+                             start, keeper->gateway.url, keeper->gateway.proof);
+
     if (target)
         json_set_string(clone, "target", target);
     if (keeper->kept)
-        json_set(clone, "kept", cJSON_CreateTrue());
+        keeper_mark_kept(keeper, clone);
     json_set(request, "clone", clone);
-    return 0;
+    keeper->descriptor = request;
+    keeper->born = keeper->heard = now_ms();
 }
 
 static void tell_client(struct keeper *keeper, cJSON *message)
@@ -79,8 +90,9 @@ static int hear_client(struct keeper *keeper)
     for (size_t length; client->inbox.length; buf_drop(&client->inbox, length)) {
         const char *text = client->inbox.data;
         length = strlen(text) + 1;
+        keeper->heard = now_ms();
         if (!starts_with(text, CDP_KEEPER_PREFIX)) {
-            frame_add(&keeper->machine.channel.out, FRAME_CDP, 0, text, length);
+            seat_say(&keeper->seat, text);
             continue;
         }
         keeper->failed |= starts_with(text, CDP_KEEPER_PREFIX "\"failed\"");
@@ -90,6 +102,8 @@ static int hear_client(struct keeper *keeper)
     if (pumped == 0)
         return GO_ON;
     websocket_close(client);
+    seat_leave(&keeper->seat);
+    keeper->heard = now_ms();
     return keeper->kept ? GO_ON : RELEASED;
 }
 
@@ -99,8 +113,11 @@ static void forward_browser(struct keeper *keeper)
     struct buf *said = &keeper->machine.channel.cdp;
 
     while ((keeper->scanned += strlen(buf_text(said) + keeper->scanned)) < said->length) {
-        if (keeper->gateway.client.fd >= 0 && !starts_with(said->data, CDP_KEEPER_PREFIX))
-            websocket_queue(&keeper->gateway.client, said->data, keeper->scanned);
+        size_t length = keeper->gateway.client.fd < 0
+                            ? 0
+                            : seat_hear(&keeper->seat, said->data, keeper->scanned);
+        if (length && !starts_with(said->data, CDP_KEEPER_PREFIX))
+            websocket_queue(&keeper->gateway.client, said->data, length);
         buf_drop(said, keeper->scanned + 1);
         keeper->scanned = 0;
     }
@@ -118,65 +135,13 @@ static int hear_guest(struct keeper *keeper)
     return taken;
 }
 
-static cJSON *describe(const struct keeper *keeper)
-{
-    cJSON *line = json_copy(keeper->descriptor), *clone = json_get(line, "clone");
-
-    descriptor_redact(line);
-    json_remove(line, "timing");
-    if (keeper->claimed)
-        json_remove(clone, "target");
-    if (keeper->kept)
-        json_set(clone, "kept", cJSON_CreateTrue());
-    json_set_string(clone, "state",
-                    keeper->gateway.client.fd >= 0 ? "claimed"
-                    : keeper->kept                 ? "kept"
-                                                   : "ready");
-    json_set_number(clone, "age_s", (double)(long)((now_ms() - keeper->born) / 1e3));
-    json_set_number(clone, "pid", keeper->machine.vm.process.pid);
-    json_set_number(clone, "keeper_pid", getpid());
-
-    /* A data: URL or a script can be longer than a message, and the clone must still be listed. */
-    AUTO_FREE char *text = json_print(line);
-    if (strlen(text) <= LOG_SHOWN)
-        return line;
-    cJSON *brief = json_make("{'v':%d,'url':null,'golden':%j,'clone':%j}", DESCRIPTOR_VERSION,
-                             json_get(line, "golden"), clone);
-    cJSON_Delete(line);
-    return brief;
-}
-
-static int hear_operator(struct keeper *keeper)
-{
-    AUTO_CLOSE int caller = socket_accept(keeper->control);
-    AUTO_JSON cJSON *asked =
-        caller < 0 ? NULL : message_receive(caller, NULL, deadline_in(OPERATOR_SECONDS));
-
-    if (json_is(asked, "ask", "rm")) {
-        keeper->remover = take_fd(&caller);
-        return fail("lost", "the clone was removed");
-    }
-    if (json_is(asked, "ask", "describe")) {
-        message_send(caller, describe(keeper), NULL);
-    } else if (json_is(asked, "ask", "logs")) {
-        AUTO_FREE char *text = vm_console_tail(&keeper->machine.vm, LOG_SHOWN);
-        message_send(caller, json_make("{'text':%s}", text), NULL);
-    } else if (json_is(asked, "ask", "exec")) {
-        AUTO_CLOSE int stream = streams_open(&keeper->streams);
-        if (stream < 0)
-            message_send_error(caller);
-        else
-            message_send(caller, cJSON_CreateObject(), &(struct fds){{stream}, 1});
-    }
-    return GO_ON;
-}
-
 /* Neither side is read while the other has a backlog, so a flood costs bounded memory. */
 static void watch(const struct keeper *keeper, struct pollfd *fds)
 {
     const struct machine *machine = &keeper->machine;
 
     fds[STOP] = (struct pollfd){keeper->stop, POLLIN, 0};
+    fds[TETHER] = (struct pollfd){keeper->tether, POLLRDHUP, 0};
     fds[CONTROL] = (struct pollfd){keeper->control, POLLIN, 0};
     fds[GUEST] = (struct pollfd){machine->channel.fd, channel_events(&machine->channel), 0};
     fds[CONSOLE] = (struct pollfd){machine->vm.console, POLLIN, 0};
@@ -184,7 +149,8 @@ static void watch(const struct keeper *keeper, struct pollfd *fds)
     streams_watch(&keeper->streams, fds + STREAMS);
     if (keeper->gateway.client.out.length + streams_backlog(&keeper->streams) > BACKLOG_MAX)
         fds[GUEST].events = 0;
-    for (size_t i = GATEWAY; i < WATCHED && machine->channel.out.length > BACKLOG_MAX; i++)
+    size_t unsent = machine->channel.out.length + keeper->seat.held.length;
+    for (size_t i = GATEWAY; i < WATCHED && unsent > BACKLOG_MAX; i++)
         if (i == GATEWAY || i >= STREAMS)
             fds[i].events = (short)((fds[i].events & POLLOUT) | POLLRDHUP);
 }
@@ -195,6 +161,11 @@ static void admit(struct keeper *keeper)
         gateway_turn_away(&keeper->gateway);
     } else if (gateway_admit(&keeper->gateway)) {
         keeper->claimed = true;
+        keeper->heard = now_ms();
+        seat_take(&keeper->seat, &keeper->machine.channel,
+                  keeper->gateway.inspector ? SEAT_PAGE
+                  : keeper->kept            ? SEAT_BROWSER
+                                            : SEAT_ONLY);
         /* What was refused before is not this client's. */
         refusals_read(keeper->machine.slot.fds.fd[SLOT_REFUSALS], keeper->refused);
         while (keeper->refused->child)
@@ -206,17 +177,21 @@ static void admit(struct keeper *keeper)
 
 static int turn(struct keeper *keeper)
 {
-    double end = keeper->born + keeper->ttl * 1e3;
+    double end = keeper->born + keeper->ttl * 1e3, idle_at = keeper->heard + keeper->idle * 1e3;
     double claim_by =
         keeper->kept || keeper->claimed ? NO_DEADLINE : keeper->born + CLAIM_SECONDS * 1e3;
     struct pollfd fds[WATCHED];
 
     watch(keeper, fds);
-    wait_any(fds, WATCHED, MIN(end, claim_by));
+    wait_any(fds, WATCHED, MIN(MIN(end, idle_at), claim_by));
+    if (fds[TETHER].revents)
+        return fail("lost", "the lease was released");
     if (fds[STOP].revents)
         return fail("lost", "the clone's keeper was told to stop");
     if (now_ms() >= end)
         return fail("timeout", "the clone reached its --ttl");
+    if (now_ms() >= idle_at)
+        return fail("timeout", "the lease's client was silent for its --idle time");
     if (now_ms() >= claim_by)
         return fail(
             "unclaimed",
@@ -232,17 +207,26 @@ static int turn(struct keeper *keeper)
         return machine_explain(&keeper->machine);
     if (fds[GATEWAY].revents && hear_client(keeper) == RELEASED)
         return RELEASED;
+    if (fds[CONTROL].revents && keeper_hear_operator(keeper) < 0)
+        return -1;
+    if (fds[CONTROL].revents && hear_guest(keeper) < 0) /* a save reads ahead */
+        return machine_explain(&keeper->machine);
     admit(keeper);
-    return fds[CONTROL].revents ? hear_operator(keeper) : GO_ON;
+
+    /* Most of the time there is room, and a turn of the loop is saved. */
+    buf_flush(&keeper->machine.channel.out, keeper->machine.channel.fd);
+    if (keeper->gateway.client.fd >= 0)
+        buf_flush(&keeper->gateway.client.out, keeper->gateway.client.fd);
+    return GO_ON;
 }
 
 int keeper_run(struct keeper *keeper, void (*on_kept)(void *context), void *context)
 {
     int result = GO_ON;
 
-    keeper->born = now_ms();
+    keeper->born = keeper->heard = now_ms();
     for (bool told = false; result == GO_ON; result = turn(keeper)) {
-        if (keeper->kept && !told)
+        if (keeper->kept && !told && keeper->tether < 0)
             on_kept(context);
         told = keeper->kept;
     }
@@ -258,6 +242,7 @@ int keeper_run(struct keeper *keeper, void (*on_kept)(void *context), void *cont
 void keeper_close(struct keeper *keeper)
 {
     gateway_close(&keeper->gateway);
+    seat_leave(&keeper->seat);
     if (keeper->socket_name) {
         service_unlisten(keeper->socket_name);
         close_fd(&keeper->control);
@@ -268,18 +253,4 @@ void keeper_close(struct keeper *keeper)
         message_send(keeper->remover, cJSON_CreateObject(), NULL);
     free(TAKE(keeper->socket_name));
     cJSON_Delete(keeper->refused);
-}
-
-int clone_ask(const char *id, cJSON *question)
-{
-    AUTO_JSON cJSON *asked = question;
-    AUTO_FREE char *name = xformat(CLONE_SOCKET_PREFIX "%s", id);
-    AUTO_CLOSE int run = home_open("run");
-
-    if (run < 0)
-        return -1;
-    AUTO_CLOSE int fd = strchr(id, '/') ? -1 : socket_connect(run, name, SOCK_SEQPACKET);
-    if (fd < 0 || message_send(fd, TAKE(asked), NULL) < 0)
-        return fail("input", "there is no clone \"%s\"; see: fc-clone ls", id);
-    return take_fd(&fd);
 }

@@ -6,6 +6,7 @@
 
 #include "clone/gateway.h"
 #include "clone/machine.h"
+#include "clone/seat.h"
 #include "clone/streams.h"
 
 #define CLONE_SOCKET_PREFIX "clone."
@@ -14,23 +15,33 @@ enum { CLAIM_SECONDS = 10 };
 
 struct keeper {
     struct machine machine;
+    const struct golden *golden;
     bool kept, keep_failed;
-    double ttl; /* seconds, or INFINITY */
+    double ttl, idle; /* seconds, or INFINITY */
+    int tether;       /* borrowed: the clone ends when this is hung up; or -1 */
+    bool waiting;     /* paused, for a request that has yet to come */
 
     struct gateway gateway;
+    struct seat seat;
     struct streams streams;
     char *socket_name;
     int control, stop;
     int remover; /* an `fc-clone rm` that waits for the end */
     const cJSON *descriptor;
     cJSON *refused;
-    double born;
+    double born, heard;
     bool claimed, failed;
     size_t scanned; /* of the browser's bytes, known to hold no NUL */
 };
 
-/* Once the machine is awake: opens the doors, and puts "clone" in the request, which must last. */
-int keeper_open(struct keeper *keeper, cJSON *request, const char *target);
+/* Once the machine is awake: opens the doors. */
+int keeper_open(struct keeper *keeper);
+
+/* Puts "clone" in the request, which must last. `start` is "cold" or "prepared". */
+void keeper_assign(struct keeper *keeper, cJSON *request, const char *target, const char *start);
+
+/* Adds to a descriptor's "clone" what is true of a kept one. */
+void keeper_mark_kept(const struct keeper *keeper, cJSON *clone);
 
 /*
  * Serves until the clone should end. Fails with "unclaimed" if nobody came. Calls `on_kept` when it
@@ -41,5 +52,8 @@ int keeper_run(struct keeper *keeper, void (*on_kept)(void *context), void *cont
 /* Destroys the clone. The keeper need not have been opened. */
 void keeper_close(struct keeper *keeper);
 
-/* For operators: a connection to a clone's keeper, with `question`, which it frees, sent on it. */
-int clone_ask(const char *id, cJSON *question);
+/* operator.c: answers one caller on `control`. Fails if the clone must end. */
+int keeper_hear_operator(struct keeper *keeper);
+
+/* A connection to a clone's keeper, with `question`, which it frees, and any `fds` sent on it. */
+int clone_ask(const char *id, cJSON *question, const struct fds *fds);

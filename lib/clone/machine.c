@@ -11,7 +11,7 @@
 #include <sys/mman.h>
 #include <sys/pidfd.h>
 
-enum { START_SECONDS = 300, DOWNLOAD_SECONDS = 3600, STATE_MAX = 64 * MIB };
+enum { START_SECONDS = 300, DOWNLOAD_SECONDS = 3600 };
 
 /* What a VMM needs beyond its guest's memory; the emulator also keeps translated code. */
 enum { OVERHEAD_MIB = 128, EMULATED_OVERHEAD_MIB = 1024, THREADS = 96 };
@@ -156,6 +156,8 @@ static void begin(struct machine *machine)
 static int attach_memory(void *context, const cJSON *regions, int faults)
 {
     struct machine *machine = context;
+
+    machine->regions = json_copy(regions);
     return memory_attach(&machine->memory, &machine->vm.process, regions, faults,
                          deadline_in(START_SECONDS));
 }
@@ -193,7 +195,7 @@ int machine_restore(struct machine *machine, const struct machine_order *order, 
 
     deadline = deadline_in(START_SECONDS);
     machine->step = "clone";
-    if (file_read(order->golden->dir, "state", STATE_MAX, &state) < 0 ||
+    if (file_read(order->golden->dir, "state", VM_STATE_MAX, &state) < 0 ||
         copy_disk(machine, order->golden) < 0 || start_vm(machine, order, true, deadline) < 0 ||
         vm_load(&machine->vm, &state, &(struct memory_client){attach_memory, machine}, deadline) <
             0 ||
@@ -268,6 +270,28 @@ int machine_wake(struct machine *machine, const cJSON *browser, char **target)
     return 0;
 }
 
+/* Once the agent is hushed, no frame is on its way in either direction. */
+int machine_pause(struct machine *machine)
+{
+    double deadline = deadline_in(START_SECONDS);
+
+    return channel_call(&machine->channel, FRAME_HUSH, NULL, deadline) < 0
+               ? -1
+               : vm_pause(&machine->vm, deadline);
+}
+
+int machine_resume(struct machine *machine)
+{
+    double deadline = deadline_in(START_SECONDS);
+
+    if (vm_resume(&machine->vm, deadline) < 0)
+        return -1;
+    if (machine->vm.agent < 0)
+        return 0;
+    close_fd(&machine->channel.fd);
+    return connect_agent(machine, deadline);
+}
+
 int machine_explain(struct machine *machine)
 {
     if (memory_check(&machine->memory) < 0)
@@ -296,5 +320,6 @@ void machine_release(struct machine *machine, bool teach)
     memory_release(&machine->memory);
     close_fd(&machine->disk);
     slot_release(&machine->slot);
+    cJSON_Delete(TAKE(machine->regions));
     free(TAKE(machine->id));
 }

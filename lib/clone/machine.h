@@ -27,6 +27,7 @@ struct machine {
     int disk;
     struct vm vm;
     struct channel channel;
+    cJSON *regions; /* where the VMM has a restored guest's memory */
 
     bool watched;
     pthread_t watchdog;
@@ -52,6 +53,20 @@ int machine_boot(struct machine *machine, const struct machine_order *order, dou
  * opens a blank tab and gives its id, which the caller frees.
  */
 int machine_wake(struct machine *machine, const cJSON *browser, char **target);
+
+/* A pause of a restored machine, across which nothing said is lost. Wake it after it resumes. */
+int machine_pause(struct machine *machine);
+int machine_resume(struct machine *machine);
+
+/* save.c: writes a restored machine as it is now into a golden's empty files, and lets it go on. */
+enum { SAVED_STATE, SAVED_MEMORY, SAVED_DISK, SAVED_FILES };
+int machine_save(struct machine *machine, const struct golden *golden, const struct fds *files);
+
+/* rehearse.c: has the browser load and draw a page of our own, in a tab that it then closes. */
+int machine_rehearse(struct machine *machine);
+
+/* Returns when a new tab's renderer has started. */
+int machine_settle(struct machine *machine, const char *target);
 
 /* After a failure: puts its true cause in the last error, if one is known, and returns -1. */
 int machine_explain(struct machine *machine);

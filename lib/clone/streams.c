@@ -68,6 +68,14 @@ void streams_deliver(struct streams *streams, const struct frame *frame)
         frame_add(&stream->out, frame->type, 0, frame->payload, frame->length);
 }
 
+bool streams_are_idle(const struct streams *streams)
+{
+    for (size_t i = 0; i < STREAMS_MAX; i++)
+        if (streams->each[i].id)
+            return false;
+    return true;
+}
+
 size_t streams_backlog(const struct streams *streams)
 {
     size_t total = 0;

@@ -27,5 +27,7 @@ void streams_serve(struct streams *streams, const struct pollfd *fds, struct cha
 
 void streams_deliver(struct streams *streams, const struct frame *frame);
 
+bool streams_are_idle(const struct streams *streams);
+
 /* Bytes that clients have yet to take. */
 size_t streams_backlog(const struct streams *streams);

@@ -49,6 +49,20 @@ cJSON *mem_settings(const cJSON *mem, const struct golden *golden)
     return TAKE(settings);
 }
 
+int mem_anchor_trace(cJSON *mem)
+{
+    const char *trace = json_string(mem, "trace", NULL);
+
+    if (!trace)
+        return 0;
+    AUTO_CLOSE int fd = open(trace, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    AUTO_FREE char *path = fd < 0 ? NULL : realpath(trace, NULL);
+    if (!path)
+        return fail("usage", "cannot write %s: %s", trace, strerror(errno));
+    json_set_string(mem, "trace", path);
+    return 0;
+}
+
 static int blame_server(void)
 {
     return fail_context("the memory server");

@@ -14,6 +14,9 @@ enum memory_mode memory_mode_named(const char *name);
  * returns a copy with defaults, which the caller owns. */
 cJSON *mem_settings(const cJSON *mem, const struct golden *golden);
 
+/* Creates the file that "trace" names, if any, and makes its path absolute. */
+int mem_anchor_trace(cJSON *mem);
+
 struct memory {
     int server;
     int fd;        /* the sealed memfd */

@@ -1,12 +1,8 @@
 /* What a clone did with its memory, from /proc/PID/pagemap. */
+#include "mem/pagemap.h"
 #include "mem/session.h"
 
 #include <sys/uio.h>
-
-#define PRESENT (1ULL << 63)
-#define SWAPPED (1ULL << 62)
-#define FILE_BACKED (1ULL << 61)
-#define EXCLUSIVE (1ULL << 56)
 
 enum { BATCH = 4096, COMPARED_BYTES = 2 * MIB };
 

@@ -175,16 +175,24 @@ static void listen_to(struct page *page)
         page_post(page, "Page.setLifecycleEventsEnabled", json_make("{'enabled':true}"));
 }
 
+static int attach(struct page *page, const char *tab)
+{
+    page->tab = tab;
+    page->session = ask_browser(page, "Target.attachToTarget",
+                                json_make("{'targetId':%s,'flatten':true}", tab), "sessionId");
+    return page->session ? 0 : -1;
+}
+
 int tab_open(struct page *page)
 {
     struct shot *shot = page->shot;
 
-    page->tab = shot->target ? shot->target : (shot->opened = make_tab(page));
-    if (!page->tab)
-        return -1;
-    page->session =
-        ask_browser(page, "Target.attachToTarget",
-                    json_make("{'targetId':%s,'flatten':true}", page->tab), "sessionId");
+    /* A lease's descriptor may be used again, after the tab that it names was closed. */
+    if (!shot->target || (attach(page, shot->target) < 0 && !strcmp(error_code(), "browser"))) {
+        shot->opened = make_tab(page);
+        if (shot->opened)
+            attach(page, shot->opened);
+    }
     if (!page->session)
         return -1;
     listen_to(page);

@@ -15,8 +15,8 @@ extern const struct vmm vmm_firecracker, vmm_qemu;
 
 struct launch {
     char *const *argv;
-    const char *const *data;       /* host folders that a dynamically linked VMM needs */
-    int memory, state, api, agent; /* -1 for none */
+    const char *const *data; /* host folders that a dynamically linked VMM needs */
+    int memory, api, agent;  /* -1 for none */
     enum { FAULTS_NONE, FAULTS_OWN, FAULTS_INJECTED } faults; /* who makes the userfaultfd */
 };
 
@@ -31,6 +31,9 @@ char *vm_kernel_arguments(const struct vm *vm, const char *channel);
 
 /* Finds where the VMM has mapped `memory`, and tells the client. */
 int vm_attach_mappings(struct vm *vm, int memory, const struct memory_client *client);
+
+/* Appends what the VMM wrote to PATH_STATE. */
+int vm_read_state(const struct vm *vm, struct buf *state);
 
 /* The jail's /run, as a folder's descriptor. Trust what is in it only before the guest runs. */
 int vm_open_run(const struct vm *vm);

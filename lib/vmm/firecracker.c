@@ -8,11 +8,10 @@
 #include "base/wait.h"
 #include "net/guest.h"
 
-#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 
-enum { REPLY_MAX = 64 * KIB, STATE_MAX = 64 * MIB };
+enum { REPLY_MAX = 64 * KIB };
 
 static int send_request(struct vm *vm, const char *request, cJSON *body, double deadline)
 {
@@ -37,6 +36,7 @@ static int read_reply(struct vm *vm, double deadline)
     while (vm->api_in.length < length && wait_read(vm->api, &vm->api_in, deadline) > 0)
         continue;
     AUTO_JSON cJSON *body = json_parse(vm->api_in.data, MIN(length, vm->api_in.length));
+    buf_free(&vm->api_in);
     return fail("vmm", "%s", json_string(body, "fault_message", "the request was refused"));
 }
 
@@ -50,11 +50,9 @@ static int start(struct vm *vm, double deadline)
     const struct vm_plan *plan = &vm->plan;
     bool copies = plan->restore && plan->mode == MEMORY_COPY;
 
-    vm->file = memfd_create("state", MFD_CLOEXEC);
     struct launch launch = {
         .argv = (char *[]){(char *)plan->program, "--api-sock", "/run/api", NULL},
         .memory = copies ? -1 : plan->memory,
-        .state = vm->file,
         .api = -1,
         .agent = -1,
         .faults = copies                                        ? FAULTS_OWN
@@ -68,6 +66,17 @@ static int start(struct vm *vm, double deadline)
     AUTO_CLOSE int run = vm_open_run(vm);
     vm->api = run < 0 ? -1 : socket_connect(run, "api", SOCK_STREAM);
     return vm->api < 0 ? -1 : 0;
+}
+
+static int dial_vsock(struct vm *vm)
+{
+    AUTO_CLOSE int run = vm->vsock < 0 ? vm_open_run(vm) : -1;
+
+    if (run >= 0)
+        vm->vsock = openat(run, "vsock", O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    AUTO_FREE char *path = xformat("/proc/self/fd/%d", vm->vsock);
+    vm->agent = socket_connect(AT_FDCWD, path, SOCK_STREAM);
+    return vm->agent < 0 ? fail_context("vsock") : 0;
 }
 
 static int add_drive(struct vm *vm, const char *id, const char *path, double deadline)
@@ -101,11 +110,9 @@ static int boot(struct vm *vm, double deadline)
              json_make("{'iface_id':'eth0','host_dev_name':%s,'guest_mac':%s}", GUEST_TAP,
                        GUEST_MAC),
              deadline) < 0 ||
-        call(vm, "PUT /vsock", json_make("{'guest_cid':3,'uds_path':'/run/vsock'}"), deadline) < 0)
-        return -1;
-    AUTO_CLOSE int run = vm_open_run(vm);
-    vm->agent = run < 0 ? -1 : socket_connect(run, "vsock", SOCK_STREAM);
-    if (vm->agent < 0)
+        call(vm, "PUT /vsock", json_make("{'guest_cid':3,'uds_path':'/run/vsock'}"), deadline) <
+            0 ||
+        dial_vsock(vm) < 0)
         return -1;
     return call(vm, "PUT /actions", json_make("{'action_type':'InstanceStart'}"), deadline);
 }
@@ -125,16 +132,15 @@ static int connect_agent(struct vm *vm, double deadline)
     return starts_with(reply.data, "OK ") ? 0 : fail("vmm", "the agent refused the connection");
 }
 
+static int create_snapshot(struct vm *vm, const char *memory, double deadline)
+{
+    return call(vm, "PUT /snapshot/create",
+                json_make("{'snapshot_path':%s,'mem_file_path':%s}", PATH_STATE, memory), deadline);
+}
+
 static int snapshot(struct vm *vm, struct buf *state, double deadline)
 {
-    AUTO_FREE char *path = xformat("/proc/self/fd/%d", vm->file);
-
-    if (call(vm, "PATCH /vm", json_make("{'state':'Paused'}"), deadline) < 0 ||
-        call(vm, "PUT /snapshot/create",
-             json_make("{'snapshot_path':%s,'mem_file_path':%s}", PATH_STATE, PATH_MEMORY),
-             deadline) < 0)
-        return -1;
-    return file_read(AT_FDCWD, path, STATE_MAX, state);
+    return create_snapshot(vm, PATH_MEMORY, deadline) < 0 ? -1 : vm_read_state(vm, state);
 }
 
 /* Faults start before the load returns, so the handshake is passed on while it is under way. */
@@ -169,17 +175,14 @@ static int load(struct vm *vm, const struct buf *state, const struct memory_clie
         return -1;
     if (copies && fchmodat(run, "memory", 0666, 0) < 0)
         return fail_errno("cannot open the memory socket to the VMM");
-    if (write_all(vm->file, state->data, state->length, deadline) < 0 ||
+    if (write_all(vm->state, state->data, state->length, deadline) < 0 ||
         send_request(
             vm, "PUT /snapshot/load",
             json_make("{'snapshot_path':%s,'mem_backend':{'backend_type':%s,'backend_path':%s}}",
                       PATH_STATE, copies ? "Uffd" : "File", copies ? "/run/memory" : PATH_MEMORY),
             deadline) < 0 ||
         (copies && pass_handshake(vm, listener, memory, deadline) < 0) ||
-        read_reply(vm, deadline) < 0)
-        return -1;
-    vm->agent = socket_connect(run, "vsock", SOCK_STREAM);
-    if (vm->agent < 0)
+        read_reply(vm, deadline) < 0 || dial_vsock(vm) < 0)
         return -1;
     return copies ? 0 : vm_attach_mappings(vm, vm->plan.memory, memory);
 }
@@ -187,6 +190,31 @@ static int load(struct vm *vm, const struct buf *state, const struct memory_clie
 static int resume(struct vm *vm, double deadline)
 {
     return call(vm, "PATCH /vm", json_make("{'state':'Resumed'}"), deadline);
+}
+
+/*
+ * After any resume, Firecracker 1.16 passes nothing in on vsock until the guest has acknowledged a
+ * reset, and only a snapshot sends one. So a clone's pause takes a snapshot, of the state alone:
+ * no call does just that, but the state is written first, and the memory is given a file that
+ * cannot take it. Writing the memory would fault in every page.
+ */
+static int pause_guest(struct vm *vm, double deadline)
+{
+    if (call(vm, "PATCH /vm", json_make("{'state':'Paused'}"), deadline) < 0)
+        return -1;
+    if (!vm->plan.restore)
+        return 0;
+    if (ftruncate(vm->state, 0) < 0)
+        return fail_errno("cannot make room for its state");
+    create_snapshot(vm, "/dev/null", deadline);
+    return lseek(vm->state, 0, SEEK_END) > 0 ? dial_vsock(vm) : -1;
+}
+
+static int save(struct vm *vm, struct buf *state, double deadline)
+{
+    (void)deadline;
+    buf_free(state);
+    return vm_read_state(vm, state);
 }
 
 const struct vmm vmm_firecracker = {
@@ -201,4 +229,6 @@ const struct vmm vmm_firecracker = {
     .connect = connect_agent,
     .snapshot = snapshot,
     .load = load,
-    .resume = resume};
+    .resume = resume,
+    .pause = pause_guest,
+    .save = save};

@@ -148,8 +148,7 @@ static int enter(void *context)
 {
     struct jail *jail = context;
     off_t disk_bytes = jail->plan->disk < 0 ? 0 : lseek(FD_DISK, 0, SEEK_END);
-    rlim_t largest_file =
-        MAX((rlim_t)disk_bytes, jail->plan->memory_bytes);
+    rlim_t largest_file = MAX((rlim_t)disk_bytes, jail->plan->memory_bytes);
 
     if (cgroup_enter(jail->plan->cgroup) < 0)
         return -1;
@@ -182,7 +181,7 @@ int vm_launch(struct vm *vm, const struct launch *launch, double deadline)
     vm->console = console[0];
     set_nonblocking(vm->console);
     AUTO_CLOSE int output = console[1];
-    int fds[FD_COUNT] = {-1,          output,        output,        launch->memory, launch->state,
+    int fds[FD_COUNT] = {-1,          output,        output,        launch->memory, vm->state,
                          launch->api, launch->agent, vm->plan.disk, device,         vm->plan.netns};
     struct child_plan plan = {.argv = launch->argv,
                               .envp = (char *[]){NULL},

@@ -12,7 +12,7 @@
 #include <sys/mman.h>
 #include <sys/socket.h>
 
-enum { REPLY_MAX = MIB, STATE_MAX = 64 * MIB };
+enum { REPLY_MAX = MIB };
 
 static cJSON *next_message(struct vm *vm, double deadline)
 {
@@ -151,7 +151,7 @@ static int start(struct vm *vm, double deadline)
         add(&argv, "-initrd", xstrdup("/fcvm/initrd"));
         add(&argv, "-append", vm_kernel_arguments(vm, "port"));
     }
-    struct launch launch = {argv.name, firmware, vm->file, -1, api, agent, FAULTS_NONE};
+    struct launch launch = {argv.name, firmware, vm->file, api, agent, FAULTS_NONE};
     if (plan->restore && plan->mode != MEMORY_FILE)
         launch.faults = FAULTS_INJECTED;
     if (vm_launch(vm, &launch, deadline) < 0)
@@ -169,6 +169,11 @@ static int start(struct vm *vm, double deadline)
 static int resume(struct vm *vm, double deadline)
 {
     return call(vm, "cont", NULL, deadline);
+}
+
+static int pause_guest(struct vm *vm, double deadline)
+{
+    return call(vm, "stop", NULL, deadline);
 }
 
 static int connect_agent(struct vm *vm, double deadline)
@@ -192,14 +197,39 @@ static int migrate(struct vm *vm, const char *command, double deadline)
 
 static int snapshot(struct vm *vm, struct buf *state, double deadline)
 {
-    AUTO_CLOSE int stream =
-        call(vm, "stop", NULL, deadline) < 0 ? -1 : migrate(vm, "migrate", deadline);
+    AUTO_CLOSE int stream = migrate(vm, "migrate", deadline);
     ssize_t got = stream < 0 ? -1 : 1;
 
     while (got > 0)
-        got = state->length < STATE_MAX ? wait_read(stream, state, deadline)
-                                        : fail("vmm", "its state is too large");
+        got = state->length < VM_STATE_MAX ? wait_read(stream, state, deadline)
+                                           : fail("vmm", "its state is too large");
     return got < 0 ? -1 : await(vm, true, deadline);
+}
+
+/*
+ * A migration would send all of a clone's memory, which is not a shared mapping. So the devices are
+ * saved alone, and take the place of those in the old state, after its settings and firmware.
+ */
+static int save(struct vm *vm, struct buf *state, double deadline)
+{
+    static const char first[] = "\005timer"; /* a section's name comes after its type and number */
+    enum { FILE_HEADER = 8, BEFORE_NAME = 5 };
+    AUTO_BUF struct buf devices = {0};
+    struct buf joined = {0};
+
+    if (call(vm, "xen-save-devices-state", json_make("{'filename':%s,'live':false}", PATH_STATE),
+             deadline) < 0 ||
+        vm_read_state(vm, &devices) < 0)
+        return -1;
+    const char *old = memmem(state->data, state->length, first, strlen(first));
+    if (!old || devices.length < FILE_HEADER + BEFORE_NAME + strlen(first) ||
+        memcmp(devices.data + FILE_HEADER + BEFORE_NAME, first, strlen(first)) != 0)
+        return fail("vmm", "this version of it lays out its state in an unknown way");
+    buf_add(&joined, state->data, (size_t)(old - state->data) - BEFORE_NAME);
+    buf_add(&joined, devices.data + FILE_HEADER, devices.length - FILE_HEADER);
+    buf_free(state);
+    *state = joined;
+    return 0;
 }
 
 /* Loading reads guest memory, so that is attached first. */
@@ -225,4 +255,6 @@ const struct vmm vmm_qemu = {.name = "qemu",
                              .connect = connect_agent,
                              .snapshot = snapshot,
                              .load = load,
-                             .resume = resume};
+                             .resume = resume,
+                             .pause = pause_guest,
+                             .save = save};

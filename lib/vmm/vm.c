@@ -6,6 +6,7 @@
 #include "base/wait.h"
 
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <time.h>
 
@@ -141,6 +142,12 @@ int vm_attach_mappings(struct vm *vm, int memory, const struct memory_client *cl
     return client->attach(client->context, regions, vm->faults);
 }
 
+int vm_read_state(const struct vm *vm, struct buf *state)
+{
+    AUTO_FREE char *path = xformat("/proc/self/fd/%d", vm->state);
+    return file_read(AT_FDCWD, path, VM_STATE_MAX, state);
+}
+
 int vm_open_run(const struct vm *vm)
 {
     AUTO_FREE char *path = xformat("/proc/%d/root/run", vm->process.pid);
@@ -156,8 +163,8 @@ static int step(const struct vm *vm, int result, const char *what)
 
 int vm_start(struct vm *vm, const struct vm_plan *plan, double deadline)
 {
-    *vm =
-        (struct vm){.plan = *plan, .api = -1, .agent = -1, .faults = -1, .file = -1, .console = -1};
+    *vm = (struct vm){.plan = *plan, .state = memfd_create("state", MFD_CLOEXEC)};
+    vm->api = vm->agent = vm->faults = vm->file = vm->vsock = vm->console = -1;
     if (!plan->emulated && vmm_check_kvm() < 0)
         return -1;
     return step(vm, plan->vmm->start(vm, deadline), "start");
@@ -181,6 +188,8 @@ int vm_connect(struct vm *vm, double deadline)
 
 int vm_snapshot(struct vm *vm, struct buf *state, double deadline)
 {
+    if (vm_pause(vm, deadline) < 0)
+        return -1;
     return step(vm, vm->plan.vmm->snapshot(vm, state, deadline), "take a snapshot");
 }
 
@@ -193,6 +202,16 @@ int vm_load(struct vm *vm, const struct buf *state, const struct memory_client *
 int vm_resume(struct vm *vm, double deadline)
 {
     return step(vm, vm->plan.vmm->resume(vm, deadline), "resume the guest");
+}
+
+int vm_pause(struct vm *vm, double deadline)
+{
+    return step(vm, vm->plan.vmm->pause(vm, deadline), "pause the guest");
+}
+
+int vm_save(struct vm *vm, struct buf *state, double deadline)
+{
+    return step(vm, vm->plan.vmm->save(vm, state, deadline), "save the guest's state");
 }
 
 void vm_freeze(struct vm *vm)
@@ -209,7 +228,9 @@ void vm_destroy(struct vm *vm)
     close_fd(&vm->api);
     close_fd(&vm->agent);
     close_fd(&vm->faults);
+    close_fd(&vm->state);
     close_fd(&vm->file);
+    close_fd(&vm->vsock);
     close_fd(&vm->console);
     buf_free(&vm->api_in);
     buf_free(&vm->log);

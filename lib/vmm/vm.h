@@ -3,12 +3,15 @@
  *
  * To make a golden: vm_start(), vm_boot(), vm_connect(), vm_snapshot().
  * To restore one: vm_start(), vm_load(), vm_resume(), vm_connect().
+ * To pause that: vm_pause(), perhaps vm_save(), vm_resume(), and vm_connect() if `agent` is open.
  */
 #pragma once
 
 #include "base/cgroup.h"
 #include "base/child.h"
 #include "base/json.h"
+
+#define VM_STATE_MAX (64 * MIB)
 
 /* How a restored machine gets its memory. See fc-memserve(1). */
 enum memory_mode { MEMORY_FILE, MEMORY_MINOR, MEMORY_COPY };
@@ -43,7 +46,8 @@ struct vm {
     struct child process;
     int api, agent;
     int faults; /* kept open, so that if its server dies the guest stalls rather than reads zeros */
-    int file;   /* a memfd that the back end shares with the VMM */
+    int state, file; /* memfds that the back end shares with the VMM */
+    int vsock;       /* the VMM's socket file, found before the guest could replace it */
     struct buf api_in;
 
     int console; /* the guest's serial port and the VMM's own messages; -1 at its end */
@@ -66,6 +70,8 @@ struct vmm {
     int (*load)(struct vm *vm, const struct buf *state, const struct memory_client *memory,
                 double deadline);
     int (*resume)(struct vm *vm, double deadline);
+    int (*pause)(struct vm *vm, double deadline);
+    int (*save)(struct vm *vm, struct buf *state, double deadline);
 };
 
 /* Best first, and ended by NULL. */
@@ -96,6 +102,10 @@ int vm_snapshot(struct vm *vm, struct buf *state, double deadline);
 int vm_load(struct vm *vm, const struct buf *state, const struct memory_client *memory,
             double deadline);
 int vm_resume(struct vm *vm, double deadline);
+int vm_pause(struct vm *vm, double deadline);
+
+/* Turns `state`, which it was loaded from, into its state now. Memory is the caller's to copy. */
+int vm_save(struct vm *vm, struct buf *state, double deadline);
 
 /* Stops it for good at once, but leaves its memory to be looked at. */
 void vm_freeze(struct vm *vm);

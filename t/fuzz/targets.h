@@ -61,6 +61,7 @@ static void fuzz_http(const char *bytes, size_t length)
     AUTO_FREE char *rewritten = proxy_rewrite(&proxy, head, "a.test", 80, &body);
     REQUIRE(strlen(head) + in.length == length && http_status(head) < 1000);
     REQUIRE(!value || !strpbrk(value, "\r\n"));
+    REQUIRE(!acceptance || strlen(strstr(acceptance, "\r\n\r\n")) == 4);
     REQUIRE(!rewritten || (starts_with(strchr(rewritten, ' '), " http://a.test/") &&
                            strlen(strstr(rewritten, "\r\n\r\n")) == 4));
 }

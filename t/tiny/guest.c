@@ -11,7 +11,15 @@
 
 #include "agent/protocol.h"
 
-enum { PAGE = 4096, PATTERN = 4 << 20, ZEROS = 8 << 20, END = 10 << 20, STAMPED_EVERY = 4 * PAGE };
+/* Checking megabytes is slow on a KVM that emulates. The lean build is for where that would drown
+ * the rest. */
+#ifdef LEAN
+enum { UNIT = 8 << 10 };
+#else
+enum { UNIT = 2 << 20 };
+#endif
+enum { PAGE = 4096, PATTERN = 4 << 20, ZEROS = PATTERN + 2 * UNIT, END = ZEROS + UNIT };
+enum { STAMPED_EVERY = 4 * PAGE };
 
 static bool frozen;
 static uint64_t stamp;
@@ -90,7 +98,7 @@ static void handle(const struct frame_header *frame, const uint8_t *payload)
 {
     if (frame->type == FRAME_HELLO) {
         greet((const struct hello *)payload);
-    } else if (frame->type == FRAME_QUIESCE) {
+    } else if (frame->type == FRAME_QUIESCE || frame->type == FRAME_HUSH) {
         frozen = true;
         send_frame(FRAME_DONE, 0, NULL, 0);
     } else if (frame->type == FRAME_CDP) {

@@ -5,7 +5,9 @@
 
 static const struct option_spec options[] = {
     {"hold", 0, OPTION_DURATION, "TIME", "keep the claim this long before the echo", 0, 1e6},
+    {"cdp", 0, OPTION_TEXT, "URL", "connect here instead"},
     {"no-echo", 0, OPTION_FLAG, NULL, "only ask the keeper"},
+    {"jobs", 'j', OPTION_INTEGER, "N", "claims at once", 1, 1024},
     {0}};
 
 static int echo(struct cdp *cdp, double deadline)
@@ -25,7 +27,8 @@ static int work(struct job *job)
            deadline = release_at + 120e3;
     AUTO_CDP struct cdp cdp;
 
-    if (cdp_connect(&cdp, json_string(job->request, "clone.cdp", ""),
+    if (cdp_connect(&cdp,
+                    json_string(job->options, "cdp", json_string(job->request, "clone.cdp", "")),
                     json_string(job->request, "clone.proof", NULL), deadline) < 0)
         return -1;
     while (now_ms() < release_at)
@@ -40,7 +43,9 @@ static int work(struct job *job)
 
 static int run(const cJSON *given, const struct names *operands)
 {
-    return stage_run(&(struct stage){.step = "claim", .jobs = 1024, .last = true, .work = work},
+    size_t jobs = (size_t)json_int(given, "jobs", 1024);
+
+    return stage_run(&(struct stage){.step = "claim", .jobs = jobs, .last = true, .work = work},
                      given, operands);
 }
 

@@ -7,9 +7,9 @@
 # shellcheck disable=SC2154
 [ -f "$build/tiny/kernel" ] || skip_all "the tiny guest is for x86-64"
 
-# bake_tiny [NAME] [OPTION...]
+# bake_tiny [NAME] [OPTION...]. With guest=lean, it checks only a few pages of its memory.
 bake_tiny() {
-	fc-golden build --image "$build/tiny" --browser none --vmm firecracker --vcpus 1 --memory 32 "$@"
+	fc-golden build --image "$build/${guest:-tiny}" --browser none --vmm firecracker --vcpus 1 --memory 32 "$@"
 }
 
 bake_tiny 2>bake.log || bail_out "cannot bake the tiny guest: $(cat bake.log)"

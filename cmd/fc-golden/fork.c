@@ -1,0 +1,31 @@
+#include "commands.h"
+
+#include "bake/bake.h"
+#include "golden/shelf.h"
+
+static const struct option_spec options[] = {
+    {"keep-tabs", 0, OPTION_FLAG, NULL,
+     "leave its tabs open; their Math.random repeats in every clone"},
+    {0}};
+
+static int run(const cJSON *given, const struct names *operands)
+{
+    struct golden golden = {0};
+    int result = bake_fork(&golden, operands->name[0], operands->name[1],
+                           json_true(given, "keep_tabs"), cli_progress);
+
+    golden_close(&golden);
+    golden_collect();
+    return result;
+}
+
+const struct command command_fork = {
+    "fork",
+    "[OPTION...] ID NAME",
+    "Makes a golden from a live clone, which goes on running.",
+    "  fc-golden fork \"$id\" member\n"
+    "  fc-golden use member --urls urls.txt | fc-clone | fc-cdp-shot -d out\n",
+    {options},
+    2,
+    2,
+    run};

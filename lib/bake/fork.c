@@ -1,0 +1,142 @@
+/*
+ * A golden from a live clone, in two steps, so that the clone itself loses nothing. It is saved as
+ * it is. Then a clone of that is tidied, with no network, and saved as the golden.
+ */
+#include "bake/oven.h"
+
+#include "bake/warm.h"
+#include "base/sparse.h"
+#include "base/wait.h"
+#include "clone/keeper.h"
+#include "golden/shelf.h"
+#include "golden/verify.h"
+
+struct fork {
+    struct golden raw, *golden;
+    const char *session; /* of the client that the clone had, or NULL */
+    bool keep_tabs;
+};
+
+static int create_files(const struct golden *draft, struct fds *files)
+{
+    static const char *const names[SAVED_FILES] = {"state", "memory", "disk"};
+
+    for (; files->count < SAVED_FILES; files->count++) {
+        files->fd[files->count] =
+            openat(draft->dir, names[files->count], O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+        if (files->fd[files->count] < 0)
+            return fail_errno("cannot write in %s", draft->folder);
+    }
+    return 0;
+}
+
+/* Gives a draft with saved files the rest of its parent's, and a manifest. */
+static int inherit(struct golden *draft, const struct golden *parent)
+{
+    static const char *const shared[] = {"kernel", "initrd", "root"};
+
+    for (size_t i = 0; i < COUNT(shared); i++)
+        if (linkat(parent->dir, shared[i], draft->dir, shared[i], 0) < 0)
+            return fail_errno("cannot link %s/%s", parent->folder, shared[i]);
+    draft->manifest = json_copy(parent->manifest);
+    cJSON *files = json_get(draft->manifest, "files");
+    if (!json_get(files, "disk"))
+        unlinkat(draft->dir, "disk", 0);
+    json_remove(files, "state");
+    json_remove(files, "memory");
+    json_remove(files, "disk");
+    oven_label(draft);
+    return 0;
+}
+
+static cJSON *save_live(const char *id, struct golden *raw)
+{
+    AUTO_FDS struct fds files = {0};
+    AUTO_GOLDEN struct golden parent = {0};
+    AUTO_CLOSE int keeper =
+        create_files(raw, &files) < 0 ? -1 : clone_ask(id, json_make("{'ask':'save'}"), &files);
+
+    if (keeper < 0)
+        return NULL;
+    AUTO_JSON cJSON *saved = message_receive(keeper, NULL, deadline_in(OVEN_STEP_SECONDS));
+    if (!saved)
+        error_prefix("cannot fork clone %s", id);
+    if (!saved || golden_open_folder(&parent, json_string(saved, "folder", "")) < 0 ||
+        inherit(raw, &parent) < 0)
+        return NULL;
+    json_set(raw->manifest, "fork",
+             json_make("{'clone':%s,'golden':%j}", id, json_get(parent.manifest, "name")));
+    return golden_finish(raw) < 0 ? NULL : TAKE(saved);
+}
+
+static int tidy_browser(struct channel *channel, const struct fork *fork, double deadline)
+{
+    AUTO_CDP struct cdp cdp;
+
+    /* The client that was there is not here, and a new tab must not wait for it. */
+    cdp_open(&cdp, channel_wire(channel));
+    if (fork->session)
+        cdp_post(&cdp, NULL, "Target.detachFromTarget",
+                 json_make("{'sessionId':%s}", fork->session));
+    int id =
+        cdp_send(&cdp, NULL, "Target.setAutoAttach",
+                 json_make("{'autoAttach':false,'waitForDebuggerOnStart':false,'flatten':true}"));
+    /* The first thing that the browser says may be the end of a message. */
+    cdp_step(&cdp, deadline);
+    AUTO_JSON cJSON *done = cdp_await(&cdp, id, deadline);
+    if (!done || fork->keep_tabs)
+        return done ? 0 : -1;
+    return warm_close_tabs(&cdp, deadline) < 0
+               ? -1
+               : channel_call(channel, FRAME_QUIESCE, NULL, deadline);
+}
+
+static int tidy_and_save(void *context)
+{
+    struct fork *fork = context;
+    AUTO_JSON cJSON *request =
+        json_make("{'net':{'pool':0,'linger':0},'mem':{'no_replay':true,'linger':0}}");
+    AUTO_FDS struct fds files = {0};
+    struct machine machine = {0};
+    double since = now_ms();
+
+    bool failed =
+        oven_reopen(&fork->raw) < 0 || oven_reopen(fork->golden) < 0 ||
+        create_files(fork->golden, &files) < 0 ||
+        machine_restore(&machine, &(struct machine_order){&fork->raw, request, NULL, true},
+                        &since) < 0 ||
+        machine_wake(&machine, NULL, NULL) < 0 ||
+        (json_get(fork->raw.manifest, "browser.argv") &&
+         tidy_browser(&machine.channel, fork, deadline_in(OVEN_STEP_SECONDS)) < 0) ||
+        machine_save(&machine, &fork->raw, &files) < 0;
+    return oven_conclude(&machine, failed ? fail_context("cannot tidy the fork") : 0, false);
+}
+
+static int make(struct fork *fork, const char *id, const char *name, void (*progress)(const char *))
+{
+    progress("saving the clone");
+    AUTO_JSON cJSON *saved = golden_draft(&fork->raw, name) < 0 ? NULL : save_live(id, &fork->raw);
+
+    if (!saved || golden_draft(fork->golden, name) < 0)
+        return -1;
+    progress("tidying a copy of it");
+    fork->session = json_string(saved, "session", NULL);
+    if (oven_in_child(tidy_and_save, fork) < 0 || inherit(fork->golden, &fork->raw) < 0)
+        return -1;
+    json_set(json_get(fork->golden->manifest, "fork"), "tabs", cJSON_CreateBool(fork->keep_tabs));
+    return 0;
+}
+
+int bake_fork(struct golden *golden, const char *id, const char *name, bool keep_tabs,
+              void (*progress)(const char *))
+{
+    struct fork fork = {.golden = golden, .keep_tabs = keep_tabs};
+    struct child servers = {0};
+    int result = make(&fork, id, name, progress);
+
+    golden_close(&fork.raw);
+    AUTO_JSON cJSON *site = result < 0 ? NULL : warm_start_site(&servers);
+    result = site ? oven_finish(golden, site, progress) : -1;
+    child_kill(&servers);
+    return result;
+}

@@ -1,0 +1,98 @@
+#include "bake/oven.h"
+
+#include "bake/warm.h"
+#include "base/wait.h"
+#include "golden/shelf.h"
+#include "golden/verify.h"
+
+enum { CONSOLE_TAIL = 1500 };
+
+struct trial {
+    struct golden *draft;
+    const cJSON *site;
+    int number;
+};
+
+int oven_in_child(int (*work)(void *), void *context)
+{
+    struct child child;
+    struct child_plan plan = {
+        .prepare = work, .context = context, .deadline = deadline_in(OVEN_STEP_SECONDS)};
+
+    if (child_start(&child, &plan) < 0)
+        return -1;
+    return child_wait(&child, plan.deadline) < 0 ? fail_context("the process that ran the guest")
+                                                 : 0;
+}
+
+int oven_reopen(struct golden *draft)
+{
+    draft->dir = open(draft->folder, O_DIRECTORY | O_CLOEXEC);
+    return draft->dir < 0 ? fail_errno("cannot open %s", draft->folder) : 0;
+}
+
+int oven_conclude(struct machine *machine, int result, bool teach)
+{
+    if (result < 0)
+        machine_explain(machine);
+    AUTO_FREE char *code = xstrdup(error_code());
+    AUTO_FREE char *message = xstrdup(error_message());
+    AUTO_FREE char *console =
+        machine->vm.plan.vmm ? vm_console_tail(&machine->vm, CONSOLE_TAIL) : xstrdup("");
+
+    machine_release(machine, teach && result == 0);
+    return result < 0 ? fail(code, "%s%s%s", message, *console ? "\nThe console ended with:\n" : "",
+                             console)
+                      : 0;
+}
+
+void oven_label(struct golden *draft)
+{
+    char created[32];
+    struct tm utc;
+
+    strftime(created, sizeof created, "%FT%TZ", gmtime_r(&(time_t){time(NULL)}, &utc));
+    json_set_string(draft->manifest, "name", draft->name);
+    json_set_string(draft->manifest, "created", created);
+    json_set_string(draft->manifest, "fcvm", FCVM_VERSION);
+}
+
+static int run_trial(void *context)
+{
+    const struct trial *trial = context;
+    /* Only faults served one by one show exactly which pages a clone needs. */
+    bool exact = trial->number == 0 && vmm_check_userfaultfd() == 0;
+    AUTO_JSON cJSON *request = json_make(exact ? "{'net':%j,'mem':{'mode':'copy'}}" : "{'net':%j}",
+                                         json_get(trial->site, "net"));
+    bool has_browser = json_get(trial->draft->manifest, "browser.argv");
+    struct machine machine = {0};
+    AUTO_FREE char *target = NULL;
+    double since = now_ms();
+
+    bool failed =
+        oven_reopen(trial->draft) < 0 ||
+        machine_restore(&machine, &(struct machine_order){trial->draft, request}, &since) < 0 ||
+        machine_wake(&machine, NULL, has_browser ? &target : NULL) < 0 ||
+        (has_browser && warm_trial(&machine.channel, target, trial->site, trial->number,
+                                   deadline_in(OVEN_STEP_SECONDS)) < 0);
+    return oven_conclude(&machine, failed ? fail_context("a trial clone failed") : 0, true);
+}
+
+int oven_finish(struct golden *draft, const cJSON *site, void (*progress)(const char *))
+{
+    progress("hashing");
+    if (golden_finish(draft) < 0)
+        return -1;
+    for (int i = 0; i < WARM_TRIALS; i++) {
+        AUTO_FREE char *text =
+            xformat("recording the working set: trial clone %d of %d", i + 1, WARM_TRIALS);
+        progress(text);
+        if (oven_in_child(run_trial, &(struct trial){draft, site, i}) < 0)
+            return -1;
+    }
+    AUTO_FREE char *stamp = golden_stamp(draft);
+    if (!stamp)
+        return -1;
+    golden_keep_verdict(draft, stamp, NULL);
+    return golden_publish(draft);
+}

@@ -1,0 +1,20 @@
+/* What a build and a fork share: running machines on a draft, and the steps after its snapshot. */
+#pragma once
+
+#include "bake/bake.h"
+#include "clone/machine.h"
+
+enum { OVEN_STEP_SECONDS = 1800 };
+
+/* Each machine gets a process of its own; see machine.h. That must reopen the drafts it uses. */
+int oven_in_child(int (*work)(void *), void *context);
+int oven_reopen(struct golden *draft);
+
+/* Releases the machine. A failure keeps its cause, and gains the end of the console. */
+int oven_conclude(struct machine *machine, int result, bool teach);
+
+/* Puts the draft's name, the time and our version in its manifest. */
+void oven_label(struct golden *draft);
+
+/* Hashes it, records the working set of trial clones on `site`, and publishes it. */
+int oven_finish(struct golden *draft, const cJSON *site, void (*progress)(const char *));

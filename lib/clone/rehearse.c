@@ -1,0 +1,88 @@
+/*
+ * What a prepared clone has the time to get done beforehand. An emulator translates each piece of
+ * the guest's code the first time that it runs, and that is most of a fresh clone's first page.
+ */
+#include "base/wait.h"
+#include "clone/machine.h"
+
+enum { REHEARSAL_SECONDS = 300 };
+
+static const char page[] =
+    "data:text/html,<!doctype html><meta charset=utf-8><title>Rehearsal</title>"
+    "<style>body{font:16px/1.4 sans-serif;margin:2em;background:%23eee}"
+    "p{display:flex;padding:1em;border:1px solid;border-radius:4px}</style>"
+    "<h1>Rehearsal</h1><p><b>Bold</b> <i>italic</i> <code>code</code> <a href=/>link</a>"
+    "<ul><li>item</ul><table><td>cell</table><input>"
+    "<script>document.querySelector('li').append([1,2].map(n=>n*2).join())</script>";
+
+static int notice_load(void *loaded, const cJSON *event)
+{
+    *(bool *)loaded |= json_is(event, "method", "Page.loadEventFired");
+    return 0;
+}
+
+static int call(struct cdp *cdp, const char *session, const char *method, cJSON *params,
+                double deadline)
+{
+    AUTO_JSON cJSON *result = cdp_call(cdp, session, method, params, deadline);
+    return result ? 0 : -1;
+}
+
+/* The commands are those of a default request. */
+static int draw(struct cdp *cdp, const char *session, double deadline)
+{
+    bool *loaded = cdp->context;
+
+    cdp_post(cdp, session, "Page.enable", NULL);
+    cdp_post(cdp, session, "Network.enable", NULL);
+    if (call(cdp, session, "Emulation.setDeviceMetricsOverride",
+             json_make("{'width':1280,'height':800,'deviceScaleFactor':1,'mobile':false}"),
+             deadline) < 0)
+        return -1;
+    *loaded = false;
+    cdp_post(cdp, session, "Page.navigate", json_make("{'url':%s}", page));
+    while (!*loaded)
+        if (cdp_step(cdp, deadline) < 0)
+            return -1;
+    cdp_post(cdp, session, "Runtime.enable", NULL);
+    cdp_post(cdp, session, "Runtime.evaluate", json_make("{'expression':'document.title'}"));
+    return call(cdp, session, "Page.captureScreenshot", json_make("{'format':'jpeg'}"), deadline);
+}
+
+static cJSON *attach(struct cdp *cdp, const char *target, double deadline)
+{
+    return cdp_call(cdp, NULL, "Target.attachToTarget",
+                    json_make("{'targetId':%s,'flatten':true}", target), deadline);
+}
+
+int machine_settle(struct machine *machine, const char *target)
+{
+    double deadline = deadline_in(REHEARSAL_SECONDS);
+    AUTO_CDP struct cdp cdp;
+
+    cdp_open(&cdp, channel_wire(&machine->channel));
+    AUTO_JSON cJSON *attached = attach(&cdp, target, deadline);
+    if (!attached ||
+        call(&cdp, json_string(attached, "sessionId", ""), "Page.enable", NULL, deadline) < 0)
+        return -1;
+    return call(&cdp, NULL, "Target.detachFromTarget", json_copy(attached), deadline);
+}
+
+int machine_rehearse(struct machine *machine)
+{
+    double deadline = deadline_in(REHEARSAL_SECONDS);
+    AUTO_CDP struct cdp cdp;
+    bool loaded = false;
+
+    cdp_open(&cdp, channel_wire(&machine->channel));
+    cdp.on_event = notice_load;
+    cdp.context = &loaded;
+    AUTO_JSON cJSON *tab =
+        cdp_call(&cdp, NULL, "Target.createTarget", json_make("{'url':'about:blank'}"), deadline);
+    const char *target = json_string(tab, "targetId", "");
+    AUTO_JSON cJSON *attached = tab ? attach(&cdp, target, deadline) : NULL;
+    if (!attached || draw(&cdp, json_string(attached, "sessionId", ""), deadline) < 0 ||
+        call(&cdp, NULL, "Target.closeTarget", json_make("{'targetId':%s}", target), deadline) < 0)
+        return fail_context("cannot rehearse a page");
+    return 0;
+}

@@ -1,0 +1,42 @@
+/* A running machine, written out as a golden's files. */
+#include "base/sparse.h"
+#include "base/wait.h"
+#include "clone/machine.h"
+#include "mem/pagemap.h"
+
+enum { SAVE_SECONDS = 300 };
+
+static int copy_paused(struct machine *machine, const struct golden *golden,
+                       const struct fds *files, double deadline)
+{
+    AUTO_BUF struct buf state = {0};
+
+    if (file_read(golden->dir, "state", VM_STATE_MAX, &state) < 0 ||
+        vm_save(&machine->vm, &state, deadline) < 0 ||
+        write_all(files->fd[SAVED_STATE], state.data, state.length, deadline) < 0 ||
+        pagemap_copy_private(machine->vm.process.pid, machine->regions, files->fd[SAVED_MEMORY]) <
+            0)
+        return -1;
+    return machine->disk < 0 ? 0 : sparse_copy(machine->disk, files->fd[SAVED_DISK]);
+}
+
+int machine_save(struct machine *machine, const struct golden *golden, const struct fds *files)
+{
+    AUTO_CLOSE int memory = openat(golden->dir, "memory", O_RDONLY | O_CLOEXEC);
+    double deadline = deadline_in(SAVE_SECONDS);
+
+    if (!machine->regions)
+        return fail("unsupported", "it was booted, not restored");
+    if (memory < 0)
+        return fail("unsupported",
+                    "its golden's memory is not on this host; import that without --lazy");
+
+    if (sparse_copy(memory, files->fd[SAVED_MEMORY]) < 0 || machine_pause(machine) < 0)
+        return -1;
+    int result = copy_paused(machine, golden, files, deadline);
+    AUTO_FREE char *code = xstrdup(error_code());
+    AUTO_FREE char *message = xstrdup(error_message());
+    if (machine_resume(machine) < 0 || machine_wake(machine, NULL, NULL) < 0)
+        return -1;
+    return result < 0 ? fail(code, "%s", message) : 0;
+}

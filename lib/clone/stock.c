@@ -1,0 +1,193 @@
+#include "clone/stock.h"
+
+#include "base/service.h"
+#include "base/wait.h"
+#include "net/policy.h"
+
+#include <sys/eventfd.h>
+#include <sys/socket.h>
+
+enum { PREPARE_SECONDS = 900 };
+
+static struct {
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    cJSON *order; /* set by the first client, then constant */
+    int *ready;
+    size_t count, wanted, holders;
+    bool filling;
+    int nudge; /* an eventfd */
+    cJSON *failure;
+} stock = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
+
+cJSON *stock_order(const struct machine_order *wanted)
+{
+    AUTO_JSON cJSON *mem = mem_settings(json_get(wanted->request, "mem"), wanted->golden);
+    AUTO_JSON cJSON *net = mem ? net_settings(json_get(wanted->request, "net")) : NULL;
+    AUTO_JSON cJSON *options = cJSON_CreateObject();
+    /* A slot's rules name the host's addresses, so a clone from before a change will not do. */
+    AUTO_JSON cJSON *host = policy_view_host();
+
+    if (!net || options_apply(machine_options, wanted->options, options) < 0)
+        return NULL;
+    return json_make("{'folder':%s,'closed':%b,'request':{'url':'about:blank','golden':{'name':%s},"
+                     "'mem':%j,'net':%j},'options':%j,'host':%j}",
+                     wanted->golden->folder, wanted->closed, wanted->golden->name, mem, net,
+                     options, host);
+}
+
+int stock_connect(const cJSON *order, const cJSON *options, const char *ask)
+{
+    AUTO_FREE char *key = json_print(order);
+    AUTO_CLOSE int server = service_connect("fc-clone", key);
+
+    if (server < 0 ||
+        message_send(server,
+                     json_make("{'ask':%s,'order':%j,'count':%d,'linger':%f}", ask, order,
+                               json_int(options, "prepared", 1),
+                               json_number(options, "linger", SERVICE_LINGER_SECONDS)),
+                     NULL) < 0)
+        return fail_context("the stock of prepared clones");
+    return take_fd(&server);
+}
+
+static int prepare_one(void)
+{
+    int ends[2];
+
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) < 0)
+        return fail_errno("cannot make a socket");
+    AUTO_CLOSE int keeper = ends[0];
+    int started = service_spawn("fc-clone", "--" STOCK_PREPARE_FLAG, NULL, ends[1]);
+    close(ends[1]);
+    if (started < 0 || message_send(keeper, json_copy(stock.order), NULL) < 0)
+        return -1;
+    AUTO_JSON cJSON *ready = message_receive(keeper, NULL, deadline_in(PREPARE_SECONDS));
+    return ready ? take_fd(&keeper) : -1;
+}
+
+/* The rest is called with the lock held. */
+
+static void start_filling(void)
+{
+    cJSON_Delete(TAKE(stock.failure));
+    stock.filling = true;
+    eventfd_write(stock.nudge, 1);
+}
+
+static void drop_ended(void)
+{
+    for (size_t i = stock.count; i--;) {
+        if (wait_fd(stock.ready[i], POLLIN, 0) < 0)
+            continue;
+        close(stock.ready[i]);
+        stock.ready[i] = stock.ready[--stock.count];
+        start_filling();
+    }
+}
+
+/* After a failure it waits to be asked again. */
+static void add_one(void)
+{
+    pthread_mutex_unlock(&stock.lock);
+    int keeper = prepare_one();
+    pthread_mutex_lock(&stock.lock);
+    if (keeper >= 0) {
+        stock.ready = xrealloc(stock.ready, (stock.count + 1) * sizeof *stock.ready);
+        stock.ready[stock.count++] = keeper;
+    } else {
+        cJSON_Delete(stock.failure);
+        stock.failure =
+            json_make("{'error':{'code':%s,'message':%s}}", error_code(), error_message());
+        stock.filling = false;
+    }
+    pthread_cond_broadcast(&stock.changed);
+}
+
+static void await_change(void)
+{
+    size_t count = stock.count;
+    AUTO_FREE struct pollfd *watched = xalloc((count + 1) * sizeof *watched);
+    eventfd_t ignored;
+
+    for (size_t i = 0; i < count; i++)
+        watched[i] = (struct pollfd){stock.ready[i], POLLRDHUP, 0};
+    watched[count] = (struct pollfd){stock.nudge, POLLIN, 0};
+    stock.filling = false;
+    pthread_mutex_unlock(&stock.lock);
+    wait_any(watched, count + 1, NO_DEADLINE);
+    eventfd_read(stock.nudge, &ignored);
+    pthread_mutex_lock(&stock.lock);
+}
+
+static void *refill(void *unused)
+{
+    pthread_mutex_lock(&stock.lock);
+    for (;;) {
+        drop_ended();
+        if (stock.filling && stock.count < stock.wanted)
+            add_one();
+        else
+            await_change();
+    }
+    return unused;
+}
+
+static void configure(const cJSON *first)
+{
+    pthread_t thread;
+
+    stock.wanted = MAX(stock.wanted, (size_t)json_int(first, "count", 1));
+    if (stock.order)
+        return;
+    stock.order = json_copy(json_get(first, "order"));
+    stock.nudge = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (pthread_create(&thread, NULL, refill, NULL) != 0)
+        abort();
+    pthread_detach(thread);
+}
+
+/* The one that has waited longest, so that none grows stale. */
+static void hand_out(int client)
+{
+    drop_ended();
+    AUTO_FDS struct fds keeper = {{stock.count ? stock.ready[0] : -1}, stock.count > 0};
+
+    if (stock.count)
+        memmove(stock.ready, stock.ready + 1, --stock.count * sizeof *stock.ready);
+    message_send(client, cJSON_CreateObject(), &keeper);
+    if (stock.holders)
+        start_filling();
+    eventfd_write(stock.nudge, 1); /* a poll that watches the socket would keep it open */
+}
+
+static void serve(int client, const cJSON *first)
+{
+    bool takes = json_is(first, "ask", "take");
+
+    pthread_mutex_lock(&stock.lock);
+    configure(first);
+    stock.holders += !takes;
+    if (takes)
+        hand_out(client);
+    else
+        start_filling();
+    if (json_is(first, "ask", "fill")) {
+        while (!stock.failure && stock.count < (size_t)json_int(first, "count", 1))
+            pthread_cond_wait(&stock.changed, &stock.lock);
+        message_send(client, stock.failure ? json_copy(stock.failure) : cJSON_CreateObject(), NULL);
+    }
+    pthread_mutex_unlock(&stock.lock);
+
+    wait_fd(client, POLLIN, NO_DEADLINE);
+    pthread_mutex_lock(&stock.lock);
+    stock.holders -= !takes;
+    if (takes)
+        start_filling();
+    pthread_mutex_unlock(&stock.lock);
+}
+
+int stock_serve(const char *name)
+{
+    return service_run(name, serve);
+}

@@ -1,0 +1,40 @@
+#include "lease/book.h"
+
+static void declare(struct buf *text, const char *name, const char *type, const char *help)
+{
+    buf_printf(text, "# HELP fcvm_%s %s\n# TYPE fcvm_%s %s\n", name, help, name, type);
+}
+
+static void add_checkouts(struct buf *text, const char *start, const struct checkouts *kind)
+{
+    static const double bounds[CHECKOUT_BUCKETS] = CHECKOUT_BOUNDS;
+
+    for (size_t i = 0; i < CHECKOUT_BUCKETS; i++)
+        buf_printf(text, "fcvm_checkout_seconds_bucket{start=\"%s\",le=\"%g\"} %.0f\n", start,
+                   bounds[i], kind->within[i]);
+    buf_printf(text, "fcvm_checkout_seconds_bucket{start=\"%s\",le=\"+Inf\"} %.0f\n", start,
+               kind->count);
+    buf_printf(text, "fcvm_checkout_seconds_sum{start=\"%s\"} %f\n", start, kind->seconds);
+    buf_printf(text, "fcvm_checkout_seconds_count{start=\"%s\"} %.0f\n", start, kind->count);
+}
+
+char *book_metrics(const struct book *book)
+{
+    static const char *const states[LEASE_STATES] = {"queued", "starting", "live", "ending"};
+    struct buf text = {0};
+
+    declare(&text, "leases", "gauge", "Leases now, by state.");
+    for (size_t i = 0; i < LEASE_STATES; i++)
+        buf_printf(&text, "fcvm_leases{state=\"%s\"} %zu\n", states[i], book->count[i]);
+    declare(&text, "leases_limit", "gauge", "Leases allowed at once, not counting the queue.");
+    buf_printf(&text, "fcvm_leases_limit %zu\n", book->most_leases);
+    declare(&text, "leases_failed_total", "counter", "Leases that got no clone.");
+    buf_printf(&text, "fcvm_leases_failed_total %.0f\n", book->failed);
+    declare(&text, "leases_refused_total", "counter", "Requests answered with 429.");
+    buf_printf(&text, "fcvm_leases_refused_total %.0f\n", book->refused);
+    declare(&text, "checkout_seconds", "histogram",
+            "From a request to its clone, queueing included.");
+    add_checkouts(&text, "cold", &book->cold);
+    add_checkouts(&text, "prepared", &book->prepared);
+    return buf_take(&text);
+}

@@ -1,0 +1,94 @@
+#!/bin/sh
+# Leases, prepared clones, DevTools and forks, with Chromium and other people's clients.
+# shellcheck source=t/lib.sh
+. "$(dirname "$0")/lib.sh"
+# shellcheck source=t/tools/guest.sh
+. "$top/t/tools/guest.sh"
+# shellcheck source=t/tools/shot.sh
+. "$top/t/tools/shot.sh"
+# shellcheck source=t/tools/leases.sh
+. "$top/t/tools/leases.sh"
+
+export NODE_PATH="$build/clients/node_modules"
+page=$site/button.html
+serve_folder 8000 "$top/fixtures/pages"
+
+client() {
+	timeout 600 node "$top/t/tools/clients.js" "$@"
+}
+
+# with_node DESCRIPTION FUNCTION [ARGUMENT...]
+with_node() {
+	if [ -d "$NODE_PATH/playwright-core" ]; then check "$@"; else skip "$1" "make clients needs npm"; fi
+}
+
+# A client that never finishes its request is waited out during the tests that follow.
+start_server --allow 127.0.0.1:8000
+python3 -c 'import socket; s = socket.create_connection(("127.0.0.1", 9333)); s.send(b"GET /"); print(s.recv(99))' >slow &
+
+drives() {
+	is "$(client "$1" "$door" "$page")" "session=42 member"
+	is "$(colour_at "$1.png" 400 300)" 00FF00
+	eventually 30 health_is 0 0
+}
+with_node "Playwright opens a context, clicks and takes a picture" drives playwright
+with_node "Puppeteer does" drives puppeteer
+check "a slow client is cut off" eventually 15 has slow "408 Request Timeout"
+
+ticks() {
+	cut -d' ' -f14,15 "/proc/$1/stat"
+}
+
+prepared() {
+	start_server --allow 127.0.0.1:8000 --prepared 1
+	eventually 300 prepared_are 1
+	pid=$(fc-clone ls | jq .clone.pid)
+	sleep 0.5
+	before=$(ticks "$pid")
+	sleep 3
+	is "$(ticks "$pid")" "$before"
+	lease -d "{\"url\":\"$page\"}" >lease.json
+	earliest=$(date +%s%3N)
+	shoot -o page.jpg --eval 'Date.now()' <lease.json >out
+	holds out ".[0] | .clone.start == \"prepared\" and .shot.title == \"waiting\""
+	# The guest read its clock between these two times, and had been paused for longer than 3 s.
+	holds out ".[0] | .shot.eval > $earliest + .timing.attach_ms + .timing.navigate_ms - 1000 and .shot.eval < $(date +%s%3N) + 1000"
+	shoot -o page.jpg <lease.json >out
+	release lease.json
+}
+check "a prepared lease costs no CPU, has the right time, and serves fc-cdp-shot twice" prepared
+stop_server
+
+shell() {
+	fc-netslot --allow 127.0.0.1:8000 about:blank | fc-clone --keep >kept
+	id=$(jq -r .clone.id kept)
+	echo input | exits 7 fc-clone exec "$id" -- sh -c 'cat; echo oops >&2; exit 7' >out 2>err
+	is "$(cat out err | xargs)" "input oops"
+	fc-clone exec -t "$id" -- tty | grep /dev/pts/
+	script -qec 'fc-clone ls' /dev/null | grep "^$id  *kept"
+}
+check "exec has streams, a status and a terminal, and ls a table" shell
+
+fork_while_connected() {
+	id=$(jq -r .clone.id kept)
+	mkfifo stay
+	client login "$(jq -r .clone.cdp kept)" "$page" <stay >said &
+	exec 3>stay
+	eventually 300 has said "session=42 member" 2>/dev/null
+	fc-golden fork "$id" member
+	exec 3>&-
+	wait $!
+	is "$(tail -n 1 said)" session=42
+	fc-golden use member "$page" "$page" | fc-netslot --allow 127.0.0.1:8000 | fc-clone -j 2 |
+		shoot -d shots --format text --eval '[Math.random(), crypto.randomUUID()]' >out
+	holds out 'all(.shot.title == "session=42 member") and ([.[].shot.eval[]] | unique | length) == 4'
+}
+with_node "a fork's clones are logged in, with randomness of their own, and Playwright goes on" fork_while_connected
+
+devtools() {
+	client inspect "$(fc-clone ls | jq -r 'select(.clone.kept).clone.devtools | sub(".*ws="; "ws://")')" >out
+	holds out '. == [{id: 1, result: {result: {type: "string", value: "session=42 member"}}}]'
+}
+with_node "the DevTools URL leads to the kept clone's page" devtools
+
+done_testing

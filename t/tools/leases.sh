@@ -1,0 +1,57 @@
+# shellcheck shell=sh disable=SC2034
+# For tests of fc-clone serve. Source it after lib.sh.
+
+token=s3cret-t0ken
+api=http://127.0.0.1:9333
+door="ws://127.0.0.1:9333/?token=$token"
+
+# start_server OPTION...: in place of the last one. Its id is in server.pid, and its log in server.log.
+start_server() {
+	stop_server
+	FCVM_TOKEN=$token fc-clone serve "$@" </dev/null >server.out 2>server.log &
+	echo $! >server.pid
+	eventually 30 test -s server.out || die "$(cat server.log)"
+}
+
+stop_server() {
+	[ -f server.pid ] || return 0
+	kill -KILL "$(cat server.pid)" 2>/dev/null || :
+	eventually 10 ended "$(cat server.pid)"
+	rm -f server.pid server.out
+}
+
+# ask PATH [CURL-OPTION...]: prints the body, and fails on an error.
+ask() {
+	path=$1
+	shift
+	curl -sS --fail-with-body -m 300 -H "Authorization: Bearer $token" "$@" "$api$path"
+}
+
+# status_of CURL-ARGUMENT...: leaves the body in "body" and the head in "head".
+status_of() {
+	curl -s -m 60 -o body -D head -w '%{http_code}' "$@"
+}
+
+lease() {
+	ask /leases -X POST "$@"
+}
+
+# release FILE: the lease that it describes.
+release() {
+	ask "/leases/$(jq -r .clone.id "$1")" -X DELETE
+}
+
+# health_is LEASES QUEUED
+health_is() {
+	[ "$(curl -s "$api/healthz" | jq -r '"\(.leases) \(.queued)"')" = "$1 $2" ]
+}
+
+# prepared_are N
+prepared_are() {
+	[ "$(fc-clone ls | grep -c '"state":"prepared"')" = "$1" ]
+}
+
+# resident_kib PID: its own memory.
+resident_kib() {
+	awk '/^RssAnon/ { print $2 }' "/proc/$1/status"
+}
