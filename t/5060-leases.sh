@@ -60,17 +60,16 @@ check "a prepared lease costs no CPU, has the right time, and serves fc-cdp-shot
 stop_server
 
 shell() {
-	fc-netslot --allow 127.0.0.1:8000 about:blank | fc-clone --keep >kept
-	id=$(jq -r .clone.id kept)
 	echo input | exits 7 fc-clone exec "$id" -- sh -c 'cat; echo oops >&2; exit 7' >out 2>err
 	is "$(cat out err | xargs)" "input oops"
 	fc-clone exec -t "$id" -- tty | grep /dev/pts/
 	script -qec 'fc-clone ls' /dev/null | grep "^$id  *kept"
 }
+fc-netslot --allow 127.0.0.1:8000 about:blank | fc-clone --keep >kept
+id=$(jq -r .clone.id kept)
 check "exec has streams, a status and a terminal, and ls a table" shell
 
 fork_while_connected() {
-	id=$(jq -r .clone.id kept)
 	mkfifo stay
 	client login "$(jq -r .clone.cdp kept)" "$page" <stay >said &
 	exec 3>stay
@@ -89,6 +88,6 @@ devtools() {
 	client inspect "$(fc-clone ls | jq -r 'select(.clone.kept).clone.devtools | sub(".*ws="; "ws://")')" >out
 	holds out '. == [{id: 1, result: {result: {type: "string", value: "session=42 member"}}}]'
 }
-with_node "the DevTools URL leads to the kept clone's page" devtools
+with_node "after the fork, the DevTools URL leads to the kept clone's page" devtools
 
 done_testing

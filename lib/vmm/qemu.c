@@ -213,6 +213,7 @@ static int snapshot(struct vm *vm, struct buf *state, double deadline)
 static int save(struct vm *vm, struct buf *state, double deadline)
 {
     static const char first[] = "\005timer"; /* a section's name comes after its type and number */
+    static const char no_description[] = {6, 0, 0, 0, 0}; /* loading waits for this section */
     enum { FILE_HEADER = 8, BEFORE_NAME = 5 };
     AUTO_BUF struct buf devices = {0};
     struct buf joined = {0};
@@ -227,6 +228,7 @@ static int save(struct vm *vm, struct buf *state, double deadline)
         return fail("vmm", "this version of it lays out its state in an unknown way");
     buf_add(&joined, state->data, (size_t)(old - state->data) - BEFORE_NAME);
     buf_add(&joined, devices.data + FILE_HEADER, devices.length - FILE_HEADER);
+    buf_add(&joined, no_description, sizeof no_description);
     buf_free(state);
     *state = joined;
     return 0;

@@ -1,0 +1,92 @@
+/* The lease server's reading of requests, and a client's seat at the browser. */
+#include "tap.h"
+
+#include "base/text.h"
+#include "clone/seat.h"
+#include "lease/guard.h"
+
+static struct visit *parsed(const char *text, size_t length, size_t step, int *result)
+{
+    struct visit *visit = xalloc(sizeof *visit);
+
+    visit->fd = -1;
+    *result = 0;
+    for (size_t at = 0; at < length && !*result; at += step) {
+        buf_add(&visit->in, text + at, MIN(step, length - at));
+        *result = visit_parse(visit);
+    }
+    return visit;
+}
+
+/* However it is cut it reads the same, and only the token itself gets in. */
+static bool mutations_hold(void)
+{
+    static const char seed[] = "POST /leases/?ttl=1&token=a%2Fb HTTP/1.1\r\nHost: [::1]:80\r\n"
+                               "Origin: http://[::1]:80\r\nContent-Length: 2\r\n\r\n{}";
+    static const char odd[] = "\0\r\n %&=?:/9";
+    size_t admitted = 0;
+    unsigned state = 1;
+    bool same = true;
+
+    for (int i = 0; i < 5000; i++) {
+        char text[sizeof seed];
+        int whole, pieces;
+        memcpy(text, seed, sizeof seed);
+        for (int edits = i % 4; edits--;)
+            text[rand_r(&state) % sizeof seed] = odd[rand_r(&state) % (sizeof odd - 1)];
+        struct visit *a = parsed(text, sizeof seed - 1, sizeof seed, &whole);
+        struct visit *b = parsed(text, sizeof seed - 1, 3, &pieces);
+        same &= whole == pieces && (whole != 1 || (*a->path == '/' && !strcmp(a->path, b->path)));
+        if (whole == 1 && guard_check_source(a, NULL) == 0 && guard_check_token(a, "a/b") == 0) {
+            admitted++;
+            same &= strstr(a->head, "token=a%2Fb") != NULL;
+        }
+        visit_free(a);
+        visit_free(b);
+    }
+    return same && admitted > 1250 && admitted < 5000;
+}
+
+static bool hears(struct seat *seat, const char *said, const char *wanted)
+{
+    AUTO_FREE char *text = xstrdup(said);
+    size_t length = seat_hear(seat, text, strlen(text));
+
+    return length == strlen(wanted) && !memcmp(text, wanted, length);
+}
+
+static bool sent(struct channel *channel, const char *text)
+{
+    return memmem(channel->out.data, channel->out.length, text, strlen(text) + 1);
+}
+
+static void test_seat(void)
+{
+    struct channel channel = {.fd = -1};
+    struct seat seat = {0};
+
+    seat_take(&seat, &channel, SEAT_BROWSER);
+    seat_say(&seat, "{\"id\":1}");
+    ok(hears(&seat, "{\"id\":1,\"sessionId\":\"OLD\"}", ""),
+       "a late reply to the last client is dropped");
+    ok(hears(&seat, "{\"id\":-1,\"result\":{\"sessionId\":\"AAA\"}}", "") &&
+           sent(&channel, "{\"id\":1,\"sessionId\":\"AAA\"}"),
+       "what was held goes to the client's own session");
+    ok(hears(&seat, "{\"id\":1,\"sessionId\":\"AAA\"}", "{\"id\":1}"),
+       "which it sees as the outermost");
+    ok(hears(&seat, "{\"id\":2,\"sessionId\":\"BBB\"}", "{\"id\":2,\"sessionId\":\"BBB\"}"),
+       "inner sessions pass as they are");
+    ok(hears(&seat, "{\"method\":\"M\",\"params\":{\"a\":1,\"sessionId\":\"AAA\"}}", ""),
+       "the pipe's own events do not");
+    seat_leave(&seat);
+    ok(sent(&channel, "detachFromTarget\",\"params\":{\"sessionId\":\"AAA\"}}"),
+       "the session ends with its client");
+    channel_close(&channel);
+}
+
+int main(void)
+{
+    ok(mutations_hold(), "mutated requests");
+    test_seat();
+    return tap_done();
+}
