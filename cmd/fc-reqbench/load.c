@@ -20,7 +20,7 @@ static const struct option_spec options[] = {
     {"restores", 0, OPTION_TEXT, "N,...",
      "restores at once; rates use the first (default: --leases)"},
     {"prepared", 0, OPTION_INTEGER, "N", "clones kept restored ahead (default 0)", 0, 1024},
-    {"queue", 0, OPTION_INTEGER, "N", "sessions that may wait (default 4096)", 0, 65536},
+    {"queue", 0, OPTION_INTEGER, "N", "sessions that may wait (default 4096)", 0, 4096},
     {0}};
 
 static const struct option_spec each_rate = {"rate", 0, OPTION_NUMBER, .least = 0.001, .most = 1e5};
@@ -111,7 +111,7 @@ static int drive(struct load *load, int sessions, double rate)
             sent++;
     }
     AUTO_FREE char *problem = result < 0 ? xstrdup(error_message()) : NULL;
-    for (double until = 0; watch(load, until); until = NO_DEADLINE)
+    for (size_t running = watch(load, 0); running; running = watch(load, NO_DEADLINE))
         if (pipeline_stopped())
             child_kill(&load->server.process.stage[0]); /* which frees those in its queue */
     if (load->unrecorded || problem)

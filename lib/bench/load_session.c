@@ -98,7 +98,7 @@ static cJSON *check_out(const struct load_server *server, const char *url)
     AUTO_JSON cJSON *order = json_make("{'url':%s}", url);
     AUTO_BUF struct buf in = {0};
 
-    /* The wait in the queue is the thing measured, and the server bounds it. */
+    /* The wait in the queue is the thing measured. The deadlines of the sessions ahead bound it. */
     int status = call(server, "POST", "/leases", order, &in, NO_DEADLINE);
     if (status < 0)
         return NULL;
