@@ -54,6 +54,17 @@ killed() {
 }
 check "a killed run keeps what it measured, and leaves nothing running" killed
 
+# The tiny guest has no browser, so every page fails; the leases are real.
+open_loop() {
+	exits 1 fc-reqbench load --busy-host -o load -n 3 --rate 1000 --leases 1 --prepared 1 --burst 2 2>err
+	holds load/record.jsonl 'map(select(.type == "step") | [.rate, .sessions]) == [[1000, 3], [null, 2]] and
+		(map(select(.type == "session")) | length == 7 and .[0].start == "prepared" and
+			all(.error.stage == "render" and .service_ms > .checkout_ms) and
+			(.[3] | .queue_ms > 0 and .client_ms > .queue_ms + .checkout_ms))'
+	nothing_is_left
+}
+check "sessions arrive regardless of the cap, and their wait is counted" open_loop
+
 # refuses TEXT OPTION...
 refuses() {
 	text=$1

@@ -50,10 +50,12 @@ static bool quiet(const cJSON *analysis, const cJSON *record, struct buf *found)
     double most = json_number(analysis, "load.max", NAN);
     double limit = QUIET_LOAD + json_number(record, "begin.own_load", 0);
 
-    buf_printf(found,
-               "the 1-minute load was %.2f at the start (limit %.1f) and at most %.2f later (limit "
-               "%.1f, with the run's own)",
-               start, QUIET_LOAD, most, limit);
+    buf_printf(found, "the 1-minute load was %.2f at the start (limit %.1f) and ", start,
+               QUIET_LOAD);
+    if (isnan(most))
+        buf_add_text(found, "was not sampled later");
+    else
+        buf_printf(found, "at most %.2f later (limit %.1f, with the run's own)", most, limit);
     return start <= QUIET_LOAD && most <= limit;
 }
 

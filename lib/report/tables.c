@@ -196,7 +196,8 @@ cJSON *report_facts(const cJSON *analysis)
         add_text(facts, "Guest: %s %s (%s), %d vCPUs, %d MiB, Chromium %s",
                  json_string(golden, "vmm", "?"), json_string(golden, "vmm_version", "?"),
                  json_string(golden, "accel", "?"), json_int(golden, "options.vcpus", 0),
-                 json_int(golden, "options.memory", 0), json_string(golden, "chromium", "not recorded"));
+                 json_int(golden, "options.memory", 0),
+                 json_string(golden, "chromium", "not recorded"));
     if (json_true(analysis, "corpus.replayed"))
         add_text(facts, "Pages: replayed from the %s corpus",
                  json_string(analysis, "corpus.name", "given"));
