@@ -7,7 +7,7 @@ PKG_CONFIG = pkg-config
 # Debian packages: to build, to run, and to test and lint.
 BUILD_PACKAGES = gcc make libc6-dev pkgconf libcjson-dev libnl-route-3-dev libnl-nf-3-dev \
 	libnftables-dev libcap-dev zlib1g-dev libjpeg-dev libpng-dev libwslay-dev libmd-dev libssl-dev \
-	libcurl4-openssl-dev libevent-dev
+	libcurl4-openssl-dev libevent-dev dpkg-dev
 RUN_PACKAGES = qemu-system-x86 slirp4netns erofs-utils e2fsprogs cpio kmod lz4 xz-utils zstd
 CHECK_PACKAGES = perl jq python3 curl openssl iproute2 nftables util-linux procps nginx-light \
 	busybox xfsprogs imagemagick chromium-headless-shell python3-doc fonts-noto-cjk fonts-noto-core \
@@ -34,7 +34,7 @@ LIB_SOURCES = $(wildcard lib/*/*.c)
 UNIT_TESTS = $(patsubst t/unit/%.c,$(B)/unit/%.t,$(wildcard t/unit/*.c))
 TEST_TOOLS = $(patsubst t/tools/%.c,$(B)/tools/%,$(wildcard t/tools/*.c))
 
-.PHONY: all install deps deps-check deps-lint golden sites clients demo test-programs check check-fast check-long \
+.PHONY: all install deb deps deps-check deps-lint golden sites clients demo test-programs check check-fast check-long \
 	check-nested fuzz fuzzer lint format clean
 .SECONDARY:
 .SECONDEXPANSION:
@@ -84,11 +84,24 @@ $(B)/tiny/kernel $(B)/lean/kernel: $(wildcard t/tiny/*) lib/agent/protocol.h
 		-Wl,-Ttext-segment=0x100000,--build-id=none -o $@ $(filter %.c,$^)
 	truncate -s 4096 $(@D)/initrd $(@D)/root
 
+COMMANDS = $(filter-out fc-agent,$(PROGRAMS))
+SHARE = $(DESTDIR)$(PREFIX)/share
+
 install: all
-	install -D -t $(DESTDIR)$(PREFIX)/bin $(filter-out %/fc-agent,$(PROGRAMS:%=$(B)/bin/%))
+	install -D -t $(DESTDIR)$(PREFIX)/bin $(COMMANDS:%=$(B)/bin/%)
 	install -D -t $(DESTDIR)$(PREFIX)/libexec/fcvm $(B)/bin/fc-agent $(B)/bin/fc-image
-	$(foreach section,1 5 7,install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/man/man$(section) \
-		man/*.$(section) &&) :
+	$(foreach section,1 5 7,install -D -m 644 -t $(SHARE)/man/man$(section) man/*.$(section) &&) :
+	$(foreach command,$(COMMANDS),install -D -m 644 lib/cli/completion.bash \
+		$(SHARE)/bash-completion/completions/$(command) &&) :
+	install -D -m 644 -t $(DESTDIR)$(PREFIX)/lib/systemd/system examples/*.service
+	install -D -t $(SHARE)/doc/fcvm/examples examples/*.sh
+	install -m 644 -t $(SHARE)/doc/fcvm README CHANGELOG COPYING
+
+deb: all
+	rm -rf $(B)/deb
+	$(MAKE) -s install DESTDIR=$(B)/deb PREFIX=/usr
+	strip $(B)/deb/usr/bin/*
+	.ci/deb.sh $(B)/deb $(VERSION) $(RUN_PACKAGES)
 
 test-programs: all $(UNIT_TESTS) $(TEST_TOOLS)
 test-programs: $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)),$(B)/tiny/kernel $(B)/lean/kernel)
@@ -166,11 +179,11 @@ fuzzer:
 $(B)/fuzzer: $(B)/san/t/fuzz/main.o $(B)/san/libfcvm.a
 	$(CC) $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(LIBS)
 
-bench-%: test-programs golden
+bench-%: test-programs golden sites clients
 	@t/bench/$*.sh
 
 C_FILES = $(wildcard lib/*/*.[ch] cmd/*/*.[ch] t/*/*.[ch])
-SHELL_FILES = $(wildcard .ci/run .ci/*.sh cmd/*/*.sh t/*.sh t/*/*.sh examples/*.sh)
+SHELL_FILES = $(wildcard .ci/run .ci/*.sh cmd/*/*.sh lib/*/*.bash t/*.sh t/*/*.sh examples/*.sh)
 
 format:
 	clang-format -i $(C_FILES)

@@ -17,9 +17,9 @@ sample() {
 		'{arm: $arm, ms: ($ns / 1e6), timing, usage}' result >>samples
 }
 
-# Waits until only kept clones are left, so that one sample's teardown is not in the next.
+# Waits until only kept and prepared clones are left, so that one sample's teardown is not in the next.
 settle() {
-	eventually 60 sh -c '! fc-clone ls | grep -qv "\"kept\":true"'
+	eventually 60 sh -c '! fc-clone ls | grep -qvE "\"(kept\":true|state\":\"prepared)"'
 	eventually 60 sh -c "[ \"\$(fc-memserve stats | jq -s 'map(.live) | add // 0')\" -le ${kept:-0} ]"
 }
 

@@ -1,5 +1,5 @@
 // What users of Playwright and Puppeteer do, against a lease or a kept clone.
-//   node clients.js playwright|puppeteer|login|inspect WS-URL [PAGE-URL]
+//   node clients.js playwright|puppeteer|screenshot|login|inspect WS-URL [PAGE-URL]
 const [which, endpoint, url] = process.argv.slice(2);
 const timeout = 300000;
 
@@ -21,6 +21,15 @@ const scripts = {
   async puppeteer() {
     const browser = await require("puppeteer-core").connect({ browserWSEndpoint: endpoint, protocolTimeout: timeout });
     await click(await (await browser.createBrowserContext()).newPage());
+    await browser.close();
+  },
+
+  // What fc-cdp-shot does by default.
+  async screenshot() {
+    const browser = await require("playwright-core").chromium.connectOverCDP(endpoint);
+    const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
+    await page.goto(url);
+    await page.screenshot({ path: "screenshot.jpg", quality: 80 });
     await browser.close();
   },
 

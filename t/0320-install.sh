@@ -1,0 +1,40 @@
+#!/bin/sh
+# What `make install` ships besides the programs.
+# shellcheck source=t/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+make -s -C "$top" -o all install B="$build" DESTDIR="$scratch/root" PREFIX=/usr || bail_out "make install failed"
+share=$scratch/root/usr/share
+
+# offers WANTED WORD...: the last word is the one being typed.
+offers() {
+	wanted=$1
+	shift
+	# shellcheck disable=SC2016
+	is "$(bash -c '. "$0/$1"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
+		_fcvm "$1" "${@: -1}" "${@: -2:1}"; echo "${COMPREPLY[*]}"' "$share/bash-completion/completions" "$@")" "$wanted"
+}
+
+completion() {
+	offers "ls logs" fc-clone l
+	offers "--leases" fc-clone serve --lea
+	offers "file minor copy" fc-memserve --mode ""
+	offers "--full-page" fc-cdp-shot --full
+	mkdir -p "$FCVM_HOME/goldens"
+	ln -s nowhere "$FCVM_HOME/goldens/news"
+	offers news fc-golden use n
+}
+check "bash completes commands, flags, choices and goldens" completion
+
+manuals() {
+	for path in "$scratch"/root/usr/bin/*; do
+		"$path" --version
+		"$path" --help | grep Examples:
+		has "$share/man/man1/${path##*/}.1" ".Sh EXIT STATUS"
+		has "$share/man/man1/${path##*/}.1" ".Sh EXAMPLES"
+	done
+	has "$scratch/root/usr/lib/systemd/system/fcvm-serve.service" "ExecStart=fc-clone serve"
+}
+check "each program has help, a version and a manual" manuals
+
+done_testing

@@ -1,0 +1,37 @@
+#!/bin/sh
+# fc-clone, with its slot and jail, against a bare Firecracker that loads the same tiny guest.
+# shellcheck source=t/lib.sh
+. "$(dirname "$0")/../lib.sh"
+# shellcheck source=t/bench/lib.sh
+. "$top/t/bench/lib.sh"
+guest=lean
+# shellcheck source=t/tools/tiny.sh
+. "$top/t/tools/tiny.sh"
+
+# The snapshot names its files as the jail has them, so the bare one gets a root with those paths.
+mount -t tmpfs run /run
+mkdir -p /run/bare/fcvm /run/bare/run
+for folder in bin lib lib64 usr dev proc; do
+	mkdir /run/bare/$folder
+	mount --rbind /$folder /run/bare/$folder
+done
+mount --bind "$(folder_of default)" /run/bare/fcvm
+cp "${FCVM_FIRECRACKER:-$(command -v firecracker)}" /run/bare/firecracker
+cp "$build/tools/bare" /run/bare
+ip tuntap add tap0 mode tap
+
+fc-memserve --linger 1h about:blank | fc-netslot --linger 1h >request
+for round in $(seq "${FCVM_ROUNDS:-41}"); do
+	progress "round $round"
+	eventually 10 sh -c 'fc-netslot stats | jq -e ".ready == 2 and .in_use == 0" >/dev/null'
+	chroot /run/bare /bare /firecracker >result || exit 1
+	jq -c '.arm = "bare"' result >>samples
+	spend fc-clone --ttl 100ms <request >result || exit 1
+	jq -sc '{arm: "fc-clone", ms: (.[1].ms - .[0].timing.ready_ms), timing: .[0].timing}' result >>samples
+	settle
+done
+
+# shellcheck disable=SC2016
+report restore '{
+	figures: [("bare", "fc-clone") as $arm | {arm: $arm, median_ms: of($arm; .ms) | short}],
+	gates: [of("fc-clone"; .ms) / of("bare"; .ms) | at_most("start to resumed, fc-clone / bare"; 1.5)]}'

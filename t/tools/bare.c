@@ -1,0 +1,52 @@
+/* bare FIRECRACKER: times the least that restores the golden in /fcvm: no jail, slot or server. */
+#include "base/child.h"
+#include "base/http.h"
+#include "base/message.h"
+#include "base/wait.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/socket.h>
+
+static const char load[] = "{\"snapshot_path\":\"/fcvm/state\",\"resume_vm\":true,\"mem_backend\":"
+                           "{\"backend_type\":\"File\",\"backend_path\":\"/fcvm/memory\"}}";
+
+static int restore(struct child *vmm, char *program)
+{
+    AUTO_FREE char *request =
+        xformat("PUT /snapshot/load HTTP/1.1\r\nContent-Length: %zu\r\n\r\n%s", strlen(load), load);
+    AUTO_BUF struct buf said = {0}, in = {0};
+    double deadline = deadline_in(60);
+    int log[2];
+
+    if (pipe2(log, O_CLOEXEC) < 0 ||
+        child_start(
+            vmm, &(struct child_plan){.argv = (char *[]){program, "--api-sock", "/run/api", NULL},
+                                      .fds = (int[]){-1, log[1], log[1]},
+                                      .fd_count = 3}) < 0)
+        return -1;
+    while (!strstr(buf_text(&said), "API server started"))
+        if (wait_read(log[0], &said, deadline) <= 0)
+            return fail_context("%s", buf_text(&said));
+    AUTO_CLOSE int api = socket_connect(AT_FDCWD, "/run/api", SOCK_STREAM);
+    AUTO_FREE char *head = api < 0 || write_all(api, request, strlen(request), deadline) < 0
+                               ? NULL
+                               : http_read_head(api, &in, deadline);
+    return !head ? -1 : http_status(head) == 204 ? 0 : fail("vmm", "%s", buf_text(&in));
+}
+
+int main(int argc, char **argv)
+{
+    struct child vmm = {0};
+    double start = now_ms();
+    int result = argc == 2 ? restore(&vmm, argv[1]) : -1;
+
+    if (result == 0)
+        printf("{\"ms\":%.3f}\n", now_ms() - start);
+    else
+        fprintf(stderr, "bare: %s\n", error_message());
+    child_kill(&vmm);
+    unlink("/run/api");
+    unlink("/run/vsock");
+    return result < 0;
+}
