@@ -159,7 +159,7 @@ check-long: test-programs golden sites
 	$(PROVE) t/long/*.sh
 	FCVM_TRIALS=200 $(PROVE) -v t/1050-crashes.sh
 
-NESTED_TESTS = t/5000-pages.sh t/5010-freshness.sh t/5020-modes.sh
+NESTED_TESTS = t/5000-pages.sh t/5010-freshness.sh t/5020-modes.sh t/nested/pause.sh
 check-nested: test-programs golden sites
 	t/nested/run.sh $(NESTED_TESTS)
 

@@ -25,8 +25,14 @@ parallel --pipe -N "${BATCH:-20}" --jobs 1 --retries 3 --sshloginfile "$hosts" -
 mkdir -p "$out"
 : >"$work/results"
 while read -r archive; do
+	[ -s "$archive" ] || continue
 	tar -xf "$archive" -C "$out" --strip-components=1 out
 	tar -xOf "$archive" results >>"$work/results"
 done <"$work/batches"
+# A batch that no host finished still gets its lines, which `fc-clone --retry` takes.
+[ $status = 0 ] || fc-netslot --pool 0 --linger 0 --urls "$urls" | jq -c --slurpfile seen "$work/results" '
+	select(.url | IN($seen[].url) | not) |
+	{v, seq, url, error: (.error // {stage: "clone", code: "lost", message: "no host finished its batch"})}' >"$work/missing"
+[ $status = 0 ] || cat "$work/missing" >>"$work/results"
 jq -c --arg out "$out" '(.shot.files // empty)[] |= $out + ltrimstr("out")' "$work/results"
 jq -se 'length > 0 and all(.error == null)' "$work/results" >/dev/null && exit $status

@@ -25,7 +25,7 @@ documented() {
 		has "$top/man/$1.1" "Fl -$flag"
 	done <flags
 }
-for program in fc-golden fc-memserve fc-netslot fc-clone; do
+for program in fc-golden fc-memserve fc-netslot fc-clone fc-reqbench; do
 	check "$program's manual has every command and flag of its --help" documented $program
 done
 

@@ -135,13 +135,12 @@ lifetimes() {
 check "idle and total lifetimes end a lease, and say so" lifetimes
 
 rebuilt() {
-	start_server --prepared 2
+	start_server --prepared 2 --linger 1
 	eventually 20 prepared_are 2
 	lease >old
 	holds old '.[0].clone.start == "prepared"'
 	eventually 20 prepared_are 2
 	bake_tiny --memory 64
-	eventually 20 sh -c '[ "$(fc-memserve stats | jq -s "map(.live) | add")" -ge 5 ]'
 	lease >new
 	claim <old
 	claim <new
@@ -149,6 +148,15 @@ rebuilt() {
 		"$(sed -n 's|.*/store/\([^/]*\)/root .*|\1|p' "/proc/$(fc-clone ls | jq "select(.clone.id == $(jq .clone.id new)).clone.pid")/mountinfo")"
 }
 check "a rebuilt golden is picked up, and older leases go on" rebuilt
+
+old_stock() {
+	eventually 20 prepared_are 2
+	mv "$FCVM_HOME/goldens/default" aside
+	is "$(status_of "$api/healthz") $(status_of -H "$bearer" -X POST "$api/leases")" "503 503"
+	mv aside "$FCVM_HOME/goldens/default"
+	is "$(status_of "$api/healthz")" 200
+}
+check "the old golden's stock ends, and a server with no golden is not healthy" old_stock
 
 drains() {
 	pid=$(cat server.pid)
@@ -164,11 +172,13 @@ drains() {
 check "SIGTERM drains" drains
 
 killed() {
-	start_server
+	start_server --proxy http://127.0.0.1:1 --advertise wss://fcvm.test:443
+	is "$(status_of -H "$bearer" -d '{"proxy":"http://127.0.0.1:2"}' "$api/leases")" 400
 	lease >a
+	has a '"cdp":"wss://fcvm.test:443/leases/'
 	stop_server
 	eventually 10 ended "$(fc-clone ls | jq "select(.clone.id == $(jq .clone.id a)).clone.pid" | grep . || echo 0)"
 }
-check "leases end with a server that is killed" killed
+check "a server's proxy and advertised address hold, and its leases end if it is killed" killed
 
 done_testing

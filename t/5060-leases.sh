@@ -23,7 +23,7 @@ with_node() {
 }
 
 # A client that never finishes its request is waited out during the tests that follow.
-start_server --allow 127.0.0.1:8000
+start_server --allow 127.0.0.1:8000 || bail_out "the server did not start"
 python3 -c 'import socket; s = socket.create_connection(("127.0.0.1", 9333)); s.send(b"GET /"); print(s.recv(99))' >slow &
 
 drives() {

@@ -89,7 +89,8 @@ static int prepare(struct keeper *keeper, struct golden *golden, const cJSON *or
         return machine_explain(machine);
     if (keeper_open(keeper) < 0)
         return -1;
-    keeper_assign(keeper, request, NULL, "prepared");
+    keeper->prepared = true;
+    keeper_assign(keeper, request, NULL);
     return 0;
 }
 
@@ -132,7 +133,7 @@ static void serve_taker(struct keeper *keeper, const cJSON *settings, const char
     json_set(job.request, "mem", json_copy(json_get(settings, "mem")));
     json_set(job.request, "net", json_copy(json_get(settings, "net")));
     job.channel = take_fd(&fds->fd[JOB_CHANNEL]);
-    worker_keep(keeper, &job, target, "prepared", &since);
+    worker_keep(keeper, &job, target, &fds->fd[JOB_STOCK], &since);
 }
 
 int prepared_wait(void)

@@ -4,6 +4,7 @@
 #include "base/home.h"
 #include "base/service.h"
 #include "base/tcp.h"
+#include "base/text.h"
 #include "base/url.h"
 #include "base/wait.h"
 #include "clone/stock.h"
@@ -76,7 +77,7 @@ static bool is_lost(int connection)
 }
 
 /* Holds the current golden's memory server and stock, and lets go of those of an older one. */
-static void keep_warm(const struct lease_server *server)
+static int keep_warm(const struct lease_server *server)
 {
     static struct memory memory = {-1, -1, -1};
     static int stock = -1;
@@ -87,13 +88,14 @@ static void keep_warm(const struct lease_server *server)
     bool prepares = prepared_are_wanted(server->options);
 
     buf_read(&events, server->changes);
-    if (golden_open_for(&golden, request) < 0)
-        return;
+    if (golden_open(&golden, json_string(request, "golden.name", "")) < 0 ||
+        golden_recall(&golden) < 0)
+        return -1;
     AUTO_JSON cJSON *order =
         stock_order(&(struct machine_order){&golden, request, server->options});
     if (!order || (cJSON_Compare(order, held, true) && !is_lost(memory.server) &&
                    !(prepares && is_lost(stock))))
-        return;
+        return order ? 0 : -1;
     memory_release(&memory);
     close_fd(&stock);
     if (memory_request(&memory, &golden, json_get(order, "request.mem"), NULL) < 0 ||
@@ -101,6 +103,7 @@ static void keep_warm(const struct lease_server *server)
         cli_warn("%s", error_message());
     cJSON_Delete(held);
     held = TAKE(order);
+    return 0;
 }
 
 static void log_line(const char *line)
@@ -108,9 +111,15 @@ static void log_line(const char *line)
     cli_warn("%s", line);
 }
 
+static char *with_scheme(const char *address)
+{
+    bool has_one = starts_with(address, "ws://") || starts_with(address, "wss://");
+    return xformat("%s%s", has_one ? "" : "ws://", address);
+}
+
 static int parse_address(const char *flag, const char *text, struct url *parts)
 {
-    AUTO_FREE char *url = xformat("ws://%s", text);
+    AUTO_FREE char *url = with_scheme(text);
 
     if (url_parse(url, parts) < 0 || !*parts->port || *parts->rest || *parts->user)
         return fail("usage", "%s takes a host and a port, such as " LISTEN, flag);
@@ -144,7 +153,8 @@ static int watch_goldens(void)
 static int run(const cJSON *given, const struct names *operands)
 {
     AUTO_JSON cJSON *settings = json_make("{'ttl':%d,'idle':%d}", TTL_SECONDS, IDLE_SECONDS);
-    const char *advertised = json_string(given, "advertise", NULL);
+    AUTO_FREE char *advertised =
+        json_get(given, "advertise") ? with_scheme(json_string(given, "advertise", "")) : NULL;
     AUTO_URL struct url parts = {0};
     AUTO_FREE char *token = guard_load_token(given);
 

@@ -31,12 +31,22 @@ static void answer_failure(struct job *job, struct machine *machine)
     job_answer(job);
 }
 
-static void leave_job(void *job)
+struct holdings {
+    struct job *job;
+    int *stock;
+};
+
+/* A clone that may last for hours must not keep a stock alive, or hold up its refill. */
+static void let_go(void *context)
 {
-    job_leave(job);
+    struct holdings *held = context;
+
+    close_fd(held->stock);
+    if (!json_true(held->job->options, "lease"))
+        job_leave(held->job);
 }
 
-void worker_keep(struct keeper *keeper, struct job *job, const char *target, const char *start,
+void worker_keep(struct keeper *keeper, struct job *job, const char *target, int *stock,
                  double *since)
 {
     keeper->kept = json_true(job->options, "keep");
@@ -44,7 +54,9 @@ void worker_keep(struct keeper *keeper, struct job *job, const char *target, con
     keeper->ttl = json_number(job->options, "ttl", INFINITY);
     keeper->idle = json_number(job->options, "idle", INFINITY);
     keeper->tether = json_true(job->options, "lease") ? job->channel : -1;
-    keeper_assign(keeper, job->request, target, start);
+    keeper_assign(keeper, job->request, target);
+    if (keeper->tether >= 0)
+        close_fd(stock);
     if (json_true(job->options, "usage"))
         json_set(json_get(job->request, "clone"), "usage", cJSON_CreateTrue());
     descriptor_time(job->request, "ready_ms", since);
@@ -52,7 +64,7 @@ void worker_keep(struct keeper *keeper, struct job *job, const char *target, con
         job_warn(job, keeper->machine.warning);
     if (keeper->machine.memory.warning)
         job_warn(job, keeper->machine.memory.warning);
-    if (job_answer(job) == 0 && keeper_run(keeper, leave_job, job) < 0 &&
+    if (job_answer(job) == 0 && keeper_run(keeper, let_go, &(struct holdings){job, stock}) < 0 &&
         !strcmp(error_code(), "unclaimed"))
         job_warn(job, error_message());
 }
@@ -80,7 +92,7 @@ int worker_run(struct job *job)
     if (bring_up(&keeper, &order, &target, &since) < 0)
         answer_failure(job, &keeper.machine);
     else
-        worker_keep(&keeper, job, target, "cold", &since);
+        worker_keep(&keeper, job, target, &stock, &since);
     keeper_close(&keeper);
     return 0;
 }

@@ -10,8 +10,8 @@
  */
 int worker_run(struct job *job);
 
-/* The second half of it: with the machine awake and the keeper open. */
-void worker_keep(struct keeper *keeper, struct job *job, const char *target, const char *start,
+/* The second half of it: with the machine awake and the keeper open. `stock` is as below. */
+void worker_keep(struct keeper *keeper, struct job *job, const char *target, int *stock,
                  double *since);
 
 /* prepared.c */
@@ -21,7 +21,7 @@ bool prepared_are_wanted(const cJSON *options);
 
 /*
  * Whether a prepared clone has taken over the job. *stock becomes a connection to keep open until
- * the request's clone has ended, or -1.
+ * the request's clone has ended or is kept, or -1.
  */
 bool prepared_take(struct job *job, const struct machine_order *wanted, double since, int *stock);
 

@@ -41,12 +41,13 @@ void keeper_mark_kept(const struct keeper *keeper, cJSON *clone)
     json_set_string(clone, "devtools", url);
 }
 
-void keeper_assign(struct keeper *keeper, cJSON *request, const char *target, const char *start)
+void keeper_assign(struct keeper *keeper, cJSON *request, const char *target)
 {
     const struct vm_plan *plan = &keeper->machine.vm.plan;
     cJSON *clone = json_make("{'id':%s,'vmm':%s,'accel':%s,'start':%s,'cdp':%s,'proof':%s}",
                              keeper->machine.id, plan->vmm->name, plan->emulated ? "tcg" : "kvm",
-                             start, keeper->gateway.url, keeper->gateway.proof);
+                             keeper->prepared ? "prepared" : "cold", keeper->gateway.url,
+                             keeper->gateway.proof);
 
     if (target)
         json_set_string(clone, "target", target);
@@ -226,7 +227,7 @@ int keeper_run(struct keeper *keeper, void (*on_kept)(void *context), void *cont
 
     keeper->born = keeper->heard = now_ms();
     for (bool told = false; result == GO_ON; result = turn(keeper)) {
-        if (keeper->kept && !told && keeper->tether < 0)
+        if (keeper->kept && !told)
             on_kept(context);
         told = keeper->kept;
     }

@@ -17,9 +17,9 @@ struct keeper {
     struct machine machine;
     const struct golden *golden;
     bool kept, keep_failed;
-    double ttl, idle; /* seconds, or INFINITY */
-    int tether;       /* borrowed: the clone ends when this is hung up; or -1 */
-    bool waiting;     /* paused, for a request that has yet to come */
+    double ttl, idle;       /* seconds, or INFINITY */
+    int tether;             /* borrowed: the clone ends when this is hung up; or -1 */
+    bool prepared, waiting; /* restored ahead; and still paused, for a request yet to come */
 
     struct gateway gateway;
     struct seat seat;
@@ -37,8 +37,8 @@ struct keeper {
 /* Once the machine is awake: opens the doors. */
 int keeper_open(struct keeper *keeper);
 
-/* Puts "clone" in the request, which must last. `start` is "cold" or "prepared". */
-void keeper_assign(struct keeper *keeper, cJSON *request, const char *target, const char *start);
+/* Puts "clone" in the request, which must last. */
+void keeper_assign(struct keeper *keeper, cJSON *request, const char *target);
 
 /* Adds to a descriptor's "clone" what is true of a kept one. */
 void keeper_mark_kept(const struct keeper *keeper, cJSON *clone);

@@ -96,8 +96,9 @@ size_t seat_hear(struct seat *seat, char *text, size_t length)
     /* Chromium names the session last, so a large message need not be parsed. */
     size_t tail = strlen(SESSION_KEY) + strlen(seat->session) + strlen("\"}");
     char *key = length > tail ? text + length - tail : NULL;
+    /* The refusal of a command to a session that has ended names none. */
     if (!key || !starts_with(key, SESSION_KEY) || !ends_with(key, "\"}"))
-        return 0;
+        return starts_with(text, "{\"id\":") && !starts_with(text, "{\"id\":-") ? length : 0;
     if (!starts_with(key + strlen(SESSION_KEY), seat->session))
         return length;
     *key = '}';

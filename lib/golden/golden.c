@@ -151,9 +151,12 @@ void golden_keep_verdict(const struct golden *golden, const char *stamp, const c
     json_save(golden->dir, VERDICT, verdict);
 }
 
-/* 0 or -1 by the kept verdict, or 1 if there is none for this stamp. */
-static int recall_verdict(const struct golden *golden, const char *stamp)
+int golden_recall(const struct golden *golden)
 {
+    AUTO_FREE char *stamp = golden_stamp(golden);
+
+    if (!stamp)
+        return -1;
     AUTO_JSON cJSON *verdict = json_load(golden->dir, VERDICT);
     const char *problem = json_string(verdict, "problem", NULL);
 
@@ -162,8 +165,7 @@ static int recall_verdict(const struct golden *golden, const char *stamp)
 
 int golden_check(const struct golden *golden)
 {
-    AUTO_FREE char *stamp = golden_stamp(golden);
-    int verdict = stamp ? recall_verdict(golden, stamp) : -1;
+    int verdict = golden_recall(golden);
 
     if (verdict <= 0)
         return verdict;
@@ -174,14 +176,14 @@ int golden_check(const struct golden *golden)
     AUTO_BUF struct buf ignored = {0};
     if (!verifier || file_lock(turn, LOCK_EX, deadline) < 0)
         return -1;
-    verdict = recall_verdict(golden, stamp);
+    verdict = golden_recall(golden);
     if (verdict <= 0)
         return verdict;
     if (child_run((char *[]){verifier, "verify", "--folder", golden->folder, NULL}, &ignored,
                   deadline) == 0)
         return 0;
     AUTO_FREE char *complaint = xstrdup(error_message());
-    return recall_verdict(golden, stamp) < 0 ? -1 : fail("golden", "%s", complaint);
+    return golden_recall(golden) < 0 ? -1 : fail("golden", "%s", complaint);
 }
 
 static char *seal_of(const cJSON *document)

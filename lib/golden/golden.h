@@ -54,6 +54,9 @@ cJSON *golden_host(void);
  */
 int golden_check(const struct golden *golden);
 
+/* As golden_check(), but it never hashes, and returns 1 where that would be needed. */
+int golden_recall(const struct golden *golden);
+
 /* For golden_verify(): the cheap checks; and keeping a verdict, which is NULL for "whole". */
 char *golden_stamp(const struct golden *golden);
 void golden_keep_verdict(const struct golden *golden, const char *stamp, const char *problem);

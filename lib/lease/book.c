@@ -198,12 +198,16 @@ void lease_connect(const struct lease *lease, struct visit *visit)
         close_fd(&visit->fd);
 }
 
-static void send_descriptor(const struct book *book, const struct lease *lease, struct visit *visit)
+char *book_address(const struct book *book, const struct visit *visit)
 {
     AUTO_FREE char *host = http_header(visit->head, "Host");
-    AUTO_FREE char *url =
-        xformat("ws://%s/leases/%s/%s", book->advertised ? book->advertised : host, id_of(lease),
-                secret_of(lease));
+    return book->advertised ? xstrdup(book->advertised) : xformat("ws://%s", host);
+}
+
+static void send_descriptor(const struct book *book, const struct lease *lease, struct visit *visit)
+{
+    AUTO_FREE char *base = book_address(book, visit);
+    AUTO_FREE char *url = xformat("%s/leases/%s/%s", base, id_of(lease), secret_of(lease));
     cJSON *descriptor = json_copy(lease->request);
 
     descriptor_redact(descriptor);

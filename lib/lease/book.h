@@ -39,7 +39,7 @@ struct lease {
 struct book {
     /* Set by the caller. */
     size_t most_leases, most_restores, most_queued;
-    const char *advertised; /* HOST:PORT for leases' URLs, or NULL for the one that was asked */
+    const char *advertised; /* how our URLs start, or NULL for the Host that was asked */
     int (*work)(struct job *job);
     void (*log)(const char *line);
 
@@ -60,6 +60,9 @@ void book_advance(struct book *book);
 /* Fills in LEASE_FDS entries, and later acts on them. */
 void book_watch(const struct lease *lease, struct pollfd *fds);
 void book_serve(struct book *book, struct lease *lease, const struct pollfd *fds);
+
+/* ws://HOST:PORT as this visitor should use it. The caller frees it. */
+char *book_address(const struct book *book, const struct visit *visit);
 
 struct lease *book_find(const struct book *book, const char *id);
 void book_release(struct book *book, struct lease *lease);

@@ -36,6 +36,8 @@ static int read_choices(const struct lease_server *server, const struct visit *v
         golden_check_name(json_string(chosen, "golden", GOLDEN_DEFAULT)) < 0 ||
         (json_get(chosen, "proxy") && proxy_check(json_string(chosen, "proxy", "")) < 0))
         return -1;
+    if (json_get(chosen, "proxy") && json_get(server->defaults, "net.proxy"))
+        return fail("input", "this server has a --proxy of its own, which a lease cannot replace");
     if (json_number(chosen, "ttl", 0) > longest)
         return fail("input", "this server allows a ttl of at most %g s", longest);
     const char *typed = json_string(chosen, "url", "about:blank");
@@ -57,6 +59,10 @@ static void check_out(struct lease_server *server, struct visit *visit, bool kep
         visit_refuse(visit, server->draining ? 503 : 400);
         return;
     }
+    if (server->keep_warm(server) < 0 && !json_get(chosen, "golden")) {
+        visit_refuse(visit, 503);
+        return;
+    }
     cJSON *request = json_copy(server->defaults), *options = json_copy(server->options);
     json_set(request, "url", json_copy(json_get(chosen, "url")));
     if (json_get(chosen, "golden"))
@@ -67,7 +73,6 @@ static void check_out(struct lease_server *server, struct visit *visit, bool kep
         json_set(options, "ttl", json_copy(json_get(chosen, "ttl")));
     json_set(options, "lease", cJSON_CreateTrue());
     json_set(options, "keep", cJSON_CreateBool(kept));
-    server->keep_warm(server);
     book_request(&server->book, visit, request, options);
 }
 
@@ -136,10 +141,11 @@ static void list_leases(struct lease_server *server, struct visit *visit)
 static void show_health(struct lease_server *server, struct visit *visit)
 {
     const size_t *count = server->book.count;
+    bool ok = !server->draining && server->keep_warm(server) == 0;
 
     visit_answer_json(
-        visit, server->draining ? 503 : 200,
-        json_make("{'ok':%b,'leases':%d,'queued':%d}", !server->draining,
+        visit, ok ? 200 : 503,
+        json_make("{'ok':%b,'leases':%d,'queued':%d}", ok,
                   (int)(count[LEASE_STARTING] + count[LEASE_LIVE] + count[LEASE_ENDING]),
                   (int)count[LEASE_QUEUED]));
 }
@@ -153,12 +159,12 @@ static void show_metrics(struct lease_server *server, struct visit *visit)
 /* chromedp asks this first, as it would of a browser, and so may the others. */
 static void show_version(struct lease_server *server, struct visit *visit)
 {
-    AUTO_FREE char *host = http_header(visit->head, "Host");
+    AUTO_FREE char *base = book_address(&server->book, visit);
     AUTO_BUF struct buf url = {0};
     const cJSON *each;
 
     json_set_string(visit->query, "token", server->token);
-    buf_printf(&url, "ws://%s/", host);
+    buf_printf(&url, "%s/", base);
     cJSON_ArrayForEach (each, visit->query) {
         AUTO_FREE char *value = percent_encode(each->valuestring);
         buf_printf(&url, "%c%s=%s", each == visit->query->child ? '?' : '&', each->string, value);

@@ -11,8 +11,9 @@ struct lease_server {
     const cJSON *defaults; /* the request that every lease starts from */
     struct book book;
 
-    /* Called before each lease, and when `changes` is readable. */
-    void (*keep_warm)(const struct lease_server *server);
+    /* Called before each lease and health check, and when `changes` is readable. It must not wait,
+     * and fails if the server's own golden cannot be restored. */
+    int (*keep_warm)(const struct lease_server *server);
     int changes;
 
     bool draining;

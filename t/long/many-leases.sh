@@ -46,16 +46,13 @@ tiny() {
 	many "${FCVM_LEASES:-10000}"
 }
 
+# Each client has the browser answer one command.
 chromium() {
 	start_server --leases 2 --restores 2
 	take() {
-		seq "$1" |
-			xargs -P 2 -n 1 sh -c "curl -sf -X POST '$api/leases?token=$token' | tee lease.\$\$ |
-				fc-cdp-shot -d shots --format text --eval '6 * 7' &&
-				curl -sf -X DELETE \"$api/leases/\$(jq -r .clone.id lease.\$\$)?token=$token\""
+		yes '{"url":"about:blank"}' | head -n "$1" | claim --cdp "$door" -j 4
 	}
 	many 200
-	holds out 'all(.shot.eval == 42)'
 }
 
 exec 3>&1

@@ -66,7 +66,13 @@ power_on 3
 printf '%s\n' root@203.0.113.1 root@203.0.113.2 >hosts
 check "GNU parallel finishes a list when a host dies" survives 2 env BATCH=1 "$top/examples/many-hosts.sh" hosts urls out
 check "so does HAProxy" survives 3 env TIMEOUT=5m "$top/examples/load-balancer.sh" urls out 203.0.113.1:9333 203.0.113.3:9333
-kill -KILL "$(cat host-1)"
+kill -KILL "$(cat host-1)" "$(cat host-2)" 2>/dev/null
+
+no_host() {
+	exits 1 "$top/examples/many-hosts.sh" hosts urls out >results
+	holds results 'length == 4 and all(.error.code == "lost")'
+}
+check "with no host left, every URL still gets its line" no_host
 
 logged_in() {
 	page=http://127.0.0.1:8000/button.html

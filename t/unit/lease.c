@@ -78,6 +78,8 @@ static void test_seat(void)
        "inner sessions pass as they are");
     ok(hears(&seat, "{\"method\":\"M\",\"params\":{\"a\":1,\"sessionId\":\"AAA\"}}", ""),
        "the pipe's own events do not");
+    ok(hears(&seat, "{\"id\":3,\"error\":{}}", "{\"id\":3,\"error\":{}}"),
+       "a refusal with no session does");
     seat_leave(&seat);
     ok(sent(&channel, "detachFromTarget\",\"params\":{\"sessionId\":\"AAA\"}}"),
        "the session ends with its client");
