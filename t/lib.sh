@@ -170,5 +170,5 @@ need_golden() {
 forge_manifest() {
 	path=${3:-$FCVM_HOME}/goldens/$1/manifest.json
 	text=$(jq -c "del(.sha256) | $2" "$path")
-	echo "$text" | jq --arg sum "$(printf %s "$text" | sha256sum | cut -c-64)" '.sha256 = $sum' >"$path"
+	printf %s "$text" | jq --arg sum "$(printf %s "$text" | sha256sum | cut -c-64)" '.sha256 = $sum' >"$path"
 }
