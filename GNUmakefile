@@ -179,7 +179,8 @@ fuzzer:
 $(B)/fuzzer: $(B)/san/t/fuzz/main.o $(B)/san/libfcvm.a
 	$(CC) $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(LIBS)
 
-bench-%: test-programs golden sites clients
+bench-driver: | clients
+bench-%: test-programs golden sites
 	@t/bench/$*.sh
 
 C_FILES = $(wildcard lib/*/*.[ch] cmd/*/*.[ch] t/*/*.[ch])

@@ -37,4 +37,13 @@ manuals() {
 }
 check "each program has help, a version and a manual" manuals
 
+# One object file too many brings in thirty libraries, which take longer to load than a VM.
+lean() {
+	ldd "$build/bin/fc-clone" "$build/bin/fc-cdp-shot" >libraries
+	has libraries libcjson
+	lacks libraries libcurl
+	lacks libraries libcrypto
+}
+check "the programs that every request starts link neither curl nor OpenSSL" lean
+
 done_testing

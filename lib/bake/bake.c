@@ -6,7 +6,7 @@
 #include "base/sparse.h"
 #include "base/wait.h"
 #include "golden/shelf.h"
-#include "mem/store.h"
+#include "mem/hugepages.h"
 
 /* A KVM that cannot run Linux hangs without a word. A slow one that was asked for gets longer. */
 enum { PROBE_SILENCE_SECONDS = 6, PATIENT_SILENCE_SECONDS = 60 };

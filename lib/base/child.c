@@ -200,7 +200,7 @@ char *find_program(const char *name)
 
 char *find_sibling(const char *name)
 {
-    static const char *const places[] = {"", "../libexec/fcvm/"};
+    static const char *const places[] = {"", "../libexec/fcvm/", "../bin/"};
     char self[4096] = "";
 
     if (readlink("/proc/self/exe", self, sizeof self - 1) > 0) {

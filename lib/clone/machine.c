@@ -1,9 +1,10 @@
 #include "clone/machine.h"
 
+#include "base/sparse.h"
 #include "base/text.h"
 #include "base/wait.h"
 #include "descriptor/descriptor.h"
-#include "mem/store.h"
+#include "mem/hugepages.h"
 
 #include <linux/fs.h>
 #include <signal.h>

@@ -114,7 +114,9 @@ int visit_parse(struct visit *visit)
 
 short visit_events(const struct visit *visit)
 {
-    return visit->state == VISIT_WAITING ? POLLRDHUP : visit->out.length ? POLLOUT : POLLIN;
+    if (visit->state == VISIT_WAITING)
+        return POLLRDHUP;
+    return visit->out.length ? POLLOUT : POLLIN;
 }
 
 /* Closing with input unread would reset the connection, and could take the answer with it. */

@@ -2,7 +2,6 @@
 
 #include "base/service.h"
 #include "base/wait.h"
-#include "mem/store.h"
 
 enum { ANSWER_SECONDS = 30 };
 

@@ -27,6 +27,3 @@ int store_stream(struct store *store, struct pack *pack, size_t page_size, bool 
 int store_need(struct store *store, size_t page, size_t count);
 
 double store_resident_bytes(const struct store *store);
-
-/* Fails, with the number needed, unless the kernel's pool has this many 2 MiB pages free. */
-int hugepages_check(size_t count);

@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <time.h>
 
-enum { LOG_KEPT = 64 * KIB, LOG_MAX = MIB };
+enum { LOG_KEPT = 64 * KIB };
 
 const struct vmm *const vmm_all[] = {&vmm_firecracker, &vmm_qemu, NULL};
 
@@ -66,13 +66,13 @@ int vmm_check_userfaultfd(void)
                                "root, run: setfacl -m u:USER:rw /dev/userfaultfd");
 }
 
+/* Even a flood is read to its end: Firecracker hangs if it writes to a pipe that was closed. */
 void vm_read_console(struct vm *vm)
 {
     ssize_t got = vm->console < 0 ? 0 : buf_read(&vm->log, vm->console);
 
-    vm->logged += got > 0 ? (size_t)got : 0;
     buf_drop(&vm->log, vm->log.length - MIN(vm->log.length, LOG_KEPT));
-    if (got == 0 || vm->logged > LOG_MAX)
+    if (got == 0)
         close_fd(&vm->console);
 }
 

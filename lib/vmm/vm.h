@@ -52,7 +52,6 @@ struct vm {
 
     int console; /* the guest's serial port and the VMM's own messages; -1 at its end */
     struct buf log;
-    size_t logged;
 };
 
 struct vmm {
@@ -111,7 +110,7 @@ int vm_save(struct vm *vm, struct buf *state, double deadline);
 void vm_freeze(struct vm *vm);
 void vm_destroy(struct vm *vm);
 
-/* Takes in what waits on the console. `log` keeps the last 64 KiB, of at most 1 MiB in all. */
+/* Takes in what waits on the console. `log` keeps the last 64 KiB. */
 void vm_read_console(struct vm *vm);
 
 /* The console's last `length` bytes, safe to print. The caller frees them. */

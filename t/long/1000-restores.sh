@@ -23,7 +23,7 @@ check "1,000 restores verify their memory" restores
 noise() {
 	fc-clone --keep about:blank >line
 	id=$(jq -r .clone.id line)
-	fc-clone exec "$id" -- noise
+	timeout 600 fc-clone exec "$id" -- noise
 	[ "$(fc-clone logs "$id" | wc -c)" -le 65536 ]
 	claim <line
 	fc-clone rm "$id"

@@ -90,8 +90,9 @@ static void misbehave(char command, uint16_t stream)
     if (command == 'w') /* wreck: shows that the check of memory can fail */
         *(volatile uint64_t *)(PATTERN + PAGE) = 0;
     send_frame(FRAME_EXIT, stream, "", 1);
-    while (command == 's') /* spin */
-        __asm__ volatile("");
+    if (command == 's') /* spin */
+        for (;;)
+            __asm__ volatile("");
 }
 
 static void handle(const struct frame_header *frame, const uint8_t *payload)
