@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "base/wait.h"
 #include "golden/shelf.h"
-#include "mem/store.h"
+#include "mem/hugepages.h"
 #include "net/slot.h"
 #include "net/veth.h"
 #include "vmm/vm.h"

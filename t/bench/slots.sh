@@ -61,8 +61,8 @@ done
 # A lost or unanswered neighbour request is repeated after a second.
 # shellcheck disable=SC2016
 report slots '{
-	figures: [("checkout", "ip and nft") as $arm | map(select(.arm == $arm).ms) | {arm: $arm, n: length, median_ms: median | short}] +
-		[map(.packet_ms // empty) | {arm: "first packet", n: length, median_ms: median | short}],
+	figures: ([("checkout", "ip and nft") as $arm | map(select(.arm == $arm).ms) | {arm: $arm, n: length, median_ms: median | short}] +
+		[map(.packet_ms // empty) | {arm: "first packet", n: length, median_ms: median | short}]),
 	gates: [
 		(of("ip and nft"; .ms) / of("checkout"; .ms) | at_least("by hand / warm checkout"; 50)),
 		(map(.live // 0) | max | at_least("slots live at once"; 250)),
