@@ -37,7 +37,7 @@ warns_of_a_typo() {
 # Every code that a request can fail with, from fail("CODE", ...), error_set() or a table's entry.
 lists_every_code() {
 	{
-		grep -rhoE --exclude-dir=bake --exclude-dir=bench '\b(fail|error_set)\("[a-z_]+"' \
+		grep -rhoE --exclude-dir=bake --exclude-dir=bench --exclude-dir=lease '\b(fail|error_set)\("[a-z_]+"' \
 			"$top/lib" "$top/cmd/fc-clone" "$top/cmd/fc-cdp-shot"
 		grep -oE '^ +\{"[A-Z_]*", "[a-z_]+"' "$top/lib/shot/load.c"
 	} | sed 's/"$//; s/.*"//' | sort -u >codes

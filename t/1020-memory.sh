@@ -57,7 +57,7 @@ check "what one clone taught serves the next pipeline, and the next server" teac
 
 damaged_set() {
 	stop_servers fc-memserve
-	flip "$(folder_of)/working-set" 120
+	flip "$(folder_of)/working-set" $(($(wc -c <"$(folder_of)/working-set") - 1))
 	run 1 --mode minor 2>err
 	has err "ignoring the working set"
 	holds out '.[0].usage.faults >= 1536'

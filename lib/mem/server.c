@@ -81,10 +81,11 @@ static int attend(int client, struct session *session, const cJSON *first)
     return -1;
 }
 
-static int send_memory(int client)
+/* A warning is given once, so not to a client that only keeps the server alive and never reads. */
+static int send_memory(int client, const cJSON *first)
 {
     pthread_mutex_lock(&source.lock);
-    AUTO_FREE char *warning = TAKE(source.warning);
+    AUTO_FREE char *warning = json_string(first, "clone", NULL) ? TAKE(source.warning) : NULL;
     pthread_mutex_unlock(&source.lock);
     fchmod(source.store.fd,
            0777); /* as it was made: an ordinary user's VMM could have changed it */
@@ -101,7 +102,7 @@ static int serve_clone(int client, const cJSON *first)
     /* Only copy mode keeps a VMM from reading the memfd itself, and so a page yet to arrive. */
     if (memory_source_open(&source, json_string(first, "folder", "")) < 0 ||
         (mode != MEMORY_COPY && store_need(&source.store, 0, source.store.pages) < 0) ||
-        send_memory(client) < 0)
+        send_memory(client, first) < 0)
         return -1;
     AUTO_JSON cJSON *asked = message_receive(client, &fds, NO_DEADLINE);
     if (!asked)

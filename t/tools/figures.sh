@@ -14,7 +14,7 @@ tables='
 		"\($runs | map(.failures.failed) | add) of \($runs | map(.failures.attempts) | add) failed\(
 			if .failures then " (95% interval \(.failures.low_percent) to \(.failures.high_percent)%)" else "" end).",
 		"Gates missed: \([$runs[].gates | to_entries[] | select(.value.passed | not).key] | unique | join(", ") | sub("^$"; "none")).";
-	def taken($accel): ".Pp", if $accel == "tcg" then ".Sy Under emulation." else empty end;
+	def taken($accel): select($accel == "tcg") | ".Pp", ".Sy Under emulation.";
 	if .benchmark then
 		taken(.vmm.accel),
 		(.figures | [(.[0] | keys_unsorted | map(gsub("_"; " "))), (.[] | map(.))] | table),

@@ -30,7 +30,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
             first, last = map(int, wanted.removeprefix("bytes=").split("-"))
             body, status = body[first : last + 1], 206
         if fault == "wrong":
-            body[len(body) // 2] ^= 1
+            body[-1] ^= 1  # a bit elsewhere in a zlib stream may not change what it holds
         self.send_response(status)
         self.send_header("Content-Length", len(body))
         self.end_headers()

@@ -25,6 +25,7 @@ static const char *const loading[] = {
     EVENT("Runtime.consoleAPICalled", "'type':'error','args':[{'value':1},{'description':'x'}]"),
     EVENT("Runtime.exceptionThrown", "'exceptionDetails':{'exception':{'value':'x'}}"),
     EVENT("Page.frameScheduledNavigation", "'frameId':'T','delay':5,'reason':'metaTagRefresh'"),
+    EVENT("Page.domContentEventFired", "'timestamp':4"),
     EVENT("Page.loadEventFired", "'timestamp':5"),
 };
 
@@ -145,7 +146,7 @@ int main(void)
     is(result,
        "{\"url\":\"http://b/\",\"status\":200,\"title\":\"Title\",\"files\":{},\"eval\":null,"
        "\"redirects\":[{\"url\":\"http://a/?b\",\"status\":301}],"
-       "\"navigation\":{\"response_ms\":2000,\"dom_ms\":null,\"load_ms\":4000},"
+       "\"navigation\":{\"response_ms\":2000,\"dom_ms\":3000,\"load_ms\":4000},"
        "\"console_errors\":[\"1 x\",\"x\"],\"failed_requests\":[]}",
        "a truthful browser's result");
     ok(round_trips == 4,
