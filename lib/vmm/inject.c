@@ -89,7 +89,7 @@ int inject_userfaultfd(struct child *child, int device, double deadline)
     sigemptyset(&changes);
     sigaddset(&changes, SIGCHLD);
     sigprocmask(SIG_BLOCK, &changes, &before);
-    struct tracee tracee = {child->pid, signalfd(-1, &changes, SFD_CLOEXEC), deadline, {0}};
+    struct tracee tracee = {child->pid, signalfd(-1, &changes, SFD_CLOEXEC), deadline, {}};
     int fd = inject(&tracee, child->pidfd, device);
     if (fd < 0)
         error_set_errno("cannot give the VMM a userfaultfd");
