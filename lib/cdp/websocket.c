@@ -127,7 +127,8 @@ int websocket_connect(struct websocket *socket, const char *url, const char *pro
         return fail("connect", "another program now has the clone's port");
     if (http_status(head) != 101 || !answer || strcmp(answer, expected) != 0)
         return fail("connect", "the CDP server answered: %.*s", (int)strcspn(head, "\r"), head);
-    return websocket_decode(socket);
+    /* A clone that ends at once says why, and that must be heard. */
+    return websocket_decode(socket) < 0 && !socket->inbox.length ? -1 : 0;
 }
 
 void websocket_queue(struct websocket *socket, const char *text, size_t length)
