@@ -84,7 +84,7 @@ static int keep_warm(const struct lease_server *server)
     static cJSON *held;
     AUTO_BUF struct buf events = {0};
     AUTO_GOLDEN struct golden golden = {0};
-    AUTO_JSON cJSON *request = json_copy(server->defaults);
+    cJSON *request = server->defaults;
     bool prepares = prepared_are_wanted(server->options);
 
     buf_read(&events, server->changes);

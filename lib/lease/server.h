@@ -7,8 +7,8 @@
 struct lease_server {
     int listener;
     const char *token;
-    const cJSON *options;  /* "host" and "origin"; and the workers', with "ttl" and "idle" */
-    const cJSON *defaults; /* the request that every lease starts from */
+    const cJSON *options; /* "host" and "origin"; and the workers', with "ttl" and "idle" */
+    cJSON *defaults;      /* the request that every lease starts from */
     struct book book;
 
     /* Called before each lease and health check, and when `changes` is readable. It must not wait,
