@@ -187,10 +187,10 @@ C_FILES = $(wildcard lib/*/*.[ch] cmd/*/*.[ch] t/*/*.[ch])
 SHELL_FILES = $(wildcard .ci/run .ci/*.sh cmd/*/*.sh lib/*/*.bash t/*.sh t/*/*.sh examples/*.sh)
 
 format:
-	clang-format -i $(C_FILES)
+	@clang-format -i $(C_FILES)
 
 lint: $(patsubst %.c,$(B)/tidy/%.ok,$(filter %.c,$(C_FILES)))
-	clang-format --dry-run --Werror $(C_FILES)
+	@clang-format --dry-run --Werror $(C_FILES)
 	shellcheck -x $(SHELL_FILES)
 	mandoc -Tlint -Wwarning man/*
 

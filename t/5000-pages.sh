@@ -54,4 +54,27 @@ local_page() {
 }
 check "a local page needs no route, and has WebGL and glyphs for CJK, Arabic and emoji" local_page
 
+# edited JQ-FILTER OPTION...: a request whose descriptor is changed on its way.
+edited() {
+	filter=$1
+	shift
+	fc-netslot --allow 127.0.0.1:8001 http://127.0.0.1:8001/light.html | fc-clone | jq -c --unbuffered "$filter" |
+		shoot --eval '[document.hasFocus(), history.length, innerWidth]' "$@"
+}
+
+standby() {
+	edited . -o standby.png >out
+	edited 'del(.clone.standby)' -o blank.png >>out
+	holds out 'map(.shot.eval) == [[true, 2, 1280], [true, 2, 1280]] and all(.clone.standby == null)'
+	cmp standby.png blank.png
+
+	# Only a request that needs the standby session can miss it.
+	exits 1 edited '.clone.standby.session = "0"' -o page.png >out
+	has out 'Session with given id not found'
+	edited '.clone.standby.session = "0"' -o page.png --viewport 640x480 >out
+	holds out '.[0].shot.eval == [true, 2, 640]'
+}
+serve_folder 8001 "$top/fixtures/pages"
+check "a default request takes the standby tab, and any other finds it blank and alike" standby
+
 done_testing

@@ -33,6 +33,12 @@ drives() {
 }
 with_node "Playwright opens a context, clicks and takes a picture" drives playwright
 with_node "Puppeteer does" drives puppeteer
+
+unleased() {
+	endpoint=$(fc-netslot --allow 127.0.0.1:8000 "$page" | fc-clone --ttl 10m | jq -r .clone.cdp)
+	is "$(client first "$endpoint" "$page" | xargs)" "session=42 member true"
+}
+with_node "Playwright can use the tab of an ordinary request's clone" unleased
 check "a slow client is cut off" eventually 15 has slow "408 Request Timeout"
 
 ticks() {

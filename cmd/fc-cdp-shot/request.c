@@ -111,8 +111,8 @@ static void consult_keeper(struct job *job, struct shot *shot)
 /* A kept clone outlives the connection, and would gather tabs. */
 static void close_tab(struct shot *shot, const char *tab)
 {
-    cJSON_Delete(cdp_call(shot->cdp, NULL, "Target.closeTarget", json_make("{'targetId':%s}", tab),
-                          deadline_in(KEEPER_SECONDS)));
+    cdp_do(shot->cdp, NULL, "Target.closeTarget", json_make("{'targetId':%s}", tab),
+           deadline_in(KEEPER_SECONDS));
 }
 
 static int capture(struct job *job, struct shot *shot)
@@ -145,6 +145,7 @@ int request_work(struct job *job)
         descriptor_fail(job->request, "options");
     shot.settings = settings;
     shot.target = json_string(job->request, "clone.target", NULL);
+    shot.standby = json_get(job->request, "clone.standby");
     shot.deadline = deadline_in(json_number(settings, "timeout", TIMEOUT_SECONDS * patience));
 
     /* Even a request that cannot be served claims its clone, which releases it. */
@@ -158,6 +159,7 @@ int request_work(struct job *job)
         consult_keeper(job, &shot);
     descriptor_time(job->request, strcmp(last_step, "script_ms") ? last_step : "wait_ms",
                     &shot.clock);
+    json_remove(json_get(job->request, "clone"), "standby"); /* it serves once */
     job_answer(job);
     if (connected && kept && tab)
         close_tab(&shot, tab);

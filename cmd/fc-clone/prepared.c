@@ -82,10 +82,8 @@ static int prepare(struct keeper *keeper, struct golden *golden, const cJSON *or
                         &(struct machine_order){golden, request, json_get(order, "options"),
                                                 json_true(order, "closed")},
                         &since) < 0 ||
-        (has_browser && machine->vm.plan.emulated &&
-         (machine_wake(machine, NULL, NULL) < 0 || machine_rehearse(machine) < 0)) ||
-        machine_wake(machine, NULL, has_browser ? target : NULL) < 0 ||
-        (has_browser && machine_settle(machine, *target) < 0) || machine_pause(machine) < 0)
+        machine_wake(machine) < 0 || (has_browser && !(*target = machine_prepare_tab(machine))) ||
+        machine_pause(machine) < 0)
         return machine_explain(machine);
     if (keeper_open(keeper) < 0)
         return -1;
@@ -124,8 +122,7 @@ static void serve_taker(struct keeper *keeper, const cJSON *settings, const char
     if (!job.request || machine_resume(&keeper->machine) < 0)
         return;
     descriptor_time(job.request, "restore_ms", &since);
-    if (machine_wake(&keeper->machine, NULL, NULL) < 0 ||
-        message_send(TAKER, cJSON_CreateObject(), NULL) < 0)
+    if (machine_wake(&keeper->machine) < 0 || message_send(TAKER, cJSON_CreateObject(), NULL) < 0)
         return;
     AUTO_JSON cJSON *confirmed = message_receive(TAKER, NULL, deadline);
     if (!confirmed)

@@ -5,18 +5,32 @@
 
 enum { COLD_BOOT_SILENCE_SECONDS = 120, CONSOLE_TAIL = 1000 };
 
+/* A kept clone's clients open their own tabs, and a lease's expect a live one. */
+static int offer_tab(struct machine *machine, const cJSON *options, char **target)
+{
+    bool lease = json_true(options, "lease");
+
+    if (json_true(options, "keep") && !lease) {
+        machine_close_standby(machine);
+        return 0;
+    }
+    *target = machine->standby && !lease ? xstrdup(json_string(machine->standby, "target", ""))
+                                         : machine_open_tab(machine);
+    return *target ? 0 : -1;
+}
+
 static int bring_up(struct keeper *keeper, const struct machine_order *order, char **target,
                     double *since)
 {
     struct machine *machine = &keeper->machine;
     const cJSON *browser = json_get(order->golden->manifest, "browser");
     bool has_browser = json_get(browser, "argv"), cold = json_true(order->options, "cold_boot");
-    bool wants_tab = !json_true(order->options, "keep") || json_true(order->options, "lease");
 
     if ((cold ? machine_boot(machine, order, COLD_BOOT_SILENCE_SECONDS, since)
               : machine_restore(machine, order, since)) < 0 ||
-        machine_wake(machine, cold && has_browser ? browser : NULL,
-                     has_browser && wants_tab ? target : NULL) < 0)
+        machine_wake(machine) < 0 ||
+        (has_browser && cold && machine_start_browser(machine, browser) < 0) ||
+        (has_browser && offer_tab(machine, order->options, target) < 0))
         return machine_explain(machine);
     return keeper_open(keeper);
 }

@@ -75,25 +75,20 @@ int channel_call(struct channel *channel, enum frame_type type, char *const *str
     return await_done(channel, deadline);
 }
 
-double channel_greet(struct channel *channel)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_REALTIME, &now);
-    struct hello hello = {now.tv_sec, now.tv_nsec, {0}};
-    random_bytes(hello.seed, sizeof hello.seed);
-    frame_add(&channel->out, FRAME_HELLO, 0, &hello, sizeof hello);
-    return now_ms();
-}
-
-int channel_await_greeting(struct channel *channel, double sent_at, double deadline)
+int channel_greet(struct channel *channel, double deadline)
 {
     for (int i = 0; i < GREETINGS_MAX; i++) {
+        double sent_at = now_ms();
+        struct timespec now;
+
+        clock_gettime(CLOCK_REALTIME, &now);
+        struct hello hello = {now.tv_sec, now.tv_nsec, {0}};
+        random_bytes(hello.seed, sizeof hello.seed);
+        frame_add(&channel->out, FRAME_HELLO, 0, &hello, sizeof hello);
         if (await_done(channel, deadline) < 0)
             return -1;
         if (now_ms() - sent_at <= CLOCK_ERROR_MAX_MS)
             return 0;
-        sent_at = channel_greet(channel);
     }
     return fail("timeout", "the host is too busy to set the guest's clock; lower -j");
 }

@@ -27,12 +27,8 @@ int channel_take(struct channel *channel, struct frame *frame);
 int channel_call(struct channel *channel, enum frame_type type, char *const *strings,
                  double deadline);
 
-/*
- * Gives the guest the time and fresh randomness. The agent takes frames in order, so what is
- * queued between these two calls runs after the reseed, without waiting for a round trip.
- */
-double channel_greet(struct channel *channel);
-int channel_await_greeting(struct channel *channel, double sent_at, double deadline);
+/* Gives the guest the time and fresh randomness. */
+int channel_greet(struct channel *channel, double deadline);
 
 /* For speaking to the browser directly. */
 struct cdp_wire channel_wire(struct channel *channel);

@@ -104,17 +104,25 @@ static int store(const struct golden *draft, const char *file, int from)
     return sparse_copy(from, to) < 0 ? fail_context("%s/%s", draft->folder, file) : 0;
 }
 
-static int warm_and_freeze(struct machine *machine, const struct oven *oven)
+static int warm(struct machine *machine, const struct oven *oven, double deadline)
 {
     const cJSON *browser = json_get(oven->draft->manifest, "browser");
-    bool has_browser = json_get(browser, "argv");
+
+    if (!json_get(browser, "argv"))
+        return channel_call(&machine->channel, FRAME_QUIESCE, NULL, deadline);
     AUTO_NAMES struct names cached = browser_files(json_string(browser, "package", ""));
+    if (machine_start_browser(machine, browser) < 0 ||
+        warm_browser(&machine->channel, oven->site, deadline) < 0)
+        return -1;
+    return oven_freeze_browser(machine, oven->draft, cached.name);
+}
+
+static int warm_and_freeze(struct machine *machine, const struct oven *oven)
+{
     double deadline = deadline_in(OVEN_STEP_SECONDS);
     AUTO_BUF struct buf state = {0};
 
-    if (machine_wake(machine, has_browser ? browser : NULL, NULL) < 0 ||
-        (has_browser && warm_browser(&machine->channel, oven->site, deadline) < 0) ||
-        channel_call(&machine->channel, FRAME_QUIESCE, cached.name, deadline) < 0 ||
+    if (machine_wake(machine) < 0 || warm(machine, oven, deadline) < 0 ||
         vm_snapshot(&machine->vm, &state, deadline) < 0 ||
         file_replace(oven->draft->dir, "state", state.data, state.length, 0600) < 0 ||
         store(oven->draft, "memory", machine->memory.fd) < 0)

@@ -3,6 +3,7 @@
 #include "base/text.h"
 
 #define FOLDER "/usr/lib/chromium/"
+#define ENABLE "--enable-features="
 #define DISABLE "--disable-features="
 
 static const char *const flags[] = {
@@ -17,6 +18,13 @@ static const char *const flags[] = {
     "--disable-gpu",
     "--enable-unsafe-swiftshader",
 
+    /*
+     * The GPU process and the network service (see `enabled`) have no sandbox here, so as threads
+     * of the browser they lose nothing, and each process fewer is less to run and to copy.
+     */
+    "--in-process-gpu",
+    /* Debian's build would turn on every experiment, where Chrome's users get few. */
+    "--disable-field-trial-config",
     /* Nothing of Chromium's own should use the network, or wake up in a clone. */
     "--no-first-run",
     "--no-default-browser-check",
@@ -41,16 +49,33 @@ static const char *const flags[] = {
     "--no-startup-window",
 };
 
-/* A spare or cached renderer would be in the snapshot, and be the same in every clone. */
-static const char features[] = "SpareRendererForSitePerProcess,BackForwardCache,Translate,"
-                               "OptimizationHints,MediaRouter,PaintHolding,HttpsUpgrades";
+static const char enabled[] = "NetworkServiceInProcess2";
+
+static const char disabled[] =
+    /* A spare or cached renderer would be in the snapshot, and be the same in every clone. */
+    "SpareRendererForSitePerProcess,BackForwardCache,"
+    /* This would build a tab's frame and compositor anew for each document. */
+    "RenderDocument,"
+    "Translate,OptimizationHints,MediaRouter,PaintHolding,HttpsUpgrades";
+
+/* Chromium heeds only the last flag of a name, so the user's features are joined to ours. */
+static void add_features(cJSON *argv, const char *flag, const char *ours, const cJSON *theirs)
+{
+    AUTO_BUF struct buf joined = {0};
+    const cJSON *item;
+
+    buf_printf(&joined, "%s%s", flag, ours);
+    cJSON_ArrayForEach (item, theirs)
+        if (starts_with(item->valuestring, flag))
+            buf_printf(&joined, ",%s", item->valuestring + strlen(flag));
+    cJSON_AddItemToArray(argv, cJSON_CreateString(joined.data));
+}
 
 void browser_describe(cJSON *browser, const cJSON *settings)
 {
     const char *package = json_string(settings, "browser", "");
     AUTO_FREE char *program = xformat(FOLDER "%s", package);
-    AUTO_BUF struct buf disabled = {0};
-    const cJSON *item;
+    const cJSON *theirs = json_get(settings, "chromium_flag"), *item;
 
     json_set_string(browser, "package", package);
     if (!strcmp(package, "none"))
@@ -59,15 +84,11 @@ void browser_describe(cJSON *browser, const cJSON *settings)
     for (size_t i = 0; i < COUNT(flags); i++)
         cJSON_AddItemToArray(argv, cJSON_CreateString(flags[i]));
 
-    /* Chromium heeds only the last such flag, so the user's is joined to ours. */
-    buf_printf(&disabled, DISABLE "%s", features);
-    cJSON_ArrayForEach (item, json_get(settings, "chromium_flag")) {
-        if (starts_with(item->valuestring, DISABLE))
-            buf_printf(&disabled, ",%s", item->valuestring + strlen(DISABLE));
-        else
+    cJSON_ArrayForEach (item, theirs)
+        if (!starts_with(item->valuestring, ENABLE) && !starts_with(item->valuestring, DISABLE))
             cJSON_AddItemToArray(argv, json_copy(item));
-    }
-    cJSON_AddItemToArray(argv, cJSON_CreateString(disabled.data));
+    add_features(argv, ENABLE, enabled, theirs);
+    add_features(argv, DISABLE, disabled, theirs);
     json_set(browser, "argv", argv);
 }
 
@@ -75,9 +96,7 @@ struct names browser_files(const char *package)
 {
     struct names files = {0};
 
-    if (strcmp(package, "none") != 0) {
-        names_add(&files, xformat(FOLDER "%s", package));
-        names_add(&files, xstrdup(FOLDER "icudtl.dat"));
-    }
+    names_add(&files, xformat(FOLDER "%s", package));
+    names_add(&files, xstrdup(FOLDER "icudtl.dat"));
     return files;
 }

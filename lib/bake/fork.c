@@ -39,6 +39,7 @@ static int inherit(struct golden *draft, const struct golden *parent)
         if (linkat(parent->dir, shared[i], draft->dir, shared[i], 0) < 0)
             return fail_errno("cannot link %s/%s", parent->folder, shared[i]);
     draft->manifest = json_copy(parent->manifest);
+    json_remove(json_get(draft->manifest, "browser"), "standby");
     cJSON *files = json_get(draft->manifest, "files");
     if (!json_get(files, "disk"))
         unlinkat(draft->dir, "disk", 0);
@@ -69,12 +70,12 @@ static cJSON *save_live(const char *id, struct golden *raw)
     return golden_finish(raw) < 0 ? NULL : TAKE(saved);
 }
 
-static int tidy_browser(struct channel *channel, const struct fork *fork, double deadline)
+static int tidy_browser(struct machine *machine, const struct fork *fork, double deadline)
 {
     AUTO_CDP struct cdp cdp;
 
     /* The client that was there is not here, and a new tab must not wait for it. */
-    cdp_open(&cdp, channel_wire(channel));
+    cdp_open(&cdp, channel_wire(&machine->channel));
     if (fork->session)
         cdp_post(&cdp, NULL, "Target.detachFromTarget",
                  json_make("{'sessionId':%s}", fork->session));
@@ -86,9 +87,7 @@ static int tidy_browser(struct channel *channel, const struct fork *fork, double
     AUTO_JSON cJSON *done = cdp_await(&cdp, id, deadline);
     if (!done || fork->keep_tabs)
         return done ? 0 : -1;
-    return warm_close_tabs(&cdp, deadline) < 0
-               ? -1
-               : channel_call(channel, FRAME_QUIESCE, NULL, deadline);
+    return oven_freeze_browser(machine, fork->golden, NULL);
 }
 
 static int tidy_and_save(void *context)
@@ -105,9 +104,9 @@ static int tidy_and_save(void *context)
         create_files(fork->golden, &files) < 0 ||
         machine_restore(&machine, &(struct machine_order){&fork->raw, request, NULL, true},
                         &since) < 0 ||
-        machine_wake(&machine, NULL, NULL) < 0 ||
+        machine_wake(&machine) < 0 ||
         (json_get(fork->raw.manifest, "browser.argv") &&
-         tidy_browser(&machine.channel, fork, deadline_in(OVEN_STEP_SECONDS)) < 0) ||
+         tidy_browser(&machine, fork, deadline_in(OVEN_STEP_SECONDS)) < 0) ||
         machine_save(&machine, &fork->raw, &files) < 0;
     return oven_conclude(&machine, failed ? fail_context("cannot tidy the fork") : 0, false);
 }

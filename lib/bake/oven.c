@@ -5,6 +5,9 @@
 #include "golden/shelf.h"
 #include "golden/verify.h"
 
+/* How the process that ran the guest tells the one that writes the manifest. */
+#define STANDBY_FILE "standby.json"
+
 enum { CONSOLE_TAIL = 1500 };
 
 struct trial {
@@ -25,6 +28,16 @@ int oven_in_child(int (*work)(void *), void *context)
                                                  : 0;
 }
 
+int oven_freeze_browser(struct machine *machine, const struct golden *draft, char *const *cached)
+{
+    double deadline = deadline_in(OVEN_STEP_SECONDS);
+    AUTO_JSON cJSON *standby = warm_leave_standby(&machine->channel, deadline);
+
+    if (!standby || json_save(draft->dir, STANDBY_FILE, standby) < 0)
+        return -1;
+    return channel_call(&machine->channel, FRAME_QUIESCE, cached, deadline);
+}
+
 int oven_reopen(struct golden *draft)
 {
     draft->dir = open(draft->folder, O_DIRECTORY | O_CLOEXEC);
@@ -35,14 +48,13 @@ int oven_conclude(struct machine *machine, int result, bool teach)
 {
     if (result < 0)
         machine_explain(machine);
-    AUTO_FREE char *code = xstrdup(error_code());
-    AUTO_FREE char *message = xstrdup(error_message());
+    struct error cause = error_save();
     AUTO_FREE char *console =
         machine->vm.plan.vmm ? vm_console_tail(&machine->vm, CONSOLE_TAIL) : xstrdup("");
 
     machine_release(machine, teach && result == 0);
-    return result < 0 ? fail(code, "%s%s%s", message, *console ? "\nThe console ended with:\n" : "",
-                             console)
+    return result < 0 ? fail(cause.code, "%s%s%s", cause.message,
+                             *console ? "\nThe console ended with:\n" : "", console)
                       : 0;
 }
 
@@ -66,20 +78,24 @@ static int run_trial(void *context)
                                          json_get(trial->site, "net"));
     bool has_browser = json_get(trial->draft->manifest, "browser.argv");
     struct machine machine = {0};
-    AUTO_FREE char *target = NULL;
     double since = now_ms();
 
     bool failed =
         oven_reopen(trial->draft) < 0 ||
         machine_restore(&machine, &(struct machine_order){trial->draft, request}, &since) < 0 ||
-        machine_wake(&machine, NULL, has_browser ? &target : NULL) < 0 ||
-        (has_browser && warm_trial(&machine.channel, target, trial->site, trial->number,
+        machine_wake(&machine) < 0 ||
+        (has_browser && warm_trial(&machine.channel, machine.standby, trial->site, trial->number,
                                    deadline_in(OVEN_STEP_SECONDS)) < 0);
     return oven_conclude(&machine, failed ? fail_context("a trial clone failed") : 0, true);
 }
 
 int oven_finish(struct golden *draft, const cJSON *site, void (*progress)(const char *))
 {
+    cJSON *standby = json_load(draft->dir, STANDBY_FILE);
+
+    if (standby)
+        json_set(json_get(draft->manifest, "browser"), "standby", standby);
+    unlinkat(draft->dir, STANDBY_FILE, 0);
     progress("hashing");
     if (golden_finish(draft) < 0)
         return -1;

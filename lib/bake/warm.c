@@ -1,11 +1,18 @@
 #include "bake/warm.h"
 
+#include "base/wait.h"
 #include "shot/shot.h"
 
-static int call(struct cdp *cdp, const char *method, cJSON *params, double deadline)
+/* Loads and captures `url` just as a default request does, and discards the picture. */
+static int shoot(struct cdp *cdp, const char *target, const cJSON *standby, const char *url,
+                 bool insecure, double deadline)
 {
-    AUTO_JSON cJSON *result = cdp_call(cdp, NULL, method, params, deadline);
-    return result ? 0 : fail_context("%s", method);
+    AUTO_JSON cJSON *request = json_make("{'url':%s}", url);
+    AUTO_JSON cJSON *settings = json_make("{'insecure':%b}", insecure);
+    AUTO_SHOT struct shot shot = {
+        cdp, request, settings, target, standby, .deadline = deadline, .clock = now_ms()};
+
+    return shot_take(&shot);
 }
 
 static char *url_for(const cJSON *site, const char *scheme, const char *host, const char *page)
@@ -22,9 +29,9 @@ static int visit(struct cdp *cdp, const char *context, const char *url, double d
         json_set_string(params, "browserContextId", context);
     AUTO_JSON cJSON *tab = cdp_call(cdp, NULL, "Target.createTarget", params, deadline);
     const char *target = json_string(tab, "targetId", "");
-    if (!tab || shot_rehearse(cdp, target, url, context, deadline) < 0)
+    if (!tab || shoot(cdp, target, NULL, url, context, deadline) < 0)
         return -1;
-    return call(cdp, "Target.closeTarget", json_make("{'targetId':%s}", target), deadline);
+    return cdp_do(cdp, NULL, "Target.closeTarget", json_make("{'targetId':%s}", target), deadline);
 }
 
 /* Only this throwaway context accepts our certificate, and whatever it learns goes with it. */
@@ -35,20 +42,23 @@ static int visit_privately(struct cdp *cdp, const char *url, double deadline)
 
     if (!made || visit(cdp, context, url, deadline) < 0)
         return -1;
-    return call(cdp, "Target.disposeBrowserContext", json_make("{'browserContextId':%s}", context),
-                deadline);
+    return cdp_do(cdp, NULL, "Target.disposeBrowserContext",
+                  json_make("{'browserContextId':%s}", context), deadline);
 }
 
-int warm_close_tabs(struct cdp *cdp, double deadline)
+cJSON *warm_leave_standby(struct channel *channel, double deadline)
 {
-    AUTO_JSON cJSON *open = cdp_call(cdp, NULL, "Target.getTargets", NULL, deadline);
+    AUTO_CDP struct cdp cdp;
+
+    cdp_open(&cdp, channel_wire(channel));
+    AUTO_JSON cJSON *open = cdp_call(&cdp, NULL, "Target.getTargets", NULL, deadline);
     const cJSON *each;
 
     /* One that is already closing refuses; the agent checks that no renderer is left. */
     cJSON_ArrayForEach (each, json_get(open, "targetInfos"))
-        call(cdp, "Target.closeTarget", json_make("{'targetId':%j}", json_get(each, "targetId")),
-             deadline);
-    return open ? 0 : -1;
+        cdp_do(&cdp, NULL, "Target.closeTarget",
+               json_make("{'targetId':%j}", json_get(each, "targetId")), deadline);
+    return open ? shot_make_standby(&cdp, deadline) : NULL;
 }
 
 int warm_browser(struct channel *channel, const cJSON *site, double deadline)
@@ -59,14 +69,13 @@ int warm_browser(struct channel *channel, const cJSON *site, double deadline)
 
     /* The default context must be warm too. It sees only a page that stores and caches nothing. */
     cdp_open(&cdp, channel_wire(channel));
-    if (visit_privately(&cdp, secure, deadline) < 0 || visit(&cdp, NULL, plain, deadline) < 0 ||
-        warm_close_tabs(&cdp, deadline) < 0)
+    if (visit_privately(&cdp, secure, deadline) < 0 || visit(&cdp, NULL, plain, deadline) < 0)
         return fail_context("cannot warm Chromium");
     return 0;
 }
 
 /* The rich page shows what clones may touch; the light one, twice, what they all write. */
-int warm_trial(struct channel *channel, const char *target, const cJSON *site, int trial,
+int warm_trial(struct channel *channel, const cJSON *standby, const cJSON *site, int trial,
                double deadline)
 {
     AUTO_FREE char *url =
@@ -74,5 +83,5 @@ int warm_trial(struct channel *channel, const char *target, const cJSON *site, i
     AUTO_CDP struct cdp cdp;
 
     cdp_open(&cdp, channel_wire(channel));
-    return shot_rehearse(&cdp, target, url, !trial, deadline);
+    return shoot(&cdp, json_string(standby, "target", NULL), standby, url, !trial, deadline);
 }

@@ -5,24 +5,20 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MESSAGE_MAX = 4096 };
-
-static _Thread_local char last_code[32];
-static _Thread_local char last_message[MESSAGE_MAX];
+static _Thread_local struct error last;
 
 /* Arguments may point at the last error, so the new one is composed apart from it. */
 static void compose(const char *code, const char *cause, const char *format, va_list args)
 {
     int saved = errno;
-    char text[MESSAGE_MAX], name[sizeof last_code];
+    struct error next;
 
-    snprintf(name, sizeof name, "%s", code);
-    vsnprintf(text, sizeof text, format, args);
-    size_t length = strlen(text);
+    snprintf(next.code, sizeof next.code, "%s", code);
+    vsnprintf(next.message, sizeof next.message, format, args);
+    size_t length = strlen(next.message);
     if (cause)
-        snprintf(text + length, sizeof text - length, ": %s", cause);
-    memcpy(last_message, text, sizeof text);
-    memcpy(last_code, name, sizeof name);
+        snprintf(next.message + length, sizeof next.message - length, ": %s", cause);
+    last = next;
     errno = saved;
 }
 
@@ -46,18 +42,29 @@ void error_prefix(const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    compose(last_code, last_message, format, args);
+    compose(last.code, last.message, format, args);
     va_end(args);
 }
 
 const char *error_code(void)
 {
-    return last_code;
+    return last.code;
 }
 
 const char *error_message(void)
 {
-    return last_message;
+    return last.message;
+}
+
+struct error error_save(void)
+{
+    return last;
+}
+
+int error_restore(const struct error *saved)
+{
+    last = *saved;
+    return -1;
 }
 
 enum status error_status(const char *code)

@@ -21,5 +21,12 @@ void error_prefix(const char *format, ...) PRINTF(1);
 const char *error_code(void);
 const char *error_message(void);
 
+/* For clean-up that may fail in its turn, and must not hide the cause. error_restore() is -1. */
+struct error {
+    char code[32], message[4096];
+};
+struct error error_save(void);
+int error_restore(const struct error *saved);
+
 /* The exit status that a failure with this code deserves. */
 enum status error_status(const char *code);

@@ -78,6 +78,7 @@ static int show_page(struct density *density, struct cdp *cdp, const cJSON *page
                                   line,
                                   settings,
                                   json_string(line, "clone.target", NULL),
+                                  json_get(line, "clone.standby"),
                                   .deadline = deadline_in(rig_timeout(density->rig)),
                                   .clock = now_ms()};
     if (!settings || cdp_connect(cdp, json_string(line, density->clones ? "clone.cdp" : "cdp", ""),

@@ -312,8 +312,7 @@ int rig_end(struct rig *rig)
 
 void rig_close(struct rig *rig)
 {
-    AUTO_FREE char *code = xstrdup(error_code());
-    AUTO_FREE char *message = xstrdup(error_message());
+    struct error before = error_save();
 
     if (rig->home) {
         census_end(NULL, SIGTERM, deadline_in(END_SECONDS));
@@ -328,5 +327,5 @@ void rig_close(struct rig *rig)
     free(rig->replay_log);
     free(rig->home);
     *rig = (struct rig){0};
-    error_set(code, "%s", message);
+    error_restore(&before);
 }

@@ -152,6 +152,13 @@ cJSON *cdp_call(struct cdp *cdp, const char *session, const char *method, cJSON 
     return cdp_await(cdp, cdp_send(cdp, session, method, params), deadline);
 }
 
+int cdp_do(struct cdp *cdp, const char *session, const char *method, cJSON *params, double deadline)
+{
+    AUTO_JSON cJSON *result = cdp_call(cdp, session, method, params, deadline);
+
+    return result ? 0 : fail_context("%s", method);
+}
+
 cJSON *cdp_ask_keeper(struct cdp *cdp, bool failed, double deadline)
 {
     queue(cdp, json_make("{'fcvm':%s}", failed ? "failed" : "status"));

@@ -59,6 +59,9 @@ bool cdp_answered(const struct cdp *cdp, int id);
 cJSON *cdp_await(struct cdp *cdp, int id, double deadline);
 cJSON *cdp_call(struct cdp *cdp, const char *session, const char *method, cJSON *params,
                 double deadline);
+/* For a command whose result does not matter, but whose success does. */
+int cdp_do(struct cdp *cdp, const char *session, const char *method, cJSON *params,
+           double deadline);
 
 /*
  * Asks a clone's keeper, which answers even when the guest is stuck, for

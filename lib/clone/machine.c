@@ -203,6 +203,8 @@ int machine_restore(struct machine *machine, const struct machine_order *order, 
         vm_resume(&machine->vm, deadline) < 0)
         return -1;
     descriptor_time(order->request, "restore_ms", since);
+    machine->standby = json_get(order->golden->manifest, "browser.standby");
+    slot_announce(&machine->slot);
     return connect_agent(machine, deadline);
 }
 
@@ -234,41 +236,13 @@ int machine_boot(struct machine *machine, const struct machine_order *order, dou
         vm_boot(&machine->vm, silence, deadline) < 0)
         return -1;
     descriptor_time(order->request, "boot_ms", since);
+    slot_announce(&machine->slot);
     return connect_agent(machine, deadline);
 }
 
-static int start_browser(struct machine *machine, const cJSON *browser, double deadline)
+int machine_wake(struct machine *machine)
 {
-    AUTO_NAMES struct names argv = {0};
-    const cJSON *word;
-
-    cJSON_ArrayForEach (word, json_get(browser, "argv"))
-        names_add(&argv, xstrdup(cJSON_IsString(word) ? word->valuestring : ""));
-    return channel_call(&machine->channel, FRAME_BROWSER, argv.name, deadline);
-}
-
-int machine_wake(struct machine *machine, const cJSON *browser, char **target)
-{
-    double deadline = deadline_in(START_SECONDS), sent_at = channel_greet(&machine->channel);
-    AUTO_CDP struct cdp cdp;
-
-    /* The tab's renderer is forked straight after the reseed, with no round trip in between. */
-    cdp_open(&cdp, channel_wire(&machine->channel));
-    int id = 0;
-    if (target && !browser)
-        id = cdp_send(&cdp, NULL, "Target.createTarget", json_make("{'url':'about:blank'}"));
-    if (channel_await_greeting(&machine->channel, sent_at, deadline) < 0 ||
-        (browser && start_browser(machine, browser, deadline) < 0))
-        return -1;
-    if (!target)
-        return 0;
-    if (!id)
-        id = cdp_send(&cdp, NULL, "Target.createTarget", json_make("{'url':'about:blank'}"));
-    AUTO_JSON cJSON *tab = cdp_await(&cdp, id, deadline);
-    if (!tab)
-        return fail_context("the guest's browser opened no tab");
-    *target = xstrndup(json_string(tab, "targetId", ""), 64);
-    return 0;
+    return channel_greet(&machine->channel, deadline_in(START_SECONDS));
 }
 
 /* Once the agent is hushed, no frame is on its way in either direction. */

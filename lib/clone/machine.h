@@ -27,7 +27,8 @@ struct machine {
     int disk;
     struct vm vm;
     struct channel channel;
-    cJSON *regions; /* where the VMM has a restored guest's memory */
+    const cJSON *standby; /* the golden's standby tab, while the guest still has it */
+    cJSON *regions;       /* where the VMM has a restored guest's memory */
 
     bool watched;
     pthread_t watchdog;
@@ -48,11 +49,13 @@ int machine_restore(struct machine *machine, const struct machine_order *order, 
 int machine_boot(struct machine *machine, const struct machine_order *order, double silence,
                  double *since);
 
-/*
- * Sets the guest's clock and reseeds it. With `browser`, starts that first; and with `target`,
- * opens a blank tab and gives its id, which the caller frees.
- */
-int machine_wake(struct machine *machine, const cJSON *browser, char **target);
+/* Sets the guest's clock and reseeds it. */
+int machine_wake(struct machine *machine);
+
+/* browser.c, once it is awake. `browser` is a manifest's. The caller frees a tab's id. */
+int machine_start_browser(struct machine *machine, const cJSON *browser);
+char *machine_open_tab(struct machine *machine);
+void machine_close_standby(struct machine *machine);
 
 /* A pause of a restored machine, across which nothing said is lost. Wake it after it resumes. */
 int machine_pause(struct machine *machine);
@@ -62,11 +65,8 @@ int machine_resume(struct machine *machine);
 enum { SAVED_STATE, SAVED_MEMORY, SAVED_DISK, SAVED_FILES };
 int machine_save(struct machine *machine, const struct golden *golden, const struct fds *files);
 
-/* rehearse.c: has the browser load and draw a page of our own, in a tab that it then closes. */
-int machine_rehearse(struct machine *machine);
-
-/* Returns when a new tab's renderer has started. */
-int machine_settle(struct machine *machine, const char *target);
+/* rehearse.c: as machine_open_tab(), but it does all that can be done before a request comes. */
+char *machine_prepare_tab(struct machine *machine);
 
 /* After a failure: puts its true cause in the last error, if one is known, and returns -1. */
 int machine_explain(struct machine *machine);

@@ -14,8 +14,10 @@ static cJSON *describe(const struct keeper *keeper)
 
     descriptor_redact(line);
     json_remove(line, "timing");
-    if (keeper->claimed)
+    if (keeper->claimed) {
         json_remove(clone, "target");
+        json_remove(clone, "standby");
+    }
     if (keeper->waiting)
         json_remove(clone, "cdp");
     if (keeper->kept)

@@ -21,23 +21,16 @@ static int notice_load(void *loaded, const cJSON *event)
     return 0;
 }
 
-static int call(struct cdp *cdp, const char *session, const char *method, cJSON *params,
-                double deadline)
-{
-    AUTO_JSON cJSON *result = cdp_call(cdp, session, method, params, deadline);
-    return result ? 0 : -1;
-}
-
-/* The commands are those of a default request. */
+/* The commands are a default shot's. Taking a real one would link image libraries to fc-clone. */
 static int draw(struct cdp *cdp, const char *session, double deadline)
 {
     bool *loaded = cdp->context;
 
     cdp_post(cdp, session, "Page.enable", NULL);
     cdp_post(cdp, session, "Network.enable", NULL);
-    if (call(cdp, session, "Emulation.setDeviceMetricsOverride",
-             json_make("{'width':1280,'height':800,'deviceScaleFactor':1,'mobile':false}"),
-             deadline) < 0)
+    if (cdp_do(cdp, session, "Emulation.setDeviceMetricsOverride",
+               json_make("{'width':1280,'height':800,'deviceScaleFactor':1,'mobile':false}"),
+               deadline) < 0)
         return -1;
     *loaded = false;
     cdp_post(cdp, session, "Page.navigate", json_make("{'url':%s}", page));
@@ -46,7 +39,7 @@ static int draw(struct cdp *cdp, const char *session, double deadline)
             return -1;
     cdp_post(cdp, session, "Runtime.enable", NULL);
     cdp_post(cdp, session, "Runtime.evaluate", json_make("{'expression':'document.title'}"));
-    return call(cdp, session, "Page.captureScreenshot", json_make("{'format':'jpeg'}"), deadline);
+    return cdp_do(cdp, session, "Page.captureScreenshot", json_make("{'format':'jpeg'}"), deadline);
 }
 
 static cJSON *attach(struct cdp *cdp, const char *target, double deadline)
@@ -55,7 +48,8 @@ static cJSON *attach(struct cdp *cdp, const char *target, double deadline)
                     json_make("{'targetId':%s,'flatten':true}", target), deadline);
 }
 
-int machine_settle(struct machine *machine, const char *target)
+/* Returns when a new tab's renderer has started. */
+static int settle(struct machine *machine, const char *target)
 {
     double deadline = deadline_in(REHEARSAL_SECONDS);
     AUTO_CDP struct cdp cdp;
@@ -63,12 +57,13 @@ int machine_settle(struct machine *machine, const char *target)
     cdp_open(&cdp, channel_wire(&machine->channel));
     AUTO_JSON cJSON *attached = attach(&cdp, target, deadline);
     if (!attached ||
-        call(&cdp, json_string(attached, "sessionId", ""), "Page.enable", NULL, deadline) < 0)
+        cdp_do(&cdp, json_string(attached, "sessionId", ""), "Page.enable", NULL, deadline) < 0)
         return -1;
-    return call(&cdp, NULL, "Target.detachFromTarget", json_copy(attached), deadline);
+    return cdp_do(&cdp, NULL, "Target.detachFromTarget", json_copy(attached), deadline);
 }
 
-int machine_rehearse(struct machine *machine)
+/* Loads and draws a page of our own, in a tab that it then closes. */
+static int rehearse(struct machine *machine)
 {
     double deadline = deadline_in(REHEARSAL_SECONDS);
     AUTO_CDP struct cdp cdp;
@@ -82,7 +77,16 @@ int machine_rehearse(struct machine *machine)
     const char *target = json_string(tab, "targetId", "");
     AUTO_JSON cJSON *attached = tab ? attach(&cdp, target, deadline) : NULL;
     if (!attached || draw(&cdp, json_string(attached, "sessionId", ""), deadline) < 0 ||
-        call(&cdp, NULL, "Target.closeTarget", json_make("{'targetId':%s}", target), deadline) < 0)
+        cdp_do(&cdp, NULL, "Target.closeTarget", json_make("{'targetId':%s}", target), deadline) <
+            0)
         return fail_context("cannot rehearse a page");
     return 0;
+}
+
+char *machine_prepare_tab(struct machine *machine)
+{
+    if (machine->vm.plan.emulated && rehearse(machine) < 0)
+        return NULL;
+    AUTO_FREE char *target = machine_open_tab(machine);
+    return target && settle(machine, target) == 0 ? TAKE(target) : NULL;
 }

@@ -34,9 +34,8 @@ int machine_save(struct machine *machine, const struct golden *golden, const str
     if (sparse_copy(memory, files->fd[SAVED_MEMORY]) < 0 || machine_pause(machine) < 0)
         return -1;
     int result = copy_paused(machine, golden, files, deadline);
-    AUTO_FREE char *code = xstrdup(error_code());
-    AUTO_FREE char *message = xstrdup(error_message());
-    if (machine_resume(machine) < 0 || machine_wake(machine, NULL, NULL) < 0)
+    struct error cause = error_save();
+    if (machine_resume(machine) < 0 || machine_wake(machine) < 0)
         return -1;
-    return result < 0 ? fail(code, "%s", message) : 0;
+    return result < 0 ? error_restore(&cause) : 0;
 }

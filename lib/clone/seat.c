@@ -1,6 +1,7 @@
 #include "clone/seat.h"
 
 #include "base/text.h"
+#include "clone/standby.h"
 
 #define SESSION_KEY ",\"sessionId\":\""
 
@@ -11,7 +12,8 @@ static void pass(struct seat *seat, const char *text)
 
 static void ask(struct seat *seat, const char *method, cJSON *params)
 {
-    AUTO_JSON cJSON *command = json_make("{'id':%d,'method':%s}", --seat->last_id, method);
+    seat->last_id = MIN(seat->last_id, -1) - 1;
+    AUTO_JSON cJSON *command = json_make("{'id':%d,'method':%s}", seat->last_id, method);
 
     json_set(command, "params", params ? params : cJSON_CreateObject());
     AUTO_FREE char *text = json_print(command);
@@ -22,6 +24,8 @@ static void ask(struct seat *seat, const char *method, cJSON *params)
 void seat_take(struct seat *seat, struct channel *channel, enum seat_kind kind)
 {
     seat->channel = channel;
+    if (kind != SEAT_ONLY && seat->standby)
+        standby_make_blank(channel, TAKE(seat->standby));
     if (kind != SEAT_ONLY)
         ask(seat, kind == SEAT_PAGE ? "Target.getTargets" : "Target.attachToBrowserTarget", NULL);
 }
@@ -35,8 +39,22 @@ void seat_leave(struct seat *seat)
     seat->awaited = 0;
 }
 
+/* A client that does not begin with the standby tab's session must hear nothing of it. */
+static void settle_standby(struct seat *seat, const char *first)
+{
+    AUTO_JSON cJSON *command = json_parse(first, strlen(first));
+    const cJSON *standby = TAKE(seat->standby);
+
+    if (json_is(command, "sessionId", json_string(standby, "session", "")))
+        return;
+    standby_make_blank(seat->channel, standby);
+    ask(seat, "Browser.getVersion", NULL);
+}
+
 void seat_say(struct seat *seat, const char *text)
 {
+    if (seat->standby)
+        settle_standby(seat, text);
     if (seat->awaited) {
         buf_add(&seat->held, text, strlen(text) + 1);
         return;
@@ -84,6 +102,8 @@ static void hear_reply(struct seat *seat, const cJSON *result)
 
 size_t seat_hear(struct seat *seat, char *text, size_t length)
 {
+    if (seat->standby)
+        return 0;
     if (seat->awaited) {
         AUTO_JSON cJSON *reply = starts_with(text, "{\"id\":-") ? json_parse(text, length) : NULL;
         if (json_int(reply, "id", 0) == seat->awaited && !json_get(reply, "sessionId"))

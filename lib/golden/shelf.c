@@ -94,8 +94,7 @@ static void collect_chunks(int store, const struct buf *wanted)
 
 void golden_collect(void)
 {
-    AUTO_FREE char *code = xstrdup(error_code());
-    AUTO_FREE char *message = xstrdup(error_message());
+    struct error before = error_save();
     AUTO_CLOSE int store = lock_store();
     AUTO_CLOSE int links = home_open("goldens");
     AUTO_NAMES struct names names = golden_names();
@@ -112,5 +111,5 @@ void golden_collect(void)
             file_read(dir, GOLDEN_REMOTE, 16 * MIB, &remotes);
     }
     collect_chunks(store, &remotes);
-    error_set(code, "%s", message);
+    error_restore(&before);
 }

@@ -2,46 +2,105 @@
 
 #include "base/wait.h"
 
+#include <pthread.h>
+#include <sys/sysinfo.h>
 #include <sys/uio.h>
 
 enum { BATCH = 512 };
 
+/* The guest waits for the copies, so threads share them out. More would queue on the VMM's locks.
+ */
+enum { THREADS_MAX = 4, PAGES_FOR_A_THREAD = 2048 };
+
+struct share {
+    const struct session *session;
+    enum plan plan;
+    size_t first, end;
+    double touched, cpu_ms;
+    pthread_t thread;
+    bool threaded;
+};
+
 /* Replay only saves time, so where it is forbidden, or the VMM has gone, it just stops. */
-static bool touch(struct session *session, struct iovec *pages, size_t count, bool write)
+static bool touch(const struct session *session, struct iovec *pages, size_t count, bool write)
 {
     char bytes[BATCH];
     struct iovec local = {bytes, count};
 
-    if (wait_fd(session->pidfd, POLLIN, 0) == 0 ||
-        process_vm_readv(session->pid, &local, 1, pages, count, 0) != (ssize_t)count ||
-        (write && process_vm_writev(session->pid, &local, 1, pages, count, 0) != (ssize_t)count))
-        return false;
-    session->tally.replayed += (double)count;
-    return true;
+    return wait_fd(session->pidfd, POLLIN, 0) < 0 &&
+           process_vm_readv(session->pid, &local, 1, pages, count, 0) == (ssize_t)count &&
+           (!write ||
+            process_vm_writev(session->pid, &local, 1, pages, count, 0) == (ssize_t)count);
 }
 
-static void touch_planned(struct session *session, size_t page, size_t end, enum plan plan)
+static void touch_share(struct share *share)
 {
+    const struct session *session = share->session;
     struct iovec pages[BATCH];
 
-    for (bool working = true; working && page < end;) {
+    for (size_t page = share->first; page < share->end;) {
         size_t count = 0;
-        for (; page < end && count < BATCH; page++)
-            if (session->plan[page] == plan && session_region(session, page))
+        for (; page < share->end && count < BATCH; page++)
+            if (session->plan[page] == share->plan && session_region(session, page))
                 pages[count++] = (struct iovec){(void *)session_address(session, page), 1};
-        working = !count || touch(session, pages, count, plan == PLAN_COPY);
+        if (count && !touch(session, pages, count, share->plan == PLAN_COPY))
+            return;
+        share->touched += (double)count;
     }
+}
+
+static void *help(void *context)
+{
+    struct share *share = context;
+
+    touch_share(share);
+    share->cpu_ms = clock_ms(CLOCK_THREAD_CPUTIME_ID);
+    return NULL;
+}
+
+/* Into runs of pages with equal numbers to copy. Returns how many. */
+static size_t divide(const struct session *session, struct share *shares)
+{
+    size_t pages = session->store->pages, wanted = 0, page = 0, seen = 0;
+
+    for (size_t i = 0; i < pages; i++)
+        wanted += session->plan[i] == PLAN_COPY;
+    size_t most = MIN(THREADS_MAX, (size_t)get_nprocs());
+    size_t count =
+        MAX(MIN(wanted * (session->store->page_size / PAGE) / PAGES_FOR_A_THREAD, most), 1);
+    for (size_t i = 0; i < count; i++) {
+        size_t first = page;
+        for (; seen < wanted * (i + 1) / count; page++)
+            seen += session->plan[page] == PLAN_COPY;
+        shares[i] = (struct share){session, PLAN_COPY, first, page};
+    }
+    return count;
 }
 
 int touch_copy_ahead(struct session *session)
 {
-    touch_planned(session, 0, session->store->pages, PLAN_COPY);
+    struct share shares[THREADS_MAX];
+    size_t count = divide(session, shares);
+
+    for (size_t i = 1; i < count; i++)
+        shares[i].threaded = pthread_create(&shares[i].thread, NULL, help, &shares[i]) == 0;
+    for (struct share *share = shares; share < shares + count; share++) {
+        if (share->threaded)
+            pthread_join(share->thread, NULL);
+        else
+            touch_share(share);
+        session->tally.replayed += share->touched;
+        session->tally.replay_cpu_ms += share->cpu_ms;
+    }
     return 0;
 }
 
 int touch_map_ahead(struct session *session, size_t end)
 {
-    touch_planned(session, session->next, end, PLAN_MAP);
+    struct share share = {session, PLAN_MAP, session->next, end};
+
+    touch_share(&share);
+    session->tally.replayed += share.touched;
     session->next = end;
     return 0;
 }

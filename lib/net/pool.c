@@ -30,10 +30,9 @@ static int build(struct built_slot *slot, const cJSON *host)
     double start = now_ms();
 
     if (slot_build(slot, pool.settings, host) < 0) {
-        AUTO_FREE char *code = xstrdup(error_code());
-        AUTO_FREE char *message = xstrdup(error_message());
+        struct error cause = error_save();
         slot_demolish(slot, pool.settings);
-        return fail(code, "%s", message);
+        return error_restore(&cause);
     }
     pthread_mutex_lock(&pool.lock);
     pool.built++;
@@ -145,6 +144,14 @@ static int check_out(struct built_slot *slot)
     return build(slot, host);
 }
 
+static bool is_empty(void)
+{
+    pthread_mutex_lock(&pool.lock);
+    bool empty = !pool.count;
+    pthread_mutex_unlock(&pool.lock);
+    return empty;
+}
+
 static void lend(int client)
 {
     struct built_slot slot;
@@ -157,8 +164,13 @@ static void lend(int client)
     count(&pool.in_use, 1);
     message_send(client, cJSON_CreateObject(), &slot.fds);
     fds_close(&slot.fds);
+    /* Building the next takes as much CPU as a restore, so it waits for this one if it can. */
+    if (is_empty())
+        eventfd_write(pool.taken, 1);
+    AUTO_JSON cJSON *running = message_receive(client, NULL, NO_DEADLINE);
     eventfd_write(pool.taken, 1);
-    wait_fd(client, POLLIN, NO_DEADLINE);
+    if (running)
+        wait_fd(client, POLLIN, NO_DEADLINE);
     slot_demolish(&slot, pool.settings);
     count(&pool.in_use, -1);
 }

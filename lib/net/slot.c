@@ -124,6 +124,11 @@ int slot_adopt(const struct slot *slot)
     return 0;
 }
 
+void slot_announce(const struct slot *slot)
+{
+    message_send(slot->server, cJSON_CreateObject(), NULL);
+}
+
 void slot_release(struct slot *slot)
 {
     fds_close(&slot->fds);

@@ -247,14 +247,3 @@ void shot_free(struct shot *shot)
     for (int i = 0; i < FORMAT_COUNT; i++)
         buf_free(&shot->output[i]);
 }
-
-int shot_rehearse(struct cdp *cdp, const char *target_id, const char *url, bool insecure,
-                  double deadline)
-{
-    AUTO_JSON cJSON *request = json_make("{'url':%s}", url);
-    AUTO_JSON cJSON *settings = json_make("{'insecure':%b}", insecure);
-    AUTO_SHOT struct shot shot = {
-        cdp, request, settings, target_id, .deadline = deadline, .clock = now_ms()};
-
-    return shot_take(&shot);
-}

@@ -10,6 +10,7 @@ struct shot {
     cJSON *request;        /* its "url" is loaded; it gains "shot" and "timing" */
     const cJSON *settings; /* see settings.h */
     const char *target;    /* an about:blank tab to use, or NULL to open one */
+    const cJSON *standby;  /* {"session", "setup"} if that is a standby tab, or NULL */
     bool own_context;      /* opens it in a browser context that ends with the connection */
     double deadline;
     double grace; /* seconds past the deadline for a best-effort capture */
@@ -27,6 +28,5 @@ struct shot {
 int shot_take(struct shot *shot);
 void shot_free(struct shot *shot);
 
-/* Loads and captures `url` just as a default request does, and discards the picture. */
-int shot_rehearse(struct cdp *cdp, const char *target_id, const char *url, bool insecure,
-                  double deadline);
+/* Opens a standby tab (see clone/standby.h), and describes it. The caller owns that. */
+cJSON *shot_make_standby(struct cdp *cdp, double deadline);

@@ -1,17 +1,7 @@
+/* Opening a tab and setting it up, and the events that it sends. */
 #include "base/text.h"
 #include "shot/page.h"
-#include "shot/settings.h"
-
-#define PHONE_AGENT                                                                                \
-    "Mozilla/5.0 (Linux; Android 10; K) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/%ld.0.0.0 "  \
-    "Mobile Safari/537.36"
-
-/* Runs in every new document. What the page has stored since is left as it is. */
-static const char seed_storage[] =
-    "for (const {origin, localStorage: items} of %s)"
-    "  if (origin === location.origin)"
-    "    for (const {name, value} of items)"
-    "      if (localStorage.getItem(name) === null) localStorage.setItem(name, value);";
+#include "shot/setup.h"
 
 static int on_event(void *context, const cJSON *event)
 {
@@ -73,58 +63,6 @@ static char *make_tab(struct page *page)
     return ask_browser(page, "Target.createTarget", params, "targetId");
 }
 
-/* The language header can be set only along with an agent, and a phone's has the real version. */
-static int set_agent(struct page *page)
-{
-    const char *given = json_string(page->settings, "user_agent", NULL);
-    const char *locale = json_string(page->settings, "locale", NULL);
-    bool mobile = json_true(page->settings, "mobile");
-
-    if (!given && !locale && !mobile)
-        return 0;
-    AUTO_FREE char *agent =
-        given ? xstrdup(given) : ask_browser(page, "Browser.getVersion", NULL, "userAgent");
-    if (!agent)
-        return -1;
-    const char *version = strstr(agent, "Chrome/");
-    AUTO_FREE char *phone =
-        mobile && !given && version ? xformat(PHONE_AGENT, strtol(version + 7, NULL, 10)) : NULL;
-    cJSON *params = json_make("{'userAgent':%s}", phone ? phone : agent);
-    if (locale) {
-        json_set_string(params, "acceptLanguage", locale);
-        page_set_up(page, "--locale", "Emulation.setLocaleOverride",
-                    json_make("{'locale':%s}", locale));
-    }
-    page_set_up(page, "--user-agent", "Emulation.setUserAgentOverride", params);
-    return 0;
-}
-
-static void emulate(struct page *page)
-{
-    const cJSON *settings = page->settings;
-    struct screen screen = settings_screen(settings);
-
-    page_set_up(page, "--viewport", "Emulation.setDeviceMetricsOverride",
-                json_make("{'width':%d,'height':%d,'screenWidth':%d,'screenHeight':%d,"
-                          "'deviceScaleFactor':%f,'mobile':%b}",
-                          screen.width, screen.height, screen.width, screen.height, screen.scale,
-                          json_true(settings, "mobile")));
-    if (page->shot->own_context) /* a clone's browser is started without them */
-        page_post(page, "Emulation.setScrollbarsHidden", json_make("{'hidden':true}"));
-    if (json_true(settings, "mobile"))
-        page_set_up(page, "--mobile", "Emulation.setTouchEmulationEnabled",
-                    json_make("{'enabled':true}"));
-    if (json_true(settings, "dark"))
-        page_set_up(page, "--dark", "Emulation.setEmulatedMedia",
-                    json_make("{'features':[{'name':'prefers-color-scheme','value':'dark'}]}"));
-    if (json_get(settings, "timezone"))
-        page_set_up(page, "--timezone", "Emulation.setTimezoneOverride",
-                    json_make("{'timezoneId':%j}", json_get(settings, "timezone")));
-    if (json_true(settings, "insecure"))
-        page_set_up(page, "--insecure", "Security.setIgnoreCertificateErrors",
-                    json_make("{'ignore':true}"));
-}
-
 static void set_cookies(struct page *page, const char *url)
 {
     const cJSON *each;
@@ -138,10 +76,14 @@ static void set_cookies(struct page *page, const char *url)
     }
 }
 
-static void give_state(struct page *page)
+/* The browser does these without a renderer. */
+static void set_up_network(struct page *page)
 {
     const cJSON *settings = page->settings, *each;
 
+    if (json_true(settings, "insecure"))
+        page_set_up(page, "--insecure", "Security.setIgnoreCertificateErrors",
+                    json_make("{'ignore':true}"));
     /* One by one: an export often holds a cookie that Chromium refuses, and it would sink all. */
     cJSON_ArrayForEach (each, json_get(settings, "jar"))
         page_post(page, "Network.setCookie", json_copy(each));
@@ -149,30 +91,21 @@ static void give_state(struct page *page)
         set_cookies(page, each->valuestring);
     if (!json_get(settings, "secret_origin") && starts_with(page->url, "http"))
         set_cookies(page, page->url);
-    if (json_get(settings, "storage")) {
-        AUTO_FREE char *origins = json_print(json_get(settings, "storage"));
-        AUTO_FREE char *source = xformat(seed_storage, origins);
-        page_set_up(page, "--cookies", "Page.addScriptToEvaluateOnNewDocument",
-                    json_make("{'source':%s,'worldName':'fcvm'}", source));
-    }
-    if (json_get(settings, "script_before"))
-        page_set_up(page, "--script-before", "Page.addScriptToEvaluateOnNewDocument",
-                    json_make("{'source':%j}", json_get(settings, "script_before")));
+    intercept_begin(page);
 }
 
-static void listen_to(struct page *page)
+static void set_up_renderer(struct page *page, const cJSON *commands)
 {
-    int kept = page->formats & 1 << FORMAT_HAR ? 64 * MIB : 0; /* bytes of response bodies */
+    const cJSON *each;
 
-    page->shot->cdp->on_event = on_event;
-    page->shot->cdp->context = page;
-    page_post(page, "Page.enable", NULL);
-    page_set_up(
-        page, "network events", "Network.enable",
-        json_make("{'maxTotalBufferSize':%d,'maxResourceBufferSize':%d,'maxPostDataSize':65536}",
-                  kept, kept / 4));
-    if (json_is(page->settings, "wait", "idle"))
-        page_post(page, "Page.setLifecycleEventsEnabled", json_make("{'enabled':true}"));
+    cJSON_ArrayForEach (each, commands) {
+        const char *purpose = json_string(each, "purpose", NULL);
+        const char *method = json_string(each, "method", "");
+        if (purpose)
+            page_set_up(page, purpose, method, json_copy(json_get(each, "params")));
+        else
+            page_post(page, method, json_copy(json_get(each, "params")));
+    }
 }
 
 static int attach(struct page *page, const char *tab)
@@ -183,7 +116,7 @@ static int attach(struct page *page, const char *tab)
     return page->session ? 0 : -1;
 }
 
-int tab_open(struct page *page)
+static int find_tab(struct page *page)
 {
     struct shot *shot = page->shot;
 
@@ -193,17 +126,78 @@ int tab_open(struct page *page)
         if (shot->opened)
             attach(page, shot->opened);
     }
-    if (!page->session)
-        return -1;
-    listen_to(page);
-    emulate(page);
-    give_state(page);
-    intercept_begin(page);
-    if (set_agent(page) < 0)
-        return -1;
+    return page->session ? 0 : -1;
+}
 
+static bool take_standby(struct page *page, const cJSON *commands)
+{
+    const struct shot *shot = page->shot;
+    AUTO_FREE char *name = setup_name(commands);
+
+    if (!shot->target || !json_is(shot->standby, "setup", name))
+        return false;
+    page->tab = shot->target;
+    page->session = xstrdup(json_string(shot->standby, "session", ""));
+    return true;
+}
+
+int tab_open(struct page *page)
+{
+    struct shot *shot = page->shot;
+    AUTO_FREE char *agent = NULL;
+
+    if (setup_needs_agent(page->settings) &&
+        !(agent = ask_browser(page, "Browser.getVersion", NULL, "userAgent")))
+        return -1;
+    AUTO_JSON cJSON *commands = setup_commands(page->settings, agent, shot->own_context);
+    if (!take_standby(page, commands)) {
+        if (find_tab(page) < 0)
+            return -1;
+        set_up_renderer(page, commands);
+    }
+    shot->cdp->on_event = on_event;
+    shot->cdp->context = page;
+    set_up_network(page);
     /* A navigation would overtake commands that the renderer has yet to see, and lose events. */
     return page_check_setup(page);
+}
+
+static int notice_crash(void *crashed, const cJSON *event)
+{
+    *(bool *)crashed |= json_is(event, "method", "Inspector.targetCrashed");
+    return 0;
+}
+
+static int kill_renderer(struct page *page)
+{
+    struct cdp *cdp = page->shot->cdp;
+    bool crashed = false;
+
+    cdp->on_event = notice_crash;
+    cdp->context = &crashed;
+    page_post(page, "Page.crash", NULL);
+    while (!crashed && cdp_step(cdp, page->deadline) == 0)
+        continue;
+    cdp->on_event = NULL;
+    cdp->context = NULL;
+    return crashed ? 0 : -1;
+}
+
+cJSON *shot_make_standby(struct cdp *cdp, double deadline)
+{
+    AUTO_SHOT struct shot shot = {cdp};
+    AUTO_JSON cJSON *sent = cJSON_CreateObject();
+    AUTO_JSON cJSON *commands = setup_commands(NULL, NULL, false);
+    AUTO_FREE char *name = setup_name(commands);
+    struct page page = {.shot = &shot, .deadline = deadline, .setup = sent};
+
+    if (find_tab(&page) < 0)
+        return NULL;
+    AUTO_FREE char *session = page.session;
+    set_up_renderer(&page, commands);
+    if (page_check_setup(&page) < 0 || kill_renderer(&page) < 0)
+        return NULL;
+    return json_make("{'target':%s,'session':%s,'setup':%s}", page.tab, session, name);
 }
 
 void tab_leave(struct page *page)

@@ -103,7 +103,9 @@ static void fuzz_cdp(const char *bytes, size_t length)
     buf_add(&inbox, bytes, length);
     cdp_open(&cdp, (struct cdp_wire){discard, run_dry, &inbox, NULL});
     cdp.last_id = 0;
-    shot_rehearse(&cdp, "T", "http://a.test/", false, deadline_in(60));
+    AUTO_JSON cJSON *request = json_make("{'url':'http://a.test/'}");
+    AUTO_SHOT struct shot shot = {&cdp, request, .target = "T", .deadline = deadline_in(60)};
+    shot_take(&shot);
 }
 
 static uint32_t check_name(const char *name, void *unused)

@@ -1,5 +1,5 @@
 // What users of Playwright and Puppeteer do, against a lease or a kept clone.
-//   node clients.js playwright|puppeteer|screenshot|login|inspect WS-URL [PAGE-URL]
+//   node clients.js playwright|puppeteer|first|screenshot|login|inspect WS-URL [PAGE-URL]
 const [which, endpoint, url] = process.argv.slice(2);
 const timeout = 300000;
 
@@ -21,6 +21,15 @@ const scripts = {
   async puppeteer() {
     const browser = await require("puppeteer-core").connect({ browserWSEndpoint: endpoint, protocolTimeout: timeout });
     await click(await (await browser.createBrowserContext()).newPage());
+    await browser.close();
+  },
+
+  // The tab that is already there.
+  async first() {
+    const browser = await require("playwright-core").chromium.connectOverCDP(endpoint, { timeout });
+    const page = browser.contexts()[0].pages()[0];
+    await click(page);
+    console.log(await page.evaluate("document.hasFocus()"));
     await browser.close();
   },
 
