@@ -1,5 +1,5 @@
 /* fc-cdp-shot: the last stage. It claims each clone, captures its page, and releases it. */
-#include "base/text.h"
+#include "cdp/endpoint.h"
 #include "program.h"
 #include "shot/settings.h"
 
@@ -18,8 +18,8 @@ static int check(const cJSON *options, const struct names *operands)
     static const char *const pacing[] = {"jobs", "skip_done", "per_host", "host_delay"};
     const char *cdp = json_string(options, "cdp", NULL);
 
-    if (cdp && !starts_with(cdp, "ws://") && !starts_with(cdp, "http://"))
-        return fail("usage", "--cdp takes ws://HOST:PORT/PATH or http://HOST:PORT");
+    if (cdp && endpoint_check(cdp) < 0)
+        return -1;
     if (!cdp && (json_get(options, "urls") || json_true(options, "retry") || operands->count))
         return fail("usage", "a page needs a browser: pipe from fc-clone, or give --cdp URL");
     for (size_t i = 0; i < COUNT(pacing); i++)

@@ -6,8 +6,6 @@
 #include "clone/stock.h"
 #include "descriptor/descriptor.h"
 
-#include <sys/mman.h>
-
 enum { ANSWER_SECONDS = 60, FILL_SECONDS = 3600, TAKER = SERVICE_LISTENER_FD };
 
 /* What a taker sends. The job is in a file, since a request can be longer than a message. */
@@ -27,12 +25,10 @@ bool prepared_are_wanted(const cJSON *options)
 static int hand_over(int keeper, const struct job *job, double since, int stock)
 {
     AUTO_JSON cJSON *whole = json_make("{'request':%j,'options':%j}", job->request, job->options);
-    AUTO_FREE char *text = json_print(whole);
-    AUTO_CLOSE int file = memfd_create("job", MFD_CLOEXEC);
+    AUTO_CLOSE int file = json_to_file(whole);
 
-    if (write_all(file, text, strlen(text), NO_DEADLINE) < 0 ||
-        message_send(keeper, json_make("{'since':%f}", since),
-                     &(struct fds){{file, job->channel, stock}, JOB_FDS}) < 0)
+    if (file < 0 || message_send(keeper, json_make("{'since':%f}", since),
+                                 &(struct fds){{file, job->channel, stock}, JOB_FDS}) < 0)
         return -1;
     AUTO_JSON cJSON *awake = message_receive(keeper, NULL, deadline_in(ANSWER_SECONDS));
 

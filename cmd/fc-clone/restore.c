@@ -2,9 +2,8 @@
 #include "commands.h"
 #include "worker.h"
 
+#include "base/thread.h"
 #include "clone/stock.h"
-
-#include <sched.h>
 
 static const struct option_spec options[] = {
     {"jobs", 'j', OPTION_INTEGER, "N", "clones alive at once (default: by cores and memory)", 1,
@@ -23,10 +22,9 @@ static const struct option_spec options[] = {
 size_t default_jobs(const char *name, int sharing)
 {
     AUTO_GOLDEN struct golden golden = {0};
-    cpu_set_t cpus;
+    long cores = cpu_count();
 
     golden_open(&golden, name);
-    long cores = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
     if (json_is(golden.manifest, "vmm.accel", "tcg"))
         cores /= MAX(json_int(golden.manifest, "options.vcpus", 1), 1);
     long room = file_number("/proc/meminfo", "MemAvailable:", 0) / 1024 /

@@ -1,4 +1,4 @@
-#include "corpus.h"
+#include "commands.h"
 
 #include "base/text.h"
 #include "cli/stage.h"

@@ -1,4 +1,4 @@
-#include "corpus.h"
+#include "commands.h"
 
 #include "base/service.h"
 #include "descriptor/descriptor.h"
@@ -8,8 +8,6 @@
 #include "replay/original.h"
 
 #include <math.h>
-
-enum { STATUS_UNFAITHFUL = 5 };
 
 static const struct option_spec own_options[] = {
     {"cdp", 0, OPTION_TEXT, "URL", "use this Chromium, which must lead to the replay server"}, {0}};
@@ -67,7 +65,7 @@ static int check_page(struct check *check, const char *path, const cJSON *page)
                  "of pixels changed (under %.0f%%)",
                  url, json_number(line, "dom_similarity", 0), DOM_SIMILARITY_LEAST,
                  json_number(line, "pixels_changed", 0) * 100, PIXELS_CHANGED_LIMIT * 100);
-        check->status = STATUS_UNFAITHFUL;
+        check->status = STATUS_REFUSED;
     }
     return cli_print(line);
 }

@@ -1,6 +1,8 @@
 /* fc-reqbench load: sessions arrive by the clock, whether or not earlier ones have ended. */
 #include "commands.h"
 
+#include "base/service.h"
+#include "base/thread.h"
 #include "base/wait.h"
 #include "bench/load_proxy.h"
 #include "bench/load_session.h"
@@ -69,17 +71,15 @@ static void *attend(void *argument)
 static int launch(struct load *load, double due)
 {
     struct arrival *arrival = xalloc(sizeof *arrival);
-    pthread_t thread;
 
     *arrival = (struct arrival){load, due};
     pthread_mutex_lock(&load->lock);
-    int problem = pthread_create(&thread, NULL, attend, arrival);
-    load->running += !problem;
+    int result = thread_detach(attend, arrival);
+    load->running += result == 0;
     pthread_mutex_unlock(&load->lock);
-    if (!problem)
-        return pthread_detach(thread);
-    free(arrival);
-    return fail("system", "cannot start another session: %s", strerror(problem));
+    if (result < 0)
+        free(arrival);
+    return result;
 }
 
 /* Waits until `time`, or less if a session ends, and returns how many are running. */
@@ -110,13 +110,13 @@ static int drive(struct load *load, int sessions, double rate)
         else if ((result = launch(load, due)) == 0)
             sent++;
     }
-    AUTO_FREE char *problem = result < 0 ? xstrdup(error_message()) : NULL;
+    struct error cause = error_save();
     for (size_t running = watch(load, 0); running; running = watch(load, NO_DEADLINE))
         if (pipeline_stopped())
             child_kill(&load->server.process.stage[0]); /* which frees those in its queue */
-    if (load->unrecorded || problem)
-        return fail("system", "%s", problem ? problem : "cannot add to the record");
-    return measure_go_on();
+    if (result < 0)
+        return error_restore(&cause);
+    return load->unrecorded ? fail("system", "cannot add to the record") : measure_go_on();
 }
 
 static double cpu_so_far(void)
@@ -198,11 +198,9 @@ static int measure(const cJSON *given, const struct names *operands)
 {
     struct load load = {.lock = PTHREAD_MUTEX_INITIALIZER,
                         .ended = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
-    struct rlimit files;
 
     (void)operands;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    raise_file_limit();
     int status = perform(&load, given);
     load_server_stop(&load.server);
     cJSON_Delete(load.limits);

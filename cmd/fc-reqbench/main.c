@@ -1,5 +1,4 @@
 #include "commands.h"
-#include "corpus.h"
 
 int main(int argc, char **argv)
 {

@@ -1,4 +1,4 @@
-#include "corpus.h"
+#include "commands.h"
 
 #include "base/service.h"
 #include "cli/stage.h"

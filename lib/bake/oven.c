@@ -1,6 +1,7 @@
 #include "bake/oven.h"
 
 #include "bake/warm.h"
+#include "base/text.h"
 #include "base/wait.h"
 #include "golden/shelf.h"
 #include "golden/verify.h"
@@ -60,10 +61,8 @@ int oven_conclude(struct machine *machine, int result, bool teach)
 
 void oven_label(struct golden *draft)
 {
-    char created[32];
-    struct tm utc;
+    AUTO_FREE char *created = text_utc_now();
 
-    strftime(created, sizeof created, "%FT%TZ", gmtime_r(&(time_t){time(NULL)}, &utc));
     json_set_string(draft->manifest, "name", draft->name);
     json_set_string(draft->manifest, "created", created);
     json_set_string(draft->manifest, "fcvm", FCVM_VERSION);

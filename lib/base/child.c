@@ -13,7 +13,8 @@
 
 enum { START_SECONDS = 60, OUTPUT_MAX = 16 * MIB, QUOTED_MAX = 1000 };
 
-int keep_only_fds(const int *fds, size_t count)
+/* Makes fds[i] descriptor i, and closes every other. */
+static int keep_only_fds(const int *fds, size_t count)
 {
     int moved[CHILD_FDS_MAX + 1];
     int null = open("/dev/null", O_RDWR);

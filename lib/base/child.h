@@ -40,9 +40,6 @@ void child_kill(struct child *child);
 /* Runs a program to its end and appends its output. A failure quotes its standard error. */
 int child_run(char *const *argv, struct buf *output, double deadline);
 
-/* Makes fds[i] descriptor i, and closes every other. */
-int keep_only_fds(const int *fds, size_t count);
-
 /* Paths, which the caller frees, or NULL: of a program on PATH, and of one of fcvm's own. */
 char *find_program(const char *name);
 char *find_sibling(const char *name);

@@ -9,6 +9,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <time.h>
 
@@ -68,6 +69,27 @@ long long file_number(const char *path, const char *label, long long otherwise)
     at += strlen(label);
     long long number = strtoll(at, &end, 10);
     return end == at ? otherwise : number;
+}
+
+int file_in_memory(const char *name, size_t size, bool huge_pages)
+{
+    AUTO_CLOSE int fd =
+        memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING | (huge_pages ? MFD_HUGETLB : 0));
+
+    if (fd < 0 || ftruncate(fd, (off_t)size) < 0)
+        return fail_errno("cannot make a file of %zu MiB in memory", size / MIB);
+    return take_fd(&fd);
+}
+
+bool file_is_abandoned(int dir, const char *name)
+{
+    enum { DAY = 24 * 3600 };
+    struct stat status;
+
+    if (fstatat(dir, name, &status, AT_SYMLINK_NOFOLLOW) < 0 || time(NULL) - status.st_mtime < DAY)
+        return false;
+    AUTO_CLOSE int fd = openat(dir, name, O_RDONLY | O_CLOEXEC);
+    return flock(fd, LOCK_EX | LOCK_NB) == 0;
 }
 
 static void interrupt(int signal)

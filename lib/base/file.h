@@ -17,6 +17,12 @@ int file_poke(const char *path, const char *format, ...) PRINTF(2);
 /* The number after `label` in a file such as /proc/meminfo ("" for its first), or `otherwise`. */
 long long file_number(const char *path, const char *label, long long otherwise);
 
+/* A file of zeros that has no path, and may be sealed. /proc shows its name. */
+int file_in_memory(const char *name, size_t size, bool huge_pages);
+
+/* Whether a file is a day old, and nobody has it locked. */
+bool file_is_abandoned(int dir, const char *name);
+
 /* Takes a flock(2) lock, which lasts until the descriptor is closed. */
 int file_lock(int fd, int kind, double deadline);
 

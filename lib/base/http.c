@@ -34,6 +34,19 @@ char *http_read_head(int fd, struct buf *in, double deadline)
     return head;
 }
 
+int http_read_body(int fd, const char *head, size_t limit, struct buf *in, double deadline)
+{
+    AUTO_FREE char *declared = http_header(head, "Content-Length");
+
+    for (size_t length = declared ? strtoul(declared, NULL, 10) : 0;
+         in->length < MIN(length, limit);) {
+        ssize_t got = wait_read(fd, in, deadline);
+        if (got <= 0)
+            return got < 0 ? -1 : fail("lost", "the answer was cut short");
+    }
+    return 0;
+}
+
 char *http_header(const char *head, const char *name)
 {
     size_t length = strlen(name);

@@ -3,6 +3,9 @@
 
 #include "base/buf.h"
 
+/* What a header's name is made of. */
+#define HTTP_TOKEN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789!#$%&'*+-.^_`|~"
+
 enum { HTTP_HEAD_MAX = 16 * KIB };
 
 /*
@@ -13,6 +16,9 @@ int http_take_head(struct buf *in, char **head);
 
 /* Reads until there is a head. What came after it stays in `in`. */
 char *http_read_head(int fd, struct buf *in, double deadline);
+
+/* Reads on until `in` holds the body that `head` declares, or `limit` bytes of it. */
+int http_read_body(int fd, const char *head, size_t limit, struct buf *in, double deadline);
 
 /* A header's value, which the caller frees, or NULL. */
 char *http_header(const char *head, const char *name);

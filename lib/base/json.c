@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "base/wait.h"
 
 #include <ctype.h>
 #include <limits.h>
@@ -189,6 +190,23 @@ int json_save(int dir, const char *path, const cJSON *json)
     AUTO_FREE char *printed = mend_printed(cJSON_Print(json));
     AUTO_FREE char *text = xformat("%s\n", printed);
     return file_replace(dir, path, text, strlen(text), 0600);
+}
+
+int json_write_line(int fd, const cJSON *json, double deadline)
+{
+    AUTO_FREE char *text = json_print(json);
+    AUTO_FREE char *line = xformat("%s\n", text);
+
+    return write_all(fd, line, strlen(line), deadline);
+}
+
+int json_to_file(const cJSON *json)
+{
+    AUTO_CLOSE int file = file_in_memory("json", 0, false);
+
+    if (file < 0 || json_write_line(file, json, NO_DEADLINE) < 0)
+        return -1;
+    return lseek(file, 0, SEEK_SET) < 0 ? fail_errno("cannot rewind a file") : take_fd(&file);
 }
 
 cJSON *json_copy(const cJSON *json)

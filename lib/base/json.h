@@ -26,6 +26,12 @@ cJSON *json_load(int dir, const char *path);
 cJSON *json_copy(const cJSON *json);
 char *json_print(const cJSON *json);
 
+/* One line, in one write where that can be, so that threads and processes may share `fd`. */
+int json_write_line(int fd, const cJSON *json, double deadline);
+
+/* A file in memory that holds that line, and is at its start. Unlike a pipe, it needs no reader. */
+int json_to_file(const cJSON *json);
+
 /* Writes `json`, indented, in place of `path`. */
 int json_save(int dir, const char *path, const cJSON *json);
 

@@ -51,6 +51,16 @@ int socket_connect(int dir, const char *name, int type)
     return socket_at(dir, name, type, false);
 }
 
+int socket_pair(int type, int *ours)
+{
+    int ends[2];
+
+    if (socketpair(AF_UNIX, type | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) < 0)
+        return fail_errno("cannot make a socket");
+    *ours = ends[0];
+    return ends[1];
+}
+
 int socket_accept(int listener)
 {
     AUTO_CLOSE int fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);

@@ -19,6 +19,9 @@ void fds_close(struct fds *fds);
 int socket_listen(int dir, const char *name, int type);
 int socket_connect(int dir, const char *name, int type);
 
+/* Returns one end of a new pair, and gives the other in `ours`. */
+int socket_pair(int type, int *ours);
+
 /* Accepts a connection, and refuses one from another user. */
 int socket_accept(int listener);
 

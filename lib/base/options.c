@@ -201,7 +201,7 @@ int options_read_file(cJSON *values, const char *key)
         return 0;
     if (file_read(AT_FDCWD, given + 1, 64 * KIB, &text) < 0)
         return fail("usage", "--%s: %s", key, error_message());
-    const char *start = buf_text(&text) + strspn(buf_text(&text), "\xef\xbb\xbf \t\r\n");
+    const char *start = buf_text(&text) + strspn(buf_text(&text), BYTE_ORDER_MARK " \t\r\n");
     AUTO_FREE char *word = xstrndup(start, strcspn(start, " \t\r\n"));
     json_set_string(values, key, word);
     return 0;

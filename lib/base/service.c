@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/home.h"
 #include "base/text.h"
+#include "base/thread.h"
 #include "base/wait.h"
 
 #include <pthread.h>
@@ -13,9 +14,8 @@
 #include <sys/file.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <time.h>
 
-enum { ANSWER_SECONDS = 30, STALE_FILE_SECONDS = 24 * 3600 };
+enum { ANSWER_SECONDS = 30 };
 
 static struct {
     pthread_mutex_t lock;
@@ -124,11 +124,11 @@ static bool is_stale(int run, const char *name)
         AUTO_CLOSE int fd = socket_connect(run, name, SOCK_DGRAM);
         return fd < 0 && errno == ECONNREFUSED;
     }
-    AUTO_CLOSE int fd = openat(run, name, O_RDONLY | O_CLOEXEC);
-    return time(NULL) - status.st_mtime > STALE_FILE_SECONDS && flock(fd, LOCK_EX | LOCK_NB) == 0;
+    return file_is_abandoned(run, name);
 }
 
-void service_sweep(void)
+/* Removes what killed processes left behind. */
+static void sweep(void)
 {
     AUTO_CLOSE int run = lock_run_folder();
     AUTO_NAMES struct names names = folder_names(run, ".");
@@ -151,7 +151,7 @@ static void count_client(int change, double linger)
 
 static void *attend(void *argument)
 {
-    int client = (int)(intptr_t)argument;
+    int client = thread_fd(argument);
     AUTO_JSON cJSON *first = message_receive(client, NULL, deadline_in(ANSWER_SECONDS));
 
     if (first)
@@ -164,17 +164,12 @@ static void *attend(void *argument)
 static void admit(void)
 {
     int client = socket_accept(SERVICE_LISTENER_FD);
-    pthread_t thread;
 
     if (client < 0)
         return;
     count_client(1, 0);
-    if (pthread_create(&thread, NULL, attend, (void *)(intptr_t)client) == 0) {
-        pthread_detach(thread);
-    } else {
-        close(client);
+    if (thread_attend(attend, client) < 0)
         count_client(-1, 0);
-    }
 }
 
 /* Gives up the socket, unless a client is at the door. */
@@ -228,6 +223,6 @@ int service_run(const char *name, void (*serve)(int client, const cJSON *first))
         eventfd_read(server.changed, &ignored);
     }
     if (faccessat(run, "../run", F_OK, 0) == 0) /* a home that was removed stays removed */
-        service_sweep();
+        sweep();
     return 0;
 }

@@ -35,6 +35,3 @@ int service_run(const char *name, void (*serve)(int client, const cJSON *first))
 
 /* For a server: as many descriptors as it is allowed. */
 void raise_file_limit(void);
-
-/* Removes what killed processes left behind. */
-void service_sweep(void);

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <sys/random.h>
+#include <time.h>
 
 static const char base64_digits[] =
     "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
@@ -77,6 +78,14 @@ char *text_printable(const char *bytes, size_t length)
         at += size ? size : 1;
     }
     return buf_take(&out);
+}
+
+char *text_utc_now(void)
+{
+    char text[32];
+
+    strftime(text, sizeof text, "%FT%TZ", gmtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
+    return xstrdup(text);
 }
 
 char *hex_encode(const void *bytes, size_t length)

@@ -3,6 +3,8 @@
 
 #include "base/buf.h"
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 bool starts_with(const char *text, const char *prefix);
 bool ends_with(const char *text, const char *suffix);
 
@@ -14,6 +16,10 @@ void utf8_add(struct buf *buf, uint32_t point);
 /* A copy for a terminal: control characters other than newline, and broken bytes, become '?'. */
 char *text_printable(const char *bytes, size_t length);
 
+/* Now, as 2001-02-03T04:05:06Z. */
+char *text_utc_now(void);
+
+/* OpenSSL has base64 too, but would take longer to load than a request takes to start. */
 char *hex_encode(const void *bytes, size_t length);
 char *base64_encode(const void *bytes, size_t length);
 int base64_decode(const char *text, struct buf *into);

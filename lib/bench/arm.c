@@ -1,28 +1,29 @@
 #include "bench/arm.h"
 
 #include "bench/host_browser.h"
-#include "bench/pipeline.h"
+#include "descriptor/pipeline.h"
 
 enum { REQUESTS_MAX = 1000000 };
 
-const struct arm_kind arm_kinds[] = {{"screenshot"},
-                                     {"html", .work = WORK_HTML},
-                                     {"no-render", .work = WORK_NONE},
-                                     {"prepared", BROWSER_PREPARED},
-                                     {"exec", .work = WORK_EXEC},
-                                     {"file", .memory_mode = "file"},
-                                     {"file-no-replay", .memory_mode = "file", .no_replay = true},
-                                     {"minor", .memory_mode = "minor"},
-                                     {"minor-no-replay", .memory_mode = "minor", .no_replay = true},
-                                     {"copy", .memory_mode = "copy"},
-                                     {"copy-no-replay", .memory_mode = "copy", .no_replay = true},
-                                     {"user", .network_mode = "user"},
-                                     {"veth", .network_mode = "veth"},
-                                     {"running", BROWSER_RUNNING},
-                                     {"cold-boot", BROWSER_BOOTED},
-                                     {"host-warm", BROWSER_HOST_WARM},
-                                     {"host-cold", BROWSER_HOST_COLD},
-                                     {0}};
+static const struct arm_kind arm_kinds[] = {
+    {"screenshot"},
+    {"html", .work = WORK_HTML},
+    {"no-render", .work = WORK_NONE},
+    {"prepared", BROWSER_PREPARED},
+    {"exec", .work = WORK_EXEC},
+    {"file", .memory_mode = "file"},
+    {"file-no-replay", .memory_mode = "file", .no_replay = true},
+    {"minor", .memory_mode = "minor"},
+    {"minor-no-replay", .memory_mode = "minor", .no_replay = true},
+    {"copy", .memory_mode = "copy"},
+    {"copy-no-replay", .memory_mode = "copy", .no_replay = true},
+    {"user", .network_mode = "user"},
+    {"veth", .network_mode = "veth"},
+    {"running", BROWSER_RUNNING},
+    {"cold-boot", BROWSER_BOOTED},
+    {"host-warm", BROWSER_HOST_WARM},
+    {"host-cold", BROWSER_HOST_COLD},
+    {0}};
 
 static void add_kind(struct arms *arms, const struct arm_kind *kind, int count)
 {

@@ -23,9 +23,6 @@ struct arm_kind {
     const char *network_mode;
 };
 
-/* Ends with a zeroed entry. */
-extern const struct arm_kind arm_kinds[];
-
 struct arm {
     const struct arm_kind *kind;
     int count; /* of measured requests */

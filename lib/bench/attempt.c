@@ -3,9 +3,9 @@
 #include "base/text.h"
 #include "base/wait.h"
 #include "bench/host_browser.h"
-#include "bench/pipeline.h"
 #include "bench/record.h"
 #include "bench/stats.h"
+#include "descriptor/pipeline.h"
 #include "shot/image.h"
 
 #include <signal.h>

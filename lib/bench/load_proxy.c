@@ -3,9 +3,8 @@
 #include "base/http.h"
 #include "base/tcp.h"
 #include "base/text.h"
+#include "base/thread.h"
 #include "base/wait.h"
-
-#include <pthread.h>
 
 enum { REQUEST_SECONDS = 600, WORD_MAX = 64 };
 
@@ -32,7 +31,7 @@ static char *response_to(const char *head)
 static void *attend(void *argument)
 {
     static const char tunnel[] = "HTTP/1.1 200 OK\r\n\r\n";
-    AUTO_CLOSE int client = (int)(intptr_t)argument;
+    AUTO_CLOSE int client = thread_fd(argument);
     double deadline = deadline_in(REQUEST_SECONDS);
     AUTO_BUF struct buf in = {0};
     AUTO_FREE char *head = http_read_head(client, &in, deadline);
@@ -48,25 +47,14 @@ static void *attend(void *argument)
     return NULL;
 }
 
-static int detach(void *(*work)(void *), int fd)
-{
-    pthread_t thread;
-
-    errno = pthread_create(&thread, NULL, work, (void *)(intptr_t)fd);
-    if (!errno)
-        return pthread_detach(thread);
-    close_fd(&fd);
-    return fail_errno("cannot start a thread");
-}
-
 static void *accept_all(void *argument)
 {
-    int listener = (int)(intptr_t)argument;
+    int listener = thread_fd(argument);
 
     while (wait_fd(listener, POLLIN, NO_DEADLINE) == 0) {
         int client = tcp_accept(listener);
         if (client >= 0)
-            detach(attend, client);
+            thread_attend(attend, client);
     }
     return NULL;
 }
@@ -75,5 +63,5 @@ int load_proxy_start(void)
 {
     int port = 0, listener = inet_listen("127.0.0.1", SOCK_STREAM, &port);
 
-    return listener < 0 || detach(accept_all, listener) < 0 ? -1 : port;
+    return listener < 0 || thread_attend(accept_all, listener) < 0 ? -1 : port;
 }

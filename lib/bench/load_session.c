@@ -85,12 +85,7 @@ static int call(const struct load_server *server, const char *method, const char
     if (fd < 0 || write_all(fd, request, strlen(request), deadline) < 0)
         return -1;
     AUTO_FREE char *head = http_read_head(fd, in, deadline);
-    AUTO_FREE char *length = head ? http_header(head, "Content-Length") : NULL;
-    for (size_t wanted = length ? strtoul(length, NULL, 10) : 0;
-         in->length < MIN(wanted, BODY_MAX);)
-        if (wait_read(fd, in, deadline) <= 0)
-            return fail("lost", "the server's answer was cut short");
-    return head ? http_status(head) : -1;
+    return !head || http_read_body(fd, head, BODY_MAX, in, deadline) < 0 ? -1 : http_status(head);
 }
 
 static cJSON *check_out(const struct load_server *server, const char *url)

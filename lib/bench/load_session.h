@@ -1,8 +1,8 @@
 /* A load test's client of `fc-clone serve`: one lease, one page, and the lease's release. */
 #pragma once
 
-#include "bench/pipeline.h"
 #include "bench/rig.h"
+#include "descriptor/pipeline.h"
 
 struct load_server {
     const struct rig *rig;

@@ -1,10 +1,9 @@
 #include "bench/record.h"
 
 #include "base/file.h"
+#include "base/gzip.h"
 #include "base/text.h"
 #include "base/wait.h"
-
-#include <zlib.h>
 
 enum { RECORD_BYTES_MAX = 512 * MIB, MESSAGE_MAX = 500 };
 
@@ -40,9 +39,7 @@ int record_add(int record, const char *type, cJSON *line)
 
     json_merge(typed, line);
     cJSON_Delete(line);
-    AUTO_FREE char *text = json_print(typed);
-    AUTO_FREE char *whole = xformat("%s\n", text);
-    if (write_all(record, whole, strlen(whole), NO_DEADLINE) < 0)
+    if (json_write_line(record, typed, NO_DEADLINE) < 0)
         return fail_context("cannot add to the record");
     return 0;
 }
@@ -104,21 +101,6 @@ cJSON *record_parse(const char *text, size_t length)
     return NULL;
 }
 
-static int read_unzipped(const char *path, struct buf *text)
-{
-    gzFile file = gzopen(path, "rbe");
-    char block[64 * KIB];
-    int got;
-
-    if (!file)
-        return fail("input", "%s", strerror(errno));
-    while ((got = gzread(file, block, sizeof block)) > 0 && text->length < RECORD_BYTES_MAX)
-        buf_add(text, block, (size_t)got);
-    if (gzclose(file) != Z_OK || got)
-        return fail("input", got > 0 ? "it is too large" : "it is damaged, or cannot be read");
-    return 0;
-}
-
 cJSON *record_load(const char *folder)
 {
     AUTO_FREE char *path = record_path(folder);
@@ -128,8 +110,9 @@ cJSON *record_load(const char *folder)
         error_set("usage", "%s holds no " RECORD_FILE, folder);
         return NULL;
     }
-    cJSON *record =
-        read_unzipped(path, &text) < 0 ? NULL : record_parse(buf_text(&text), text.length);
+    cJSON *record = gzip_read(path, RECORD_BYTES_MAX, &text) < 0
+                        ? NULL
+                        : record_parse(buf_text(&text), text.length);
     if (!record)
         error_prefix("%s", path);
     return record;

@@ -34,6 +34,14 @@ struct rig {
 /* Fails with error "busy" on a host that is not quiet. `pages` may be NULL. */
 int rig_open(struct rig *rig, const cJSON *options, const struct names *pages, bool clones);
 
+/* rig_pages.c, for rig_open(). rig_captures() gives an array of paths to own, or NULL. */
+int rig_read_pages(struct rig *rig, const struct names *pages);
+int rig_serve_pages(struct rig *rig);
+cJSON *rig_captures(const struct rig *rig);
+
+/* rig_record.c: the host's 1-minute load. */
+double rig_load(void);
+
 /*
  * Starts the record. `settings`, which it frees, are kept over the options as given, and `at_once`
  * is how many browsers will be busy at a time.

@@ -3,8 +3,8 @@
 #include "base/digest.h"
 #include "base/text.h"
 #include "base/wait.h"
-#include "bench/pipeline.h"
 #include "bench/record.h"
+#include "descriptor/pipeline.h"
 #include "golden/verify.h"
 #include "vmm/vm.h"
 

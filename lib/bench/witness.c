@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "base/url.h"
-#include "bench/pipeline.h"
 #include "bench/record.h"
+#include "descriptor/pipeline.h"
 
 #include <arpa/inet.h>
 #include <stdio.h>

@@ -17,14 +17,17 @@ static cJSON *ask_version(int fd, const char *authority, double deadline)
     if (write_all(fd, request, strlen(request), deadline) < 0)
         return NULL;
     AUTO_FREE char *head = http_read_head(fd, &body, deadline);
-    if (!head)
+    if (!head || http_read_body(fd, head, VERSION_MAX, &body, deadline) < 0)
         return NULL;
-    AUTO_FREE char *declared = http_header(head, "Content-Length");
-    size_t length = declared ? MIN(strtoul(declared, NULL, 10), VERSION_MAX) : VERSION_MAX;
-    while (http_status(head) == 200 && body.length < length && wait_read(fd, &body, deadline) > 0)
-        continue;
     cJSON *version = json_parse(body.data, body.length);
     return version ? version : cJSON_CreateNull();
+}
+
+int endpoint_check(const char *address)
+{
+    if (!starts_with(address, "ws://") && !starts_with(address, "http://"))
+        return fail("usage", "--cdp takes ws://HOST:PORT/PATH or http://HOST:PORT");
+    return 0;
 }
 
 char *endpoint_find(const char *address, double deadline)

@@ -1,4 +1,5 @@
 /* A worker's channel carries lines of JSON: its descriptor, and messages as strings. */
+#include "base/message.h"
 #include "base/wait.h"
 #include "cli/stage.h"
 #include "descriptor/descriptor.h"
@@ -9,9 +10,7 @@ enum { CHANNEL_FD = 3, ANSWER_SECONDS = 3600 };
 
 static int send_line(struct job *job, const cJSON *json)
 {
-    AUTO_FREE char *text = json_print(json);
-    AUTO_FREE char *line = xformat("%s\n", text);
-    return write_all(job->channel, line, strlen(line), deadline_in(ANSWER_SECONDS));
+    return json_write_line(job->channel, json, deadline_in(ANSWER_SECONDS));
 }
 
 int job_answer(struct job *job)
@@ -50,12 +49,8 @@ static int be_worker(void *context)
 int job_start(const struct stage *stage, struct job *job, struct child *worker)
 {
     bool detached = stage->detached;
-    int ends[2];
-
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) < 0)
-        return fail_errno("cannot make a socket");
-    AUTO_CLOSE int ours = ends[0];
-    AUTO_CLOSE int theirs = ends[1];
+    AUTO_CLOSE int ours = -1;
+    AUTO_CLOSE int theirs = socket_pair(SOCK_STREAM, &ours);
     struct child_plan plan = {
         .fds = (int[]){-1, detached ? -1 : STDOUT_FILENO, detached ? -1 : STDERR_FILENO, theirs},
         .fd_count = CHANNEL_FD + 1,
@@ -63,7 +58,7 @@ int job_start(const struct stage *stage, struct job *job, struct child *worker)
         .background = true,
         .prepare = be_worker,
         .context = &(struct start){stage, job}};
-    return child_start(worker, &plan) < 0 ? -1 : take_fd(&ours);
+    return theirs < 0 || child_start(worker, &plan) < 0 ? -1 : take_fd(&ours);
 }
 
 cJSON *job_take_line(struct buf *said)

@@ -7,10 +7,7 @@
 #include "mem/hugepages.h"
 
 #include <linux/fs.h>
-#include <signal.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
-#include <sys/pidfd.h>
 
 enum { START_SECONDS = 300, DOWNLOAD_SECONDS = 3600 };
 
@@ -82,37 +79,12 @@ static int confine(struct machine *machine, const struct vm_plan *plan, const cJ
     return cgroup_make(&machine->cgroup, machine->id, &limits);
 }
 
-/* A guest whose memory or network has gone would only hang, and so would whoever waits for it. */
-static void *watch(void *lifelines)
+/* The way out is through the relay, the pool's NAT rules, or slirp4netns. */
+static struct pollfd way_out(const struct machine *machine, bool veth)
 {
-    struct pollfd watched[LIFELINES];
-
-    memcpy(watched, lifelines, sizeof watched);
-    wait_any(watched, LIFELINES, NO_DEADLINE);
-    pidfd_send_signal(watched[LIFELINE_VMM].fd, SIGKILL, NULL, 0);
-    return NULL;
-}
-
-static int start_watchdog(struct machine *machine, bool veth)
-{
-    sigset_t all, before;
-
-    struct pollfd *lifelines = machine->lifelines;
-
-    lifelines[LIFELINE_VMM] = (struct pollfd){dup(machine->vm.process.pidfd), POLLIN, 0};
-    lifelines[LIFELINE_MEMORY] = (struct pollfd){machine->memory.server, POLLRDHUP, 0};
-    /* The way out is through the relay, the pool's NAT rules, or slirp4netns. */
     if (machine->relay.process.pid)
-        lifelines[LIFELINE_NETWORK] = (struct pollfd){machine->relay.process.pidfd, POLLIN, 0};
-    else
-        lifelines[LIFELINE_NETWORK] =
-            (struct pollfd){veth ? machine->slot.server : machine->slot.fds.fd[SLOT_UPLINK], 0, 0};
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before);
-    errno = pthread_create(&machine->watchdog, NULL, watch, machine->lifelines);
-    machine->watched = errno == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return machine->watched ? 0 : fail_errno("cannot start a thread");
+        return (struct pollfd){machine->relay.process.pidfd, POLLIN, 0};
+    return (struct pollfd){veth ? machine->slot.server : machine->slot.fds.fd[SLOT_UPLINK], 0, 0};
 }
 
 static int start_vm(struct machine *machine, const struct machine_order *order, bool restore,
@@ -142,7 +114,8 @@ static int start_vm(struct machine *machine, const struct machine_order *order, 
         (proxy && relay_start(&machine->relay, &machine->slot, proxy) < 0) ||
         slot_adopt(&machine->slot) < 0 || vm_start(&machine->vm, &plan, deadline) < 0)
         return -1;
-    return start_watchdog(machine, json_is(order->request, "net.mode", "veth"));
+    return watchdog_start(&machine->watchdog, machine->vm.process.pidfd, machine->memory.server,
+                          way_out(machine, json_is(order->request, "net.mode", "veth")));
 }
 
 static void begin(struct machine *machine)
@@ -213,11 +186,9 @@ static int make_memory(struct machine *machine, const cJSON *manifest)
     const struct vmm *vmm = vmm_named(json_string(manifest, "vmm.name", ""));
     bool huge_file = vmm && vmm->maps_huge_files && json_true(manifest, "options.hugepages");
 
-    machine->memory.fd = memfd_create("booted", MFD_CLOEXEC | (huge_file ? MFD_HUGETLB : 0));
-    if (machine->memory.fd < 0 ||
-        ftruncate(machine->memory.fd, (off_t)(json_int(manifest, "options.memory", 0) * MIB)) < 0)
-        return fail_errno("cannot make the guest's memory");
-    return 0;
+    machine->memory.fd =
+        file_in_memory("booted", (size_t)json_int(manifest, "options.memory", 0) * MIB, huge_file);
+    return machine->memory.fd < 0 ? -1 : 0;
 }
 
 int machine_boot(struct machine *machine, const struct machine_order *order, double silence,
@@ -271,7 +242,7 @@ int machine_explain(struct machine *machine)
 {
     if (memory_check(&machine->memory) < 0)
         return -1;
-    if (machine->watched && poll(&machine->lifelines[LIFELINE_NETWORK], 1, 0) > 0)
+    if (watchdog_lost_network(&machine->watchdog))
         return fail("lost", "the process that carried the clone's network has gone");
     if (cgroup_ran_out_of_memory(&machine->cgroup))
         return fail("crashed", "the clone passed its limit on host memory; see --limit-memory");
@@ -285,10 +256,7 @@ void machine_release(struct machine *machine, bool teach)
     vm_freeze(&machine->vm);
     memory_review(&machine->memory, teach);
     vm_destroy(&machine->vm);
-    if (machine->watched) {
-        pthread_join(machine->watchdog, NULL);
-        close(machine->lifelines[LIFELINE_VMM].fd);
-    }
+    watchdog_stop(&machine->watchdog);
     channel_close(&machine->channel);
     relay_stop(&machine->relay);
     cgroup_remove(&machine->cgroup);

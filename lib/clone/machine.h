@@ -6,15 +6,11 @@
 #pragma once
 
 #include "agent/channel.h"
+#include "clone/watchdog.h"
 #include "mem/client.h"
 #include "net/relay.h"
 
-#include <poll.h>
-#include <pthread.h>
-
 extern const struct option_spec machine_options[];
-
-enum { LIFELINE_VMM, LIFELINE_MEMORY, LIFELINE_NETWORK, LIFELINES };
 
 struct machine {
     char *id;
@@ -30,9 +26,7 @@ struct machine {
     const cJSON *standby; /* the golden's standby tab, while the guest still has it */
     cJSON *regions;       /* where the VMM has a restored guest's memory */
 
-    bool watched;
-    pthread_t watchdog;
-    struct pollfd lifelines[LIFELINES];
+    struct watchdog watchdog;
 };
 
 struct machine_order {

@@ -4,6 +4,7 @@
  */
 #include "base/wait.h"
 #include "clone/machine.h"
+#include "shot/setup.h"
 
 enum { REHEARSAL_SECONDS = 300 };
 
@@ -21,17 +22,17 @@ static int notice_load(void *loaded, const cJSON *event)
     return 0;
 }
 
-/* The commands are a default shot's. Taking a real one would link image libraries to fc-clone. */
+/* As a default shot does. Taking a real one would link the image libraries to fc-clone. */
 static int draw(struct cdp *cdp, const char *session, double deadline)
 {
+    AUTO_JSON cJSON *commands = setup_commands(NULL, NULL, false);
     bool *loaded = cdp->context;
+    const cJSON *each;
 
-    cdp_post(cdp, session, "Page.enable", NULL);
-    cdp_post(cdp, session, "Network.enable", NULL);
-    if (cdp_do(cdp, session, "Emulation.setDeviceMetricsOverride",
-               json_make("{'width':1280,'height':800,'deviceScaleFactor':1,'mobile':false}"),
-               deadline) < 0)
-        return -1;
+    cJSON_ArrayForEach (each, commands)
+        if (cdp_do(cdp, session, json_string(each, "method", ""),
+                   json_copy(json_get(each, "params")), deadline) < 0)
+            return -1;
     *loaded = false;
     cdp_post(cdp, session, "Page.navigate", json_make("{'url':%s}", page));
     while (!*loaded)

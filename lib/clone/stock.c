@@ -1,6 +1,7 @@
 #include "clone/stock.h"
 
 #include "base/service.h"
+#include "base/thread.h"
 #include "base/wait.h"
 #include "net/policy.h"
 
@@ -53,13 +54,12 @@ int stock_connect(const cJSON *order, const cJSON *options, const char *ask)
 
 static int prepare_one(void)
 {
-    int ends[2];
+    AUTO_CLOSE int keeper = -1;
+    int theirs = socket_pair(SOCK_SEQPACKET, &keeper);
+    int started =
+        theirs < 0 ? -1 : service_spawn("fc-clone", "--" STOCK_PREPARE_FLAG, NULL, theirs);
 
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) < 0)
-        return fail_errno("cannot make a socket");
-    AUTO_CLOSE int keeper = ends[0];
-    int started = service_spawn("fc-clone", "--" STOCK_PREPARE_FLAG, NULL, ends[1]);
-    close(ends[1]);
+    close_fd(&theirs);
     if (started < 0 || message_send(keeper, json_copy(stock.order), NULL) < 0)
         return -1;
     AUTO_JSON cJSON *ready = message_receive(keeper, NULL, deadline_in(PREPARE_SECONDS));
@@ -135,16 +135,13 @@ static void *refill(void *unused)
 
 static void configure(const cJSON *first)
 {
-    pthread_t thread;
-
     stock.wanted = MAX(stock.wanted, (size_t)json_int(first, "count", 1));
     if (stock.order)
         return;
     stock.order = json_copy(json_get(first, "order"));
     stock.nudge = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    if (pthread_create(&thread, NULL, refill, NULL) != 0)
+    if (thread_detach(refill, NULL) < 0)
         abort();
-    pthread_detach(thread);
 }
 
 /* The one that has waited longest, so that none grows stale. */

@@ -1,5 +1,6 @@
 #include "clone/streams.h"
 
+#include "base/message.h"
 #include "base/wait.h"
 
 #include <sys/socket.h>
@@ -15,17 +16,18 @@ static struct stream *find(struct streams *streams, unsigned id)
 int streams_open(struct streams *streams)
 {
     struct stream *stream = find(streams, 0);
-    int ends[2];
+    int ours = -1;
 
     if (!stream)
         return fail("system", "more than %d commands at once", STREAMS_MAX);
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) < 0)
-        return fail_errno("cannot make a socket");
+    int theirs = socket_pair(SOCK_STREAM, &ours);
+    if (theirs < 0)
+        return -1;
     do
         streams->last_id = streams->last_id % UINT16_MAX + 1;
     while (find(streams, streams->last_id));
-    *stream = (struct stream){.id = streams->last_id, .fd = ends[0]};
-    return ends[1];
+    *stream = (struct stream){.id = streams->last_id, .fd = ours};
+    return theirs;
 }
 
 void streams_watch(const struct streams *streams, struct pollfd *fds)

@@ -6,28 +6,20 @@
 
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <time.h>
 
 #define KEY "fcvm_stage"
 #define PREFIX "stage."
 
-enum { UPSTREAM_MAX = 256, EXIT_SECONDS = 2, STALE_SECONDS = 86400 };
+enum { UPSTREAM_MAX = 256, EXIT_SECONDS = 2 };
 
 /* A killed filter's file stays when no filter follows to find it. */
 static void sweep(int run)
 {
     AUTO_NAMES struct names names = folder_names(run, ".");
-    struct stat status;
 
-    for (size_t i = 0; i < names.count; i++) {
-        const char *name = names.name[i];
-        if (!starts_with(name, PREFIX) || fstatat(run, name, &status, 0) < 0 ||
-            time(NULL) - status.st_mtime < STALE_SECONDS)
-            continue;
-        AUTO_CLOSE int fd = openat(run, name, O_RDONLY | O_CLOEXEC);
-        if (flock(fd, LOCK_EX | LOCK_NB) == 0)
-            unlinkat(run, name, 0);
-    }
+    for (size_t i = 0; i < names.count; i++)
+        if (starts_with(names.name[i], PREFIX) && file_is_abandoned(run, names.name[i]))
+            unlinkat(run, names.name[i], 0);
 }
 
 void baton_begin(struct baton *baton, bool passing)

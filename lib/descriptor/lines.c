@@ -2,8 +2,6 @@
 
 #include "base/text.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 static void detect_encoding(struct lines *lines)
 {
     const unsigned char *head = (const unsigned char *)lines->raw.data;

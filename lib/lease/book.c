@@ -156,7 +156,7 @@ void book_advance(struct book *book)
             continue;
         }
         if (lease->visit)
-            visit_answer(lease->visit, 204, "", NULL, "");
+            visit_answer(lease->visit, 204, NULL, "");
         if (*id_of(lease))
             note(book, lease, "ended");
         *link = lease->next;

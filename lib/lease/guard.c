@@ -22,7 +22,7 @@ char *guard_load_token(const cJSON *options)
     if (!path && given)
         buf_add_text(&text, given);
     unsetenv("FCVM_TOKEN");
-    const char *start = buf_text(&text) + strspn(buf_text(&text), "\xef\xbb\xbf" BLANKS);
+    const char *start = buf_text(&text) + strspn(buf_text(&text), BYTE_ORDER_MARK BLANKS);
     size_t length = 0;
     while (isgraph((unsigned char)start[length]))
         length++;

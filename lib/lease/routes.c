@@ -153,7 +153,7 @@ static void show_health(struct lease_server *server, struct visit *visit)
 static void show_metrics(struct lease_server *server, struct visit *visit)
 {
     AUTO_FREE char *text = book_metrics(&server->book);
-    visit_answer(visit, 200, "", "text/plain; version=0.0.4", text);
+    visit_answer(visit, 200, "text/plain; version=0.0.4", text);
 }
 
 /* chromedp asks this first, as it would of a browser, and so may the others. */

@@ -147,16 +147,14 @@ bool visit_serve(struct visit *visit)
     return parsed > 0;
 }
 
-void visit_answer(struct visit *visit, int status, const char *headers, const char *type,
-                  const char *body)
+void visit_answer(struct visit *visit, int status, const char *type, const char *body)
 {
     size_t i = 0;
 
     while (i < COUNT(statuses) - 1 && statuses[i].status != status)
         i++;
-    buf_printf(&visit->out,
-               "HTTP/1.1 %d %s\r\n%s%sCache-Control: no-store\r\nConnection: close\r\n",
-               statuses[i].status, statuses[i].reason, statuses[i].headers, headers);
+    buf_printf(&visit->out, "HTTP/1.1 %d %s\r\n%sCache-Control: no-store\r\nConnection: close\r\n",
+               statuses[i].status, statuses[i].reason, statuses[i].headers);
     if (type)
         buf_printf(&visit->out, "Content-Type: %s\r\nContent-Length: %zu\r\n", type, strlen(body));
     bool bare = visit->method && !strcmp(visit->method, "HEAD");
@@ -172,7 +170,7 @@ void visit_answer_json(struct visit *visit, int status, cJSON *json)
     AUTO_FREE char *line = xformat("%s\n", text);
 
     cJSON_Delete(json);
-    visit_answer(visit, status, "", "application/json", line);
+    visit_answer(visit, status, "application/json", line);
 }
 
 void visit_refuse(struct visit *visit, int status)

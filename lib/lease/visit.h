@@ -29,9 +29,8 @@ int visit_parse(struct visit *visit);
 bool visit_serve(struct visit *visit);
 short visit_events(const struct visit *visit);
 
-/* `headers` is "" or whole lines. */
-void visit_answer(struct visit *visit, int status, const char *headers, const char *type,
-                  const char *body);
+/* `type` is NULL for an answer with no body. */
+void visit_answer(struct visit *visit, int status, const char *type, const char *body);
 
 /* Frees `json`. */
 void visit_answer_json(struct visit *visit, int status, cJSON *json);

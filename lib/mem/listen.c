@@ -3,6 +3,7 @@
 
 #include "base/message.h"
 #include "base/text.h"
+#include "base/thread.h"
 #include "base/wait.h"
 
 #include <signal.h>
@@ -84,7 +85,7 @@ static void learn(const struct session *session)
 
 static void *attend(void *argument)
 {
-    AUTO_CLOSE int peer = (int)(intptr_t)argument;
+    AUTO_CLOSE int peer = thread_fd(argument);
     AUTO_FDS struct fds fds = {0};
     AUTO_BUF struct buf order = {0};
     struct ucred who = {0};
@@ -138,11 +139,8 @@ int memory_listen(struct memory_source *source, const char *path, bool replay,
     while (wait_any(watched, COUNT(watched), NO_DEADLINE) && !watched[1].revents) {
         /* The socket's mode admits only its owner, who may give it to a jailed VMM's user. */
         int peer = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
-        pthread_t thread;
-        if (peer >= 0 && pthread_create(&thread, NULL, attend, (void *)(intptr_t)peer) == 0)
-            pthread_detach(thread);
-        else
-            close_fd(&peer);
+        if (peer >= 0)
+            thread_attend(attend, peer);
     }
     unlink(path);
     pthread_rwlock_timedwrlock(&server.running, &(struct timespec){time(NULL) + EXIT_SECONDS, 0});

@@ -39,10 +39,9 @@ static int create(struct store *store, size_t size, size_t page_size, bool huge_
 {
     if (!size || size % page_size)
         return fail("golden", "the memory's size is not a whole number of pages");
-    AUTO_CLOSE int fd =
-        memfd_create("golden", MFD_CLOEXEC | MFD_ALLOW_SEALING | (huge_file ? MFD_HUGETLB : 0));
-    if (fd < 0 || ftruncate(fd, (off_t)size) < 0)
-        return fail_errno("cannot make room for the golden's memory");
+    AUTO_CLOSE int fd = file_in_memory("golden", size, huge_file);
+    if (fd < 0)
+        return -1;
     void *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, fd, 0);
     if (bytes == MAP_FAILED)
         return fail_errno("cannot map the golden's memory");

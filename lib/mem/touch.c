@@ -1,9 +1,9 @@
 #include "mem/touch.h"
 
+#include "base/thread.h"
 #include "base/wait.h"
 
 #include <pthread.h>
-#include <sys/sysinfo.h>
 #include <sys/uio.h>
 
 enum { BATCH = 512 };
@@ -65,7 +65,7 @@ static size_t divide(const struct session *session, struct share *shares)
 
     for (size_t i = 0; i < pages; i++)
         wanted += session->plan[i] == PLAN_COPY;
-    size_t most = MIN(THREADS_MAX, (size_t)get_nprocs());
+    size_t most = MIN(THREADS_MAX, (size_t)cpu_count());
     size_t count =
         MAX(MIN(wanted * (session->store->page_size / PAGE) / PAGES_FOR_A_THREAD, most), 1);
     for (size_t i = 0; i < count; i++) {

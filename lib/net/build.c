@@ -159,17 +159,14 @@ int slot_build(struct built_slot *slot, const cJSON *settings, const cJSON *host
     bool uplink = policy_needs_uplink(settings), veth = json_is(settings, "mode", "veth");
     struct order order = {settings, host, uplink && !veth, uplink && veth};
     struct child builder;
-    int ends[2];
+    AUTO_CLOSE int ours = -1;
+    AUTO_CLOSE int theirs = socket_pair(SOCK_SEQPACKET, &ours);
 
     *slot = (struct built_slot){.index = -1};
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
-        return fail_errno("cannot make a socket");
-    AUTO_CLOSE int ours = ends[0];
-    AUTO_CLOSE int theirs = ends[1];
-    if (child_start(&builder, &(struct child_plan){.fds = (int[]){-1, -1, -1, theirs},
-                                                   .fd_count = RESULT_FD + 1,
-                                                   .prepare = build_namespace,
-                                                   .context = &order}) < 0)
+    if (theirs < 0 || child_start(&builder, &(struct child_plan){.fds = (int[]){-1, -1, -1, theirs},
+                                                                 .fd_count = RESULT_FD + 1,
+                                                                 .prepare = build_namespace,
+                                                                 .context = &order}) < 0)
         return -1;
     close_fd(&theirs);
     AUTO_JSON cJSON *result = message_receive(ours, &slot->fds, deadline_in(BUILD_SECONDS));

@@ -2,6 +2,7 @@
 
 #include "base/privilege.h"
 #include "base/service.h"
+#include "base/thread.h"
 #include "base/wait.h"
 #include "net/build.h"
 #include "net/policy.h"
@@ -110,16 +111,14 @@ static void *refill(void *unused)
 
 static int configure(const cJSON *settings)
 {
-    pthread_t thread;
-
     pthread_mutex_lock(&pool.lock);
     int result = pool.settings ? 0 : slots_prepare(settings);
     if (result == 0 && !pool.settings) {
         pool.settings = json_copy(settings);
         pool.wanted = (size_t)json_int(settings, "pool", 0);
         pool.taken = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-        if (pool.wanted && pthread_create(&thread, NULL, refill, NULL) == 0)
-            pthread_detach(thread);
+        if (pool.wanted)
+            thread_detach(refill, NULL);
     }
     pthread_mutex_unlock(&pool.lock);
     return result;

@@ -7,8 +7,6 @@
 
 #include <arpa/inet.h>
 
-#define TOKEN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789!#$%&'*+-.^_`|~"
-
 enum { SOCKS = 5, SOCKS_PASSWORD = 2, SOCKS_IPV4 = 1, SOCKS_NAME = 3, SOCKS_FIELD_MAX = 255 };
 
 bool proxy_is_http(const struct url *proxy)
@@ -161,7 +159,7 @@ static bool is_header(const char *line, const char *name)
 /* Copies one header, unless we write it ourselves. False if it makes the request unsuitable. */
 static bool copy_header(struct buf *out, const char *line, size_t length, size_t *body)
 {
-    size_t name = strspn(line, TOKEN);
+    size_t name = strspn(line, HTTP_TOKEN);
 
     if (!name || line[name] != ':' || is_header(line, "Upgrade:") ||
         is_header(line, "Transfer-Encoding:") || is_header(line, "Max-Forwards:"))

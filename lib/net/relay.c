@@ -4,6 +4,7 @@
 #include "base/privilege.h"
 #include "base/tcp.h"
 #include "base/text.h"
+#include "base/thread.h"
 #include "base/wait.h"
 #include "net/dns.h"
 #include "net/proxy.h"
@@ -11,7 +12,6 @@
 #include <arpa/inet.h>
 #include <ctype.h>
 #include <linux/netfilter_ipv4.h>
-#include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -152,7 +152,7 @@ static int relay_one(int guest, struct flow flows[2])
 
 static void *attend(void *argument)
 {
-    int guest = (int)(intptr_t)argument;
+    int guest = thread_fd(argument);
     struct flow flows[2] = {{.from = guest, .allowed = SIZE_MAX},
                             {.to = guest, .allowed = SIZE_MAX}};
 
@@ -174,7 +174,6 @@ static int be_relay(void *url)
         return -1;
     for (;;) {
         struct pollfd watched[] = {{TCP_FD, POLLIN, 0}, {DNS_FD, POLLIN, 0}};
-        pthread_t thread;
 
         wait_any(watched, COUNT(watched), NO_DEADLINE);
         if (watched[1].revents)
@@ -182,13 +181,13 @@ static int be_relay(void *url)
         int guest = watched[0].revents ? tcp_accept(TCP_FD) : -1;
         if (guest < 0)
             continue;
-        if (++connections <= CONNECTIONS_MAX &&
-            pthread_create(&thread, NULL, attend, (void *)(intptr_t)guest) == 0) {
-            pthread_detach(thread);
-        } else {
+        if (connections >= CONNECTIONS_MAX) {
             close(guest);
-            connections--;
+            continue;
         }
+        connections++;
+        if (thread_attend(attend, guest) < 0)
+            connections--;
     }
 }
 

@@ -1,12 +1,11 @@
 #include "replay/archive.h"
 
+#include "base/http.h"
 #include "base/text.h"
 #include "base/url.h"
 #include "shot/origin.h"
 
 #include <search.h>
-
-#define TOKEN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789!#$%&'*+-.^_`|~"
 
 enum { PLAIN = 1, SECURE = 2, HTTPS_PORT = 443 };
 
@@ -64,7 +63,7 @@ static void add_header(struct answer *answer, const char *name, const char *valu
 {
     AUTO_FREE char *copy = xstrdup(values);
 
-    if (!*name || name[strspn(name, TOKEN)])
+    if (!*name || name[strspn(name, HTTP_TOKEN)])
         return;
     for (char *rest = copy, *value; (value = strsep(&rest, "\r\n"));)
         if (*value)

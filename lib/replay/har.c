@@ -1,16 +1,13 @@
 #include "replay/har.h"
 
 #include "base/file.h"
+#include "base/gzip.h"
 #include "base/text.h"
 
-#define ZLIB_CONST
-#include <zlib.h>
-
 #define HAR_MAX (2047 * MIB)
-#define BOM "\xef\xbb\xbf"
 #define ENTRIES "\"entries\""
 
-enum { LOG_DEPTH = 2, GZIP_WINDOW = 15 + 16 };
+enum { LOG_DEPTH = 2 };
 
 /* The closing quote of the string that opens at `at`, or `end`. */
 static const char *string_end(const char *at, const char *end)
@@ -57,7 +54,10 @@ static int split(const char *at, const char *end, struct buf *rest, har_visit *v
 
 cJSON *har_parse(const char *bytes, size_t length, har_visit *visit, void *context)
 {
-    size_t mark = length >= strlen(BOM) && !memcmp(bytes, BOM, strlen(BOM)) ? strlen(BOM) : 0;
+    size_t mark = length >= strlen(BYTE_ORDER_MARK) &&
+                          !memcmp(bytes, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK))
+                      ? strlen(BYTE_ORDER_MARK)
+                      : 0;
     AUTO_BUF struct buf rest = {0};
 
     if (memchr(bytes, 0, MIN(length, 4))) {
@@ -73,28 +73,10 @@ cJSON *har_parse(const char *bytes, size_t length, har_visit *visit, void *conte
     return NULL;
 }
 
-static int read_unzipped(const char *path, struct buf *into)
-{
-    gzFile file = gzopen(path, "rbe");
-    char block[64 * KIB];
-    int got, problem;
-
-    if (!file)
-        return fail("input", "%s", strerror(errno));
-    while (into->length <= HAR_MAX && (got = gzread(file, block, sizeof block)) > 0)
-        buf_add(into, block, (size_t)got);
-    gzerror(file, &problem);
-    gzclose(file);
-    if (problem)
-        return fail("input", "%s",
-                    problem == Z_ERRNO ? strerror(errno) : "its gzip data is damaged or cut short");
-    return into->length > HAR_MAX ? fail("input", "it holds more than 2 GiB; split it") : 0;
-}
-
 cJSON *har_read(const char *path, har_visit *visit, void *context)
 {
     AUTO_BUF struct buf text = {0};
-    cJSON *har = read_unzipped(path, &text) < 0
+    cJSON *har = gzip_read(path, HAR_MAX, &text) < 0
                      ? NULL
                      : har_parse(buf_text(&text), text.length, visit, context);
 
@@ -107,22 +89,11 @@ int har_write(const char *path, const cJSON *har)
 {
     AUTO_FREE char *text = json_print(har);
     size_t length = strlen(text);
-    z_stream stream = {.next_in = (const Bytef *)text, .avail_in = (uInt)length};
 
     if (length > HAR_MAX)
         return fail("input", "%s would hold more than 2 GiB; write a file for each page", path);
-    if (!ends_with(path, ".gz"))
-        return file_replace(AT_FDCWD, path, text, length, 0666);
-    if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW, MAX_MEM_LEVEL,
-                     Z_DEFAULT_STRATEGY) != Z_OK)
-        return fail("system", "cannot compress %s", path);
-    stream.avail_out = (uInt)deflateBound(&stream, length);
-    AUTO_FREE Bytef *packed = xalloc(stream.avail_out);
-    stream.next_out = packed;
-    int state = deflate(&stream, Z_FINISH);
-    deflateEnd(&stream);
-    return state == Z_STREAM_END ? file_replace(AT_FDCWD, path, packed, stream.total_out, 0666)
-                                 : fail("system", "cannot compress %s", path);
+    return ends_with(path, ".gz") ? gzip_replace(path, text, length)
+                                  : file_replace(AT_FDCWD, path, text, length, 0666);
 }
 
 static void move_all(cJSON *from, cJSON *log, const char *list, const char *key, const char *id)

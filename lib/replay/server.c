@@ -28,13 +28,10 @@ static void stop_site(void)
 /* It is detached because it would otherwise die with this thread. The channel ends it instead. */
 static int start_site(const cJSON *order)
 {
-    int ends[2];
-
     stop_site();
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
-        return fail_errno("cannot make a socket");
-    AUTO_CLOSE int theirs = ends[1];
-    server.channel = ends[0];
+    AUTO_CLOSE int theirs = socket_pair(SOCK_SEQPACKET, &server.channel);
+    if (theirs < 0)
+        return -1;
     server.order = json_copy(order);
     if (child_start(&server.site, &(struct child_plan){.fds = (int[]){-1, -1, -1, theirs},
                                                        .fd_count = SITE_CHANNEL_FD + 1,

@@ -33,9 +33,7 @@ static void record(const char *kind, const char *host, const char *method, const
     AUTO_JSON cJSON *entry = json_make(
         "{'v':1,'at':%f,'kind':%s,'host':%s,'method':%s,'url':%s,'status':%d,'hit':%b}",
         floor(clock_ms(CLOCK_REALTIME)), kind, short_host, method, short_url, status, hit);
-    AUTO_FREE char *text = json_print(entry);
-    AUTO_FREE char *line = xformat("%s\n", text);
-    site.unlogged += write_all(site.log, line, strlen(line), NO_DEADLINE) < 0;
+    site.unlogged += json_write_line(site.log, entry, NO_DEADLINE) < 0;
 }
 
 /* Unknown names resolve too: a request for them is then a counted miss, not a failure unseen. */

@@ -31,11 +31,9 @@ static int read_reply(struct vm *vm, double deadline)
         return -1;
     if (http_status(head) == 204)
         return 0;
-    AUTO_FREE char *declared = http_header(head, "Content-Length");
-    size_t length = declared ? MIN(strtoul(declared, NULL, 10), REPLY_MAX) : 0;
-    while (vm->api_in.length < length && wait_read(vm->api, &vm->api_in, deadline) > 0)
-        continue;
-    AUTO_JSON cJSON *body = json_parse(vm->api_in.data, MIN(length, vm->api_in.length));
+    if (http_read_body(vm->api, head, REPLY_MAX, &vm->api_in, deadline) < 0)
+        return -1;
+    AUTO_JSON cJSON *body = json_parse(vm->api_in.data, vm->api_in.length);
     buf_free(&vm->api_in);
     return fail("vmm", "%s", json_string(body, "fault_message", "the request was refused"));
 }

@@ -9,7 +9,6 @@
 #include "base/wait.h"
 #include "net/guest.h"
 
-#include <sys/mman.h>
 #include <sys/socket.h>
 
 enum { REPLY_MAX = MIB };
@@ -109,36 +108,18 @@ static void add_devices(struct names *argv, const struct vm_plan *plan)
     add(argv, "-device", xstrdup("virtserialport,chardev=agent"));
 }
 
-/* Returns the VMM's end. */
-static int socket_pair(int *ours)
-{
-    int ends[2];
-
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) < 0)
-        return fail_errno("cannot make a socket");
-    *ours = ends[0];
-    return ends[1];
-}
-
-/* In copy mode QEMU maps an empty file, so that every page is a missing-page fault. */
-static int empty_memory(const struct vm_plan *plan)
-{
-    AUTO_CLOSE int fd = memfd_create("empty", MFD_CLOEXEC | (plan->hugepages ? MFD_HUGETLB : 0));
-
-    if (fd < 0 || ftruncate(fd, (off_t)plan->memory_bytes) < 0)
-        return fail_errno("cannot make the guest's memory");
-    return take_fd(&fd);
-}
-
 static int start(struct vm *vm, double deadline)
 {
     static const char *const firmware[] = {"/usr/share/qemu", "/usr/share/seabios", NULL};
     const struct vm_plan *plan = &vm->plan;
     AUTO_NAMES struct names argv = {0};
-    AUTO_CLOSE int api = socket_pair(&vm->api);
-    AUTO_CLOSE int agent = socket_pair(&vm->agent);
+    AUTO_CLOSE int api = socket_pair(SOCK_STREAM, &vm->api);
+    AUTO_CLOSE int agent = socket_pair(SOCK_STREAM, &vm->agent);
 
-    vm->file = plan->restore && plan->mode == MEMORY_COPY ? empty_memory(plan) : dup(plan->memory);
+    /* In copy mode QEMU maps an empty file, so that every page is a missing-page fault. */
+    vm->file = plan->restore && plan->mode == MEMORY_COPY
+                   ? file_in_memory("empty", plan->memory_bytes, plan->hugepages)
+                   : dup(plan->memory);
     if (api < 0 || agent < 0 || vm->file < 0)
         return -1;
     add(&argv, plan->program, NULL);
@@ -186,7 +167,7 @@ static int connect_agent(struct vm *vm, double deadline)
 static int migrate(struct vm *vm, const char *command, double deadline)
 {
     AUTO_CLOSE int ours = -1;
-    AUTO_FDS struct fds theirs = {{socket_pair(&ours)}, 1};
+    AUTO_FDS struct fds theirs = {{socket_pair(SOCK_STREAM, &ours)}, 1};
 
     if (ours < 0 || send_command(vm, "getfd", json_make("{'fdname':'state'}"), &theirs) < 0 ||
         await(vm, false, deadline) < 0 ||

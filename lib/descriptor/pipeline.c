@@ -1,9 +1,7 @@
-#include "bench/pipeline.h"
+#include "descriptor/pipeline.h"
 
 #include "base/file.h"
 #include "base/wait.h"
-
-#include <sys/mman.h>
 
 enum { COMPLAINT_MAX = 1000, LINE_MAX_BYTES = 32 * MIB };
 
@@ -31,18 +29,6 @@ static int resolve(const char *const *argv, struct names *words)
     return 0;
 }
 
-/* A file, unlike a pipe, takes a request of any length before its reader has started. */
-static int input_file(const cJSON *input)
-{
-    AUTO_CLOSE int file = memfd_create("request", MFD_CLOEXEC);
-    AUTO_FREE char *text = input ? json_print(input) : NULL;
-    AUTO_FREE char *line = text ? xformat("%s\n", text) : xstrdup("");
-
-    if (file < 0 || pwrite(file, line, strlen(line), 0) != (ssize_t)strlen(line))
-        return fail_errno("cannot hold a request");
-    return take_fd(&file);
-}
-
 static int add_stage(struct pipeline *pipeline, const char *const *argv)
 {
     AUTO_NAMES struct names words = {0};
@@ -63,8 +49,9 @@ static int add_stage(struct pipeline *pipeline, const char *const *argv)
 
 int pipeline_start(struct pipeline *pipeline, const char *const *const *stages, const cJSON *input)
 {
-    *pipeline = (struct pipeline){.output = input_file(input),
-                                  .complaints = memfd_create("complaints", MFD_CLOEXEC)};
+    *pipeline = (struct pipeline){.output = input ? json_to_file(input)
+                                                  : file_in_memory("nothing", 0, false),
+                                  .complaints = file_in_memory("complaints", 0, false)};
     if (pipeline->output < 0)
         return -1;
     for (; *stages; stages++)

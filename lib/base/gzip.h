@@ -1,0 +1,10 @@
+/* Files that may be gzipped. Apart from file.h, so that only their users link zlib. */
+#pragma once
+
+#include "base/buf.h"
+
+/* Appends the plain bytes. It fails with error "input", whose message does not name the file. */
+int gzip_read(const char *path, size_t limit, struct buf *into);
+
+/* As file_replace(), for less than 4 GiB. */
+int gzip_replace(const char *path, const void *bytes, size_t length);
