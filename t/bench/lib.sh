@@ -24,12 +24,13 @@ settle() {
 }
 
 # report NAME JQ-PROGRAM: the program turns the samples into {figures, gates}. Prints them, keeps a
-# record in build/bench, and exits 5 if a gate is missed.
+# record in $FCVM_RECORDS or build/bench, and exits 5 if a gate is missed.
 # shellcheck disable=SC2154
 report() {
 	progress ""
-	mkdir -p "$build/bench"
-	jq -s --arg name "$1" --arg date "$(date -u +%F)" --arg cores "$(nproc)" \
+	record=${FCVM_RECORDS:-$build/bench}/$1.json
+	mkdir -p "${record%/*}"
+	jq -s --arg name "$1" --arg date "$(date -u +%F)" --arg cores "$(nproc)" --arg nested "${FCVM_NESTED-}" \
 		--arg cpu "$(sed -n 's/^model name.*: //p' /proc/cpuinfo | head -n 1)" \
 		--arg load "$(cut -d' ' -f1 /proc/loadavg)" --argjson golden "$(fc-golden show 2>/dev/null || echo null)" '
 		def median: sort | (.[(length - 1) / 2 | floor] + .[length / 2 | floor]) / 2;
@@ -38,11 +39,12 @@ report() {
 		def at_most($what; $limit): {what: $what, value: short, target: "at most \($limit)", met: (. <= $limit)};
 		def at_least($what; $limit): {what: $what, value: short, target: "at least \($limit)", met: (. >= $limit)};
 		{v: 1, benchmark: $name, date: $date, host: {cpu: $cpu, cores: ($cores | tonumber), load: ($load | tonumber)},
+		 emulated: ($golden.vmm.accel == "tcg" or $nested != ""),
 		 vmm: ($golden.vmm | if . then del(.why) else . end), chromium: $golden.browser.version} + ('"$2"') + {samples: .}' \
-		samples >"$build/bench/$1.json" || exit 1
-	jq -r '(.vmm // empty | "\(.name) \(.version), " + if .accel == "tcg" then "UNDER EMULATION" else "KVM" end),
+		samples >"$record" || exit 1
+	jq -r '(select(.vmm) | "\(.vmm.name) \(.vmm.version), " + if .emulated then "UNDER EMULATION" else "KVM" end),
 		(.figures | (.[0] | keys_unsorted), (.[] | map(.)) | join("\t")), "",
 		(.gates[] | "\(.what): \(.value) (\(.target)): \(if .met then "met" else "MISSED" end)")' \
-		"$build/bench/$1.json" | expand -t 26,38,50,62,74,86,98
-	jq -e '.gates | all(.met)' "$build/bench/$1.json" >/dev/null || exit 5
+		"$record" | expand -t 26,38,50,62,74,86,98
+	jq -e '.gates | all(.met)' "$record" >/dev/null || exit 5
 }

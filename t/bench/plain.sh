@@ -43,7 +43,12 @@ fc-golden show | jq -r '"--image", .folder, "--vmm", .vmm.name, "--accel", .vmm.
 request plain | fc-clone --keep >guest
 id=$(jq -r .clone.id guest)
 fc-clone exec "$id" -- sh -c 'mkdir /home/browser && chown browser /home/browser &&
-	setsid su browser -c "/usr/lib/chromium/chromium-headless-shell --remote-debugging-port=9222 about:blank" >/dev/null 2>&1 &' </dev/null
+	HOME=/home/browser start-stop-daemon -S -b -c browser -x /usr/lib/chromium/chromium-headless-shell \
+		-- --remote-debugging-port=9222 about:blank' </dev/null || exit 1
+# Each poll starts a process in the guest, so they wait until Chromium is no longer starting.
+# shellcheck disable=SC2016
+fc-clone exec "$id" -- sh -c 'for _ in $(seq 900); do grep -q :2406 /proc/net/tcp6 && exit; sleep 1; done; exit 1' </dev/null ||
+	bail_out "the plain Chromium did not start"
 shoot_plainly >/dev/null || exit 1
 eventually 60 fc-golden fork "$id" plain 2>/dev/null || exit 1
 fc-clone rm "$id"
@@ -60,5 +65,6 @@ done
 
 # shellcheck disable=SC2016
 report plain '{
-	figures: [("ours", "plain") as $arm | {arm: $arm, median_ms: of($arm; .ms) | round}],
+	figures: [("ours", "plain") as $arm | map(select(.arm == $arm).ms | round) |
+		{arm: $arm, n: length, median_ms: median, least_ms: min, most_ms: max}],
 	gates: [of("ours"; .ms) / of("plain"; .ms) | at_most("our request / a plain restore"; 0.6)]}'

@@ -27,9 +27,9 @@ if [ ! -d /fcvm ]; then
 	exec switch_root /new /bin/sh /fcvm/t/nested/init.sh
 fi
 
-export PATH=/fcvm/build/bin:/usr/sbin:/usr/bin FCVM_TEST_HOME=/tmp/home FCVM_TEST_PICTURES=/tmp/pictures
+export PATH=/fcvm/build/bin:/usr/sbin:/usr/bin FCVM_TEST_HOME=/tmp/home FCVM_TEST_PICTURES=/tmp/kept FCVM_RECORDS=/tmp/kept
 busybox --install -s
-mount -t tmpfs -o size=5g tmp /tmp
+mount -t tmpfs -o size=7g tmp /tmp
 mount -t cgroup2 cgroup /sys/fs/cgroup
 echo +memory +cpu +pids >/sys/fs/cgroup/cgroup.subtree_control
 ln -s /proc/self/fd /dev/fd
@@ -39,7 +39,7 @@ modprobe -a kvm-amd tun veth
 ip link set lo up
 
 # Every guest instruction is emulated twice over here, so pages get longer, and there are fewer.
-export FCVM_TEST_TIMEOUT=10m FCVM_CLONES=5
+export FCVM_TEST_TIMEOUT=10m FCVM_CLONES=5 FCVM_NESTED=1
 verdict="all passed"
 FCVM_HOME=$FCVM_TEST_HOME fc-golden build --image /fcvm/build/image --vmm firecracker --vcpus 1 --memory 768 ||
 	verdict="no golden"

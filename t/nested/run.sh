@@ -4,8 +4,8 @@
 #   t/nested/run.sh TEST...
 #
 # QEMU's emulated CPU has AMD's virtualization extensions, so an outer guest that loads kvm-amd has
-# a true /dev/kvm. It bakes a golden on Firecracker and runs the tests. Pictures that they keep
-# land in build/nested/pictures.
+# a true /dev/kvm. It bakes a golden on Firecracker and runs the tests. Pictures and records
+# land in build/nested/kept.
 set -eu
 top=$(cd "$(dirname "$0")/../.." && pwd)
 build=${FCVM_BUILD:-$top/build}
@@ -25,7 +25,7 @@ make_root() {
 	kernel=$(fc-image resolve "$FCVM_HOME/images/apt" busybox | awk 'NR == 1 { print $1 }')
 	# shellcheck disable=SC2086
 	fc-image build "$FCVM_HOME/images/apt" "$work/outer" $libraries "$kernel" busybox ca-certificates dash \
-		coreutils util-linux mount grep sed findutils procps kmod iproute2 nftables jq python3 openssl slirp4netns
+		coreutils util-linux mount grep sed findutils procps kmod iproute2 nftables jq python3 openssl curl slirp4netns
 }
 
 make_payload() {
@@ -59,7 +59,7 @@ disk() {
 	echo "-drive id=$1,if=none,format=raw,file=$2 -device virtio-blk-device,drive=$1,serial=$1"
 }
 
-mkdir -p "$work/pictures"
+mkdir -p "$work/kept"
 [ -f "$work/outer/modules" ] || make_root
 make_payload "$@"
 make_initrd
@@ -72,10 +72,10 @@ rate=$(awk '/^cpu MHz/ { printf "%d", $4 * 1000; exit }' /proc/cpuinfo)
 cd "$work"
 # shellcheck disable=SC2046
 timeout "${FCVM_NESTED_SECONDS:-5400}" qemu-system-x86_64 -M microvm,x-option-roms=off,rtc=on \
-	-accel tcg,thread=multi -cpu max,la57=off,pku=off -smp 2 -m 6G -nodefaults -display none -no-reboot -serial stdio \
+	-accel tcg,thread=multi -cpu max,la57=off,pku=off -smp 2 -m 10G -nodefaults -display none -no-reboot -serial stdio \
 	-global virtio-mmio.force-legacy=false -kernel outer/kernel -initrd initrd \
 	-append "console=ttyS0 quiet reboot=t panic=-1 pci=off tsc=reliable tsc_early_khz=$rate" \
 	$(disk root outer/root) $(disk payload payload.img) $(disk results results.tar) </dev/null | tee console
-tar -xf results.tar -C pictures
+tar -xf results.tar -C kept
 rm payload.img results.tar
 grep -q '^nested: all passed' console

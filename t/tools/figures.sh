@@ -16,7 +16,7 @@ tables='
 		"Gates missed: \([$runs[].gates | to_entries[] | select(.value.passed | not).key] | unique | join(", ") | sub("^$"; "none")).";
 	def taken($accel): select($accel == "tcg") | ".Pp", ".Sy Under emulation.";
 	if .benchmark then
-		taken(.vmm.accel),
+		taken(if .emulated then "tcg" else .vmm.accel end),
 		(.figures | [(.[0] | keys_unsorted | map(gsub("_"; " "))), (.[] | map(.))] | table),
 		([["result", "value", "target"], (.gates[] | [.what, .value, .target + if .met then "" else ", missed" end])] | table)
 	else

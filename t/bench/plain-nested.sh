@@ -1,0 +1,11 @@
+#!/bin/sh
+# plain.sh on Firecracker, inside an emulated host with KVM.
+set -eu
+top=$(cd "$(dirname "$0")/../.." && pwd)
+build=${FCVM_BUILD:-$top/build}
+record=$build/nested/kept/plain.json
+
+rm -f "$record"
+"$top/t/nested/run.sh" "$@" t/bench/plain.sh || :
+install -D -m 644 "$record" "$build/bench/plain-nested.json"
+jq -e '.gates | all(.met)' "$record" >/dev/null || exit 5
