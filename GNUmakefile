@@ -156,6 +156,7 @@ check: check-fast
 	$(PROVE) -j$$(($(JOBS) / 2 + 1)) t/5*.sh
 
 check-long: test-programs golden sites
+	@.ci/install.sh git mmdebstrap
 	$(PROVE) t/long/*.sh
 	FCVM_TRIALS=200 $(PROVE) -v t/1050-crashes.sh
 

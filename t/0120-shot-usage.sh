@@ -4,11 +4,10 @@
 . "$(dirname "$0")/lib.sh"
 
 # refuses TEXT OPTION...
-refuses() {
+is_misuse() {
 	text=$1
 	shift
-	exits 2 fc-cdp-shot "$@" >out 2>err
-	has err "$text"
+	refuses 2 "$text" fc-cdp-shot "$@" >out
 	lacks err s3cret
 	is "$(cat out)" ""
 }
@@ -37,7 +36,7 @@ warns_of_a_typo() {
 # Every code that a request can fail with, from fail("CODE", ...), error_set() or a table's entry.
 lists_every_code() {
 	{
-		grep -rhoE --exclude-dir=bake --exclude-dir=bench --exclude-dir=lease '\b(fail|error_set)\("[a-z_]+"' \
+		grep -rhoE --exclude=pipeline.c --exclude-dir=bake --exclude-dir=bench --exclude-dir=lease '\b(fail|error_set)\("[a-z_]+"' \
 			"$top/lib" "$top/cmd/fc-clone" "$top/cmd/fc-cdp-shot"
 		grep -oE '^ +\{"[A-Z_]*", "[a-z_]+"' "$top/lib/shot/load.c"
 	} | sed 's/"$//; s/.*"//' | sort -u >codes
@@ -56,23 +55,23 @@ lists_every_option() {
 }
 
 printf 'a.example\tyes\t/\tFALSE\t0\tk\ts3cret\n' >bad-cookies.txt
-check "an unknown format" refuses '"gif"' --format jpeg,gif
-check "an unknown extension" refuses 'give --format' -o page.gif
-check "a format that contradicts -o" refuses 'format of page.png' -o page.png --format jpeg
-check "two formats on standard output" refuses 'one format' -o - --format jpeg,html
-check "-o in a missing folder" refuses 'No such file' -o gone/page.jpg
-check "-d on a file" refuses 'Not a directory' -d bad-cookies.txt
-check "a malformed viewport" refuses WIDTHxHEIGHT --viewport 1280
-check "two regions" refuses 'only one of' --full-page --selector p
-check "a name that leaves the folder" refuses 'no slash' --name a/../../b
-check "a header that holds a second line" refuses 'on one line' -H "$(printf 'A: s3cret\r\nB: c')"
-check "credentials without a colon" refuses USER:PASSWORD --auth s3cret
-check "a malformed cookie file" refuses 'bad-cookies.txt: line 1: ' --cookies bad-cookies.txt
+check "an unknown format" is_misuse '"gif"' --format jpeg,gif
+check "an unknown extension" is_misuse 'give --format' -o page.gif
+check "a format that contradicts -o" is_misuse 'format of page.png' -o page.png --format jpeg
+check "two formats on standard output" is_misuse 'one format' -o - --format jpeg,html
+check "-o in a missing folder" is_misuse 'No such file' -o gone/page.jpg
+check "-d on a file" is_misuse 'Not a directory' -d bad-cookies.txt
+check "a malformed viewport" is_misuse WIDTHxHEIGHT --viewport 1280
+check "two regions" is_misuse 'only one of' --full-page --selector p
+check "a name that leaves the folder" is_misuse 'no slash' --name a/../../b
+check "a header that holds a second line" is_misuse 'on one line' -H "$(printf 'A: s3cret\r\nB: c')"
+check "credentials without a colon" is_misuse USER:PASSWORD --auth s3cret
+check "a malformed cookie file" is_misuse 'bad-cookies.txt: line 1: ' --cookies bad-cookies.txt
 : >empty.txt
-check "a cookie file that a failed export left empty" refuses "is empty" --cookies empty.txt
-check "a cookie where a file belongs" refuses "use --cookie" --cookies k=s3cret
-check "a page with no browser" refuses 'give --cdp' https://a.example/
-check "politeness where the clones are already running" refuses 'give them to fc-clone' --per-host 1
+check "a cookie file that a failed export left empty" is_misuse "is empty" --cookies empty.txt
+check "a cookie where a file belongs" is_misuse "use --cookie" --cookies k=s3cret
+check "a page with no browser" is_misuse 'give --cdp' https://a.example/
+check "politeness where the clones are already running" is_misuse 'give them to fc-clone' --per-host 1
 check "a request with no clone" needs_a_clone
 check "a clone that has gone suggests a buffering filter" suspects_buffering
 check "--cdp at something else" knows_a_web_server_from_a_browser

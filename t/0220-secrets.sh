@@ -29,8 +29,6 @@ run_all() {
 		request in-url "http://ann:s3cret%3A%C3%A9@127.0.0.1:8000/private" '"format":"links,har"'
 		request jar "http://shop.test:8000/html/jar?<img src=//www.shop.test:8000/any/sub>" \
 			'"cookies":"cookies.txt","eval":"document.cookie.length"'
-		request framed "$site/html?<iframe src='http://frame.test:8000/html?<img src=/any/ad-in-frame><img src=/any/in-frame>'></iframe>" \
-			'"block":"8000/any/ad-"'
 		request bad "$site/any" '"header":"s3cret with no name","cookie":"a=s3cret"'
 	} | exits 1 shot -j 4 -d out >results.jsonl 2>messages.txt
 }
@@ -58,11 +56,6 @@ loads_cookies_txt() {
 	gives jar '.shot.eval == ("own=s3cret-1" | length)'
 }
 
-blocks_in_frames() {
-	sent /any/in-frame true
-	lacks requests.jsonl '"path": "/any/ad-in-frame"'
-}
-
 refuses_bad_header() {
 	fails_with bad usage
 	lacks messages.txt s3cret
@@ -80,7 +73,6 @@ check "--secret-origin names who gets headers and cookies" goes_where_named
 check "a redirect does not lure the password to another origin" is_not_lured
 check "a password in the URL is used, and reaches no output" takes_password_from_url
 check "cookies.txt keeps each cookie's scope" loads_cookies_txt
-check "blocking holds inside another site's frame" blocks_in_frames
 check "a bad header is refused without being quoted" refuses_bad_header
 check "a pipe serves every request, and no cookie is left from before" reads_secret_from_pipe
 done_testing

@@ -3,14 +3,6 @@
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-# refuses STATUS TEXT COMMAND...
-refuses() {
-	status=$1 text=$2
-	shift 2
-	exits "$status" "$@" 2>err
-	has err "$text"
-}
-
 documented() {
 	"$1" --version | grep "^$1 (fcvm) [0-9]"
 	"$1" --help >all

@@ -57,29 +57,22 @@ lifetime() {
 check "a server is shared until its file changes, and then ends" lifetime
 
 # refuses STATUS TEXT ARGUMENT...
-refuses() {
-	status=$1 text=$2
-	shift 2
-	exits "$status" fc-reqbench "$@" 2>err
-	has err "$text"
-}
-
 bad_input() {
 	head -c 200 x.har.gz >cut.har.gz
 	head -c 200 x.har >cut.har
 	echo '{}' >other.json
 	sed 's|/wA=|*|' x.har >base64.har
 	sed 's|http://b.test/big|http://b.test:8443/|' x.har >ports.har
-	refuses 1 "cut.har.gz: its gzip data is damaged" replay cut.har.gz
-	refuses 1 "cut short in entry 1" replay cut.har
-	refuses 1 "no log.entries" replay other.json
-	refuses 1 "entry 2: its body: malformed base64" replay base64.har
-	refuses 1 "HTTP and HTTPS on port 8443" replay ports.har
-	refuses 2 "cannot read none.har" replay none.har
-	refuses 2 "both a capture and the log" replay --log x.har x.har
-	refuses 1 "no original" fidelity x.har.gz
+	refuses 1 "cut.har.gz: its gzip data is damaged" fc-reqbench replay cut.har.gz
+	refuses 1 "cut short in entry 1" fc-reqbench replay cut.har
+	refuses 1 "no log.entries" fc-reqbench replay other.json
+	refuses 1 "entry 2: its body: malformed base64" fc-reqbench replay base64.har
+	refuses 1 "HTTP and HTTPS on port 8443" fc-reqbench replay ports.har
+	refuses 2 "cannot read none.har" fc-reqbench replay none.har
+	refuses 2 "both a capture and the log" fc-reqbench replay --log x.har x.har
+	refuses 1 "no original" fc-reqbench fidelity x.har.gz
 	echo '{"url":"http://b.test/","options":{"proxy":"http://p.test"}}' |
-		refuses 1 "cannot have a proxy" replay x.har.gz
+		refuses 1 "cannot have a proxy" fc-reqbench replay x.har.gz
 }
 check "bad files and requests are refused by name" bad_input
 

@@ -65,22 +65,14 @@ open_loop() {
 }
 check "sessions arrive regardless of the cap, and their wait is counted" open_loop
 
-# refuses TEXT OPTION...
-refuses() {
-	text=$1
-	shift
-	exits 2 fc-reqbench "$@" 2>err
-	has err "$text"
-}
-
 mistakes() {
-	refuses 'no arm "shot"' run -o x --arms html,shot page.html
-	refuses "count of html" run -o x --arms html:0 page.html
-	refuses "give -o DIR" run page.html
-	refuses "no pages" run -o x
-	refuses "operand 2: cannot open" run -o x page.html missing.html
-	refuses "--rate takes a number" load -o x --rate 1,fast
-	refuses "needs --burst" load -o x --restores 1,2
+	refuses 2 'no arm "shot"' fc-reqbench run -o x --arms html,shot page.html
+	refuses 2 "count of html" fc-reqbench run -o x --arms html:0 page.html
+	refuses 2 "give -o DIR" fc-reqbench run page.html
+	refuses 2 "no pages" fc-reqbench run -o x
+	refuses 2 "operand 2: cannot open" fc-reqbench run -o x page.html missing.html
+	refuses 2 "--rate takes a number" fc-reqbench load -o x --rate 1,fast
+	refuses 2 "needs --burst" fc-reqbench load -o x --restores 1,2
 	[ ! -e x ]
 }
 check "mistakes are named before anything runs" mistakes

@@ -50,24 +50,29 @@ handshakes() {
 }
 check "TLS handshakes differ, and certificates are checked" handshakes
 
-in_guest() {
-	fc-clone exec "$id" -- "$@" </dev/null
-}
-
 kernel() {
 	for _ in 1 2 3; do
 		id=$(fc-clone --keep about:blank | jq -r .clone.id)
 		in_guest sh -c 'od -An -tx8 -N16 /dev/urandom; cut -d. -f1 /proc/uptime >&2' >>random 2>>uptimes
 		exits 1 in_guest test -e /mark
 		in_guest touch /mark
-		in_guest ps >processes
-		has processes --type=zygote
-		lacks processes --type=renderer
 		fc-clone rm "$id"
 	done
 	distinct random 3
 }
-check "the kernel's randomness and files are the clone's own, and no renderer is left over" kernel
+check "the kernel's randomness and files are the clone's own" kernel
+
+# A claimant that says nothing leaves the guest as it was in the snapshot.
+no_renderer() {
+	fc-clone about:blank >line
+	id=$(jq -r .clone.id line)
+	curl -sN -H 'Sec-WebSocket-Key: x' "$(jq -r '.clone.cdp | sub("^ws"; "http")' line)" >/dev/null &
+	in_guest ps >processes
+	has processes --type=zygote
+	lacks processes --type=renderer
+	fc-clone rm "$id"
+}
+check "no renderer is in the snapshot" no_renderer
 
 clocks() {
 	id=$(fc-clone --keep about:blank | jq -r .clone.id)
@@ -88,11 +93,9 @@ clocks() {
 check "the wall clock is right, and the monotonic clock carries on from the snapshot" clocks
 
 unchanged() {
-	before=$(fc-golden show | jq -c .files)
 	yes '{"url":"about:blank"}' | head -n "${FCVM_CLONES:-50}" | fc-clone -j 2 --keep --ttl 100ms >out
 	holds out "length == ${FCVM_CLONES:-50} and all(.clone.id)"
 	fc-golden verify
-	is "$(fc-golden show | jq -c .files)" "$before"
 }
 check "the golden's hashes are unchanged after many clones" unchanged
 

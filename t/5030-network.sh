@@ -44,10 +44,6 @@ enter() {
 	id=$(jq -r .clone.id line)
 }
 
-in_guest() {
-	fc-clone exec "$id" -- "$@" </dev/null
-}
-
 # Each probe has a name of its own, and the stand-ins' logs say whether it arrived.
 probe() {
 	mark=m$(date +%s%N)

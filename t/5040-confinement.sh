@@ -10,10 +10,6 @@
 check "the VMM is jailed" vmm_is_jailed --mode file
 [ ! -w /dev/userfaultfd ] || check "it is jailed in minor mode too" vmm_is_jailed --mode minor
 
-in_guest() {
-	fc-clone exec "$id" -- "$@"
-}
-
 browser() {
 	keep_clone
 	shoot -o page.txt <line >/dev/null &
@@ -36,7 +32,7 @@ check "Chromium is unprivileged and sandboxed, and nothing listens in the guest"
 commands() {
 	keep_clone
 	head -c 200000 /dev/urandom >data
-	in_guest cat <data >copy
+	fc-clone exec "$id" -- cat <data >copy
 	cmp data copy
 	exits 7 in_guest sh -c 'echo out; echo err >&2; exit 7' >out 2>err
 	is "$(cat out) $(cat err)" "out err"

@@ -96,4 +96,11 @@ devtools() {
 }
 with_node "after the fork, the DevTools URL leads to the kept clone's page" devtools
 
+with_tabs() {
+	fc-golden fork --keep-tabs "$id" tabs
+	client inspect "$(fc-golden use tabs about:blank | fc-clone --keep | jq -r '.clone.devtools | sub(".*ws="; "ws://")')" >out
+	holds out '.[0].result.result.value == "session=42 member"'
+}
+with_node "--keep-tabs leaves that page open in the fork's clones" with_tabs
+
 done_testing

@@ -33,13 +33,14 @@ names_the_flag() {
 
 # The second request finds the first one's cookie.
 keeps_a_failed_clone() {
-	fc-netslot --allow 127.0.0.1:8000 "$site/html/cookie" | fc-clone --keep-failed --usage |
+	fc-netslot --allow 127.0.0.1:8000 "$site/html/cookie" | fc-clone --keep-failed --usage | tee first.jsonl |
 		exits 1 fc-cdp-shot -f none --eval 'throw 1' >failed.jsonl
 	at_exit "fc-clone rm $(jq -r .clone.id failed.jsonl)"
 	holds failed.jsonl '.[0] | .clone.kept and .clone.target == null and .usage.cpu_ms > 0'
 	jq -c "del(.error) | .url = \"$site/any/again\"" failed.jsonl | fc-cdp-shot -f none >again.jsonl
 	sent /any/again '.cookie == "served=fr0m-server"'
 	holds again.jsonl '.[0].timing.restore_ms == null'
+	fc-cdp-shot -f none <first.jsonl
 	fc-clone rm "$(jq -r .clone.id failed.jsonl)"
 }
 

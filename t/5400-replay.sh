@@ -37,10 +37,6 @@ faithful() {
 }
 check "its replay, for an ordinary user, is faithful and never asks the site" faithful
 
-in_guest() {
-	fc-clone exec "$id" -- "$@" </dev/null
-}
-
 fenced() {
 	sysctl -qw net.ipv4.ip_forward=1
 	jq '.log.entries[0].request.url = "https://other.test:8443/"' shop.har >other.har

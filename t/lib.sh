@@ -126,6 +126,14 @@ exits() {
 	[ "$got_status" = "$wanted_status" ] || die "$* exited $got_status, not $wanted_status"
 }
 
+# refuses STATUS TEXT COMMAND...: it exits so, and says that.
+refuses() {
+	refusal_status=$1 refusal=$2
+	shift 2
+	exits "$refusal_status" "$@" 2>err
+	has err "$refusal"
+}
+
 # eventually SECONDS COMMAND...
 eventually() {
 	give_up_at=$(($(date +%s) + $1))

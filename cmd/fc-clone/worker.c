@@ -5,17 +5,17 @@
 
 enum { COLD_BOOT_SILENCE_SECONDS = 120, CONSOLE_TAIL = 1000 };
 
-/* A kept clone's clients open their own tabs, and a lease's expect a live one. */
+/* The standby tab serves once, so it will not do for a line that may be used again. */
 static int offer_tab(struct machine *machine, const cJSON *options, char **target)
 {
-    bool lease = json_true(options, "lease");
+    bool lease = json_true(options, "lease"), once = !lease && !json_true(options, "keep_failed");
 
     if (json_true(options, "keep") && !lease) {
         machine_close_standby(machine);
         return 0;
     }
-    *target = machine->standby && !lease ? xstrdup(json_string(machine->standby, "target", ""))
-                                         : machine_open_tab(machine);
+    *target = machine->standby && once ? xstrdup(json_string(machine->standby, "target", ""))
+                                       : machine_open_tab(machine);
     return *target ? 0 : -1;
 }
 

@@ -8,12 +8,14 @@
 #include "base/sparse.h"
 #include "base/wait.h"
 #include "clone/keeper.h"
+#include "clone/standby.h"
 #include "golden/shelf.h"
 #include "golden/verify.h"
 
 struct fork {
     struct golden raw, *golden;
-    const char *session; /* of the client that the clone had, or NULL */
+    const char *session;  /* of the client that the clone had, or NULL */
+    const cJSON *standby; /* its standby tab, if that was yet to be used */
     bool keep_tabs;
 };
 
@@ -76,6 +78,8 @@ static int tidy_browser(struct machine *machine, const struct fork *fork, double
 
     /* The client that was there is not here, and a new tab must not wait for it. */
     cdp_open(&cdp, channel_wire(&machine->channel));
+    if (cJSON_IsObject(fork->standby))
+        standby_close(&machine->channel, fork->standby);
     if (fork->session)
         cdp_post(&cdp, NULL, "Target.detachFromTarget",
                  json_make("{'sessionId':%s}", fork->session));
@@ -120,6 +124,7 @@ static int make(struct fork *fork, const char *id, const char *name, void (*prog
         return -1;
     progress("tidying a copy of it");
     fork->session = json_string(saved, "session", NULL);
+    fork->standby = json_get(saved, "standby");
     if (oven_in_child(tidy_and_save, fork) < 0 || inherit(fork->golden, &fork->raw) < 0)
         return -1;
     json_set(json_get(fork->golden->manifest, "fork"), "tabs", cJSON_CreateBool(fork->keep_tabs));

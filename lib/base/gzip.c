@@ -22,7 +22,8 @@ int gzip_read(const char *path, size_t limit, struct buf *into)
     if (problem)
         return fail("input", "%s",
                     problem == Z_ERRNO ? strerror(errno) : "its gzip data is damaged or cut short");
-    return into->length > limit ? fail("input", "it holds more than %zu MiB", limit / MIB) : 0;
+    return into->length > limit ? fail("input", "it holds more than %zu MiB; split it", limit / MIB)
+                                : 0;
 }
 
 int gzip_replace(const char *path, const void *bytes, size_t length)

@@ -38,11 +38,12 @@ int http_read_body(int fd, const char *head, size_t limit, struct buf *in, doubl
 {
     AUTO_FREE char *declared = http_header(head, "Content-Length");
 
-    for (size_t length = declared ? strtoul(declared, NULL, 10) : 0;
-         in->length < MIN(length, limit);) {
+    size_t length = declared ? MIN(strtoul(declared, NULL, 10), limit) : limit;
+
+    while (in->length < length && http_status(head) != 204) {
         ssize_t got = wait_read(fd, in, deadline);
         if (got <= 0)
-            return got < 0 ? -1 : fail("lost", "the answer was cut short");
+            return got < 0 ? -1 : declared ? fail("lost", "the answer was cut short") : 0;
     }
     return 0;
 }

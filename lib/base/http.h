@@ -17,7 +17,7 @@ int http_take_head(struct buf *in, char **head);
 /* Reads until there is a head. What came after it stays in `in`. */
 char *http_read_head(int fd, struct buf *in, double deadline);
 
-/* Reads on until `in` holds the body that `head` declares, or `limit` bytes of it. */
+/* Reads on until `in` holds the body of the response with this `head`, or `limit` bytes of it. */
 int http_read_body(int fd, const char *head, size_t limit, struct buf *in, double deadline);
 
 /* A header's value, which the caller frees, or NULL. */

@@ -13,6 +13,9 @@
  */
 #define CDP_KEEPER_PREFIX "{\"fcvm\":"
 
+/* Of a target or a session. Chromium's have 32 digits. */
+enum { CDP_ID_MAX = 64 };
+
 /* How messages travel. */
 struct cdp_wire {
     void (*queue)(void *context, const char *text, size_t length);

@@ -17,7 +17,8 @@ static cJSON *ask_version(int fd, const char *authority, double deadline)
     if (write_all(fd, request, strlen(request), deadline) < 0)
         return NULL;
     AUTO_FREE char *head = http_read_head(fd, &body, deadline);
-    if (!head || http_read_body(fd, head, VERSION_MAX, &body, deadline) < 0)
+    if (!head ||
+        (http_status(head) == 200 && http_read_body(fd, head, VERSION_MAX, &body, deadline) < 0))
         return NULL;
     cJSON *version = json_parse(body.data, body.length);
     return version ? version : cJSON_CreateNull();

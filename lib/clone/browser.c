@@ -3,7 +3,7 @@
 #include "clone/machine.h"
 #include "clone/standby.h"
 
-enum { ANSWER_SECONDS = 300, TARGET_MAX = 64 };
+enum { ANSWER_SECONDS = 300 };
 
 int machine_start_browser(struct machine *machine, const cJSON *browser)
 {
@@ -33,7 +33,7 @@ char *machine_open_tab(struct machine *machine)
     }
     return xstrndup(standby ? json_string(standby, "target", "")
                             : json_string(answer, "targetId", ""),
-                    TARGET_MAX);
+                    CDP_ID_MAX);
 }
 
 void machine_close_standby(struct machine *machine)

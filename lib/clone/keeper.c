@@ -51,7 +51,7 @@ void keeper_assign(struct keeper *keeper, cJSON *request, const char *target)
 
     if (target)
         json_set_string(clone, "target", target);
-    if ((keeper->seat.standby = keeper->machine.standby))
+    if ((keeper->seat.standby = TAKE(keeper->machine.standby)))
         json_set(clone, "standby",
                  json_make("{'session':%j,'setup':%j}", json_get(keeper->seat.standby, "session"),
                            json_get(keeper->seat.standby, "setup")));

@@ -3,6 +3,7 @@
 #include "base/sparse.h"
 #include "base/text.h"
 #include "base/wait.h"
+#include "clone/standby.h"
 #include "descriptor/descriptor.h"
 #include "mem/hugepages.h"
 
@@ -176,7 +177,7 @@ int machine_restore(struct machine *machine, const struct machine_order *order, 
         vm_resume(&machine->vm, deadline) < 0)
         return -1;
     descriptor_time(order->request, "restore_ms", since);
-    machine->standby = json_get(order->golden->manifest, "browser.standby");
+    machine->standby = standby_of(order->golden->manifest);
     slot_announce(&machine->slot);
     return connect_agent(machine, deadline);
 }

@@ -23,7 +23,7 @@ struct machine {
     int disk;
     struct vm vm;
     struct channel channel;
-    const cJSON *standby; /* the golden's standby tab, while the guest still has it */
+    const cJSON *standby; /* the golden's standby tab, until something is done with it */
     cJSON *regions;       /* where the VMM has a restored guest's memory */
 
     struct watchdog watchdog;

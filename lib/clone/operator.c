@@ -54,8 +54,8 @@ static cJSON *save(struct keeper *keeper, const struct fds *files)
     if (!streams_are_idle(&keeper->streams))
         error_set("input", "a command of fc-clone exec is running in it; end that first");
     else if (machine_save(&keeper->machine, keeper->golden, files) == 0)
-        return json_make("{'folder':%s,'session':%s}", keeper->golden->folder,
-                         keeper->seat.session);
+        return json_make("{'folder':%s,'session':%s,'standby':%j}", keeper->golden->folder,
+                         keeper->seat.session, keeper->seat.standby);
     return NULL;
 }
 

@@ -24,8 +24,6 @@ static void ask(struct seat *seat, const char *method, cJSON *params)
 void seat_take(struct seat *seat, struct channel *channel, enum seat_kind kind)
 {
     seat->channel = channel;
-    if (kind != SEAT_ONLY && seat->standby)
-        standby_make_blank(channel, TAKE(seat->standby));
     if (kind != SEAT_ONLY)
         ask(seat, kind == SEAT_PAGE ? "Target.getTargets" : "Target.attachToBrowserTarget", NULL);
 }
@@ -93,7 +91,7 @@ static void hear_reply(struct seat *seat, const cJSON *result)
         ask(seat, "Target.createTarget", json_make("{'url':'about:blank'}"));
     } else {
         seat->awaited = 0;
-        seat->session = session ? xstrndup(session, 64) : NULL;
+        seat->session = session ? xstrndup(session, CDP_ID_MAX) : NULL;
         for (size_t at = 0; at < seat->held.length; at += strlen(seat->held.data + at) + 1)
             seat_say(seat, seat->held.data + at);
         buf_free(&seat->held);

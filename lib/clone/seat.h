@@ -19,7 +19,7 @@ enum seat_kind {
 /* Zeroed, it is empty. */
 struct seat {
     struct channel *channel;
-    const cJSON *standby; /* the standby tab, until a client has taken it or passed it over */
+    const cJSON *standby; /* until the only client has taken it, or passed it over */
     int awaited, last_id; /* our own commands have ids below -1 */
     char *session;
     struct buf held; /* what the client said before it had its session */

@@ -1,5 +1,18 @@
 #include "clone/standby.h"
 
+const cJSON *standby_of(const cJSON *manifest)
+{
+    static const char *const keys[] = {"target", "session", "setup"};
+    const cJSON *standby = json_get(manifest, "browser.standby");
+
+    for (size_t i = 0; i < COUNT(keys); i++) {
+        size_t length = strlen(json_string(standby, keys[i], ""));
+        if (!length || length > CDP_ID_MAX)
+            return NULL;
+    }
+    return standby;
+}
+
 static void post(struct channel *channel, cJSON *command)
 {
     AUTO_FREE char *text = json_print(command);

@@ -12,6 +12,9 @@
 
 #include "agent/channel.h"
 
+/* NULL if the manifest has none, or one with ids that no honest browser gave. */
+const cJSON *standby_of(const cJSON *manifest);
+
 /* These queue commands, whose replies have the id -1. Either ends the tab's session. */
 void standby_make_blank(struct channel *channel, const cJSON *standby);
 void standby_close(struct channel *channel, const cJSON *standby);

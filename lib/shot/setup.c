@@ -45,7 +45,7 @@ static void add_device(cJSON *commands, const cJSON *settings)
                   screen.width, screen.height, screen.width, screen.height, screen.scale,
                   json_true(settings, "mobile")));
     /* A tab has no focus if another was opened after it, or if it is a standby tab. */
-    add(commands, NULL, "Emulation.setFocusEmulationEnabled", json_make("{'enabled':true}"));
+    add(commands, "focus", "Emulation.setFocusEmulationEnabled", json_make("{'enabled':true}"));
     if (json_true(settings, "mobile"))
         add(commands, "--mobile", "Emulation.setTouchEmulationEnabled",
             json_make("{'enabled':true}"));

@@ -32,7 +32,7 @@ static char *ask_browser(struct page *page, const char *method, cJSON *params, c
 
     if (result && !text)
         error_set("protocol", "the browser's answer to %s has no %s", method, key);
-    return text ? xstrdup(text) : NULL;
+    return text ? xstrndup(text, JOURNAL_TEXT_MAX) : NULL;
 }
 
 static char *make_context(struct page *page)

@@ -28,8 +28,7 @@ inside() {
 		exec env -i HOME=/root PATH=/usr/local/bin:/usr/sbin:/usr/bin sh -ec "cd; $2"' sh "$scratch/$1" "$2"
 }
 
-# shellcheck disable=SC1091
-online mmdebstrap --quiet --variant=minbase "$(. /etc/os-release && echo "$VERSION_CODENAME")" source </dev/null ||
+online mmdebstrap --quiet --variant=minbase "$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)" source </dev/null ||
 	bail_out "cannot make a Debian root"
 printf '#!/bin/sh\nexit 101\n' | install /dev/stdin source/usr/sbin/policy-rc.d # no daemon starts
 cp -a source package
@@ -65,6 +64,6 @@ installed() {
 	inside source 'make -C fcvm install; rm -rf fcvm'
 	main_job source
 }
-check "so does make install, once the source has gone" installed
+check "what make install puts in place does the same, with the source gone" installed
 
 done_testing

@@ -35,9 +35,13 @@ guard_requests() {
 	request header \
 		"$site/html/cookie?<img src=/any/own><img src=$other/any/third><img src=/redirect?$other/any/hop>" \
 		'"header":["X-Key: s3cret-header"],"cookie":"c=s3cret-cookie","format":"har"'
+	request plain "$site/any/plain" '"header":["X-Key: s3cret-header"],"cookie":"c=s3cret-cookie"'
 	request state "$site/any/state" '"cookies":"state.json","eval":"({...localStorage})"'
 	request block "$site/html?<img src=/any/picture><script src=/any/ad-1.js></script><script src=/any/app.js></script>" \
 		'"block":"/ANY/ad-*.js","block_type":"image,font"'
+	request framed "$site/html?<iframe src='http://localhost:8000/html?<img src=/any/ad-in-frame><img src=/any/in-frame>'></iframe>" \
+		'"block":"8000/any/ad-"'
+	request auth "$site/private" '"auth":"ann:s3cret:é"'
 	request local "my site/page.html" '"eval":"tried.then(all => [isSecureContext, ...all])"'
 }
 
@@ -48,6 +52,7 @@ sent() {
 
 keeps_header_home() {
 	sent /html/cookie '."x-key" == "s3cret-header" and .cookie == "c=s3cret-cookie"'
+	sent /any/plain '."x-key" == "s3cret-header" and .cookie == "c=s3cret-cookie"'
 	sent /any/own '."x-key" == "s3cret-header"'
 	sent /any/third '."x-key" == null'
 	sent /any/hop '."x-key" == null'
@@ -71,6 +76,11 @@ blocks() {
 	gives block '.shot.failed_requests | map(select(.error | test("BLOCKED"))) | length == 2'
 }
 
+blocks_in_frames() {
+	sent /any/in-frame true
+	lacks requests.jsonl '"path": "/any/ad-in-frame"'
+}
+
 stays_in_folder() {
 	shows local Lokál 00FF00
 	gives local ".shot.url == \"file://$PWD/my%20site/page.html\""
@@ -83,5 +93,7 @@ check_guards() {
 	check "no secret is in a result or a HAR" tells_no_secret
 	check "a storage state gives cookies, and each origin's own storage" loads_storage_state
 	check "blocks by pattern and by type" blocks
+	check "blocking holds inside another site's frame" blocks_in_frames
+	check "--auth answers a challenge" gives auth '.shot.status == 200'
 	check "a local page reads its own folder and nothing else" stays_in_folder
 }

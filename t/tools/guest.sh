@@ -8,6 +8,11 @@ shoot() {
 	fc-cdp-shot --timeout "${FCVM_TEST_TIMEOUT:-5m}" "$@"
 }
 
+# in_guest COMMAND...: in the clone $id.
+in_guest() {
+	fc-clone exec "$id" -- "$@" </dev/null
+}
+
 # keep_picture FILE NAME: for a person to look at.
 keep_picture() {
 	pictures=${FCVM_TEST_PICTURES:-$build/pictures}

@@ -1,9 +1,15 @@
 /* The lease server's reading of requests, and a client's seat at the browser. */
 #include "tap.h"
 
+#include "base/http.h"
+#include "base/message.h"
 #include "base/text.h"
+#include "base/wait.h"
 #include "clone/seat.h"
+#include "clone/standby.h"
 #include "lease/guard.h"
+
+#include <sys/socket.h>
 
 static struct visit *parsed(const char *text, size_t length, size_t step, int *result)
 {
@@ -69,7 +75,7 @@ static void test_seat(void)
     seat_say(&seat, "{\"id\":1}");
     ok(hears(&seat, "{\"id\":1,\"sessionId\":\"OLD\"}", ""),
        "a late reply to the last client is dropped");
-    ok(hears(&seat, "{\"id\":-1,\"result\":{\"sessionId\":\"AAA\"}}", "") &&
+    ok(hears(&seat, "{\"id\":-2,\"result\":{\"sessionId\":\"AAA\"}}", "") &&
            sent(&channel, "{\"id\":1,\"sessionId\":\"AAA\"}"),
        "what was held goes to the client's own session");
     ok(hears(&seat, "{\"id\":1,\"sessionId\":\"AAA\"}", "{\"id\":1}"),
@@ -86,9 +92,51 @@ static void test_seat(void)
     channel_close(&channel);
 }
 
+static void test_standby(void)
+{
+    AUTO_JSON cJSON *manifest =
+        json_make("{'browser':{'standby':{'target':'T','session':'S','setup':'x'}}}");
+    AUTO_FREE char *long_id = xformat("%0*d", CDP_ID_MAX + 1, 0);
+    struct channel channel = {.fd = -1};
+    struct seat knowing = {.standby = standby_of(manifest)}, stranger = knowing;
+
+    seat_take(&knowing, &channel, SEAT_ONLY);
+    seat_say(&knowing, "{\"id\":1,\"sessionId\":\"S\"}");
+    ok(channel.out.length == sizeof(struct frame_header) + sizeof "{\"id\":1,\"sessionId\":\"S\"}",
+       "a client that begins with the standby session is left to it");
+    seat_take(&stranger, &channel, SEAT_ONLY);
+    seat_say(&stranger, "{\"id\":2}");
+    ok(sent(&channel, "\"Page.reload\",\"sessionId\":\"S\"}") && !sent(&channel, "{\"id\":2}") &&
+           hears(&stranger, "{\"method\":\"M\",\"sessionId\":\"S\"}", ""),
+       "any other waits, and hears nothing, while the tab is made blank");
+    ok(hears(&stranger, "{\"id\":-2,\"result\":{}}", "") && sent(&channel, "{\"id\":2}") &&
+           hears(&stranger, "{\"id\":2}", "{\"id\":2}"),
+       "and then goes on");
+    json_set_string(json_get(manifest, "browser.standby"), "session", long_id);
+    ok(!standby_of(manifest), "a standby tab with an overlong id is not used");
+    channel_close(&channel);
+}
+
+static bool body_is(const char *head, const char *bytes, const char *wanted)
+{
+    AUTO_BUF struct buf body = {0};
+    AUTO_CLOSE int ours = -1;
+    int theirs = socket_pair(SOCK_STREAM, &ours);
+
+    write_all(theirs, bytes, strlen(bytes), NO_DEADLINE);
+    close(theirs);
+    return http_read_body(ours, head, KIB, &body, deadline_in(10)) < 0
+               ? !wanted
+               : wanted && !strcmp(buf_text(&body), wanted);
+}
+
 int main(void)
 {
     ok(mutations_hold(), "mutated requests");
     test_seat();
+    test_standby();
+    ok(body_is("HTTP/1.0 200 OK\r\n\r\n", "all", "all"), "a body with no length runs to the end");
+    ok(body_is("HTTP/1.1 200 OK\r\nContent-Length: 4\r\n\r\n", "cut", NULL),
+       "one that is cut short fails");
     return tap_done();
 }
