@@ -1,6 +1,8 @@
 #!/bin/sh
 # What a newcomer does, on a Debian that has nothing but make: README's two commands, and then the
 # main job from `make install` and from the package, with the source gone. It tests what is committed.
+# shellcheck source=t/tools/online.sh
+. "$(dirname "$0")/../tools/online.sh"
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/../lib.sh"
 # shellcheck source=t/tools/jail.sh
@@ -9,11 +11,6 @@
 is_real_root || skip_all "it needs root"
 command -v mmdebstrap >/dev/null || skip_all "mmdebstrap is not installed"
 git -C "$top" rev-parse HEAD >/dev/null 2>&1 || skip_all "this is not a git checkout"
-
-# apt needs the network that this script was started in. The tests inside make their own.
-online() {
-	nsenter --net="/proc/$PPID/ns/net" "$@"
-}
 
 # inside ROOT COMMAND: with ROOT as the true root, since a chroot may not make user namespaces.
 inside() {

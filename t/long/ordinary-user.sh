@@ -1,6 +1,8 @@
 #!/bin/sh
 # The whole main job for an ordinary user, from unpacking the packages to the picture; with the full
 # browser, an extra package and an extra flag.
+# shellcheck source=t/tools/online.sh
+. "$(dirname "$0")/../tools/online.sh"
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/../lib.sh"
 # shellcheck source=t/tools/jail.sh
@@ -11,10 +13,8 @@ prepare_user
 cp "$top/fixtures/pages/light.html" user
 cd user || exit 1
 
-# Only building joins the network that this script was started in, for apt.
-outside=/proc/$PPID/ns/net
 build_golden() {
-	FCVM_HOME="$scratch/user/home" nsenter --net="$outside" \
+	online env FCVM_HOME="$scratch/user/home" \
 		setpriv --reuid 54321 --regid 54321 --clear-groups bin/fc-golden build "$@"
 }
 
