@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 
-#include <linux/vm_sockets.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/inotify.h>
@@ -10,6 +9,9 @@
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+
+/* Some versions of it need sys/socket.h first. */
+#include <linux/vm_sockets.h>
 
 enum { BACKLOG_MAX = MIB, PORT_SECONDS = 60 };
 enum { HOST, LISTENER, CHILDREN, FROM_BROWSER, TO_BROWSER, COMMANDS };

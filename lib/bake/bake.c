@@ -110,11 +110,12 @@ static int warm(struct machine *machine, const struct oven *oven, double deadlin
 
     if (!json_get(browser, "argv"))
         return channel_call(&machine->channel, FRAME_QUIESCE, NULL, deadline);
-    AUTO_NAMES struct names cached = browser_files(json_string(browser, "package", ""));
+    const char *package = json_string(browser, "package", "");
+    AUTO_NAMES struct names cached = browser_files(package);
     if (machine_start_browser(machine, browser) < 0 ||
         warm_browser(&machine->channel, oven->site, deadline) < 0)
         return -1;
-    return oven_freeze_browser(machine, oven->draft, cached.name);
+    return oven_freeze_browser(machine, oven->draft, package, cached.name);
 }
 
 static int warm_and_freeze(struct machine *machine, const struct oven *oven)

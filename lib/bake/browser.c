@@ -92,6 +92,12 @@ void browser_describe(cJSON *browser, const cJSON *settings)
     json_set(browser, "argv", argv);
 }
 
+/* The full browser keeps renderers for its window's own parts. */
+bool browser_can_stand_by(const char *package)
+{
+    return !strcmp(package, "chromium-headless-shell");
+}
+
 struct names browser_files(const char *package)
 {
     struct names files = {0};

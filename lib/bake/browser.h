@@ -7,5 +7,8 @@
 /* Adds "package" and, unless that is "none", "argv" to a manifest's "browser". */
 void browser_describe(cJSON *browser, const cJSON *settings);
 
+/* Whether an open tab can be left with no renderer at all. */
+bool browser_can_stand_by(const char *package);
+
 /* The files that the guest should have in its cache at the snapshot, most needed first. */
 struct names browser_files(const char *package);

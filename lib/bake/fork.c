@@ -91,7 +91,8 @@ static int tidy_browser(struct machine *machine, const struct fork *fork, double
     AUTO_JSON cJSON *done = cdp_await(&cdp, id, deadline);
     if (!done || fork->keep_tabs)
         return done ? 0 : -1;
-    return oven_freeze_browser(machine, fork->golden, NULL);
+    return oven_freeze_browser(machine, fork->golden,
+                               json_string(fork->raw.manifest, "browser.package", ""), NULL);
 }
 
 static int tidy_and_save(void *context)

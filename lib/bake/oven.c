@@ -1,10 +1,12 @@
 #include "bake/oven.h"
 
+#include "bake/browser.h"
 #include "bake/warm.h"
 #include "base/text.h"
 #include "base/wait.h"
 #include "golden/shelf.h"
 #include "golden/verify.h"
+#include "shot/shot.h"
 
 /* How the process that ran the guest tells the one that writes the manifest. */
 #define STANDBY_FILE "standby.json"
@@ -29,12 +31,22 @@ int oven_in_child(int (*work)(void *), void *context)
                                                  : 0;
 }
 
-int oven_freeze_browser(struct machine *machine, const struct golden *draft, char *const *cached)
+static int leave_standby(struct cdp *cdp, const struct golden *draft, double deadline)
+{
+    AUTO_JSON cJSON *standby = shot_make_standby(cdp, deadline);
+
+    return standby ? json_save(draft->dir, STANDBY_FILE, standby) : -1;
+}
+
+int oven_freeze_browser(struct machine *machine, const struct golden *draft, const char *package,
+                        char *const *cached)
 {
     double deadline = deadline_in(OVEN_STEP_SECONDS);
-    AUTO_JSON cJSON *standby = warm_leave_standby(&machine->channel, deadline);
+    AUTO_CDP struct cdp cdp;
 
-    if (!standby || json_save(draft->dir, STANDBY_FILE, standby) < 0)
+    cdp_open(&cdp, channel_wire(&machine->channel));
+    if (warm_close_tabs(&cdp, deadline) < 0 ||
+        (browser_can_stand_by(package) && leave_standby(&cdp, draft, deadline) < 0))
         return -1;
     return channel_call(&machine->channel, FRAME_QUIESCE, cached, deadline);
 }

@@ -10,8 +10,9 @@ enum { OVEN_STEP_SECONDS = 1800 };
 int oven_in_child(int (*work)(void *), void *context);
 int oven_reopen(struct golden *draft);
 
-/* Leaves the browser with a standby tab and no renderer, and the guest with `cached` in memory. */
-int oven_freeze_browser(struct machine *machine, const struct golden *draft, char *const *cached);
+/* Leaves the browser with no renderer and at most a standby tab, and `cached` in memory. */
+int oven_freeze_browser(struct machine *machine, const struct golden *draft, const char *package,
+                        char *const *cached);
 
 /* Releases the machine. A failure keeps its cause, and gains the end of the console. */
 int oven_conclude(struct machine *machine, int result, bool teach);

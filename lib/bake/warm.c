@@ -46,19 +46,16 @@ static int visit_privately(struct cdp *cdp, const char *url, double deadline)
                   json_make("{'browserContextId':%s}", context), deadline);
 }
 
-cJSON *warm_leave_standby(struct channel *channel, double deadline)
+int warm_close_tabs(struct cdp *cdp, double deadline)
 {
-    AUTO_CDP struct cdp cdp;
-
-    cdp_open(&cdp, channel_wire(channel));
-    AUTO_JSON cJSON *open = cdp_call(&cdp, NULL, "Target.getTargets", NULL, deadline);
+    AUTO_JSON cJSON *open = cdp_call(cdp, NULL, "Target.getTargets", NULL, deadline);
     const cJSON *each;
 
     /* One that is already closing refuses; the agent checks that no renderer is left. */
     cJSON_ArrayForEach (each, json_get(open, "targetInfos"))
-        cdp_do(&cdp, NULL, "Target.closeTarget",
+        cdp_do(cdp, NULL, "Target.closeTarget",
                json_make("{'targetId':%j}", json_get(each, "targetId")), deadline);
-    return open ? shot_make_standby(&cdp, deadline) : NULL;
+    return open ? 0 : -1;
 }
 
 int warm_browser(struct channel *channel, const cJSON *site, double deadline)

@@ -15,8 +15,7 @@ cJSON *warm_start_site(struct child *servers);
 /* Leaves the browser warm, and with nothing stored. */
 int warm_browser(struct channel *channel, const cJSON *site, double deadline);
 
-/* Closes every tab, and opens a standby one. The caller owns its description. */
-cJSON *warm_leave_standby(struct channel *channel, double deadline);
+int warm_close_tabs(struct cdp *cdp, double deadline);
 
 /* `standby` may be NULL. */
 int warm_trial(struct channel *channel, const cJSON *standby, const cJSON *site, int trial,
