@@ -11,7 +11,7 @@ serve_folder 8000 "$build/sites"
 # real_page NAME PATH EXPRESSION WANTED
 real_page() {
 	fc-netslot --allow 127.0.0.1:8000 "http://127.0.0.1:8000/$2" | fc-clone --usage |
-		shoot -o page.jpg --eval "$3" >out
+		shoot -o page.jpg --eval "$3" >out || die "$(cat out)"
 	keep_picture page.jpg "$1"
 	holds out '.[0] | .shot.status == 200 and .usage.private_mib > 0 and .usage.cpu_ms > 0'
 	is "$(jq -r .shot.eval out)" "$4"

@@ -24,9 +24,9 @@ has_a_tab() {
 }
 
 shoot_plainly() {
-	eventually 900 has_a_tab
+	eventually 180 has_a_tab || return
 	jq -sc --arg url "http://127.0.0.$site:8000/light.html" \
-		'{url: $url, clone: {cdp: .[1].webSocketDebuggerUrl, target: .[0][0].id}}' answers | fc-cdp-shot --timeout 10m -o page.jpg
+		'{url: $url, clone: {cdp: .[1].webSocketDebuggerUrl, target: .[0][0].id}}' answers | fc-cdp-shot --timeout 3m -o page.jpg
 }
 
 plain() {
@@ -34,7 +34,12 @@ plain() {
 }
 
 ours() {
-	request default | fc-clone | fc-cdp-shot --timeout 10m -o page.jpg
+	request default | fc-clone | fc-cdp-shot --timeout 3m -o page.jpg
+}
+
+# A guest that is emulated twice over fails now and then, and the set-up is too long to throw away.
+attempt() {
+	(sample "$1" "$1") || echo "{\"arm\":\"$1 failed\"}" >>samples
 }
 
 progress "making the plain golden"
@@ -57,14 +62,15 @@ for round in $(seq 0 "${FCVM_ROUNDS:-5}"); do
 	progress "round $round"
 	[ "$round" != 1 ] || rm samples # the first loads the servers
 	site=$((site + 1))
-	sample plain plain
+	attempt plain
 	fc-clone rm "$(jq -r .clone.id guest)"
-	sample ours ours
+	attempt ours
 	settle
 done
 
 # shellcheck disable=SC2016
 report plain '{
-	figures: [("ours", "plain") as $arm | map(select(.arm == $arm).ms | round) |
-		{arm: $arm, n: length, median_ms: median, least_ms: min, most_ms: max}],
-	gates: [of("ours"; .ms) / of("plain"; .ms) | at_most("our request / a plain restore"; 0.6)]}'
+	figures: [("ours", "plain") as $arm | (map(select(.arm == "\($arm) failed")) | length) as $failed |
+		map(select(.arm == $arm).ms | round) | {arm: $arm, n: length, failed: $failed, median_ms: median, least_ms: min, most_ms: max}],
+	gates: [(of("ours"; .ms) / of("plain"; .ms) | at_most("our request / a plain restore"; 0.6)),
+		(map(select(.arm == "ours failed")) | length | at_most("our requests that failed"; 0))]}'
