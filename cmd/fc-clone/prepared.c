@@ -83,6 +83,7 @@ static int prepare(struct keeper *keeper, struct golden *golden, const cJSON *or
         return machine_explain(machine);
     if (keeper_open(keeper) < 0)
         return -1;
+    slot_announce(&machine->slot);
     keeper->prepared = true;
     keeper_assign(keeper, request, NULL);
     return 0;

@@ -229,6 +229,8 @@ int keeper_run(struct keeper *keeper, void (*on_kept)(void *context), void *cont
 {
     int result = GO_ON;
 
+    if (!keeper->prepared)
+        slot_announce(&keeper->machine.slot);
     keeper->born = keeper->heard = now_ms();
     for (bool told = false; result == GO_ON; result = turn(keeper)) {
         if (keeper->kept && !told)

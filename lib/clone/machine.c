@@ -68,16 +68,27 @@ static int copy_disk(struct machine *machine, const struct golden *golden)
                                                     : 0;
 }
 
-static int confine(struct machine *machine, const struct vm_plan *plan, const cJSON *options)
+static int confine(struct machine *machine, const struct machine_order *order)
 {
+    const cJSON *manifest = order->golden->manifest;
+    int vcpus = json_int(manifest, "options.vcpus", 1);
     /* In file mode the first clone to write a zero page pays for the shared page and its copy. */
-    size_t most_mib = plan->memory_bytes / MIB * (plan->mode == MEMORY_FILE ? 2 : 1) +
-                      (plan->emulated ? EMULATED_OVERHEAD_MIB : OVERHEAD_MIB);
+    bool twice = memory_mode_named(json_string(order->request, "mem.mode", "")) == MEMORY_FILE;
+    double most_mib =
+        json_number(manifest, "options.memory", 0) * (twice ? 2 : 1) +
+        (json_is(manifest, "vmm.accel", "tcg") ? EMULATED_OVERHEAD_MIB : OVERHEAD_MIB);
     struct cgroup_limits limits = {
-        (size_t)json_number(options, "limit_memory", (double)most_mib) * MIB,
-        json_number(options, "limit_cpus", plan->vcpus + 0.5), THREADS + plan->vcpus};
+        (size_t)json_number(order->options, "limit_memory", most_mib) * MIB,
+        json_number(order->options, "limit_cpus", vcpus + 0.5), THREADS + vcpus};
 
+    machine->step = "clone";
     return cgroup_make(&machine->cgroup, machine->id, &limits);
+}
+
+static int await_slot(struct machine *machine, double deadline)
+{
+    machine->step = "net";
+    return slot_await(&machine->slot, deadline);
 }
 
 /* The way out is through the relay, the pool's NAT rules, or slirp4netns. */
@@ -111,7 +122,6 @@ static int start_vm(struct machine *machine, const struct machine_order *order, 
 
     machine->step = "clone";
     if (!program || (plan.hugepages && hugepages_check(plan.memory_bytes / HUGE_PAGE) < 0) ||
-        confine(machine, &plan, order->options) < 0 ||
         (proxy && relay_start(&machine->relay, &machine->slot, proxy) < 0) ||
         slot_adopt(&machine->slot) < 0 || vm_start(&machine->vm, &plan, deadline) < 0)
         return -1;
@@ -156,10 +166,10 @@ int machine_restore(struct machine *machine, const struct machine_order *order, 
     double deadline = deadline_in(START_SECONDS);
     AUTO_BUF struct buf state = {0};
 
-    /* Both servers are asked before either is awaited, so that they work at once. */
+    /* Both servers are asked before either is awaited, and work while the cgroup is made. */
     begin(machine);
     if (request_memory(machine, order) < 0 || request_slot(machine, order) < 0 ||
-        slot_await(&machine->slot, deadline) < 0)
+        confine(machine, order) < 0 || await_slot(machine, deadline) < 0)
         return -1;
     descriptor_time(order->request, "slot_ms", since);
     machine->step = "mem";
@@ -178,7 +188,6 @@ int machine_restore(struct machine *machine, const struct machine_order *order, 
         return -1;
     descriptor_time(order->request, "restore_ms", since);
     machine->standby = standby_of(order->golden->manifest);
-    slot_announce(&machine->slot);
     return connect_agent(machine, deadline);
 }
 
@@ -199,7 +208,8 @@ int machine_boot(struct machine *machine, const struct machine_order *order, dou
     bool baked = json_get(order->golden->manifest, "files"); /* its disk is then one in use */
 
     begin(machine);
-    if (request_slot(machine, order) < 0 || slot_await(&machine->slot, deadline) < 0)
+    if (request_slot(machine, order) < 0 || confine(machine, order) < 0 ||
+        await_slot(machine, deadline) < 0)
         return -1;
     descriptor_time(order->request, "slot_ms", since);
     if (make_memory(machine, order->golden->manifest) < 0 ||
@@ -208,7 +218,6 @@ int machine_boot(struct machine *machine, const struct machine_order *order, dou
         vm_boot(&machine->vm, silence, deadline) < 0)
         return -1;
     descriptor_time(order->request, "boot_ms", since);
-    slot_announce(&machine->slot);
     return connect_agent(machine, deadline);
 }
 

@@ -44,7 +44,7 @@ int slot_await(struct slot *slot, double deadline);
 /* Joins the slot's user namespace, if it has its own. There is no way back. */
 int slot_adopt(const struct slot *slot);
 
-/* Tells the pool, once, that the guest is running. */
+/* Tells the pool, once, that the clone is ready. */
 void slot_announce(const struct slot *slot);
 
 void slot_release(struct slot *slot);

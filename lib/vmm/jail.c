@@ -65,11 +65,15 @@ static int gather(struct jail *jail, const char *source, const char *path, bool 
     if (stat(source, &entry->status) < 0)
         return optional ? 0 : fail_errno("cannot find %s", source);
     entry->path = path;
+    entry->tree = -1;
+    jail->count++;
+    /* Root's VMM is a user who may not open the host's device nodes, so it gets its own. */
+    if (jail->root && S_ISCHR(entry->status.st_mode))
+        return 0;
     entry->tree = open_tree(AT_FDCWD, source, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE);
     if (entry->tree < 0 ||
         mount_setattr(entry->tree, "", AT_EMPTY_PATH | AT_RECURSIVE, &limits, sizeof limits) < 0)
         return fail_errno("cannot bind %s", source);
-    jail->count++;
     return 0;
 }
 
@@ -88,7 +92,7 @@ static int gather_all(struct jail *jail)
     const struct vm_plan *plan = jail->plan;
     bool own_faults = jail->launch->faults == FAULTS_OWN && access("/dev/userfaultfd", W_OK) == 0;
 
-    for (size_t i = 0; i < COUNT(own); i++) {
+    for (size_t i = 0; i < (plan->restore ? 1 : COUNT(own)); i++) {
         AUTO_FREE char *source = xformat("%s%s", plan->folder, strrchr(own[i], '/'));
         if (gather(jail, source, own[i], false) < 0)
             return -1;
@@ -106,8 +110,7 @@ static int gather_all(struct jail *jail)
     return gather_host(jail, jail->launch->data);
 }
 
-/* Root's VMM is a user who may not open the host's device nodes, so it gets nodes of its own. */
-static int place(const struct jail *jail, const struct entry *entry)
+static int place(struct entry *entry)
 {
     const char *path = entry->path + 1;
     AUTO_FREE char *folder =
@@ -116,12 +119,12 @@ static int place(const struct jail *jail, const struct entry *entry)
 
     if (make_folders(folder, 0755) < 0)
         return -1;
-    if (type == S_IFCHR && jail->root
+    if (entry->tree < 0
             ? mknod(path, S_IFCHR | 0666, entry->status.st_rdev) < 0
             : (type == S_IFDIR ? mkdir(path, 0755) : mknod(path, S_IFREG | 0444, 0)) < 0 ||
                   move_mount(entry->tree, "", AT_FDCWD, path, MOVE_MOUNT_F_EMPTY_PATH) < 0)
         return fail_errno("cannot put %s in the jail", entry->path);
-    close(entry->tree);
+    close_fd(&entry->tree);
     return 0;
 }
 
@@ -137,7 +140,7 @@ static int make_root(struct jail *jail)
         mount("proc", "proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, "subset=pid") < 0)
         return fail_errno("cannot make the jail's root");
     for (size_t i = 0; i < jail->count; i++)
-        if (place(jail, &jail->entries[i]) < 0)
+        if (place(&jail->entries[i]) < 0)
             return -1;
     if (syscall(SYS_pivot_root, ".", ".") < 0 || umount2(".", MNT_DETACH) < 0 || chdir("/") < 0)
         return fail_errno("cannot enter the jail");

@@ -21,13 +21,13 @@ cp "$build/tools/bare" /run/bare
 ip tuntap add tap0 mode tap
 
 fc-memserve --linger 1h about:blank | fc-netslot --linger 1h >request
-for round in $(seq "${FCVM_ROUNDS:-41}"); do
+for round in $(seq "${FCVM_ROUNDS:-151}"); do
 	progress "round $round"
 	eventually 10 sh -c 'fc-netslot stats | jq -e ".ready == 2 and .in_use == 0" >/dev/null'
 	chroot /run/bare /bare /firecracker >result || exit 1
 	jq -c '.arm = "bare"' result >>samples
 	spend fc-clone --ttl 100ms <request >result || exit 1
-	jq -sc '{arm: "fc-clone", ms: (.[1].ms - .[0].timing.ready_ms), timing: .[0].timing}' result >>samples
+	jq -sc '{arm: "fc-clone", ms: (.[1].output_ms - .[0].timing.ready_ms), whole_ms: .[1].ms, timing: .[0].timing}' result >>samples
 	settle
 done
 

@@ -5,7 +5,8 @@
 #
 # QEMU's emulated CPU has AMD's virtualization extensions, so an outer guest that loads kvm-amd has
 # a true /dev/kvm. It bakes a golden on Firecracker and runs the tests. Pictures and records
-# land in build/nested/kept.
+# land in build/nested/kept. Run it on an idle host: on a busy one, the inner guest's kernel now
+# and then hangs or crashes, for a reason that is not known.
 set -eu
 top=$(cd "$(dirname "$0")/../.." && pwd)
 build=${FCVM_BUILD:-$top/build}
