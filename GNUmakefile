@@ -3,23 +3,32 @@ B = build
 PREFIX = /usr/local
 CFLAGS = -O2 -g
 PKG_CONFIG = pkg-config
+COMMA = ,
 
-# Debian packages: to build, to run, and to test and lint.
-BUILD_PACKAGES = gcc make libc6-dev pkgconf libcjson-dev libnl-route-3-dev libnl-nf-3-dev \
-	libnftables-dev libcap-dev zlib1g-dev libjpeg-dev libpng-dev libwslay-dev libmd-dev libssl-dev \
-	libcurl4-openssl-dev libevent-dev dpkg-dev
-RUN_PACKAGES = qemu-system-x86 slirp4netns erofs-utils e2fsprogs cpio kmod lz4 xz-utils zstd
-CHECK_PACKAGES = perl jq python3 curl openssl iproute2 nftables util-linux procps nginx-light \
-	busybox xfsprogs imagemagick chromium-headless-shell python3-doc fonts-noto-cjk fonts-noto-core \
-	fonts-noto-color-emoji poppler-utils libjpeg-turbo-progs haproxy parallel openssh-server
+# Debian's name for what $(CC) builds for. It may not be installed yet.
+MACHINE := $(shell $(CC) -dumpmachine 2>/dev/null || uname -m)
+ARCH = $(if $(filter aarch64%,$(MACHINE)),arm64,amd64)
+
+# Packages, by the names that Debian and Ubuntu share: to build, to run, and to test and lint.
+LIBRARY_PACKAGES = libc6-dev libcjson-dev libnl-route-3-dev libnl-nf-3-dev libnftables-dev libcap-dev \
+	zlib1g-dev libjpeg-dev libpng-dev libwslay-dev libmd-dev libssl-dev libcurl4-openssl-dev libevent-dev
+BUILD_PACKAGES = gcc make pkgconf dpkg-dev $(LIBRARY_PACKAGES)
+RUN_PACKAGES = qemu-system-$(if $(filter arm64,$(ARCH)),arm,x86) slirp4netns erofs-utils e2fsprogs cpio \
+	kmod lz4 xz-utils zstd mmdebstrap debian-archive-keyring acl
+CHECK_PACKAGES = perl jq python3 curl openssl iproute2 nftables util-linux procps busybox xfsprogs \
+	imagemagick poppler-utils libjpeg-turbo-progs gpg gpg-agent fonts-noto-cjk fonts-noto-core \
+	fonts-noto-color-emoji
+# The tests that need one of these skip where apt does not have it.
+OPTIONAL_PACKAGES = chromium-headless-shell nginx-light python3-doc haproxy parallel openssh-server
 LINT_PACKAGES = clang clang-format clang-tidy libclang-rt-dev shellcheck mandoc
 
 FCVM_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -DFCVM_VERSION='"$(VERSION)"' -Ilib \
 	-isystem /usr/include/libnl3
 FCVM_CFLAGS = -Wall -Wextra -Werror -Wshadow -Wformat=2 -Wno-format-nonliteral \
 	-Wno-missing-field-initializers -Wmissing-prototypes -fstack-protector-strong -MMD -MP
-HARDEN = -D_FORTIFY_SOURCE=2
-SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+# Ubuntu's compiler defines _FORTIFY_SOURCE itself.
+HARDEN = -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
+SANITIZE = -U_FORTIFY_SOURCE -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 COMPILE = $(CC) $(FCVM_CPPFLAGS) $(CPPFLAGS) $(FCVM_CFLAGS) $(CFLAGS)
 
 # --as-needed links each of these only into the programs that call it: start-up is on the hot path.
@@ -34,13 +43,14 @@ LIB_SOURCES = $(wildcard lib/*/*.c)
 UNIT_TESTS = $(patsubst t/unit/%.c,$(B)/unit/%.t,$(wildcard t/unit/*.c))
 TEST_TOOLS = $(patsubst t/tools/%.c,$(B)/tools/%,$(wildcard t/tools/*.c))
 
-.PHONY: all install deb deps deps-check deps-lint golden sites clients demo test-programs check check-fast check-long \
-	check-nested fuzz fuzzer lint format clean
+.PHONY: all install deb deps deps-check deps-lint deps-build deps-cross deps-nested apparmor \
+	golden sites clients demo test-programs check check-fast check-long \
+	check-nested check-nested-amd64 check-nested-arm64 fuzz fuzzer lint format clean
 .SECONDARY:
 .SECONDEXPANSION:
 .DELETE_ON_ERROR:
 
-all: $(PROGRAMS:%=$(B)/bin/%) $(B)/bin/fc-image
+all: $(PROGRAMS:%=$(B)/bin/%) $(B)/bin/fc-image $(B)/bin/fcvm.apparmor
 
 $(B)/obj/%.o: %.c GNUmakefile
 	@mkdir -p $(@D)
@@ -68,6 +78,17 @@ $(PROGRAMS:%=$(B)/bin/%): $(B)/bin/%: $$(call objects_of,$$*) $(B)/libfcvm.a
 $(B)/bin/fc-image: cmd/fc-golden/fc-image.sh
 	install -D $< $@
 
+# $(call apparmor_profile,NAME,PROGRAMS)
+apparmor_profile = sed 's|@NAME@|$(1)|; s|@PROGRAMS@|$(2)|' cmd/fc-netslot/fcvm.apparmor
+
+$(B)/bin/fcvm.apparmor: cmd/fc-netslot/fcvm.apparmor
+	@mkdir -p $(@D)
+	$(call apparmor_profile,fcvm-build,$(abspath $(B))/{bin/fc-netslot$(COMMA)tools/unshare}) >$@
+
+# The tests make namespaces too, with a copy that the profile covers.
+$(B)/tools/unshare:
+	install -D "$$(command -v unshare)" $@
+
 $(B)/unit/%.t: $(B)/san/t/unit/%.o $(B)/san/libfcvm.a
 	@mkdir -p $(@D)
 	$(CC) $(LDFLAGS) $(SANITIZE) -o $@ $^ $(LIBS)
@@ -76,12 +97,14 @@ $(B)/tools/%: $(B)/obj/t/tools/%.o $(B)/libfcvm.a
 	@mkdir -p $(@D)
 	$(CC) $(LDFLAGS) -o $@ $^ $(LIBS)
 
-$(B)/lean/kernel: TINY_FLAGS = -DLEAN
-$(B)/tiny/kernel $(B)/lean/kernel: $(wildcard t/tiny/*) lib/agent/protocol.h
+# The tiny guest, for each VMM; the lean one checks only a few pages of its memory.
+TINY_KERNELS = $(foreach size,tiny lean,$(B)/$(size)/kernel $(B)/$(size)-qemu/kernel)
+$(TINY_KERNELS): $(B)/%/kernel: $(wildcard t/tiny/*) lib/agent/protocol.h
 	@mkdir -p $(@D)
-	$(CC) $(TINY_FLAGS) -Ilib -Wall -Wextra -Werror -O1 -ffreestanding -nostdlib -static -fno-pic -no-pie \
-		-mgeneral-regs-only -fno-stack-protector -fcf-protection=none \
-		-Wl,-Ttext-segment=0x100000,--build-id=none -o $@ $(filter %.c,$^)
+	$(CC) $(if $(filter lean%,$*),-DLEAN) -Ilib -Wall -Wextra -Werror -O1 -ffreestanding -nostdlib -static \
+		-fno-pic -no-pie -mgeneral-regs-only -fno-stack-protector -fcf-protection=none \
+		-Wl,-Ttext-segment=0x100000,--build-id=none -o $@ t/tiny/guest.c t/tiny/virtio.c \
+		$(if $(filter %-qemu,$*),-m32 t/tiny/qemu.c,t/tiny/firecracker.c)
 	truncate -s 4096 $(@D)/initrd $(@D)/root
 
 COMMANDS = $(filter-out fc-agent,$(PROGRAMS))
@@ -90,6 +113,7 @@ SHARE = $(DESTDIR)$(PREFIX)/share
 install: all
 	install -D -t $(DESTDIR)$(PREFIX)/bin $(COMMANDS:%=$(B)/bin/%)
 	install -D -t $(DESTDIR)$(PREFIX)/libexec/fcvm $(B)/bin/fc-agent $(B)/bin/fc-image
+	$(call apparmor_profile,fcvm,$(PREFIX)/bin/fc-netslot) >$(DESTDIR)$(PREFIX)/libexec/fcvm/fcvm.apparmor
 	$(foreach section,1 5 7,install -D -m 644 -t $(SHARE)/man/man$(section) man/*.$(section) &&) :
 	$(foreach command,$(COMMANDS),install -D -m 644 lib/cli/completion.bash \
 		$(SHARE)/bash-completion/completions/$(command) &&) :
@@ -100,24 +124,30 @@ install: all
 deb: all
 	rm -rf $(B)/deb
 	$(MAKE) -s install DESTDIR=$(B)/deb PREFIX=/usr
-	strip $(B)/deb/usr/bin/*
-	.ci/deb.sh $(B)/deb $(VERSION) $(RUN_PACKAGES)
+	$$($(CC) -print-prog-name=strip) $(B)/deb/usr/bin/*
+	.ci/deb.sh $(B)/deb $(VERSION) $(ARCH) $(RUN_PACKAGES)
 
-test-programs: all $(UNIT_TESTS) $(TEST_TOOLS)
-test-programs: $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)),$(B)/tiny/kernel $(B)/lean/kernel)
+test-programs: all $(UNIT_TESTS) $(TEST_TOOLS) $(B)/tools/unshare
+test-programs: $(if $(filter amd64,$(ARCH)),$(TINY_KERNELS))
 
 deps: PACKAGES = $(BUILD_PACKAGES) $(RUN_PACKAGES)
-deps-check: PACKAGES = $(BUILD_PACKAGES) $(RUN_PACKAGES) $(CHECK_PACKAGES)
+deps-check: PACKAGES = $(BUILD_PACKAGES) $(RUN_PACKAGES) $(CHECK_PACKAGES) --optional $(OPTIONAL_PACKAGES)
 deps-lint: PACKAGES = $(BUILD_PACKAGES) $(LINT_PACKAGES)
-deps deps-check deps-lint:
+deps-build: PACKAGES = $(BUILD_PACKAGES)
+deps-nested: PACKAGES = $(RUN_PACKAGES) qemu-system-arm qemu-user-static arch-test
+deps-cross: PACKAGES = dpkg-dev $(LIBRARY_PACKAGES:%=%:$(ARCH)) libasan8:$(ARCH) libubsan1:$(ARCH)
+deps deps-check deps-lint deps-build deps-cross deps-nested:
 	@.ci/install.sh $(PACKAGES)
+
+apparmor: $(B)/bin/fcvm.apparmor $(B)/tools/unshare
+	@.ci/apparmor.sh $^
 
 # Tests, benchmarks and the demo share one golden, apart from the user's own.
 IN_BUILD = PATH="$(abspath $(B))/bin:$$PATH" FCVM_HOME="$(abspath $(B))/home"
 export FCVM_BUILD = $(abspath $(B))
 JOBS := $(shell nproc)
 
-$(B)/home/baked: $(B)/bin/fc-agent $(B)/bin/fc-image $(B)/bin/fc-golden | all
+$(B)/home/baked: $(B)/bin/fc-agent $(B)/bin/fc-image $(B)/bin/fc-golden | all apparmor
 	$(IN_BUILD) fc-golden build
 	@touch $@
 
@@ -148,21 +178,32 @@ FAST_TESTS = $(UNIT_TESTS) $(wildcard t/[0-4]*.sh)
 PROVE = prove --exec '' --timer
 
 check-fast: deps-check
-	@$(MAKE) -s -j$(JOBS) test-programs
+	@$(MAKE) -s -j$(JOBS) test-programs apparmor
 	$(PROVE) -j$$(($(JOBS) + 1)) $(FAST_TESTS)
 
 check: check-fast
 	@$(MAKE) -s golden sites clients
 	$(PROVE) -j$$(($(JOBS) / 2 + 1)) t/5*.sh
 
-check-long: test-programs golden sites
-	@.ci/install.sh git mmdebstrap
+check-long: test-programs golden sites clients
+	@.ci/install.sh git
 	$(PROVE) t/long/*.sh
 	FCVM_TRIALS=200 $(PROVE) -v t/1050-crashes.sh
+	FCVM_TEST_VMM=qemu $(PROVE) t/1*.sh
 
-NESTED_TESTS = t/5000-pages.sh t/5010-freshness.sh t/5020-modes.sh t/nested/pause.sh
-check-nested: test-programs golden sites
-	t/nested/run.sh $(NESTED_TESTS)
+# $(call on,VMMS,TESTS): each test on each VMM, as t/nested/run.sh takes them.
+on = $(foreach vmm,$(1),$(addprefix $(vmm):,$(2)))
+CLONE_TESTS = t/5000-pages.sh t/5010-freshness.sh t/5020-modes.sh t/5060-leases.sh t/nested/pause.sh
+SYSTEM_TESTS = t/nested/systemd.sh t/nested/remedies.sh t/nested/firewalls.sh
+
+check-nested: check-nested-amd64 check-nested-arm64
+
+check-nested-amd64: deps-nested sites
+	t/nested/run.sh amd64 qemu:t/nested/interrupts.sh $(call on,qemu firecracker,$(CLONE_TESTS)) \
+		$(call on,qemu,$(SYSTEM_TESTS))
+
+check-nested-arm64: deps-nested sites
+	t/nested/run.sh arm64 qemu:t/nested/unit.sh $(call on,qemu firecracker,t/5000-pages.sh t/nested/pause.sh)
 
 FUZZ_TARGETS = agent http websocket cdp packets
 FUZZ_SECONDS = 300
@@ -204,4 +245,4 @@ $(B)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES))
 clean:
 	rm -rf $(B)
 
--include $(wildcard $(B)/*/*/*/*.d)
+-include $(wildcard $(B)/obj/*/*/*.d $(B)/san/*/*/*.d)

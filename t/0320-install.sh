@@ -33,7 +33,7 @@ manuals() {
 		has "$share/man/man1/${path##*/}.1" ".Sh EXIT STATUS"
 		has "$share/man/man1/${path##*/}.1" ".Sh EXAMPLES"
 	done
-	has "$scratch/root/usr/lib/systemd/system/fcvm-serve.service" "exec fc-clone serve"
+	has "$scratch/root/usr/lib/systemd/system/fcvm-serve.service" "ExecStart=fc-clone serve"
 }
 check "each program has help, a version and a manual" manuals
 

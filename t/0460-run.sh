@@ -18,7 +18,7 @@ echo '<p>a</p>' >page.html
 measures() {
 	run -o a --arms no-render -n 6 --seed 7 --revision abc page.html http://me:hunter2@a.test/
 	holds a/record.jsonl '(.[0] | .sites == ["page.html", "http://me@a.test/"] and .settings.seed == 7 and
-			.source == {revision: "abc", clean: false} and .golden.vmm == "firecracker" and .seal.problem == null)
+			.source == {revision: "abc", clean: false} and .golden.vmm == "'"$vmm_name"'" and .seal.problem == null)
 		and .[-1].seal == .[0].seal and (.[1:-1] | map(.warmup) == [true] + [range(6) | null] and
 			all((.stages | add) - .ms | fabs < 1) and all(.teardown_ms > 0 and .load >= 0) and
 			all(.cpu.ms > .cpu.servers_ms and .cpu.servers_ms > 0))'

@@ -20,9 +20,9 @@ refused() {
 
 manifest() {
 	fc-golden show >out
-	holds out ".[0] | .v == 1 and .vmm.name == \"firecracker\" and (.host.cpu | length > 0) and
+	holds out ".[0] | .v == 1 and .vmm.name == \"$vmm_name\" and (.host.cpu | length > 0) and
 		.files.memory.sha256 == \"$(sha256sum <"$(folder_of)/memory" | cut -c-64)\""
-	"${FCVM_FIRECRACKER:-firecracker}" --version | grep -F "v$(jq -r .vmm.version out)"
+	"$vmm_program" --version | grep -E "(v|version )$(jq -r .vmm.version out)( |$)"
 	fc-golden verify
 	is "$(fc-golden list | jq -c '[.name, .problem]')" '["default",null]'
 }
@@ -55,8 +55,8 @@ foreign() {
 	works alien
 }
 check "another CPU model is refused, and is stale" foreign '.host.cpu = "6502"' "another CPU model"
-check "another host kernel is refused, and is stale" foreign '.host.kernel = "2.6"' "another host kernel"
-check "another VMM version is refused, and is stale" foreign '.vmm.version = "0.1"' "firecracker 0.1"
+on_firecracker "another host kernel is refused, and is stale" foreign '.host.kernel = "2.6"' "another host kernel"
+check "another VMM version is refused, and is stale" foreign '.vmm.version = "0.1"' "$vmm_name 0.1"
 check "a newer format is refused" foreign '.v = 2' "a newer fcvm"
 
 rebuild() {
@@ -125,9 +125,36 @@ installed() {
 check "installed programs find each other" installed
 
 no_vmm() {
-	FCVM_FIRECRACKER=/nonexistent exits 3 fc-clone about:blank 2>err
-	has err "github.com/firecracker-microvm"
+	exits 3 env "$vmm_variable=/nonexistent" fc-clone about:blank 2>err
+	case $vmm_name in
+	firecracker) has err "github.com/firecracker-microvm" ;;
+	qemu) has err "apt-get install qemu-system-x86" ;;
+	esac
 }
 check "a missing VMM says how to get it" no_vmm
+
+# The real program, with another number in the place of its own.
+too_old() {
+	version=$(fc-golden show | jq -r .vmm.version)
+	old=$(echo "$version" | sed -E 's/^1\.[0-9]{2}/1.11/')
+	LC_ALL=C sed "s/$(echo "$version" | sed 's/\./\\./g')/$old/g" "$firecracker" | install /dev/stdin old-firecracker
+	export FCVM_FIRECRACKER="$scratch/old-firecracker"
+	refuses 3 "is firecracker $old, and fcvm needs 1.12.0 or later" bake_tiny
+	refuses 3 "is firecracker $old, and fcvm needs 1.12.0 or later" fc-clone about:blank
+	fc-golden doctor >out || :
+	has out "is firecracker $old, and fcvm needs 1.12.0 or later"
+}
+on_firecracker "a Firecracker that is too old is refused by name" too_old
+
+changed_image() {
+	cp -r "$tiny_image" image
+	bake_tiny own --image image
+	is "$(fc-golden build own --if-stale 2>&1)" ""
+	flip image/root 7
+	fc-golden build own --if-stale 2>err
+	has err "image/root has changed"
+	cmp image/root "$(folder_of own)/root"
+}
+check "a golden is stale once the files of its --image have changed" changed_image
 
 done_testing

@@ -13,6 +13,17 @@
 ) 2>/dev/null &
 slow=$!
 
+# So does this, with fifteen. The byte makes the guest deaf.
+(
+	export FCVM_HOME="$scratch/deaf"
+	bake_tiny
+	stop_servers fc-memserve
+	flip "$(folder_of)/memory" $((0x380000))
+	forge_manifest default ".vmm.bake_s = 1 | .files.memory.sha256 = \"$(sha256sum <"$(folder_of)/memory" | cut -c-64)\""
+	timeout 120 fc-clone about:blank >deaf.out
+) 2>/dev/null &
+deaf=$!
+
 lines() {
 	blanks 5 | jq -c '.mine = 12345' | fc-clone | claim >out
 	holds out '(map(.seq) | sort) == [1, 2, 3, 4, 5] and (map(.clone.id) | unique | length) == 5'
@@ -135,5 +146,9 @@ unclaimed() {
 	holds slow.out 'sort_by(.seq) | map(.error != null) == [true, false]'
 }
 check "an unclaimed clone ends, so a buffering filter cannot deadlock" unclaimed
+
+wait $deaf
+check "a guest that does not answer is given up, in a time that suits its golden" \
+	holds deaf.out '.[0].error | .code == "timeout" and (.message | test("guest did not answer"))'
 
 done_testing

@@ -1,5 +1,5 @@
 #!/bin/sh
-# The memory modes on real Firecracker. The tiny guest checks every page itself.
+# The memory modes on a real VMM. The tiny guest checks every page itself.
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
 # shellcheck source=t/tools/tiny.sh
@@ -152,7 +152,7 @@ for text, fds in (b"junk", []), (b"[]", [0]):
 	holds served '.[2].faults >= 1536 and .[3].faults < .[2].faults and .[3].replayed > 0'
 	[ ! -e uffd.sock ]
 }
-check "listen serves a Firecracker that someone else started, and survives bad handshakes" foreign_firecracker
+on_firecracker "listen serves a Firecracker that someone else started, and survives bad handshakes" foreign_firecracker
 
 pool=/sys/kernel/mm/hugepages/hugepages-2048kB
 small_pool() {
@@ -171,7 +171,7 @@ huge_pages() {
 	has err "use --mode copy"
 }
 if [ "$(cat $pool/free_hugepages 2>/dev/null || echo 0)" -ge 64 ]; then
-	check "2 MiB pages work in copy mode, the only one that Firecracker allows" huge_pages
+	on_firecracker "2 MiB pages work in copy mode, the only one that Firecracker allows" huge_pages
 else
 	skip "2 MiB pages" "vm.nr_hugepages is below 64"
 fi

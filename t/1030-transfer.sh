@@ -6,6 +6,7 @@
 . "$top/t/tools/tiny.sh"
 
 [ -w /dev/userfaultfd ] || skip_all "/dev/userfaultfd cannot be opened"
+need nginx
 
 fc-golden export default www || bail_out "cannot export"
 cat >nginx.conf <<EOF

@@ -49,14 +49,27 @@ escapes() {
 }
 check "a guest's console cannot drive a terminal" escapes
 
+# Each line of the guest's is whole, though Firecracker logs every request while the guest writes.
+logs_apart() {
+	keep_clone
+	fc-clone exec "$id" -- escape
+	fc-golden fork "$id" forked
+	fc-clone exec "$id" -- escape
+	fc-clone logs "$id" >log
+	is "$(grep -v '^\[firecracker\] ' log | uniq -c | xargs)" "2 ?]0;title??[2Jplain"
+	grep '^\[firecracker\] .*API server started' log
+	fc-clone rm "$id"
+}
+on_firecracker "the VMM's log is kept apart from the guest's console" logs_apart
+
 odd_places() {
 	mkdir rootish
-	cp "$(command -v "${FCVM_FIRECRACKER:-firecracker}")" rootish/firecracker
-	FCVM_FIRECRACKER=rootish/firecracker fc-clone about:blank | claim
+	cp "$vmm_program" rootish/vmm
+	env "$vmm_variable=rootish/vmm" fc-clone about:blank | claim
 	cp -r "$build/bin" rootish
-	unshare --mount sh -c 'mount --bind rootish /root && FCVM_FIRECRACKER=/root/firecracker /root/bin/fc-clone about:blank' | claim
+	unshare --mount sh -c "mount --bind rootish /root && $vmm_variable=/root/vmm /root/bin/fc-clone about:blank" | claim
 }
-check "the VMM may be under /root, or named by a relative path" odd_places
+on_firecracker "the VMM may be under /root, or named by a relative path" odd_places
 
 # network_dies PROGRAM NETSLOT-OPTION...
 network_dies() {
@@ -85,7 +98,7 @@ limits() {
 	is "$(cat "$group/pids.max")" 97
 	grep -x "$vmm" "$group/cgroup.procs"
 	is "$(find /sys/fs/cgroup \( -path "*-$id/memory.max" -o -path "*-$id/memory.limit_in_bytes" \) -exec cat {} +)" \
-		$(((2 * 32 + 128) << 20))
+		$(((2 * 32 + $([ "$accel" = tcg ] && echo 1024 || echo 128)) << 20))
 	fc-clone exec "$id" -- spin
 	throttled=$(find /sys/fs/cgroup -path "*/fcvm-clone-$id/cpu.stat" -exec grep -l nr_throttled {} +)
 	eventually 10 grep -q '^nr_throttled [1-9]' "$throttled"
@@ -101,8 +114,8 @@ else
 fi
 
 ordinary_user() {
-	cp -r "$build/tiny" "$scratch/user/tiny"
-	as_user fc-golden build --image "$scratch/user/tiny" --browser none --vmm firecracker --memory 32
+	cp -r "$tiny_image" "$scratch/user/tiny"
+	as_user fc-golden build --image "$scratch/user/tiny" --browser none --vmm "$vmm_name" --accel "$accel" --memory 32
 	as_user sh -c 'fc-clone about:blank | claim'
 	as_user fc-memserve --mode minor about:blank 2>err && die "it needs /dev/userfaultfd"
 	has err "setfacl"

@@ -13,9 +13,9 @@ requests=4
 victims() {
 	for pid in $(our_processes); do
 		case $(cat "/proc/$pid/comm" 2>/dev/null) in
-		fc-* | claim | slirp4netns | firecracker)
+		fc-* | claim | slirp4netns)
 			echo "$pid"
-			pgrep -P "$pid" -x firecracker || :
+			pgrep -P "$pid" '^(firecracker|qemu-system)' || :
 			;;
 		esac
 	done
@@ -23,18 +23,24 @@ victims() {
 
 # pipeline MEMORY-MODE NETWORK-MODE
 pipeline() {
-	blanks $requests | fc-golden use default | fc-memserve --mode "$1" --linger 2 |
+	{ blanks $((requests - 1)) && eventually 60 test -e "$scratch/struck" && blanks 1; } | fc-golden use default | fc-memserve --mode "$1" --linger 2 |
 		fc-netslot --mode "$2" --linger 2 | fc-clone -j 2 | claim >out
 }
 
-# trial DELAY PICK MEMORY-MODE NETWORK-MODE
+# strike PICK: fails if the victim had just ended by itself.
+strike() {
+	victim=$(victims | awk -v pick="$1" '{ all[NR] = $0 } END { if (NR) print all[pick % NR + 1] }')
+	name=$(cat "/proc/${victim:-none}/comm") && ! ended "$victim" && kill -KILL "$victim" && echo "$name" >>killed
+} 2>/dev/null
+
+# trial DELAY PICK MEMORY-MODE NETWORK-MODE. The last request is held back until something was hit.
 trial() {
+	rm -f struck
 	pipeline "$3" "$4" 2>/dev/null &
 	running=$!
 	sleep "$1"
-	victim=$(victims | awk -v pick="$2" '{ all[NR] = $0 } END { if (NR) print all[pick % NR + 1] }')
-	cat "/proc/$victim/comm" >>killed 2>/dev/null || :
-	[ -z "$victim" ] || kill -KILL "$victim" 2>/dev/null || :
+	eventually 10 strike "$2"
+	touch struck
 	eventually 60 ended $running
 	if wait $running; then
 		holds out "length == $requests and all(.error == null and .usage != null)"
@@ -54,11 +60,12 @@ trials() {
 		echo "trial: $delay $pick $memory $network"
 		trial "$delay" "$pick" "$memory" "$network" </dev/null
 	done <plan
+	is "$(wc -l <killed)" "$(wc -l <plan)"
 }
 modes="file"
 [ ! -w /dev/userfaultfd ] || modes="file minor copy"
 : >outcomes
-check "SIGKILL: no hang, and success only when no request was lost" trials
+check "SIGKILL: each trial hits a process; no hang, and success only when no request was lost" trials
 echo "# $(wc -l <outcomes) of $(wc -l <plan) pipelines failed; killed: $(sort killed | uniq -c | xargs)"
 
 interrupt() {

@@ -4,15 +4,17 @@
 # Each script runs in network and mount namespaces of its own, with no uplink, in a scratch folder
 # that holds its $FCVM_HOME. A check is a function, run in a subshell under `set -e`.
 
-if [ -z "${FCVM_TEST_INSIDE-}" ]; then
-	[ "$(id -u)" = 0 ] || as_user=--map-root-user
-	FCVM_TEST_INSIDE=1 exec unshare --net --mount ${as_user:+"$as_user"} sh "$0" "$@"
-fi
-unset FCVM_TEST_INSIDE
-
 top=$(cd "$(dirname "$0")/.." && pwd)
 [ -d "$top/lib" ] || top=$(dirname "$top")
 build=${FCVM_BUILD:-$top/build}
+
+if [ -z "${FCVM_TEST_INSIDE-}" ]; then
+	[ "$(id -u)" = 0 ] || as_user=--map-root-user
+	# Where AppArmor restricts user namespaces, the copy in the build has a profile.
+	PATH=$build/tools:$PATH FCVM_TEST_INSIDE=1 exec unshare --net --mount ${as_user:+"$as_user"} sh "$0" "$@"
+fi
+unset FCVM_TEST_INSIDE
+
 scratch=$(mktemp -d "${TMPDIR:-/tmp}/fcvm-test.XXXXXX")
 export PATH="$build/bin:$build/tools:$PATH:/usr/sbin:/sbin" FCVM_HOME="$scratch/home"
 export LC_ALL=C.UTF-8
@@ -20,7 +22,7 @@ unset http_proxy https_proxy all_proxy HTTP_PROXY HTTPS_PROXY ALL_PROXY
 test_count=0
 test_failures=0
 cd "$scratch" || exit 1
-ip link set lo up
+[ "$(id -u)" != 0 ] || ip link set lo up
 
 # Prints the ids of the processes that this script started: its $FCVM_HOME marks them.
 our_processes() {
@@ -80,6 +82,13 @@ skip() {
 skip_all() {
 	echo "1..0 # SKIP $1"
 	exit 0
+}
+
+# need PROGRAM...: skips the whole script if one is missing.
+need() {
+	for program; do
+		command -v "$program" >/dev/null || skip_all "$program is not installed"
+	done
 }
 
 bail_out() {

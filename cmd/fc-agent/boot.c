@@ -5,6 +5,7 @@
 #include "net/guest.h"
 #include "net/link.h"
 
+#include <sys/ioctl.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -39,12 +40,18 @@ static int load_modules(void)
     return remove_tree(AT_FDCWD, "/modules");
 }
 
-/* Writes go to the second disk if there is one, and otherwise to memory. */
+static bool is_writable(const char *disk)
+{
+    AUTO_CLOSE int fd = open(disk, O_RDONLY | O_CLOEXEC);
+    int read_only = 1;
+
+    return ioctl(fd, BLKROGET, &read_only) == 0 && !read_only;
+}
+
+/* Writes go to the writable disk if there is one, and otherwise to memory. */
 static int mount_root(void)
 {
-    static const struct mount lower[] = {
-        {"dev", "/dev", "devtmpfs", MS_NOSUID}, {"/dev/vda", "/lower", "erofs", MS_RDONLY}, {0}};
-    static const struct mount disk[] = {{"/dev/vdb", "/upper", "ext4", MS_NOATIME}, {0}};
+    static const struct mount devices[] = {{"dev", "/dev", "devtmpfs", MS_NOSUID}, {0}};
     static const struct mount memory[] = {{"upper", "/upper", "tmpfs", 0, "mode=755"}, {0}};
     static const struct mount root[] = {
         {"root", "/new", "overlay", MS_NOATIME,
@@ -52,6 +59,13 @@ static int mount_root(void)
         {"/dev", "/new/dev", NULL, MS_MOVE},
         {0}};
 
+    if (mount_all(devices) < 0)
+        return -1;
+    bool reversed = is_writable("/dev/vda"); /* QEMU's arm64 machine numbers disks from the last */
+    const struct mount lower[] = {
+        {reversed ? "/dev/vdb" : "/dev/vda", "/lower", "erofs", MS_RDONLY}, {0}};
+    const struct mount disk[] = {{reversed ? "/dev/vda" : "/dev/vdb", "/upper", "ext4", MS_NOATIME},
+                                 {0}};
     if (mount_all(lower) < 0 || mount_all(access("/dev/vdb", F_OK) == 0 ? disk : memory) < 0)
         return -1;
     if (mkdir("/upper/files", 0755) < 0 || mkdir("/upper/work", 0755) < 0)

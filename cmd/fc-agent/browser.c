@@ -37,9 +37,9 @@ static int deny_fork_detection(void)
 static int become_browser(void *unused)
 {
     (void)unused;
-    if (mkdir(HOME, 0700) < 0 || chown(HOME, BROWSER_UID, BROWSER_UID) < 0 || chdir(HOME) < 0 ||
-        deny_fork_detection() < 0 || setgroups(0, NULL) < 0 || setgid(BROWSER_UID) < 0 ||
-        setuid(BROWSER_UID) < 0)
+    mkdir(HOME, 0700); /* it is there already if a CA was added */
+    if (chown(HOME, BROWSER_UID, BROWSER_UID) < 0 || chdir(HOME) < 0 || deny_fork_detection() < 0 ||
+        setgroups(0, NULL) < 0 || setgid(BROWSER_UID) < 0 || setuid(BROWSER_UID) < 0)
         return fail_errno("cannot become the browser's user");
     setenv("HOME", HOME, true);
     setenv("VK_ICD_FILENAMES", "/usr/lib/chromium/vk_swiftshader_icd.json", true);

@@ -18,18 +18,25 @@ static const struct option_spec options[] = {
     {STOCK_PREPARE_FLAG, 0, OPTION_FLAG, NULL, NULL},
     {0}};
 
+/* The most that one clone has, with its keeper, its network and its fc-cdp-shot, besides vCPUs. */
+enum { TASKS_FOR_A_CLONE = 16 };
+
 /* An emulated guest keeps all its vCPUs busy. A clone is reckoned to dirty half its memory. */
 size_t default_jobs(const char *name, int sharing)
 {
     AUTO_GOLDEN struct golden golden = {0};
-    long cores = cpu_count();
+    struct cgroup_room room = own_cgroup_room();
+    long cores = (long)MIN(cpu_count(), room.cpus + 0.5);
+    double free_bytes = (double)file_number("/proc/meminfo", "MemAvailable:", 0) * KIB;
 
     golden_open(&golden, name);
+    int vcpus = MAX(json_int(golden.manifest, "options.vcpus", 1), 1);
     if (json_is(golden.manifest, "vmm.accel", "tcg"))
-        cores /= MAX(json_int(golden.manifest, "options.vcpus", 1), 1);
-    long room = file_number("/proc/meminfo", "MemAvailable:", 0) / 1024 /
-                MAX(json_int(golden.manifest, "options.memory", 1024) / 2, 1);
-    return (size_t)MAX(MIN(MAX(cores, 1) * sharing, room), 1);
+        cores /= vcpus;
+    double fit = MIN(free_bytes, room.memory_bytes) / MIB /
+                 MAX(json_number(golden.manifest, "options.memory", 1024) / 2, 1);
+    fit = MIN(fit, room.tasks / (TASKS_FOR_A_CLONE + vcpus));
+    return (size_t)MAX(MIN((double)(MAX(cores, 1) * sharing), fit), 1);
 }
 
 static int run(const cJSON *given, const struct names *operands)
@@ -40,6 +47,7 @@ static int run(const cJSON *given, const struct names *operands)
         return prepared_wait();
     if (json_true(given, "fill") && !prepared_are_wanted(given))
         return fail("usage", "--fill needs --prepared or --linger");
+    own_cgroup_divide();
     size_t jobs = json_get(given, "jobs") ? (size_t)json_int(given, "jobs", 1)
                                           : default_jobs(GOLDEN_DEFAULT, 1);
 

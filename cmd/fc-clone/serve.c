@@ -178,6 +178,7 @@ static int run(const cJSON *given, const struct names *operands)
         .keep_warm = keep_warm,
         .changes = watch_goldens()};
 
+    own_cgroup_divide();
     raise_file_limit();
     close(stop_signals()); /* from its first line on, a signal drains it */
     server.listener = open_listener(json_string(given, "listen", LISTEN));

@@ -1,13 +1,34 @@
 #include "commands.h"
 
+#include "bake/apt.h"
 #include "bake/bake.h"
 #include "golden/shelf.h"
+
+#include <sys/stat.h>
+
+enum { DAY_SECONDS = 86400, UNCHECKED_DAYS = 7 };
 
 static const struct option_spec options[] = {
     {"if-stale", 0, OPTION_FLAG, NULL,
      "only if the host, the VMM or Debian's Chromium has changed"},
     {"reset", 0, OPTION_FLAG, NULL, "forget the options that the golden was last built with"},
     {0}};
+
+/* A network that is down for a night is not worth a mail from cron. A browser left to age is. */
+static void warn_if_long_unchecked(const struct golden *golden, const cJSON *settings)
+{
+    struct stat built;
+
+    if (!json_string(golden->manifest, "browser.version", NULL) ||
+        fstatat(golden->dir, GOLDEN_MANIFEST, &built, 0) < 0)
+        return;
+    time_t checked = built.st_mtime;
+    AUTO_FREE char *problem = apt_update_problem(settings, &checked);
+    long days = (long)(time(NULL) - checked) / DAY_SECONDS;
+    if (problem && days >= UNCHECKED_DAYS)
+        cli_warn("unable to check for updates to \"%s\" for %ld days: %s", golden->name, days,
+                 problem);
+}
 
 /* Sets *wanted, and returns the settings. Even a damaged golden's options are worth reusing. */
 static cJSON *plan(const char *name, const cJSON *given, int *wanted)
@@ -28,6 +49,8 @@ static cJSON *plan(const char *name, const cJSON *given, int *wanted)
                 reason, error_message(), name);
         else if (*wanted > 0)
             cli_warn("rebuilding \"%s\": %.*s", name, reason, error_message());
+        else if (*wanted == 0)
+            warn_if_long_unchecked(&old, settings);
     } else if (settings && forked) {
         cli_warn("\"%s\" is a fork, and the new one will have none of its state", name);
     }
@@ -52,6 +75,8 @@ static int run(const cJSON *given, const struct names *operands)
                  json_string(golden.manifest, "vmm.name", ""),
                  emulated ? "software emulation, which is slow" : "KVM",
                  strchr(why, ':') ? " of:\n" : " ", why);
+        if (!json_get(settings, "image"))
+            warn_of_old_lists(settings);
     }
     golden_close(&golden);
     golden_collect();
@@ -64,7 +89,7 @@ const struct command command_build = {"build",
                                       "  fc-golden build\n  fc-golden build news --vcpus 4 "
                                       "--memory 2G --package fonts-thai-tlwg-ttf\n"
                                       "  fc-golden build --if-stale\n",
-                                      {bake_options, options},
+                                      {bake_options, image_options, options},
                                       0,
                                       1,
                                       run};

@@ -1,13 +1,15 @@
 /* Each check tries the thing itself, and its failure's message is the remedy. */
 #include "commands.h"
 
+#include "bake/apt.h"
 #include "bake/bake.h"
-#include "bake/image.h"
+#include "base/arch.h"
 #include "base/home.h"
 #include "base/text.h"
 #include "base/wait.h"
 #include "golden/shelf.h"
 #include "mem/hugepages.h"
+#include "net/firewall.h"
 #include "net/slot.h"
 #include "net/veth.h"
 #include "vmm/vm.h"
@@ -31,12 +33,6 @@ static bool note(const char *check, int result, const char *good)
     return result == 0;
 }
 
-static int check_tools(void)
-{
-    AUTO_FREE char *missing = image_missing_tools();
-    return *missing ? fail("unsupported", "as root, run: apt-get install %s", missing) : 0;
-}
-
 static int check_slot(void)
 {
     AUTO_JSON cJSON *asked = json_make("{'pool':0,'linger':0}");
@@ -52,8 +48,9 @@ static int check_slot(void)
 static int check_kvm(const struct vmm *vmm, const struct golden *golden)
 {
     AUTO_FREE char *program = vmm_find(vmm);
+    AUTO_FREE char *version = program ? vmm_version(vmm, program) : NULL;
 
-    if (!program || vmm_check_kvm() < 0)
+    if (!version || vmm_check_kvm() < 0)
         return -1;
     if (!golden->manifest)
         return fail("unsupported",
@@ -82,16 +79,26 @@ static bool check_vmms(const struct golden *golden)
     return any;
 }
 
+/* That a group can be made does not show that a process may be started in it. */
 static int check_cgroups(void)
 {
+    own_cgroup_divide();
     AUTO_FREE char *missing = cgroup_missing();
+    AUTO_FREE char *id = random_hex(6);
+    struct cgroup group = {0};
+    struct child child;
 
-    if (!*missing)
-        return 0;
-    return fail("unsupported",
-                "no cgroup is delegated for %s; run under systemd-run --user --scope, "
-                "or name a delegated one in $FCVM_CGROUP",
-                missing);
+    if (*missing)
+        return fail("unsupported",
+                    "no cgroup is delegated for %s; give the service Delegate=yes, or put this "
+                    "before the command: systemd-run %s--scope -p Delegate=yes",
+                    missing, geteuid() ? "--user " : "");
+    bool failed =
+        cgroup_make(&group, id, &(struct cgroup_limits){64 * MIB, 1, 8}) < 0 ||
+        child_start(&child, &(struct child_plan){.cgroup = cgroup_descriptor(&group)}) < 0 ||
+        child_wait(&child, deadline_in(60)) < 0;
+    cgroup_remove(&group);
+    return failed ? -1 : 0;
 }
 
 static int check_reflinks(void)
@@ -115,7 +122,7 @@ static void check_goldens(struct golden *bootable)
         AUTO_GOLDEN struct golden golden = {0};
         int result = golden_open(&golden, names.name[i]) < 0 ? -1 : golden_check(&golden);
         if (note(check, result, "ready to be cloned") && !bootable->manifest &&
-            json_get(golden.manifest, "image"))
+            (json_get(golden.manifest, "image") || json_get(golden.manifest, "browser.argv")))
             golden_open(bootable, names.name[i]);
     }
 }
@@ -142,9 +149,11 @@ static int run(const cJSON *given, const struct names *operands)
 
     (void)operands;
     findings = cJSON_CreateArray();
-    bool able = note("image tools", check_tools(), "building goldens");
+    bool able = note("page size", arch_check_page_size(sysconf(_SC_PAGESIZE)), "anything at all");
+    bool makes_images = note("image tools", apt_check_tools(), "building goldens");
     able &= note("user network", check_slot(), "fc-netslot --mode user, the default");
     check_goldens(&bootable);
+    able &= makes_images || bootable.manifest;
     cli_progress("trying KVM");
     able &= check_vmms(&bootable);
     cli_progress("");
@@ -152,7 +161,7 @@ static int run(const cJSON *given, const struct names *operands)
          "fc-memserve --mode minor and copy, and lazy imports");
     note("huge pages", hugepages_check(1024), "fc-golden build --hugepages, at the default size");
     if (note("veth network", veth_check(), "fc-netslot --mode veth, for throughput"))
-        note("firewall", veth_check_firewall(), "lets veth slots' traffic through");
+        note("firewall", firewall_check(), "lets veth slots' traffic through");
     note("cgroups", check_cgroups(), "limits on each clone's memory, CPU and processes");
     note("reflinks", check_reflinks(), "disks (--disk) that cost nothing to clone");
     if (print(json_true(given, "json")) < 0)

@@ -1,16 +1,24 @@
 #!/bin/sh
-# Makes the guest image for fc-golden from Debian's packages, through the host's apt sources.
+# Makes the guest image for fc-golden from Debian's packages.
 #
-#   fc-image resolve CACHE PACKAGE...   update the lists; print "NAME VERSION" for each package
-#   fc-image build CACHE OUT PACKAGE... write OUT/kernel, OUT/root and OUT/modules
-#   fc-image initrd MODULES AGENT OUT   write the initramfs
+#   fc-image [OPTION...] resolve CACHE PACKAGE...    update the lists; print "NAME VERSION" lines
+#   fc-image [OPTION...] build CACHE OUT PACKAGE...  write OUT/kernel, OUT/root and OUT/modules
+#   fc-image initrd MODULES AGENT OUT                write the initramfs
 #
-# apt works on private lists and an empty package database, and packages are unpacked without
-# running their scripts. So nothing here needs root, or runs code from a package on the host.
+#   -s SUITE    Debian's release
+#   -m URL      its archive; given again, the archive of its security updates
+#   -a ARCH     Debian's name for the guest's architecture, if that is not the host's
+#
+# apt works on private sources, lists and an empty package database, and packages are unpacked
+# without running their scripts. So nothing here needs root, or runs code from a package on the host.
+#
+# resolve touches CACHE/checked if it reached all of Debian's sources, and otherwise leaves the
+# reason in CACHE/problem.
 set -eu
 export LC_ALL=C PATH="$PATH:/usr/sbin:/sbin"
 umask 022
 
+keyring=/usr/share/keyrings/debian-archive-keyring.gpg
 modules='virtio_mmio virtio_blk virtio_net virtio_console vmw_vsock_virtio_transport
 	erofs overlay ext4'
 
@@ -20,37 +28,133 @@ die() {
 }
 
 apt_get() {
-	apt-get -q -y --no-install-recommends -o Dir::State::lists="$cache/lists" \
+	verb=$1
+	shift
+	apt-get -c "$cache/apt.conf" -o Dir::State::lists="$cache/lists" \
 		-o Dir::State::status="$cache/status" -o Dir::State::extended_states="$cache/states" \
-		-o Dir::Cache="$cache" -o Dir::Cache::pkgcache=pkgcache.bin -o Debug::NoLocking=1 \
-		-o Dir::Cache::srcpkgcache=srcpkgcache.bin -o Acquire::GzipIndexes=false \
-		-o APT::Sandbox::User="$(id -un 2>/dev/null || echo root)" -o Acquire::Languages=none \
-		-o Acquire::IndexTargets::deb::DEP-11::DefaultEnabled=false \
-		-o Acquire::IndexTargets::deb::Contents-deb::DefaultEnabled=false \
-		-c "$cache/apt.conf" "$@"
+		-o Dir::Cache="$cache" -o Dir::Etc::sourcelist="$cache/sources.list" \
+		-o Dir::Etc::sourceparts="$cache/sources" "$verb" "$@"
+}
+
+# The host's settings hold, as its proxy must, except for these.
+write_settings() {
+	cat <<-EOF
+		#clear APT::Update;
+		#clear APT::Architectures;
+		APT::Architecture "$arch";
+		APT::Architectures { "$arch"; };
+		APT::Install-Recommends false;
+		APT::Install-Suggests false;
+		APT::Get::Assume-Yes true;
+		APT::Get::AllowUnauthenticated false;
+		APT::Sandbox::User "$(id -un 2>/dev/null || echo root)";
+		Acquire::AllowInsecureRepositories false;
+		Acquire::AllowDowngradeToInsecureRepositories false;
+		Acquire::AllowWeakRepositories false;
+		Acquire::AllowReleaseInfoChange true;
+		Acquire::GzipIndexes false;
+		Acquire::IndexTargets::deb::DEP-11::DefaultEnabled false;
+		Acquire::IndexTargets::deb::Contents-deb::DefaultEnabled false;
+		Acquire::IndexTargets::deb::CNF::DefaultEnabled false;
+		#clear Acquire::Languages;
+		Acquire::Languages "none";
+		Dir::Cache::pkgcache "pkgcache.bin";
+		Dir::Cache::srcpkgcache "srcpkgcache.bin";
+		Debug::NoLocking true;
+		quiet 1;
+	EOF
+	# The host's pins are about the host's release.
+	[ -z "$suite" ] || printf '%s\n' '#clear APT::Default-Release;' \
+		'Dir::Etc::preferences "/dev/null";' 'Dir::Etc::preferencesparts "/dev/null";'
+}
+
+# Copies, without the options that would let a source go unsigned.
+copy_host_sources() {
+	list='' parts=''
+	eval "$(apt-config shell list Dir::Etc::sourcelist/f parts Dir::Etc::sourceparts/d)"
+	for file in "$list" "$parts"*.list "$parts"*.sources; do
+		copy=$cache/sources/${file##*/}
+		[ "$file" != "$list" ] || copy=$cache/sources.list
+		[ ! -f "$file" ] || [ ! -r "$file" ] ||
+			sed -E 's/((trusted|allow-insecure|allow-weak|allow-downgrade-to-insecure)(=|:\s*))[^] ]+/\1no/Ig
+				s/trusted=no//Ig; /^trusted:/Id' "$file" >"$copy"
+	done
+}
+
+# mmdebstrap knows where Debian's archives are. It is asked about "stable" because it leaves out the
+# security updates of a code name that is newer than itself.
+find_archives() {
+	command -v mmdebstrap >/dev/null || die "Debian's archives are found with mmdebstrap; as root, run: apt-get install mmdebstrap"
+	empty=$(mktemp -d)
+	mmdebstrap --quiet --mode=chrootless --variant=extract --skip=update,check/chrootless \
+		--keyring=$keyring stable "$empty" </dev/null >/dev/null
+	mirror=${mirror:-$(sed -n 's/.* \([^ ]*\) stable main$/\1/p' "$empty/etc/apt/sources.list")}
+	security=$(sed -n 's/.* \([^ ]*\) stable-security main$/\1/p' "$empty/etc/apt/sources.list")
+	rm -rf "$empty"
+}
+
+write_debian_sources() {
+	[ -r $keyring ] || die "Debian's keyring is missing; as root, run: apt-get install debian-archive-keyring"
+	[ -n "$security" ] || find_archives
+	{
+		echo "deb [signed-by=$keyring] $mirror $suite main"
+		case $suite in
+		sid | unstable) ;;
+		*) echo "deb [signed-by=$keyring] $security $suite-security main" ;;
+		esac
+	} >"$cache/sources.list"
+}
+
+# An empty $suite stands for the host's own sources.
+choose_suite() {
+	# shellcheck disable=SC1091
+	own=$(. /etc/os-release && [ "${ID-}" = debian ] && echo "${VERSION_CODENAME:-sid}") || own=
+	[ -n "$suite" ] || { [ -n "$own" ] && [ -z "$mirror" ]; } || suite=${own:-stable}
 }
 
 open_cache() {
 	cache=$1
-	mkdir -p "$cache/lists/partial" "$cache/archives/partial"
+	arch=${arch:-$(dpkg --print-architecture)}
+	rm -rf "$cache/sources"
+	mkdir -p "$cache/lists/partial" "$cache/archives/partial" "$cache/sources"
 	[ -e "$cache/status" ] || : >"$cache/status"
-	# The host's hooks are for the host's own database.
-	printf '#clear %s;\n' APT::Update::Pre-Invoke APT::Update::Post-Invoke \
-		APT::Update::Post-Invoke-Success >"$cache/apt.conf"
+	: >"$cache/sources.list"
+	choose_suite
+	write_settings >"$cache/apt.conf"
+	if [ -n "$suite" ]; then write_debian_sources; else copy_host_sources; fi
 }
 
 # The kernel's package is named outright: its metapackage would bring initramfs-tools and udev.
 kernel_package() {
-	apt_get -s install "linux-image-cloud-$(dpkg --print-architecture)" |
+	apt_get install -s "linux-image-cloud-$arch" 2>/dev/null |
 		awk '$1 == "Inst" && $2 ~ /^linux-image-[0-9]/ { print $2, substr($3, 2); exit }' | grep . ||
-		die "apt has no Debian cloud kernel; fcvm needs Debian's sources, and to reach them once"
+		die "apt has no Debian kernel${suite:+ in \"$suite\"}; check the sources, or give --suite or --mirror" \
+			"$(echo && grep '^[EW]: ' "$cache/update.log")"
+}
+
+# One dead source, or no network, should not stop a build that the lists at hand allow. Of the host's
+# sources, only Debian's own matter.
+update() {
+	apt_get update -o Acquire::Retries=0 >"$cache/update.log" 2>&1 || :
+	if [ -n "$suite" ]; then
+		awk '{ sub("/$", "", $3); print $3 "/dists/" $4 "/"; print $3 " " $4 " " }' "$cache/sources.list"
+	else
+		echo -security/ # even if it was never reached, so that its origin is not known
+		# shellcheck disable=SC2016
+		apt_get indextargets --format '$(REPO_URI) $(RELEASE)' 'Origin: Debian' |
+			awk '{ sub("/$", "", $1); print $1 "/dists/" $2 "/"; print $1 " " $2 " " }'
+	fi >"$cache/watched"
+	# A missing key is only a warning where another key has signed too.
+	if ! grep -E '^(E: |W: Failed to fetch)' "$cache/update.log" | grep -m 1 -Ff "$cache/watched" >"$cache/problem"; then
+		rm "$cache/problem"
+		touch "$cache/checked"
+	fi
 }
 
 resolve() {
-	# One dead source, or no network, should not stop a build that the lists at hand allow.
-	apt_get -o Acquire::Retries=0 update >"$cache/update.log" 2>&1 || :
+	update
 	kernel_package
-	plan=$(apt_get -s install "$@")
+	plan=$(apt_get install -s "$@")
 	echo "$plan" | awk '$1 == "Inst" { print $2, substr($3, 2) }' | sort
 }
 
@@ -78,16 +182,20 @@ configure() {
 	find "$root" -type f -perm /6000 -exec chmod ug-s {} +
 }
 
-# Firecracker wants the ELF inside an x86 bzImage, and QEMU boots it faster too.
+# Firecracker wants the kernel inside an x86 bzImage or an EFI image, and QEMU boots it faster too.
 extract_kernel() {
 	word() { od -An -tu"$1" -j"$2" -N"$1" "$3" | tr -d ' '; }
-	if [ "$(word 4 514 "$1")" != 1400005704 ]; then # "HdrS"
+	if [ "$(word 4 514 "$1")" = 1400005704 ]; then # "HdrS"
+		start=$((($(word 1 497 "$1") + 1) * 512 + $(word 4 584 "$1")))
+		# The payload ends with its unpacked size, which is not part of the stream.
+		length=$(($(word 4 588 "$1") - 4))
+	elif [ "$(word 4 4 "$1")" = 1735223674 ]; then # "zimg"
+		start=$(word 4 8 "$1") length=$(word 4 12 "$1")
+	else
 		cp "$1" "$2"
 		return
 	fi
-	start=$((($(word 1 497 "$1") + 1) * 512 + $(word 4 584 "$1")))
-	# The payload ends with its unpacked size, which is not part of the stream.
-	tail -c +$((start + 1)) "$1" | head -c $(($(word 4 588 "$1") - 4)) >"$work/payload"
+	tail -c +$((start + 1)) "$1" | head -c "$length" >"$work/payload"
 	magic=$(word 2 0 "$work/payload")
 	case $magic in
 	8450) lz4 -dc ;;
@@ -125,7 +233,7 @@ build() {
 	work=$out/work
 	mkdir -p "$work/debs/partial" "$work/linux/usr/lib" "$work/root"
 	kernel=$(kernel_package)
-	apt_get -o Dir::Cache::archives="$work/debs" --download-only install "$@" >/dev/null
+	apt_get install -o Dir::Cache::archives="$work/debs" --download-only "$@" >/dev/null
 	(cd "$work/linux" && apt_get download "${kernel% *}" >/dev/null)
 
 	for folder in bin sbin lib lib64; do
@@ -153,6 +261,16 @@ initrd() {
 	rm -r "$work"
 }
 
+suite='' mirror='' security='' arch=''
+while getopts s:m:a: option; do
+	case $option in
+	s) suite=$OPTARG ;;
+	m) if [ -z "$mirror" ]; then mirror=$OPTARG; else security=$OPTARG; fi ;;
+	a) arch=$OPTARG ;;
+	*) exit 2 ;;
+	esac
+done
+shift $((OPTIND - 1))
 command=$1
 shift
 case $command in

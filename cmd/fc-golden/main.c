@@ -15,7 +15,8 @@ int main(int argc, char **argv)
     static const struct command *const commands[] = {
         &overview,     &command_build,  &command_use,    &command_list,
         &command_show, &command_verify, &command_rm,     &command_doctor,
-        &command_fork, &command_export, &command_import, NULL};
+        &command_fork, &command_export, &command_import, &command_image,
+        NULL};
 
     (void)argc;
     return cli_main("fc-golden", commands, argv);

@@ -7,6 +7,7 @@
 
 /* The guest's clock is behind by however long the greeting took to arrive. */
 enum { CLOCK_ERROR_MAX_MS = 500, GREETINGS_MAX = 20 };
+enum { QUOTED_MAX = 500 };
 
 int channel_pump(struct channel *channel)
 {
@@ -48,19 +49,47 @@ static int wait_and_pump(struct channel *channel, double deadline)
     return channel_pump(channel);
 }
 
+static int await_frame(struct channel *channel, struct frame *frame, double deadline)
+{
+    int taken;
+
+    while ((taken = channel_take(channel, frame)) == 0)
+        if (wait_and_pump(channel, deadline) < 0)
+            return -1;
+    return MIN(taken, 0);
+}
+
 static int await_done(struct channel *channel, double deadline)
 {
-    for (;;) {
-        struct frame frame;
-        int taken = channel_take(channel, &frame);
-        if (taken < 0 || (taken == 0 && wait_and_pump(channel, deadline) < 0))
-            return -1;
-        if (taken && frame.type == FRAME_DONE)
+    for (struct frame frame; await_frame(channel, &frame, deadline) == 0;) {
+        if (frame.type == FRAME_DONE)
             return 0;
-        if (taken && frame.type == FRAME_FAILED)
-            return fail("crashed", "in the guest: %.*s", (int)MIN(frame.length, 500),
+        if (frame.type == FRAME_FAILED)
+            return fail("crashed", "in the guest: %.*s", (int)MIN(frame.length, QUOTED_MAX),
                         frame.payload);
     }
+    return -1;
+}
+
+int channel_run(struct channel *channel, char *const *argv, double deadline)
+{
+    AUTO_BUF struct buf payload = {0}, said = {0};
+
+    buf_add(&payload, &(struct exec_terminal){0}, sizeof(struct exec_terminal));
+    frame_pack(&payload, argv);
+    if (payload.length > FRAME_PAYLOAD_MAX)
+        return fail("input", "the arguments take more than %d bytes", FRAME_PAYLOAD_MAX);
+    frame_add(&channel->out, FRAME_EXEC, 1, payload.data, payload.length);
+    for (struct frame frame; await_frame(channel, &frame, deadline) == 0;) {
+        if (frame.type == FRAME_STDERR)
+            buf_add(&said, frame.payload, MIN(frame.length, QUOTED_MAX - said.length));
+        if (frame.type == FRAME_EXIT && frame.length == 1 && !*frame.payload)
+            return 0;
+        if (frame.type == FRAME_EXIT)
+            return fail("crashed", "in the guest: %.*s", (int)strcspn(buf_text(&said), "\n"),
+                        buf_text(&said));
+    }
+    return -1;
 }
 
 int channel_call(struct channel *channel, enum frame_type type, char *const *strings,

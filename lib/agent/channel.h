@@ -27,6 +27,9 @@ int channel_take(struct channel *channel, struct frame *frame);
 int channel_call(struct channel *channel, enum frame_type type, char *const *strings,
                  double deadline);
 
+/* Runs a command in a guest that has no client yet. A failure quotes its standard error. */
+int channel_run(struct channel *channel, char *const *argv, double deadline);
+
 /* Gives the guest the time and fresh randomness. */
 int channel_greet(struct channel *channel, double deadline);
 

@@ -1,8 +1,10 @@
 #include "bake/oven.h"
 
+#include "bake/authorities.h"
 #include "bake/browser.h"
 #include "bake/image.h"
 #include "bake/warm.h"
+#include "base/arch.h"
 #include "base/sparse.h"
 #include "base/wait.h"
 #include "golden/shelf.h"
@@ -10,76 +12,12 @@
 
 /* A KVM that cannot run Linux hangs without a word. A slow one that was asked for gets longer. */
 enum { PROBE_SILENCE_SECONDS = 6, PATIENT_SILENCE_SECONDS = 60 };
-enum { BROWSER_MEMORY_MIN = 512 };
-
-const struct option_spec bake_options[] = {
-    {"vcpus", 0, OPTION_INTEGER, "N", "the guest's CPUs (default 2)", 1, 32},
-    {"memory", 0, OPTION_SIZE, "SIZE", "the guest's memory (default 1G)", 16, 262144},
-    {"vmm", 0, OPTION_CHOICE, "auto|firecracker|qemu", "default: the best that works"},
-    {"accel", 0, OPTION_CHOICE, "auto|kvm|tcg", "tcg is QEMU's software emulation"},
-    {"browser", 0, OPTION_CHOICE, "chromium-headless-shell|chromium|none", "default: the first"},
-    {"package", 0, OPTION_LIST, "NAME", "add a Debian package; may be repeated"},
-    {"chromium-flag", 0, OPTION_LIST, "FLAG", "add a flag to Chromium's; may be repeated"},
-    {"hugepages", 0, OPTION_FLAG, NULL, "use 2 MiB pages"},
-    {"disk", 0, OPTION_SIZE, "SIZE", "write to a disk of this size instead of memory", 0, 1e6},
-    {"image", 0, OPTION_TEXT, "FOLDER", "take kernel, initrd and root from FOLDER, not from apt"},
-    {0}};
 
 struct oven {
     struct golden *draft;
     const cJSON *site; /* the warm-up's servers */
     double silence;
 };
-
-cJSON *bake_settings(const cJSON *recorded, const cJSON *given)
-{
-    AUTO_JSON cJSON *settings = json_make("{'vcpus':2,'memory':1024,'vmm':'auto','accel':'auto','"
-                                          "browser':'chromium-headless-shell'}");
-    AUTO_JSON cJSON *chosen = cJSON_CreateObject();
-
-    if (options_apply(bake_options, recorded, settings) < 0 ||
-        options_apply(bake_options, given, chosen) < 0)
-        return NULL;
-    json_merge(settings, chosen);
-    AUTO_FREE char *image =
-        json_get(settings, "image") ? realpath(json_string(settings, "image", ""), NULL) : NULL;
-    int memory = json_int(settings, "memory", 0), disk = json_int(settings, "disk", 0);
-
-    if (json_get(settings, "image") && !image)
-        error_set("usage", "--image: cannot find %s", json_string(settings, "image", ""));
-    else if (json_is(settings, "vmm", "firecracker") && json_is(settings, "accel", "tcg"))
-        error_set("usage", "Firecracker needs KVM; use --vmm qemu with --accel tcg");
-    else if (memory < BROWSER_MEMORY_MIN && !json_is(settings, "browser", "none"))
-        error_set("usage", "Chromium needs --memory %d or more", BROWSER_MEMORY_MIN);
-    else if (memory % 2 || (disk && disk < 16))
-        error_set("usage", memory % 2 ? "--memory must be an even number of MiB"
-                                      : "--disk must be 16M or more");
-    else if (image_check_packages(settings) == 0) {
-        if (image)
-            json_set_string(settings, "image", image);
-        return TAKE(settings);
-    }
-    return NULL;
-}
-
-int bake_is_stale(const struct golden *golden, const cJSON *settings)
-{
-    AUTO_JSON cJSON *host = golden_host();
-    const char *had = json_string(golden->manifest, "browser.version", NULL);
-
-    if (golden_check(golden) < 0)
-        return 1;
-    if (!cJSON_Compare(host, json_get(golden->manifest, "host"), true))
-        return -fail("golden", "the host has changed");
-    if (!cJSON_Compare(settings, json_get(golden->manifest, "options"), true))
-        return -fail("golden", "the options have changed");
-    if (!had)
-        return 0;
-    AUTO_FREE char *latest = image_browser_version(settings);
-    if (!latest)
-        return -1;
-    return strcmp(latest, had) != 0 ? -fail("golden", "Debian's Chromium is now %s", latest) : 0;
-}
 
 static int boot(struct machine *machine, const struct oven *oven)
 {
@@ -148,7 +86,7 @@ static int only_boot(void *context)
 static int choose(cJSON *manifest, const struct vmm *vmm, const char *accel)
 {
     AUTO_FREE char *program = vmm_find(vmm);
-    AUTO_FREE char *version = program ? vmm_version(program) : NULL;
+    AUTO_FREE char *version = program ? vmm_version(vmm, program) : NULL;
 
     if (!version || (!strcmp(accel, "kvm") && vmm_check_kvm() < 0))
         return fail("boot", "%s", error_message());
@@ -179,10 +117,13 @@ static int snapshot_on_best(struct oven *oven, const cJSON *settings,
                 xformat("booting and warming the guest on %s with %s", (*vmm)->name, accels[i]);
             progress(text);
             oven->silence = !i && may_emulate ? PROBE_SILENCE_SECONDS : PATIENT_SILENCE_SECONDS;
+            double start = now_ms();
             if (choose(oven->draft->manifest, *vmm, accels[i]) == 0 &&
                 oven_in_child(take_snapshot, oven) == 0) {
                 bool forced =
                     !json_is(settings, "vmm", "auto") || !json_is(settings, "accel", "auto");
+                json_set_number(json_get(oven->draft->manifest, "vmm"), "bake_s",
+                                (double)(long)((now_ms() - start) / 1e3));
                 json_set_string(json_get(oven->draft->manifest, "vmm"), "why",
                                 passed.length ? passed.data
                                 : forced      ? "it was asked for"
@@ -199,6 +140,18 @@ static int snapshot_on_best(struct oven *oven, const cJSON *settings,
     }
     return fail("unsupported", "nothing could boot the guest; see: fc-golden doctor\n%s",
                 buf_text(&passed));
+}
+
+/* So that nobody waits for an image only to hear that it cannot be booted. */
+static int check_forced_vmm(const cJSON *settings)
+{
+    if (json_is(settings, "vmm", "auto"))
+        return 0;
+    const struct vmm *vmm = vmm_named(json_string(settings, "vmm", ""));
+    AUTO_FREE char *program = vmm_find(vmm);
+    AUTO_FREE char *version = program ? vmm_version(vmm, program) : NULL;
+
+    return version ? 0 : -1;
 }
 
 static int make_disk(const struct golden *draft, int mib)
@@ -223,9 +176,12 @@ int bake(struct golden *golden, const char *name, const cJSON *settings,
         json_true(settings, "hugepages") ? (size_t)json_int(settings, "memory", 0) / 2 : 0;
     int disk = json_int(settings, "disk", 0);
     struct child servers = {0};
+    AUTO_JSON cJSON *authorities = authorities_load(json_get(settings, "ca"));
 
     /* One guest's worth for the shared copy, and one for a trial clone. */
-    if (hugepages_check(2 * huge) < 0 || golden_draft(golden, name) < 0)
+    if (!authorities || arch_check_page_size(sysconf(_SC_PAGESIZE)) < 0 ||
+        check_forced_vmm(settings) < 0 || hugepages_check(2 * huge) < 0 ||
+        golden_draft(golden, name) < 0)
         return -1;
     AUTO_JSON cJSON *host = golden_host();
     golden->manifest = json_make("{'v':%d,'agent':%d,'options':%j,'host':%j}", GOLDEN_VERSION,
@@ -234,6 +190,8 @@ int bake(struct golden *golden, const char *name, const cJSON *settings,
     if (image_provide(golden, settings, progress) < 0 || (disk && make_disk(golden, disk) < 0))
         return -1;
     browser_describe(json_object(golden->manifest, "browser"), settings);
+    if (authorities->child)
+        json_set(json_get(golden->manifest, "browser"), "authorities", TAKE(authorities));
 
     AUTO_JSON cJSON *site = warm_start_site(&servers);
     struct oven oven = {golden, site, 0};
@@ -252,5 +210,8 @@ int bake_probe(const struct golden *golden, const char *vmm, const char *accel)
     json_remove(json_get(manifest, "options"), "hugepages");
     if (choose(manifest, vmm_named(vmm), accel) < 0)
         return -1;
-    return oven_in_child(only_boot, &(struct oven){&copy, NULL, PROBE_SILENCE_SECONDS});
+    /* A KVM that has booted this golden is known to work, however slowly. */
+    double silence = json_is(golden->manifest, "vmm.accel", "kvm") ? PATIENT_SILENCE_SECONDS
+                                                                   : PROBE_SILENCE_SECONDS;
+    return oven_in_child(only_boot, &(struct oven){&copy, NULL, silence});
 }

@@ -4,8 +4,8 @@
 #include "base/options.h"
 #include "golden/golden.h"
 
-/* The options that a manifest records. */
-extern const struct option_spec bake_options[];
+/* The options that a manifest records: those that shape the image, and the rest. */
+extern const struct option_spec image_options[], bake_options[];
 
 /* Recorded options, or NULL, with those given over them and defaults under; the caller owns it. */
 cJSON *bake_settings(const cJSON *recorded, const cJSON *given);

@@ -137,6 +137,8 @@ int bake_fork(struct golden *golden, const char *id, const char *name, bool keep
 {
     struct fork fork = {.golden = golden, .keep_tabs = keep_tabs};
     struct child servers = {0};
+
+    own_cgroup_divide(); /* unlike a build's, these guests have run a stranger's pages */
     int result = make(&fork, id, name, progress);
 
     golden_close(&fork.raw);

@@ -1,117 +1,20 @@
 #include "bake/image.h"
 
+#include "bake/apt.h"
 #include "base/child.h"
 #include "base/digest.h"
 #include "base/home.h"
 #include "base/sparse.h"
 #include "base/text.h"
-#include "base/wait.h"
 
-#include <ctype.h>
 #include <stdio.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 
 #define HASHES "hashes.json"
-#define APT_FOLDER "apt"
 
-enum { APT_SECONDS = 2 * 3600 };
-
+/* Of an image in the cache, and of one that is ready to boot. */
 static const char *const parts[] = {"kernel", "root", "modules"};
-
-char *image_missing_tools(void)
-{
-    static const char *const tools[][2] = {{"apt-get", "apt"}, {"mkfs.erofs", "erofs-utils"},
-                                           {"cpio", "cpio"},   {"depmod", "kmod"},
-                                           {"lz4", "lz4"},     {"xz", "xz-utils"}};
-    struct buf missing = {0};
-
-    for (size_t i = 0; i < COUNT(tools); i++) {
-        AUTO_FREE char *path = find_program(tools[i][0]);
-        if (!path)
-            buf_printf(&missing, "%s%s", missing.length ? " " : "", tools[i][1]);
-    }
-    return buf_take(&missing);
-}
-
-int image_check_packages(const cJSON *settings)
-{
-    const cJSON *item;
-
-    cJSON_ArrayForEach (item, json_get(settings, "package")) {
-        const char *name = item->valuestring;
-        if (!isalnum((unsigned char)*name) ||
-            name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789+.-")])
-            return fail("usage",
-                        "\"%s\" is not a Debian package's name; give each its own --package", name);
-    }
-    return 0;
-}
-
-/* Runs fc-image with the NULL-ended `words` and then, given `settings`, the packages. */
-static int run_script(const char *const *words, const cJSON *settings, struct buf *output)
-{
-    static const char *const base[] = {
-        "busybox",           "ca-certificates", "fontconfig-config", "fonts-liberation2",
-        "fonts-dejavu-core", "fonts-noto-core", "fonts-noto-cjk",    "fonts-noto-color-emoji"};
-    bool has_browser = !json_is(settings, "browser", "none");
-    AUTO_FREE char *missing = image_missing_tools();
-    AUTO_NAMES struct names argv = {0};
-    const cJSON *item;
-
-    if (*missing)
-        return fail("unsupported",
-                    "making the guest needs more tools; as root, run: apt-get install %s", missing);
-    names_add(&argv, find_sibling("fc-image"));
-    if (!argv.name[0])
-        return -1;
-    while (*words)
-        names_add(&argv, xstrdup(*words++));
-    for (size_t i = 0; settings && i < (has_browser ? COUNT(base) : 2); i++)
-        names_add(&argv, xstrdup(base[i]));
-    if (settings && has_browser)
-        names_add(&argv, xstrdup(json_string(settings, "browser", "")));
-    cJSON_ArrayForEach (item, json_get(settings, "package"))
-        names_add(&argv, xstrdup(item->valuestring));
-    if (child_run(argv.name, output, deadline_in(APT_SECONDS)) < 0)
-        return fail_context("cannot make the guest's image");
-    return 0;
-}
-
-/* Returns the cache, locked, and appends the lines "PACKAGE VERSION". */
-static int resolve(const cJSON *settings, struct buf *versions)
-{
-    AUTO_FREE char *images = home_path("images");
-    AUTO_CLOSE int cache = images ? home_open("images") : -1;
-
-    if (cache < 0 || file_lock(cache, LOCK_EX, deadline_in(APT_SECONDS)) < 0)
-        return -1;
-    AUTO_FREE char *apt = xformat("%s/" APT_FOLDER, images);
-    return run_script((const char *[]){"resolve", apt, NULL}, settings, versions) < 0
-               ? -1
-               : take_fd(&cache);
-}
-
-static char *version_of(const struct buf *versions, const char *package)
-{
-    AUTO_FREE char *lead = xformat("\n%s ", package);
-    const char *line = strstr(buf_text(versions), lead);
-
-    if (!line) {
-        error_set("unsupported", "apt has no package %s", package);
-        return NULL;
-    }
-    line += strlen(lead);
-    return xstrndup(line, strcspn(line, "\n"));
-}
-
-char *image_browser_version(const cJSON *settings)
-{
-    AUTO_BUF struct buf versions = {0};
-    AUTO_CLOSE int cache = resolve(settings, &versions);
-
-    return cache < 0 ? NULL : version_of(&versions, json_string(settings, "browser", ""));
-}
+static const char *const bootable[] = {"kernel", "initrd", "root"};
 
 static cJSON *hash_parts(int image)
 {
@@ -136,13 +39,11 @@ static bool is_whole(const char *folder)
     return cJSON_Compare(recorded, found, true);
 }
 
-static int build(const char *images, const char *folder, const cJSON *settings)
+static int build(const char *folder, const cJSON *settings)
 {
-    AUTO_FREE char *apt = xformat("%s/" APT_FOLDER, images);
     AUTO_FREE char *tag = random_hex(4);
     AUTO_FREE char *draft = xformat("%s.%s", folder, tag);
-    AUTO_BUF struct buf ignored = {0};
-    int result = run_script((const char *[]){"build", apt, draft, NULL}, settings, &ignored);
+    int result = apt_unpack(settings, draft);
     AUTO_CLOSE int image = open(draft, O_DIRECTORY | O_CLOEXEC);
     AUTO_JSON cJSON *hashes = result < 0 ? NULL : hash_parts(image);
 
@@ -181,29 +82,17 @@ static int take_file(const struct golden *draft, const char *folder, const char 
     return 0;
 }
 
-static int add_agent(const struct golden *draft, const char *folder)
-{
-    AUTO_FREE char *agent = find_sibling("fc-agent");
-    AUTO_FREE char *modules = xformat("%s/modules", folder);
-    AUTO_FREE char *initrd = xformat("%s/initrd", draft->folder);
-    AUTO_BUF struct buf ignored = {0};
-
-    return agent ? run_script((const char *[]){"initrd", modules, agent, initrd, NULL}, NULL,
-                              &ignored)
-                 : -1;
-}
-
-static int provide_from_apt(struct golden *draft, const cJSON *settings,
+static int provide_from_apt(struct golden *draft, const cJSON *settings, bool share,
                             void (*progress)(const char *))
 {
     AUTO_BUF struct buf recipe = {0};
 
     progress("asking apt for the latest packages");
-    AUTO_CLOSE int cache = resolve(settings, &recipe);
+    AUTO_CLOSE int cache = apt_resolve(settings, &recipe);
     AUTO_FREE char *script = cache < 0 ? NULL : find_sibling("fc-image");
     if (!script)
         return -1;
-    AUTO_FREE char *version = version_of(&recipe, json_string(settings, "browser", ""));
+    AUTO_FREE char *version = apt_browser_version(settings, &recipe);
     AUTO_FREE char *kernel = xstrndup(buf_text(&recipe), strcspn(buf_text(&recipe), "\n"));
     if (file_read(AT_FDCWD, script, MIB, &recipe) < 0)
         return -1;
@@ -217,13 +106,15 @@ static int provide_from_apt(struct golden *draft, const cJSON *settings,
     progress("checking the cached image");
     if (!is_whole(folder)) {
         progress("downloading and unpacking Debian's packages; this is done once");
-        if (build(images, folder, settings) < 0)
+        if (build(folder, settings) < 0)
             return -1;
     }
     collect(cache, key);
-    if (take_file(draft, folder, "kernel", true) < 0 || take_file(draft, folder, "root", true) < 0)
+    if (take_file(draft, folder, "kernel", share) < 0 ||
+        take_file(draft, folder, "root", share) < 0)
         return -1;
-    return add_agent(draft, folder);
+    AUTO_FREE char *initrd = xformat("%s/initrd", draft->folder);
+    return apt_make_initrd(folder, initrd);
 }
 
 int image_provide(struct golden *draft, const cJSON *settings, void (*progress)(const char *))
@@ -231,8 +122,58 @@ int image_provide(struct golden *draft, const cJSON *settings, void (*progress)(
     const char *own = json_string(settings, "image", NULL);
 
     if (!own)
-        return provide_from_apt(draft, settings, progress);
-    if (take_file(draft, own, "kernel", false) < 0 || take_file(draft, own, "initrd", false) < 0)
+        return provide_from_apt(draft, settings, true, progress);
+    for (size_t i = 0; i < COUNT(bootable); i++)
+        if (take_file(draft, own, bootable[i], false) < 0)
+            return -1;
+    return 0;
+}
+
+/* The files are made in a folder of their own, so that a failure leaves an older image whole. */
+int image_export(const char *folder, const cJSON *settings, void (*progress)(const char *))
+{
+    AUTO_FREE char *tag = random_hex(4);
+    AUTO_GOLDEN struct golden draft = {NULL, xformat("%s/.draft.%s", folder, tag), -1,
+                                       cJSON_CreateObject()};
+
+    if (make_folders(draft.folder, 0755) < 0)
         return -1;
-    return take_file(draft, own, "root", false);
+    draft.dir = open(draft.folder, O_DIRECTORY | O_CLOEXEC);
+    int result = provide_from_apt(&draft, settings, false, progress);
+    for (size_t i = 0; result == 0 && i < COUNT(bootable); i++) {
+        AUTO_FREE char *path = xformat("%s/%s", folder, bootable[i]);
+        if (renameat(draft.dir, bootable[i], AT_FDCWD, path) < 0)
+            result = fail_errno("cannot write %s", path);
+    }
+    remove_tree(AT_FDCWD, draft.folder);
+    return result;
+}
+
+static int own_image_has_changed(const struct golden *golden, const char *folder)
+{
+    for (size_t i = 0; i < COUNT(bootable); i++) {
+        AUTO_FREE char *path = xformat("%s/%s", folder, bootable[i]);
+        AUTO_FREE char *sum = digest_file(AT_FDCWD, path);
+        if (!sum)
+            return -1;
+        if (!json_is(json_get(json_get(golden->manifest, "files"), bootable[i]), "sha256", sum))
+            return -fail("golden", "%s has changed", path);
+    }
+    return 0;
+}
+
+int image_is_stale(const struct golden *golden, const cJSON *settings)
+{
+    const char *had = json_string(golden->manifest, "browser.version", NULL);
+    AUTO_BUF struct buf versions = {0};
+
+    if (json_get(settings, "image"))
+        return own_image_has_changed(golden, json_string(settings, "image", ""));
+    if (!had)
+        return 0;
+    AUTO_CLOSE int lock = apt_resolve(settings, &versions);
+    AUTO_FREE char *latest = lock < 0 ? NULL : apt_browser_version(settings, &versions);
+    if (!latest)
+        return -1;
+    return strcmp(latest, had) != 0 ? -fail("golden", "Debian's Chromium is now %s", latest) : 0;
 }

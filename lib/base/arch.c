@@ -1,7 +1,18 @@
 #include "base/arch.h"
 
 #include "base/file.h"
+#include "base/sparse.h"
 #include "base/wait.h"
+
+int arch_check_page_size(long bytes)
+{
+    if (bytes == PAGE)
+        return 0;
+    return fail("unsupported",
+                "this host's kernel has pages of %ld KiB, and fcvm needs 4 KiB; boot a kernel that "
+                "has those, such as Debian's or Ubuntu's default one",
+                bytes / 1024);
+}
 
 #if defined(__x86_64__)
 

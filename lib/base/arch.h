@@ -6,26 +6,36 @@
 
 #if defined(__x86_64__)
 #define ARCH_AUDIT AUDIT_ARCH_X86_64
-#define ARCH_LIBRARIES "/usr/lib/x86_64-linux-gnu"
 #define ARCH_QEMU "qemu-system-x86_64"
-#define ARCH_QEMU_MACHINE "microvm,x-option-roms=off,rtc=on"
+#define ARCH_QEMU_PACKAGE "qemu-system-x86"
+/* The default firmware may be SeaBIOS, which cannot load a kernel without the option ROMs. */
+#define ARCH_QEMU_MACHINE "microvm,x-option-roms=off,rtc=on,firmware=qboot.rom"
 /* Each change of protection keys would empty the emulator's TLB, and a fifth level slows its
  * refill. */
 #define ARCH_QEMU_EMULATED_CPU "max,pku=off,la57=off"
-#define ARCH_KERNEL_ARGUMENTS                                                                      \
-    "console=ttyS0 reboot=t pci=off i8042.noaux i8042.nokbd tsc=reliable no_timer_check"
+#define ARCH_QEMU_CONSOLE "ttyS0"
+#define ARCH_FIRECRACKER_READS NULL
+#define ARCH_KERNEL_ARGUMENTS "reboot=t pci=off i8042.noaux i8042.nokbd tsc=reliable no_timer_check"
 #define ARCH_SYSCALL_INSTRUCTION 0x050fUL
 #elif defined(__aarch64__)
 #define ARCH_AUDIT AUDIT_ARCH_AARCH64
-#define ARCH_LIBRARIES "/usr/lib/aarch64-linux-gnu"
 #define ARCH_QEMU "qemu-system-aarch64"
-#define ARCH_QEMU_MACHINE "virt"
-#define ARCH_QEMU_EMULATED_CPU "max"
-#define ARCH_KERNEL_ARGUMENTS "console=ttyAMA0 console=ttyS0"
+#define ARCH_QEMU_PACKAGE "qemu-system-arm"
+/* The default interrupt controller is version 2, which most hosts' KVM cannot give. */
+#define ARCH_QEMU_MACHINE "virt,gic-version=max,acpi=off"
+/* "max" would have the emulator compute a cipher for each signed pointer. */
+#define ARCH_QEMU_EMULATED_CPU "cortex-a72"
+#define ARCH_QEMU_CONSOLE "ttyAMA0"
+#define ARCH_FIRECRACKER_READS                                                                     \
+    "/sys/devices/system/cpu/cpu0/cache", "/sys/devices/system/cpu/cpu0/regs"
+#define ARCH_KERNEL_ARGUMENTS "pci=off"
 #define ARCH_SYSCALL_INSTRUCTION 0xd4000001UL
 #else
 #error "fcvm does not know this architecture"
 #endif
+
+/* Fails unless the kernel's pages are the 4 KiB that goldens and working sets are counted in. */
+int arch_check_page_size(long bytes);
 
 /* What a snapshot's CPU state depends on, as text. The caller frees these. */
 char *arch_cpu_model(void);

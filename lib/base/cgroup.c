@@ -7,68 +7,9 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
-#define MOUNT "/sys/fs/cgroup"
 #define PREFIX "fcvm-clone-"
 
-enum { MEMORY, CPU, PIDS, CPU_PERIOD_US = 100000, LOCK_SECONDS = 10 };
-
-static const char *const controllers[CGROUP_CONTROLLERS] = {"memory", "cpu", "pids"};
-
-static bool lists(const char *list, const char *word)
-{
-    AUTO_FREE char *copy = xstrdup(list);
-
-    for (char *rest = copy, *item; (item = strsep(&rest, ", \n"));)
-        if (!strcmp(item, word))
-            return true;
-    return false;
-}
-
-static bool hands_down(const char *folder, const char *controller)
-{
-    AUTO_FREE char *path = xformat("%s/cgroup.subtree_control", folder);
-    AUTO_BUF struct buf enabled = {0};
-
-    return file_read(AT_FDCWD, path, KIB, &enabled) == 0 && lists(enabled.data, controller);
-}
-
-/*
- * On v2 a group with processes cannot have limited children, so ours goes beside the group we are
- * in. It goes no higher: that would escape the limits set on our part of the tree.
- */
-static char *v2_parent(const char *own, const char *controller)
-{
-    const char *chosen = getenv("FCVM_CGROUP");
-    AUTO_FREE char *folder = chosen ? xstrdup(chosen) : xformat(MOUNT "%s", own);
-
-    if (!chosen && !hands_down(folder, controller))
-        *strrchr(folder, '/') = '\0';
-    AUTO_FREE char *members = xformat("%s/cgroup.procs", folder);
-    return hands_down(folder, controller) && access(members, W_OK) == 0 ? TAKE(folder) : NULL;
-}
-
-/* The folder in which groups for this controller can be made, or NULL. */
-static char *parent_for(const char *controller, bool *v2)
-{
-    AUTO_BUF struct buf own = {0};
-
-    if (file_read(AT_FDCWD, "/proc/self/cgroup", 64 * KIB, &own) < 0)
-        return NULL;
-    const char *unified = NULL;
-    for (char *rest = own.data, *line; (line = strsep(&rest, "\n"));) {
-        strsep(&line, ":");
-        const char *names = strsep(&line, ":");
-        if (line && !*names)
-            unified = line;
-        if (line && lists(names, controller)) {
-            AUTO_FREE char *folder = xformat(MOUNT "/%s%s", controller, line);
-            *v2 = false;
-            return access(folder, W_OK) == 0 ? TAKE(folder) : NULL;
-        }
-    }
-    *v2 = true;
-    return unified ? v2_parent(unified, controller) : NULL;
-}
+enum { CPU_PERIOD_US = 100000, LOCK_SECONDS = 10 };
 
 static int set(const char *folder, const char *file, long long value)
 {
@@ -78,10 +19,10 @@ static int set(const char *folder, const char *file, long long value)
 
 static int limit(const char *folder, int controller, bool v2, const struct cgroup_limits *limits)
 {
-    if (controller == MEMORY)
+    if (controller == CGROUP_MEMORY)
         return set(folder, v2 ? "memory.max" : "memory.limit_in_bytes",
                    (long long)limits->memory_bytes);
-    if (controller == PIDS)
+    if (controller == CGROUP_PIDS)
         return set(folder, "pids.max", limits->processes);
     /* v1 refuses a quota above an ancestor's, which then is the tighter limit anyway. */
     int result =
@@ -110,7 +51,7 @@ int cgroup_make(struct cgroup *group, const char *id, const struct cgroup_limits
 {
     for (int i = 0; i < CGROUP_CONTROLLERS; i++) {
         bool v2 = false;
-        AUTO_FREE char *parent = parent_for(controllers[i], &v2);
+        AUTO_FREE char *parent = own_cgroup_parent(i, &v2);
         if (!parent)
             continue;
         AUTO_FREE char *path = xformat("%s/" PREFIX "%s", parent, id);
@@ -120,11 +61,19 @@ int cgroup_make(struct cgroup *group, const char *id, const struct cgroup_limits
     return 0;
 }
 
-int cgroup_enter(const struct cgroup *group)
+const int *cgroup_descriptor(const struct cgroup *group)
+{
+    for (size_t i = 0; i < group->count; i++)
+        if (group->folder[i].v2)
+            return &group->folder[i].lock;
+    return NULL;
+}
+
+int cgroup_enter_v1(const struct cgroup *group)
 {
     /* Moving only the calling thread spares v1 a global lock and its RCU wait. */
     for (size_t i = 0; i < group->count; i++)
-        if (set(group->folder[i].path, group->folder[i].v2 ? "cgroup.procs" : "tasks", 0) < 0)
+        if (!group->folder[i].v2 && set(group->folder[i].path, "tasks", 0) < 0)
             return -1;
     return 0;
 }
@@ -154,7 +103,7 @@ void cgroup_sweep(void)
 {
     for (int i = 0; i < CGROUP_CONTROLLERS; i++) {
         bool v2;
-        AUTO_FREE char *parent = parent_for(controllers[i], &v2);
+        AUTO_FREE char *parent = own_cgroup_parent(i, &v2);
         AUTO_CLOSE int dir = parent ? open(parent, O_DIRECTORY | O_CLOEXEC) : -1;
         if (dir < 0 || file_lock(dir, LOCK_EX, deadline_in(LOCK_SECONDS)) < 0)
             continue;
@@ -175,9 +124,9 @@ char *cgroup_missing(void)
 
     for (int i = 0; i < CGROUP_CONTROLLERS; i++) {
         bool v2;
-        AUTO_FREE char *parent = parent_for(controllers[i], &v2);
+        AUTO_FREE char *parent = own_cgroup_parent(i, &v2);
         if (!parent)
-            buf_printf(&missing, "%s%s", missing.length ? ", " : "", controllers[i]);
+            buf_printf(&missing, "%s%s", missing.length ? ", " : "", cgroup_controller_names[i]);
     }
     return buf_take(&missing);
 }

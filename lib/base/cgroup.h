@@ -5,10 +5,9 @@
  */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "base/own_cgroup.h"
 
-enum { CGROUP_CONTROLLERS = 3 };
+#include <stddef.h>
 
 struct cgroup_limits {
     size_t memory_bytes;
@@ -29,8 +28,12 @@ struct cgroup {
 /* Makes the group with each limit that can be set here; with none, that is no group. */
 int cgroup_make(struct cgroup *group, const char *id, const struct cgroup_limits *limits);
 
-/* Moves the calling process, which has one thread, into it. */
-int cgroup_enter(const struct cgroup *group);
+/*
+ * A process is started in a v2 group, which child_plan takes this for; NULL if there is none. It
+ * enters v1 groups itself, while it has one thread.
+ */
+const int *cgroup_descriptor(const struct cgroup *group);
+int cgroup_enter_v1(const struct cgroup *group);
 
 bool cgroup_ran_out_of_memory(const struct cgroup *group);
 void cgroup_remove(struct cgroup *group);

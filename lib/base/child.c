@@ -4,6 +4,7 @@
 #include "base/wait.h"
 
 #include <fcntl.h>
+#include <linux/sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/pidfd.h>
@@ -78,6 +79,19 @@ static int become(const struct child_plan *plan, int *report)
     return fail_errno("cannot run %s", plan->argv[0]);
 }
 
+/* Moving a process into a cgroup later would take a lock that the whole host shares. */
+static pid_t create_process(const struct child_plan *plan)
+{
+    if (plan->cgroup) {
+        struct clone_args arguments = {.flags = (unsigned)plan->namespaces | CLONE_INTO_CGROUP,
+                                       .exit_signal = SIGCHLD,
+                                       .cgroup = (unsigned)*plan->cgroup};
+        return (pid_t)syscall(SYS_clone3, &arguments, sizeof arguments);
+    }
+    return plan->namespaces ? (pid_t)syscall(SYS_clone, plan->namespaces | SIGCHLD, 0, 0, 0, 0)
+                            : fork();
+}
+
 int child_start(struct child *child, const struct child_plan *plan)
 {
     int ends[2];
@@ -86,8 +100,7 @@ int child_start(struct child *child, const struct child_plan *plan)
     if (pipe2(ends, O_CLOEXEC) < 0)
         return fail_errno("cannot make a pipe");
     AUTO_CLOSE int report = ends[0];
-    pid_t pid = plan->namespaces ? (pid_t)syscall(SYS_clone, plan->namespaces | SIGCHLD, 0, 0, 0, 0)
-                                 : fork();
+    pid_t pid = create_process(plan);
     if (pid == 0) {
         close(report);
         if (become(plan, &ends[1]) == 0)
@@ -96,6 +109,9 @@ int child_start(struct child *child, const struct child_plan *plan)
         _exit(127);
     }
     close_fd(&ends[1]);
+    if (pid < 0 && plan->cgroup && errno == EACCES)
+        return fail("unsupported", "cannot start a process in its cgroup from the one that we are "
+                                   "in; $FCVM_CGROUP must be in the same delegated tree");
     if (pid < 0)
         return fail_errno("cannot start a process");
     child->pid = pid;
@@ -208,7 +224,7 @@ char *find_sibling(const char *name)
         *strrchr(self, '/') = '\0';
         for (size_t i = 0; i < COUNT(places); i++) {
             AUTO_FREE char *candidate = xformat("%s/%s%s", self, places[i], name);
-            if (access(candidate, X_OK) == 0)
+            if (access(candidate, F_OK) == 0)
                 return TAKE(candidate);
         }
     }

@@ -20,10 +20,11 @@ struct child_plan {
     char *const *envp; /* NULL inherits */
     const int *fds;    /* become 0, 1, 2...; -1, and a missing standard stream, is /dev/null */
     size_t fd_count;
-    int namespaces;  /* CLONE_NEW* flags */
-    bool detached;   /* a session of its own, and outlives its parent */
-    bool background; /* `prepare` is the child's whole life: child_start() does not wait for it */
-    double deadline; /* for `prepare`, if a minute is not enough */
+    int namespaces;    /* CLONE_NEW* flags */
+    const int *cgroup; /* a folder of cgroup v2 to start in, or NULL */
+    bool detached;     /* a session of its own, and outlives its parent */
+    bool background;   /* `prepare` is the child's whole life: child_start() does not wait for it */
+    double deadline;   /* for `prepare`, if a minute is not enough */
 
     /* Runs in the child, its descriptors in place. Its error becomes child_start()'s. */
     int (*prepare)(void *context);
@@ -40,6 +41,6 @@ void child_kill(struct child *child);
 /* Runs a program to its end and appends its output. A failure quotes its standard error. */
 int child_run(char *const *argv, struct buf *output, double deadline);
 
-/* Paths, which the caller frees, or NULL: of a program on PATH, and of one of fcvm's own. */
+/* Paths, which the caller frees, or NULL: of a program on PATH, and of one of fcvm's own files. */
 char *find_program(const char *name);
 char *find_sibling(const char *name);

@@ -1,10 +1,15 @@
 #include "base/privilege.h"
 
+#include "base/child.h"
 #include "base/file.h"
+#include "base/text.h"
 
 #include <grp.h>
+#include <pwd.h>
 #include <sched.h>
 #include <sys/prctl.h>
+
+#define APPARMOR_PROFILE "fcvm.apparmor"
 
 /* Above what useradd, subuid and container managers hand out; process ids fit in 22 bits. */
 enum { PRIVATE_UID_BASE = 0x70000000 };
@@ -17,6 +22,43 @@ bool is_real_root(void)
            strstr(map.data, " 4294967295");
 }
 
+char *user_name(void)
+{
+    const struct passwd *entry = getpwuid(geteuid());
+    return xstrdup(entry ? entry->pw_name : "USER");
+}
+
+/* Ubuntu lets the namespace be made, and moves its maker to a profile that has no capabilities. */
+static bool apparmor_forbids_namespaces(void)
+{
+    AUTO_BUF struct buf label = {0};
+
+    file_read(AT_FDCWD, "/proc/self/attr/apparmor/current", 4 * KIB, &label);
+    return strstr(buf_text(&label), "unprivileged_userns") ||
+           (starts_with(buf_text(&label), "unconfined") &&
+            file_number("/proc/sys/kernel/apparmor_restrict_unprivileged_userns", "", 0) == 1);
+}
+
+static int explain_no_namespace(void)
+{
+    const char *cause = strerror(errno);
+
+    if (apparmor_forbids_namespaces()) {
+        AUTO_FREE char *found = find_sibling(APPARMOR_PROFILE);
+        AUTO_FREE char *path = found ? realpath(found, NULL) : NULL;
+        return fail(
+            "unsupported",
+            "AppArmor gives user namespaces only to programs with a profile "
+            "(kernel.apparmor_restrict_unprivileged_userns); as root, run: "
+            "install -m 644 '%s' /etc/apparmor.d/fcvm && apparmor_parser -r /etc/apparmor.d/fcvm",
+            path ? path : APPARMOR_PROFILE);
+    }
+    bool switched_off = file_number("/proc/sys/kernel/unprivileged_userns_clone", "", 1) == 0;
+    return fail("unsupported", "cannot make a user namespace: %s; as root, run: sysctl %s%s", cause,
+                switched_off ? "kernel.unprivileged_userns_clone=1 " : "",
+                "user.max_user_namespaces=65536");
+}
+
 int unshare_as_root(int flags)
 {
     uid_t uid = geteuid();
@@ -25,10 +67,7 @@ int unshare_as_root(int flags)
     if (unshare(CLONE_NEWUSER | flags) < 0 || file_poke("/proc/self/setgroups", "deny") < 0 ||
         file_poke("/proc/self/uid_map", "0 %u 1", uid) < 0 ||
         file_poke("/proc/self/gid_map", "0 %u 1", gid) < 0)
-        return fail("unsupported",
-                    "cannot make a user namespace: %s; as root, run: sysctl "
-                    "kernel.unprivileged_userns_clone=1 user.max_user_namespaces=65536",
-                    strerror(errno));
+        return explain_no_namespace();
     return 0;
 }
 

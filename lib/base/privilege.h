@@ -8,6 +8,9 @@
 /* Root of the whole machine, not of a user namespace that maps a few ids. */
 bool is_real_root(void);
 
+/* For a message. The caller frees it. */
+char *user_name(void);
+
 /* Enters a new user namespace as its root, and the other new namespaces in `flags`. */
 int unshare_as_root(int flags);
 

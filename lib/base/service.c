@@ -64,8 +64,10 @@ int service_connect(const char *program, const char *key)
 
     stat("/proc/self/ns/net", &net);
     stat("/proc/self/ns/pid", &pids);
-    AUTO_FREE char *whole =
-        xformat("%s %ju %ju %s", FCVM_VERSION, (uintmax_t)net.st_ino, (uintmax_t)pids.st_ino, key);
+    /* A server ends with the unit that started it, and counts against that unit's limits. */
+    AUTO_FREE char *unit = own_cgroup_unit();
+    AUTO_FREE char *whole = xformat("%s %ju %ju %s %s", FCVM_VERSION, (uintmax_t)net.st_ino,
+                                    (uintmax_t)pids.st_ino, unit, key);
     AUTO_FREE char *sum = digest_text(whole);
     AUTO_FREE char *name = xformat("%s.%.24s", program, sum);
     AUTO_CLOSE int run = lock_run_folder();

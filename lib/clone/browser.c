@@ -3,16 +3,38 @@
 #include "clone/machine.h"
 #include "clone/standby.h"
 
-enum { ANSWER_SECONDS = 300 };
+/* Chromium reads extra roots from this database alone. The script's argument is one certificate. */
+#define TRUST                                                                                      \
+    "command -v certutil >/dev/null || { echo 'its image lacks libnss3-tools' >&2; exit 1; }; "    \
+    "db=/home/browser/.pki/nssdb; "                                                                \
+    "[ -d $db ] || { mkdir -p $db; certutil -N --empty-password -d sql:$db; }; "                   \
+    "echo \"$1\" >>/etc/ssl/certs/ca-certificates.crt; "                                           \
+    "echo \"$1\" | certutil -A -a -t C,, -n \"private $$\" -d sql:$db; "                           \
+    "chown -R browser:browser /home/browser"
+
+static int trust_authorities(struct machine *machine, const cJSON *certificates)
+{
+    const cJSON *each;
+
+    cJSON_ArrayForEach (each, certificates)
+        if (channel_run(&machine->channel,
+                        (char *[]){"sh", "-ec", TRUST, "sh", cJSON_GetStringValue(each), NULL},
+                        deadline_in(machine->patience)) < 0)
+            return fail_context("cannot add the certificates of --ca");
+    return 0;
+}
 
 int machine_start_browser(struct machine *machine, const cJSON *browser)
 {
     AUTO_NAMES struct names argv = {0};
     const cJSON *word;
 
+    if (trust_authorities(machine, json_get(browser, "authorities")) < 0)
+        return -1;
     cJSON_ArrayForEach (word, json_get(browser, "argv"))
         names_add(&argv, xstrdup(cJSON_IsString(word) ? word->valuestring : ""));
-    return channel_call(&machine->channel, FRAME_BROWSER, argv.name, deadline_in(ANSWER_SECONDS));
+    return channel_call(&machine->channel, FRAME_BROWSER, argv.name,
+                        deadline_in(machine->patience));
 }
 
 char *machine_open_tab(struct machine *machine)
@@ -24,9 +46,9 @@ char *machine_open_tab(struct machine *machine)
     cdp_open(&cdp, channel_wire(&machine->channel));
     if (standby)
         standby_make_blank(&machine->channel, standby);
-    AUTO_JSON cJSON *answer =
-        cdp_call(&cdp, NULL, standby ? "Browser.getVersion" : "Target.createTarget",
-                 standby ? NULL : json_make("{'url':'about:blank'}"), deadline_in(ANSWER_SECONDS));
+    AUTO_JSON cJSON *answer = cdp_call(
+        &cdp, NULL, standby ? "Browser.getVersion" : "Target.createTarget",
+        standby ? NULL : json_make("{'url':'about:blank'}"), deadline_in(machine->patience));
     if (!answer) {
         error_prefix("the guest's browser opened no tab");
         return NULL;

@@ -149,7 +149,7 @@ static void watch(const struct keeper *keeper, struct pollfd *fds)
     fds[TETHER] = (struct pollfd){keeper->tether, POLLRDHUP, 0};
     fds[CONTROL] = (struct pollfd){keeper->control, POLLIN, 0};
     fds[GUEST] = (struct pollfd){machine->channel.fd, channel_events(&machine->channel), 0};
-    fds[CONSOLE] = (struct pollfd){machine->vm.console, POLLIN, 0};
+    fds[CONSOLE] = (struct pollfd){machine->vm.console.fd, POLLIN, 0};
     gateway_watch(&keeper->gateway, fds + GATEWAY);
     streams_watch(&keeper->streams, fds + STREAMS);
     if (keeper->gateway.client.out.length + streams_backlog(&keeper->streams) > BACKLOG_MAX)

@@ -12,6 +12,14 @@
 
 enum { START_SECONDS = 300, DOWNLOAD_SECONDS = 3600 };
 
+/* For patience_for(). Some goldens do not say how long their bake took. */
+enum {
+    PATIENCE_MIN = 15,
+    BAKES_OF_PATIENCE = 3,
+    KVM_BAKE_SECONDS = 10,
+    EMULATED_BAKE_SECONDS = 50
+};
+
 /* What a VMM needs beyond its guest's memory; the emulator also keeps translated code. */
 enum { OVERHEAD_MIB = 128, EMULATED_OVERHEAD_MIB = 1024, THREADS = 96 };
 
@@ -129,9 +137,29 @@ static int start_vm(struct machine *machine, const struct machine_order *order, 
                           way_out(machine, json_is(order->request, "net.mode", "veth")));
 }
 
-static void begin(struct machine *machine)
+/*
+ * A guest that has hung looks like a slow one, and hosts differ in speed a hundredfold. The measure
+ * is the time that this golden took to boot and warm its browser, which is far more than any
+ * answer.
+ */
+static double patience_for(const struct machine_order *order)
+{
+    const cJSON *manifest = order->golden->manifest;
+    double vcpus = json_number(manifest, "options.vcpus", 1);
+    double slowed = MAX(vcpus / json_number(order->options, "limit_cpus", vcpus), 1);
+    double bake = json_number(manifest, "vmm.bake_s",
+                              json_is(manifest, "vmm.accel", "tcg") ? EMULATED_BAKE_SECONDS
+                                                                    : KVM_BAKE_SECONDS);
+
+    if (!json_get(manifest, "files") || golden_is_lazy(order->golden))
+        return START_SECONDS; /* it is being baked, or its pages come over a network */
+    return MIN(MAX(BAKES_OF_PATIENCE * bake, PATIENCE_MIN) * slowed, START_SECONDS);
+}
+
+static void begin(struct machine *machine, const struct machine_order *order)
 {
     *machine = (struct machine){.id = random_hex(6),
+                                .patience = patience_for(order),
                                 .slot.server = -1,
                                 .memory = {-1, -1, -1},
                                 .disk = -1,
@@ -151,13 +179,13 @@ static int attach_memory(void *context, const cJSON *regions, int faults)
 static int drain_console(void *vm)
 {
     vm_read_console(vm);
-    return ((struct vm *)vm)->console;
+    return ((struct vm *)vm)->console.fd;
 }
 
-static int connect_agent(struct machine *machine, double deadline)
+static int connect_agent(struct machine *machine)
 {
     machine->channel.side = (struct side_job){drain_console, &machine->vm};
-    machine->channel.fd = vm_connect(&machine->vm, deadline);
+    machine->channel.fd = vm_connect(&machine->vm, deadline_in(machine->patience));
     return machine->channel.fd < 0 ? -1 : 0;
 }
 
@@ -167,7 +195,7 @@ int machine_restore(struct machine *machine, const struct machine_order *order, 
     AUTO_BUF struct buf state = {0};
 
     /* Both servers are asked before either is awaited, and work while the cgroup is made. */
-    begin(machine);
+    begin(machine, order);
     if (request_memory(machine, order) < 0 || request_slot(machine, order) < 0 ||
         confine(machine, order) < 0 || await_slot(machine, deadline) < 0)
         return -1;
@@ -188,7 +216,7 @@ int machine_restore(struct machine *machine, const struct machine_order *order, 
         return -1;
     descriptor_time(order->request, "restore_ms", since);
     machine->standby = standby_of(order->golden->manifest);
-    return connect_agent(machine, deadline);
+    return connect_agent(machine);
 }
 
 static int make_memory(struct machine *machine, const cJSON *manifest)
@@ -207,7 +235,7 @@ int machine_boot(struct machine *machine, const struct machine_order *order, dou
     double deadline = deadline_in(START_SECONDS);
     bool baked = json_get(order->golden->manifest, "files"); /* its disk is then one in use */
 
-    begin(machine);
+    begin(machine, order);
     if (request_slot(machine, order) < 0 || confine(machine, order) < 0 ||
         await_slot(machine, deadline) < 0)
         return -1;
@@ -218,34 +246,30 @@ int machine_boot(struct machine *machine, const struct machine_order *order, dou
         vm_boot(&machine->vm, silence, deadline) < 0)
         return -1;
     descriptor_time(order->request, "boot_ms", since);
-    return connect_agent(machine, deadline);
+    return connect_agent(machine);
 }
 
 int machine_wake(struct machine *machine)
 {
-    return channel_greet(&machine->channel, deadline_in(START_SECONDS));
+    return channel_greet(&machine->channel, deadline_in(machine->patience));
 }
 
 /* Once the agent is hushed, no frame is on its way in either direction. */
 int machine_pause(struct machine *machine)
 {
-    double deadline = deadline_in(START_SECONDS);
-
-    return channel_call(&machine->channel, FRAME_HUSH, NULL, deadline) < 0
+    return channel_call(&machine->channel, FRAME_HUSH, NULL, deadline_in(machine->patience)) < 0
                ? -1
-               : vm_pause(&machine->vm, deadline);
+               : vm_pause(&machine->vm, deadline_in(START_SECONDS));
 }
 
 int machine_resume(struct machine *machine)
 {
-    double deadline = deadline_in(START_SECONDS);
-
-    if (vm_resume(&machine->vm, deadline) < 0)
+    if (vm_resume(&machine->vm, deadline_in(START_SECONDS)) < 0)
         return -1;
     if (machine->vm.agent < 0)
         return 0;
     close_fd(&machine->channel.fd);
-    return connect_agent(machine, deadline);
+    return connect_agent(machine);
 }
 
 int machine_explain(struct machine *machine)

@@ -16,6 +16,7 @@ struct machine {
     char *id;
     const char *step; /* what it is doing, for error.stage */
     const char *warning;
+    double patience; /* the seconds that its guest has for any one answer */
     struct slot slot;
     struct relay relay;
     struct memory memory;

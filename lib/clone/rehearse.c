@@ -6,8 +6,6 @@
 #include "clone/machine.h"
 #include "shot/setup.h"
 
-enum { REHEARSAL_SECONDS = 300 };
-
 static const char page[] =
     "data:text/html,<!doctype html><meta charset=utf-8><title>Rehearsal</title>"
     "<style>body{font:16px/1.4 sans-serif;margin:2em;background:%23eee}"
@@ -52,7 +50,7 @@ static cJSON *attach(struct cdp *cdp, const char *target, double deadline)
 /* Returns when a new tab's renderer has started. */
 static int settle(struct machine *machine, const char *target)
 {
-    double deadline = deadline_in(REHEARSAL_SECONDS);
+    double deadline = deadline_in(machine->patience);
     AUTO_CDP struct cdp cdp;
 
     cdp_open(&cdp, channel_wire(&machine->channel));
@@ -66,7 +64,7 @@ static int settle(struct machine *machine, const char *target)
 /* Loads and draws a page of our own, in a tab that it then closes. */
 static int rehearse(struct machine *machine)
 {
-    double deadline = deadline_in(REHEARSAL_SECONDS);
+    double deadline = deadline_in(machine->patience);
     AUTO_CDP struct cdp cdp;
     bool loaded = false;
 

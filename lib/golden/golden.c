@@ -119,6 +119,8 @@ static int check_host(const struct golden *golden, const struct vmm *vmm)
 {
     AUTO_JSON cJSON *host = golden_host();
 
+    if (arch_check_page_size(sysconf(_SC_PAGESIZE)) < 0)
+        return -1;
     if (json_int(golden->manifest, "agent", 0) > AGENT_PROTOCOL)
         return golden_refuse(golden, "was made by a newer fcvm");
     if (!json_is(golden->manifest, "host.cpu", json_string(host, "cpu", "")))

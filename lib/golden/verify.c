@@ -30,7 +30,7 @@ int golden_verify(const struct golden *golden)
     const char *name = json_string(golden->manifest, "vmm.name", "");
     const char *made_by = json_string(golden->manifest, "vmm.version", "");
     AUTO_FREE char *program = stamp ? vmm_find(vmm_named(name)) : NULL;
-    AUTO_FREE char *version = program ? vmm_version(program) : NULL;
+    AUTO_FREE char *version = program ? vmm_version(vmm_named(name), program) : NULL;
     AUTO_FREE char *problem = NULL;
 
     if (!version)

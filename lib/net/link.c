@@ -158,11 +158,14 @@ int link_remove_address(struct links *links, const char *name, const char *addre
                      : checked(change_address(links, index, address, false), "remove", address);
 }
 
-int link_add_veth(struct links *links, const char *name, const char *peer, int netns)
+int link_add_veth(struct links *links, const char *name, const char *mac, const char *peer,
+                  int netns)
 {
+    AUTO_ADDRESS struct nl_addr *hardware = parse(mac, AF_LLC);
     struct rtnl_link *near = rtnl_link_veth_alloc(), *far = rtnl_link_veth_get_peer(near);
 
     rtnl_link_set_name(near, name);
+    rtnl_link_set_addr(near, hardware);
     rtnl_link_set_name(far, peer);
     rtnl_link_set_ns_fd(far, netns);
     int result = rtnl_link_add(links->socket, near, NLM_F_CREATE | NLM_F_EXCL);

@@ -27,5 +27,9 @@ int link_join(struct links *links, const char *name, const char *address, const 
 
 int link_remove_address(struct links *links, const char *name, const char *address);
 
-/* A veth pair with its peer in the namespace `netns`. Sets errno to EEXIST if `name` is taken. */
-int link_add_veth(struct links *links, const char *name, const char *peer, int netns);
+/*
+ * A veth pair with its peer in the namespace `netns`. Sets errno to EEXIST if `name` is taken. It
+ * has its MAC from the start, since udev replaces that of a link which was made without one.
+ */
+int link_add_veth(struct links *links, const char *name, const char *mac, const char *peer,
+                  int netns);

@@ -19,6 +19,11 @@
 
 /* Teredo and 6to4 can wrap a private IPv4 address. */
 #define TUNNELLED6 "2001::/32, 2002::/16"
+
+/* systemd-resolved's stub hears only the link "lo". Its proxy hears a veth too. */
+#define RESOLVED_STUB "127.0.0.53"
+#define RESOLVED_PROXY "127.0.0.54"
+
 #define DNS "meta l4proto { tcp, udp } th dport 53"
 
 static void add_addresses(cJSON *list)
@@ -54,6 +59,15 @@ static void add_resolvers(cJSON *list)
     }
     if (!list->child)
         cJSON_AddItemToArray(list, cJSON_CreateString("127.0.0.1"));
+}
+
+static bool resolved_has_proxy(void)
+{
+    AUTO_FREE char *bound = xformat(": %08X:0035 ", inet_addr(RESOLVED_PROXY));
+    AUTO_BUF struct buf sockets = {0};
+
+    file_read(AT_FDCWD, "/proc/net/udp", 16 * MIB, &sockets);
+    return strstr(buf_text(&sockets), bound);
 }
 
 cJSON *policy_view_host(void)
@@ -175,10 +189,23 @@ static void add_guest_chain(struct buf *rules, const cJSON *settings, const cJSO
                closed ? "goto refuse" : "accept");
 }
 
-char *policy_rules(const cJSON *settings, const cJSON *host)
+static cJSON *choose_resolvers(const cJSON *settings, const cJSON *host)
 {
     const cJSON *chosen = json_get(settings, "dns");
-    const cJSON *resolvers = cJSON_GetArraySize(chosen) ? chosen : json_get(host, "resolvers");
+    cJSON *resolvers = json_copy(cJSON_GetArraySize(chosen) ? chosen : json_get(host, "resolvers"));
+    cJSON *item;
+
+    cJSON_ArrayForEach (item, resolvers)
+        if ((!strcmp(item->valuestring, RESOLVED_STUB) ||
+             !strcmp(item->valuestring, RESOLVED_STUB ":53")) &&
+            json_is(settings, "mode", "veth") && resolved_has_proxy())
+            cJSON_SetValuestring(item, RESOLVED_PROXY);
+    return resolvers;
+}
+
+char *policy_rules(const cJSON *settings, const cJSON *host)
+{
+    AUTO_JSON cJSON *resolvers = choose_resolvers(settings, host);
     struct buf rules = {0};
 
     buf_add_text(&rules, "table inet fcvm {\n"

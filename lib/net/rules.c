@@ -26,7 +26,7 @@ struct nft_ctx *rules_load(const char *rules)
 
 char *rules_list(void)
 {
-    struct nft_ctx *session = run("list chains", NFT_CTX_OUTPUT_JSON);
+    struct nft_ctx *session = run("list ruleset", NFT_CTX_OUTPUT_JSON | NFT_CTX_OUTPUT_TERSE);
 
     if (!session)
         return NULL;

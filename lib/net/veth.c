@@ -1,6 +1,5 @@
 #include "net/veth.h"
 
-#include "base/child.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "base/wait.h"
@@ -70,31 +69,6 @@ int veth_check(void)
     return 0;
 }
 
-int veth_check_firewall(void)
-{
-    AUTO_FREE char *text = rules_list();
-    AUTO_JSON cJSON *listing = text ? json_parse(text, strlen(text)) : NULL;
-    AUTO_FREE char *legacy = find_program("iptables-legacy");
-    AUTO_BUF struct buf tables = {0}, rules = {0};
-    const cJSON *item;
-
-    cJSON_ArrayForEach (item, json_get(listing, "nftables"))
-        if (json_is(item, "chain.hook", "forward") && json_is(item, "chain.policy", "drop"))
-            return fail("unsupported",
-                        "the chain %s of the table %s %s drops forwarded packets, as Docker's and "
-                        "ufw's do; accept those from and to the links fcvm* there",
-                        json_string(item, "chain.name", ""), json_string(item, "chain.family", ""),
-                        json_string(item, "chain.table", ""));
-    /* Asked only if its table exists, since asking would create it. */
-    if (legacy && file_read(AT_FDCWD, "/proc/net/ip_tables_names", KIB, &tables) == 0 &&
-        strstr(tables.data, "filter") &&
-        child_run((char *[]){legacy, "-S", "FORWARD", NULL}, &rules, deadline_in(10)) == 0 &&
-        starts_with(buf_text(&rules), "-P FORWARD DROP"))
-        return fail("unsupported", "iptables-legacy's FORWARD chain drops packets; accept those "
-                                   "from and to the links fcvm+ there");
-    return 0;
-}
-
 int veth_install(void)
 {
     AUTO_FREE char *tag = random_hex(4);
@@ -137,7 +111,7 @@ static int claim(const cJSON *settings, int netns)
         int index = (int)((start + tried) % slots);
         uint32_t network = network_of(settings, index);
         AUTO_FREE char *name = xformat("fcvm%08x", network);
-        if (link_add_veth(&links, name, UPLINK, netns) == 0) {
+        if (link_add_veth(&links, name, HOST_MAC, UPLINK, netns) == 0) {
             veth_forget(settings, index); /* in case its last pool was killed */
             return set_up(&links, name, network, true) < 0 ? -1 : index;
         }

@@ -8,9 +8,6 @@
 /* Whether this process and this host can do it. */
 int veth_check(void);
 
-/* Fails, naming the chain, if the host's firewall would drop forwarded packets. */
-int veth_check_firewall(void);
-
 /* Adds the host's rules. The kernel removes them when this process ends. */
 int veth_install(void);
 

@@ -7,6 +7,7 @@
 /* The descriptors that a VMM starts with. The last two are closed before it runs. */
 enum { FD_MEMORY = 3, FD_STATE, FD_API, FD_AGENT, FD_DISK, FD_FAULT_DEVICE, FD_NETNS, FD_COUNT };
 
+#define PATH_MESSAGES "/proc/self/fd/2"
 #define PATH_MEMORY "/proc/self/fd/3"
 #define PATH_STATE "/proc/self/fd/4"
 #define PATH_DISK "/proc/self/fd/7"
@@ -15,7 +16,7 @@ extern const struct vmm vmm_firecracker, vmm_qemu;
 
 struct launch {
     char *const *argv;
-    const char *const *data; /* host folders that a dynamically linked VMM needs */
+    const char *const *data; /* host folders that the VMM reads, where they exist */
     int memory, api, agent;  /* -1 for none */
     enum { FAULTS_NONE, FAULTS_OWN, FAULTS_INJECTED } faults; /* who makes the userfaultfd */
 };
@@ -23,11 +24,12 @@ struct launch {
 /* Starts the VMM in its jail. With FAULTS_INJECTED, vm->faults is a userfaultfd of its making. */
 int vm_launch(struct vm *vm, const struct launch *launch, double deadline);
 
-/* Waits for text on the console. */
-int vm_await_console(struct vm *vm, const char *text, double silence, double deadline);
+/* Waits for text in one of its logs, and gives up if that is silent for `silence` seconds. */
+int vm_await_text(struct vm *vm, struct vm_log *log, const char *text, double silence,
+                  double deadline);
 
 /* The guest's command line, which the caller frees. */
-char *vm_kernel_arguments(const struct vm *vm, const char *channel);
+char *vm_kernel_arguments(const struct vm *vm, const char *console, const char *channel);
 
 /* Finds where the VMM has mapped `memory`, and tells the client. */
 int vm_attach_mappings(struct vm *vm, int memory, const struct memory_client *client);

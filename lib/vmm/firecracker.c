@@ -2,6 +2,7 @@
 #include "vmm/backend.h"
 
 #include "agent/protocol.h"
+#include "base/arch.h"
 #include "base/http.h"
 #include "base/message.h"
 #include "base/text.h"
@@ -48,18 +49,20 @@ static int start(struct vm *vm, double deadline)
     const struct vm_plan *plan = &vm->plan;
     bool copies = plan->restore && plan->mode == MEMORY_COPY;
 
-    struct launch launch = {
-        .argv = (char *[]){(char *)plan->program, "--api-sock", "/run/api", NULL},
-        .memory = copies ? -1 : plan->memory,
-        .api = -1,
-        .agent = -1,
-        .faults = copies                                        ? FAULTS_OWN
-                  : plan->restore && plan->mode == MEMORY_MINOR ? FAULTS_INJECTED
-                                                                : FAULTS_NONE};
+    struct launch launch = {.argv = (char *[]){(char *)plan->program, "--api-sock", "/run/api",
+                                               "--log-path", PATH_MESSAGES, NULL},
+                            .data = (const char *[]){ARCH_FIRECRACKER_READS, NULL},
+                            .memory = copies ? -1 : plan->memory,
+                            .api = -1,
+                            .agent = -1,
+                            .faults = copies ? FAULTS_OWN
+                                      : plan->restore && plan->mode == MEMORY_MINOR
+                                          ? FAULTS_INJECTED
+                                          : FAULTS_NONE};
 
     /* The socket's path exists before it accepts; this line in the log comes after. */
     if (vm_launch(vm, &launch, deadline) < 0 ||
-        vm_await_console(vm, "API server started", INFINITY, deadline) < 0)
+        vm_await_text(vm, &vm->messages, "API server started", INFINITY, deadline) < 0)
         return -1;
     AUTO_CLOSE int run = vm_open_run(vm);
     vm->api = run < 0 ? -1 : socket_connect(run, "api", SOCK_STREAM);
@@ -91,7 +94,7 @@ static int add_drive(struct vm *vm, const char *id, const char *path, double dea
 static int boot(struct vm *vm, double deadline)
 {
     const struct vm_plan *plan = &vm->plan;
-    AUTO_FREE char *arguments = vm_kernel_arguments(vm, "vsock");
+    AUTO_FREE char *arguments = vm_kernel_arguments(vm, "ttyS0", "vsock");
 
     if (call(vm, "PUT /machine-config",
              json_make("{'vcpu_count':%d,'mem_size_mib':%d,'huge_pages':%s}", plan->vcpus,
@@ -221,6 +224,7 @@ const struct vmm vmm_firecracker = {
     .variable = "FCVM_FIRECRACKER",
     .remedy = "put a release from https://github.com/firecracker-microvm/firecracker/releases on "
               "PATH, or name it in $FCVM_FIRECRACKER",
+    .oldest = "1.12.0", /* the first to say when its API is ready */
     .needs_same_kernel = true,
     .start = start,
     .boot = boot,

@@ -11,12 +11,13 @@
  */
 #include "vmm/backend.h"
 
-#include "base/arch.h"
 #include "base/privilege.h"
 #include "base/wait.h"
 #include "vmm/inject.h"
 
 #include <elf.h>
+#include <libgen.h>
+#include <limits.h>
 #include <sched.h>
 #include <sys/mount.h>
 #include <sys/ptrace.h>
@@ -32,7 +33,7 @@ struct jail {
     uid_t uid;
 
     /* Gathered while the host's files are in view. */
-    char loader[256];
+    char loader[256], libraries[PATH_MAX];
     size_t count;
     struct entry {
         const char *path;
@@ -103,11 +104,16 @@ static int gather_all(struct jail *jail)
         gather_host(jail, (const char *[]){plan->emulated ? NULL : "/dev/kvm", NULL}) < 0 ||
         gather_host(jail, (const char *[]){own_faults ? "/dev/userfaultfd" : NULL, NULL}) < 0)
         return -1;
+    if (gather_host(jail, jail->launch->data) < 0)
+        return -1;
     if (!find_loader(plan->program, jail->loader, sizeof jail->loader))
         return 0;
-    if (gather_host(jail, (const char *[]){ARCH_LIBRARIES, jail->loader, NULL}) < 0)
-        return -1;
-    return gather_host(jail, jail->launch->data);
+    /* Each distribution keeps the libraries in the folder where the loader really is. */
+    if (!realpath(jail->loader, jail->libraries))
+        return fail_errno("cannot find %s", jail->loader);
+    bool among_them = !strcmp(jail->loader, jail->libraries);
+    return gather_host(
+        jail, (const char *[]){dirname(jail->libraries), among_them ? NULL : jail->loader, NULL});
 }
 
 static int place(struct entry *entry)
@@ -153,7 +159,7 @@ static int enter(void *context)
     off_t disk_bytes = jail->plan->disk < 0 ? 0 : lseek(FD_DISK, 0, SEEK_END);
     rlim_t largest_file = MAX((rlim_t)disk_bytes, jail->plan->memory_bytes);
 
-    if (cgroup_enter(jail->plan->cgroup) < 0)
+    if (cgroup_enter_v1(jail->plan->cgroup) < 0)
         return -1;
     if (setns(FD_NETNS, CLONE_NEWNET) < 0)
         return fail_errno("cannot enter the slot");
@@ -170,21 +176,33 @@ static int enter(void *context)
     return 0;
 }
 
+/* Returns the VMM's end. Firecracker opens its log again by path, as whichever user it runs as. */
+static int open_log(struct vm_log *log)
+{
+    int ends[2];
+
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return fail_errno("cannot make a pipe");
+    log->fd = ends[0];
+    set_nonblocking(log->fd);
+    fchmod(ends[1], 0666);
+    return ends[1];
+}
+
 int vm_launch(struct vm *vm, const struct launch *launch, double deadline)
 {
     struct jail jail = {&vm->plan, launch, is_real_root(), private_uid()};
     bool injected = launch->faults == FAULTS_INJECTED;
     AUTO_CLOSE int device = injected ? open("/dev/userfaultfd", O_RDWR | O_CLOEXEC) : -1;
-    int console[2];
+    AUTO_CLOSE int console = open_log(&vm->console);
+    AUTO_CLOSE int messages = open_log(&vm->messages);
 
+    if (console < 0 || messages < 0)
+        return -1;
+    set_nonblocking(messages);
     if (jail.root && vm->plan.disk >= 0 && fchown(vm->plan.disk, jail.uid, jail.uid) < 0)
         return fail_errno("cannot give the disk to the VMM");
-    if (pipe2(console, O_CLOEXEC) < 0)
-        return fail_errno("cannot make a pipe");
-    vm->console = console[0];
-    set_nonblocking(vm->console);
-    AUTO_CLOSE int output = console[1];
-    int fds[FD_COUNT] = {-1,          output,        output,        launch->memory, vm->state,
+    int fds[FD_COUNT] = {-1,          console,       messages,      launch->memory, vm->state,
                          launch->api, launch->agent, vm->plan.disk, device,         vm->plan.netns};
     struct child_plan plan = {.argv = launch->argv,
                               .envp = (char *[]){NULL},
@@ -192,6 +210,7 @@ int vm_launch(struct vm *vm, const struct launch *launch, double deadline)
                               .fd_count = FD_COUNT,
                               .namespaces =
                                   CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS,
+                              .cgroup = cgroup_descriptor(vm->plan.cgroup),
                               .prepare = enter,
                               .context = &jail};
 

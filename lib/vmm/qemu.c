@@ -8,6 +8,7 @@
 #include "base/message.h"
 #include "base/wait.h"
 #include "net/guest.h"
+#include "vmm/qemu_state.h"
 
 #include <sys/socket.h>
 
@@ -130,7 +131,7 @@ static int start(struct vm *vm, double deadline)
     } else {
         add(&argv, "-kernel", xstrdup("/fcvm/kernel"));
         add(&argv, "-initrd", xstrdup("/fcvm/initrd"));
-        add(&argv, "-append", vm_kernel_arguments(vm, "port"));
+        add(&argv, "-append", vm_kernel_arguments(vm, ARCH_QEMU_CONSOLE, "port"));
     }
     struct launch launch = {argv.name, firmware, vm->file, api, agent, FAULTS_NONE};
     if (plan->restore && plan->mode != MEMORY_FILE)
@@ -187,32 +188,16 @@ static int snapshot(struct vm *vm, struct buf *state, double deadline)
     return got < 0 ? -1 : await(vm, true, deadline);
 }
 
-/*
- * A migration would send all of a clone's memory, which is not a shared mapping. So the devices are
- * saved alone, and take the place of those in the old state, after its settings and firmware.
- */
+/* A migration would send all of a clone's memory, which is not a shared mapping. */
 static int save(struct vm *vm, struct buf *state, double deadline)
 {
-    static const char first[] = "\005timer"; /* a section's name comes after its type and number */
-    static const char no_description[] = {6, 0, 0, 0, 0}; /* loading waits for this section */
-    enum { FILE_HEADER = 8, BEFORE_NAME = 5 };
     AUTO_BUF struct buf devices = {0};
-    struct buf joined = {0};
 
     if (call(vm, "xen-save-devices-state", json_make("{'filename':%s,'live':false}", PATH_STATE),
              deadline) < 0 ||
         vm_read_state(vm, &devices) < 0)
         return -1;
-    const char *old = memmem(state->data, state->length, first, strlen(first));
-    if (!old || devices.length < FILE_HEADER + BEFORE_NAME + strlen(first) ||
-        memcmp(devices.data + FILE_HEADER + BEFORE_NAME, first, strlen(first)) != 0)
-        return fail("vmm", "this version of it lays out its state in an unknown way");
-    buf_add(&joined, state->data, (size_t)(old - state->data) - BEFORE_NAME);
-    buf_add(&joined, devices.data + FILE_HEADER, devices.length - FILE_HEADER);
-    buf_add(&joined, no_description, sizeof no_description);
-    buf_free(state);
-    *state = joined;
-    return 0;
+    return qemu_state_replace_devices(state, &devices);
 }
 
 /* Loading reads guest memory, so that is attached first. */
@@ -230,7 +215,7 @@ static int load(struct vm *vm, const struct buf *state, const struct memory_clie
 const struct vmm vmm_qemu = {.name = "qemu",
                              .program = ARCH_QEMU,
                              .variable = "FCVM_QEMU",
-                             .remedy = "as root, run: apt-get install qemu-system-x86",
+                             .remedy = "as root, run: apt-get install " ARCH_QEMU_PACKAGE,
                              .emulates = true,
                              .maps_huge_files = true,
                              .start = start,

@@ -2,7 +2,6 @@
 
 #include "agent/protocol.h"
 #include "base/arch.h"
-#include "base/text.h"
 #include "base/wait.h"
 
 #include <signal.h>
@@ -10,99 +9,7 @@
 #include <sys/stat.h>
 #include <time.h>
 
-enum { LOG_KEPT = 64 * KIB };
-
-const struct vmm *const vmm_all[] = {&vmm_firecracker, &vmm_qemu, NULL};
-
-const struct vmm *vmm_named(const char *name)
-{
-    for (const struct vmm *const *each = vmm_all; *each; each++)
-        if (!strcmp((*each)->name, name))
-            return *each;
-    error_set("unsupported", "no VMM is called \"%s\"", name);
-    return NULL;
-}
-
-char *vmm_find(const struct vmm *vmm)
-{
-    const char *chosen = getenv(vmm->variable);
-    AUTO_FREE char *path = chosen && *chosen ? xstrdup(chosen) : find_program(vmm->program);
-    char *real = path && access(path, X_OK) == 0 ? realpath(path, NULL) : NULL;
-
-    if (!real && path)
-        error_set("unsupported", "$%s names %s, which cannot be run; %s", vmm->variable, path,
-                  vmm->remedy);
-    else if (!real)
-        error_set("unsupported", "%s is not installed; %s", vmm->program, vmm->remedy);
-    return real;
-}
-
-char *vmm_version(const char *program)
-{
-    AUTO_BUF struct buf said = {0};
-
-    if (child_run((char *[]){(char *)program, "--version", NULL}, &said, deadline_in(60)) < 0)
-        return NULL;
-    const char *number = buf_text(&said) + strcspn(buf_text(&said), "0123456789");
-    return xstrndup(number, strcspn(number, " \n"));
-}
-
-int vmm_check_kvm(void)
-{
-    if (access("/dev/kvm", R_OK | W_OK) == 0)
-        return 0;
-    if (errno == ENOENT)
-        return fail("unsupported", "there is no /dev/kvm; turn on virtualization in the firmware, "
-                                   "or nested virtualization for this machine");
-    return fail("unsupported", "this user may not open /dev/kvm; as root, run: adduser USER kvm");
-}
-
-int vmm_check_userfaultfd(void)
-{
-    if (access("/dev/userfaultfd", R_OK | W_OK) == 0 ||
-        file_number("/proc/sys/vm/unprivileged_userfaultfd", "", 0) == 1)
-        return 0;
-    return fail("unsupported", "this user may not open /dev/userfaultfd (Linux 6.1 and later); as "
-                               "root, run: setfacl -m u:USER:rw /dev/userfaultfd");
-}
-
-/* Even a flood is read to its end: Firecracker hangs if it writes to a pipe that was closed. */
-void vm_read_console(struct vm *vm)
-{
-    ssize_t got = vm->console < 0 ? 0 : buf_read(&vm->log, vm->console);
-
-    buf_drop(&vm->log, vm->log.length - MIN(vm->log.length, LOG_KEPT));
-    if (got == 0)
-        close_fd(&vm->console);
-}
-
-char *vm_console_tail(struct vm *vm, size_t length)
-{
-    vm_read_console(vm);
-    const char *end = buf_text(&vm->log) + vm->log.length;
-    const char *start = end - MIN(vm->log.length, length);
-    const char *line = vm->log.length > length ? memchr(start, '\n', length - 1) : NULL;
-
-    start = line ? line + 1 : start;
-    while (end > start && (end[-1] == '\n' || end[-1] == '\r'))
-        end--;
-    return text_printable(start, (size_t)(end - start));
-}
-
-int vm_await_console(struct vm *vm, const char *text, double silence, double deadline)
-{
-    while (!memmem(buf_text(&vm->log), vm->log.length, text, strlen(text))) {
-        struct pollfd watched[] = {{vm->console, POLLIN, 0}, {vm->process.pidfd, POLLIN, 0}};
-        if (now_ms() > deadline || !wait_any(watched, 2, MIN(deadline, deadline_in(silence))))
-            return fail("timeout", "it made no progress");
-        if (!watched[0].revents)
-            return fail("vmm", "it stopped");
-        vm_read_console(vm);
-    }
-    return 0;
-}
-
-char *vm_kernel_arguments(const struct vm *vm, const char *channel)
+char *vm_kernel_arguments(const struct vm *vm, const char *console, const char *channel)
 {
     AUTO_FREE char *emulation = vm->plan.emulated ? arch_emulation_arguments() : xstrdup("");
 
@@ -111,10 +18,10 @@ char *vm_kernel_arguments(const struct vm *vm, const char *channel)
      * shuffled free lists would scatter the working set. The boot is not quiet, since a console
      * that falls silent is how a KVM that cannot run Linux shows itself.
      */
-    return xformat(ARCH_KERNEL_ARGUMENTS " %s loglevel=7 panic=-1 nowatchdog audit=0 "
-                                         "cryptomgr.notests transparent_hugepage=never "
-                                         "page_alloc.shuffle=0 fcvm_channel=%s",
-                   emulation, channel);
+    return xformat("console=%s " ARCH_KERNEL_ARGUMENTS " %s loglevel=7 panic=-1 nowatchdog audit=0 "
+                   "cryptomgr.notests transparent_hugepage=never "
+                   "page_alloc.shuffle=0 fcvm_channel=%s",
+                   console, emulation, channel);
 }
 
 int vm_attach_mappings(struct vm *vm, int memory, const struct memory_client *client)
@@ -164,7 +71,8 @@ static int step(const struct vm *vm, int result, const char *what)
 int vm_start(struct vm *vm, const struct vm_plan *plan, double deadline)
 {
     *vm = (struct vm){.plan = *plan, .state = memfd_create("state", MFD_CLOEXEC)};
-    vm->api = vm->agent = vm->faults = vm->file = vm->vsock = vm->console = -1;
+    vm->api = vm->agent = vm->faults = vm->file = vm->vsock = -1;
+    vm->console.fd = vm->messages.fd = -1;
     if (!plan->emulated && vmm_check_kvm() < 0)
         return -1;
     return step(vm, plan->vmm->start(vm, deadline), "start");
@@ -175,7 +83,7 @@ int vm_boot(struct vm *vm, double silence, double deadline)
     int result = vm->plan.vmm->boot(vm, deadline);
 
     if (result == 0)
-        result = vm_await_console(vm, AGENT_LISTENING, silence, deadline);
+        result = vm_await_text(vm, &vm->console, AGENT_LISTENING, silence, deadline);
     return step(vm, result, "boot the guest");
 }
 
@@ -231,9 +139,11 @@ void vm_destroy(struct vm *vm)
     close_fd(&vm->state);
     close_fd(&vm->file);
     close_fd(&vm->vsock);
-    close_fd(&vm->console);
+    close_fd(&vm->console.fd);
+    close_fd(&vm->messages.fd);
     buf_free(&vm->api_in);
-    buf_free(&vm->log);
+    buf_free(&vm->console.text);
+    buf_free(&vm->messages.text);
     vm->plan.vmm = NULL;
 }
 

@@ -41,6 +41,12 @@ struct memory_client {
     void *context;
 };
 
+/* A pipe from the VMM, and the last 64 KiB that came through it. */
+struct vm_log {
+    int fd; /* -1 at its end */
+    struct buf text;
+};
+
 struct vm {
     struct vm_plan plan;
     struct child process;
@@ -50,14 +56,16 @@ struct vm {
     int vsock;       /* the VMM's socket file, found before the guest could replace it */
     struct buf api_in;
 
-    int console; /* the guest's serial port and the VMM's own messages; -1 at its end */
-    struct buf log;
+    /* In one pipe these would split each other's lines. The VMM never waits to write a message. */
+    struct vm_log console;  /* the guest's serial port */
+    struct vm_log messages; /* the VMM's own */
 };
 
 struct vmm {
     const char *name;
     const char *program, *variable; /* its name on PATH, and what overrides that */
     const char *remedy;             /* how to get it */
+    const char *oldest;             /* the first version that we can drive, or NULL */
     bool emulates;                  /* can do without KVM */
     bool needs_same_kernel;         /* on the host, to restore a snapshot */
     bool maps_huge_files;           /* can take 2 MiB pages from a file */
@@ -78,9 +86,10 @@ extern const struct vmm *const vmm_all[];
 
 const struct vmm *vmm_named(const char *name);
 
-/* The program's real path, and its version. The caller frees them. */
+/* The program's real path, and its version, which fails if that is too old. The caller frees them.
+ */
 char *vmm_find(const struct vmm *vmm);
-char *vmm_version(const char *program);
+char *vmm_version(const struct vmm *vmm, const char *program);
 
 /* Whether this user can open /dev/kvm, and make a userfaultfd that a VMM can use. */
 int vmm_check_kvm(void);
@@ -110,10 +119,13 @@ int vm_save(struct vm *vm, struct buf *state, double deadline);
 void vm_freeze(struct vm *vm);
 void vm_destroy(struct vm *vm);
 
-/* Takes in what waits on the console. `log` keeps the last 64 KiB. */
+/* Takes in what waits in both logs. */
 void vm_read_console(struct vm *vm);
 
-/* The console's last `length` bytes, safe to print. The caller frees them. */
+/*
+ * The console's last lines, and then the VMM's, marked with its name: about `length` bytes, safe to
+ * print. The caller frees them.
+ */
 char *vm_console_tail(struct vm *vm, size_t length);
 
 double vm_cpu_ms(const struct vm *vm);

@@ -5,6 +5,7 @@
 # shellcheck source=t/bench/lib.sh
 . "$top/t/bench/lib.sh"
 guest=lean
+FCVM_TEST_VMM=firecracker
 # shellcheck source=t/tools/tiny.sh
 . "$top/t/tools/tiny.sh"
 

@@ -1,7 +1,6 @@
 /*
- * The tiny guest: a few pages of x86-64 that Firecracker boots in milliseconds, and that speak the
- * agent protocol over vsock like the real one. It needs no interrupts and only plain instructions,
- * so it runs even on a KVM that cannot run Linux.
+ * The tiny guest: a few pages of x86 that a VMM boots in milliseconds, and that speak the agent
+ * protocol like the real one.
  *
  * It fills memory with a pattern before the snapshot. A clone checks all of it, stamps part of it
  * with its own seed, and checks again at each CDP message, which it echoes. For `fc-clone exec`
@@ -21,6 +20,9 @@ enum { UNIT = 2 << 20 };
 enum { PAGE = 4096, PATTERN = 4 << 20, ZEROS = PATTERN + 2 * UNIT, END = ZEROS + UNIT };
 enum { STAMPED_EVERY = 4 * PAGE };
 
+/* A test may set this byte in a golden's memory, for clones that hang. */
+enum { DEAF = 0x380000 };
+
 static bool frozen;
 static uint64_t stamp;
 static uint8_t inbox[16384];
@@ -32,20 +34,20 @@ static void print(const char *text)
         __asm__ volatile("outb %0, %1" : : "a"(*text), "d"((uint16_t)0x3f8));
 }
 
-static uint64_t expected(uint64_t page)
+static uint64_t expected(uintptr_t page)
 {
-    return (page < ZEROS ? page * 0x10001 + 1 : 0) ^ (page % STAMPED_EVERY ? 0 : stamp);
+    return (page < ZEROS ? page * 0x10001ULL + 1 : 0) ^ (page % STAMPED_EVERY ? 0 : stamp);
 }
 
-static void fill(uint64_t step, uint64_t end)
+static void fill(uintptr_t step, uintptr_t end)
 {
-    for (uint64_t page = PATTERN; page < end; page += step)
+    for (uintptr_t page = PATTERN; page < end; page += step)
         *(volatile uint64_t *)page = *(volatile uint64_t *)(page + PAGE - 8) = expected(page);
 }
 
 static bool memory_is_right(void)
 {
-    for (uint64_t page = PATTERN; page < END; page += PAGE)
+    for (uintptr_t page = PATTERN; page < END; page += PAGE)
         if (*(volatile uint64_t *)page != expected(page) ||
             *(volatile uint64_t *)(page + PAGE - 8) != expected(page))
             return false;
@@ -54,15 +56,17 @@ static bool memory_is_right(void)
 
 static void send_frame(uint16_t type, uint16_t stream, const void *payload, uint32_t length)
 {
-    vsock_send(&(struct frame_header){type, stream, length}, sizeof(struct frame_header));
+    channel_send(&(struct frame_header){type, stream, length}, sizeof(struct frame_header));
     if (length)
-        vsock_send(payload, length);
+        channel_send(payload, length);
 }
 
 static void greet(const struct hello *hello)
 {
     static const char complaint[] = "memory is wrong";
 
+    if (*(volatile uint8_t *)DEAF)
+        return;
     if (frozen && !memory_is_right()) {
         send_frame(FRAME_FAILED, 0, complaint, sizeof complaint - 1);
         return;
@@ -80,7 +84,7 @@ static void misbehave(char command, uint16_t stream)
     static const char forged[] = "{\"fcvm\":\"ended\",\"code\":\"forged\",\"message\":\"forged\"}";
 
     if (command == 'o') /* oversize */
-        vsock_send(&(struct frame_header){FRAME_CDP, 0, UINT32_MAX}, sizeof(struct frame_header));
+        channel_send(&(struct frame_header){FRAME_CDP, 0, UINT32_MAX}, sizeof(struct frame_header));
     if (command == 'f') /* forge */
         send_frame(FRAME_CDP, 0, forged, sizeof forged);
     if (command == 'e') /* escape */
@@ -128,9 +132,7 @@ void guest_receive(const uint8_t *bytes, size_t length)
 void guest_main(void)
 {
     fill(PAGE, ZEROS);
-    vsock_start();
+    channel_start();
     print(AGENT_LISTENING "\n");
-    vsock_serve();
+    channel_serve();
 }
-
-__asm__(".globl _start\n_start: mov $0x300000, %rsp\ncall guest_main");

@@ -45,6 +45,8 @@ prepare_user() {
 	mkdir "$scratch/user" "$scratch/dev"
 	cp -r "$build/bin" "$scratch/user"
 	cp "$build/tools/claim" "$scratch/user/bin"
+	# Root's own copy may be anywhere on its PATH.
+	! found=$(command -v "${FCVM_FIRECRACKER:-firecracker}") || cp "$found" "$scratch/user/bin/firecracker"
 	chown 54321 "$scratch/user"
 	mount -t tmpfs nodes "$scratch/dev"
 	at_exit umount "$scratch/dev"
@@ -57,6 +59,6 @@ prepare_user() {
 }
 
 as_user() {
-	FCVM_HOME="$scratch/user/home" PATH="$scratch/user/bin:/usr/local/bin:/usr/bin:/bin" \
+	FCVM_FIRECRACKER='' FCVM_HOME="$scratch/user/home" PATH="$scratch/user/bin:/usr/local/bin:/usr/bin:/bin" \
 		setpriv --reuid 54321 --regid 54321 --clear-groups "$@"
 }

@@ -1,18 +1,34 @@
-# shellcheck shell=sh
-# For tests of the tiny guest on real Firecracker. Source it after lib.sh.
+# shellcheck shell=sh disable=SC2034
+# For tests of the tiny guest. Source it after lib.sh. It runs on $vmm_name: $FCVM_TEST_VMM, or else
+# Firecracker where that can run, or else QEMU.
 
-[ -x "${FCVM_FIRECRACKER-}" ] || command -v firecracker >/dev/null ||
-	skip_all "Firecracker is not installed"
-[ -w /dev/kvm ] || skip_all "/dev/kvm cannot be opened"
+firecracker=$(command -v "${FCVM_FIRECRACKER:-firecracker}")
+if [ -n "$firecracker" ] && [ -w /dev/kvm ]; then vmm_name=firecracker; else vmm_name=qemu; fi
+vmm_name=${FCVM_TEST_VMM:-$vmm_name}
 # shellcheck disable=SC2154
 [ -f "$build/tiny/kernel" ] || skip_all "the tiny guest is for x86-64"
+if [ "$vmm_name" = firecracker ]; then
+	[ -n "$firecracker" ] || skip_all "Firecracker is not installed"
+	[ -w /dev/kvm ] || skip_all "/dev/kvm cannot be opened"
+	vmm_program=$firecracker vmm_variable=FCVM_FIRECRACKER tiny_image=$build/${guest:-tiny}
+else
+	vmm_program=$(command -v "${FCVM_QEMU:-qemu-system-x86_64}") || skip_all "QEMU is not installed"
+	vmm_variable=FCVM_QEMU tiny_image=$build/${guest:-tiny}-qemu
+fi
+
+# on_firecracker DESCRIPTION FUNCTION [ARGUMENT...]: a check of what only Firecracker does.
+on_firecracker() {
+	if [ "$vmm_name" = firecracker ]; then check "$@"; else skip "$1" "the tiny guest is on QEMU"; fi
+}
 
 # bake_tiny [NAME] [OPTION...]. With guest=lean, it checks only a few pages of its memory.
 bake_tiny() {
-	fc-golden build --image "$build/${guest:-tiny}" --browser none --vmm firecracker --vcpus 1 --memory 32 "$@"
+	fc-golden build --image "$tiny_image" --browser none --vmm "$vmm_name" --accel "${accel:-${FCVM_TEST_ACCEL:-auto}}" \
+		--vcpus 1 --memory 32 "$@"
 }
 
 bake_tiny 2>bake.log || bail_out "cannot bake the tiny guest: $(cat bake.log)"
+accel=$(fc-golden show | jq -r .vmm.accel)
 
 # blanks N: that many requests.
 blanks() {

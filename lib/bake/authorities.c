@@ -1,0 +1,76 @@
+#include "bake/authorities.h"
+
+#include "descriptor/lines.h"
+
+#include <openssl/err.h>
+#include <openssl/pem.h>
+#include <openssl/x509v3.h>
+
+enum { FILE_MAX = 4 * MIB };
+
+/* Frees the certificate. */
+static int add(cJSON *list, X509 *certificate, const char *path)
+{
+    BIO *out = BIO_new(BIO_s_mem());
+    char subject[256], *bytes;
+    bool signs = X509_check_ca(certificate);
+
+    X509_NAME_oneline(X509_get_subject_name(certificate), subject, sizeof subject);
+    PEM_write_bio_X509(out, certificate);
+    size_t length = (size_t)BIO_get_mem_data(out, &bytes);
+    AUTO_FREE char *pem = xstrndup(bytes, length);
+    cJSON_AddItemToArray(list, cJSON_CreateString(pem));
+    BIO_free(out);
+    X509_free(certificate);
+    return signs ? 0
+                 : fail("usage",
+                        "--ca: in %s, %s is not a CA's certificate; give the one that signed it",
+                        path, subject);
+}
+
+/* OpenSSL passes over a block whose first line it cannot read, so the blocks are counted too. */
+static int add_pem(cJSON *list, const char *path)
+{
+    AUTO_NAMES struct names lines = {0};
+    AUTO_BUF struct buf text = {0};
+    int marks = 0, found = 0, result = 0;
+
+    if (lines_load(path, &lines) < 0)
+        return fail("usage", "--ca takes PEM or DER: %s", error_message());
+    for (size_t i = 0; i < lines.count; i++) {
+        AUTO_FREE char *line = lines_trimmed(lines.name[i], strlen(lines.name[i]));
+        marks += strstr(line, " CERTIFICATE-") != NULL;
+        if (*line)
+            buf_printf(&text, "%s\n", line);
+    }
+    BIO *in = BIO_new_mem_buf(buf_text(&text), (int)text.length);
+    for (X509 *each; result == 0 && (each = PEM_read_bio_X509_AUX(in, NULL, NULL, "")); found++)
+        result = add(list, each, path);
+    BIO_free(in);
+    ERR_clear_error();
+    if (result == 0 && 2 * found < marks)
+        return fail("usage", "--ca: a certificate in %s is damaged", path);
+    if (result == 0 && !found)
+        return fail("usage", "--ca: %s holds no certificate", path);
+    return result;
+}
+
+cJSON *authorities_load(const cJSON *paths)
+{
+    AUTO_JSON cJSON *list = cJSON_CreateArray();
+    const cJSON *item;
+
+    cJSON_ArrayForEach (item, paths) {
+        const char *path = item->valuestring;
+        AUTO_BUF struct buf bytes = {0};
+        if (file_read(AT_FDCWD, path, FILE_MAX, &bytes) < 0) {
+            error_set("usage", "--ca: %s", error_message());
+            return NULL;
+        }
+        const unsigned char *der = (const unsigned char *)buf_text(&bytes);
+        X509 *single = d2i_X509(NULL, &der, (long)bytes.length);
+        if ((single ? add(list, single, path) : add_pem(list, path)) < 0)
+            return NULL;
+    }
+    return TAKE(list);
+}

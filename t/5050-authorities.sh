@@ -1,0 +1,53 @@
+#!/bin/sh
+# A golden with --ca trusts that CA, and no other.
+# shellcheck source=t/lib.sh
+. "$(dirname "$0")/lib.sh"
+# shellcheck source=t/tools/guest.sh
+. "$top/t/tools/guest.sh"
+
+# site NAME PORT: a CA, and a server that it has signed for.
+site() {
+	key="-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2"
+	# shellcheck disable=SC2086
+	openssl req -x509 $key -subj "/CN=$1" -keyout "$1.key" -out "$1.pem" 2>/dev/null &&
+		openssl req -x509 $key -subj /CN=site -CA "$1.pem" -CAkey "$1.key" -addext subjectAltName=IP:127.0.0.1 \
+			-addext basicConstraints=CA:FALSE -keyout "$1-site.key" -out "$1-site.pem" 2>/dev/null
+	serve "$2" openssl s_server -quiet -www -accept "127.0.0.1:$2" -cert "$1-site.pem" -key "$1-site.key"
+}
+site first 8001
+site second 8002
+site stranger 8003
+
+trusts() {
+	cat first.key first.pem >with-key.pem
+	openssl x509 -in second.pem -outform DER -out second.cer
+	fc-golden show | jq -r '"--image", .folder, "--vmm", .vmm.name, "--accel", .vmm.accel, "--vcpus", .options.vcpus' |
+		xargs -d '\n' fc-golden build private --ca with-key.pem --ca second.cer
+	fc-golden use private https://127.0.0.1:8001/ https://127.0.0.1:8002/ https://127.0.0.1:8003/ |
+		fc-netslot --allow 127.0.0.1 | fc-clone | exits 1 shoot -d shots --format text >out
+	holds out 'sort_by(.seq) | map(.error.code // .shot.status) == [200, 200, "tls"]'
+	fc-golden show private >manifest
+	lacks manifest "PRIVATE KEY"
+}
+check "Chromium trusts the CAs, from PEM and DER, and nobody else's" trusts
+
+renewed() {
+	is "$(cd / && fc-golden build private --if-stale 2>&1)" ""
+	cp stranger.pem with-key.pem
+	# The reason comes first, so it need not finish.
+	fc-golden build private --if-stale 2>err &
+	eventually 120 grep -q "certificates of --ca have changed" err
+	kill $!
+}
+check "the golden is stale once a file has another certificate" renewed
+
+mistakes() {
+	refuses 2 "/CN=site is not a CA's certificate" fc-golden build x --ca first-site.pem
+	refuses 2 "holds no certificate" fc-golden build x --ca first.key
+	{ cat first.pem && sed 3d second.pem; } >cut.pem
+	refuses 2 "is damaged" fc-golden build x --ca cut.pem
+	refuses 2 "cannot read $scratch/none.pem" fc-golden build x --ca none.pem
+}
+check "a file that is not a CA's certificate is refused before anything is built" mistakes
+
+done_testing

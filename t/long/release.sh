@@ -1,0 +1,150 @@
+#!/bin/sh
+# The two promises: what a release stored opens with today's programs, and its scripts still work.
+# The release is built from git's history.
+# shellcheck source=t/tools/online.sh
+. "$(dirname "$0")/../tools/online.sh"
+# shellcheck source=t/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+release=7c4cd1c
+old=$build/releases/$release
+
+"$top/t/tools/build-release.sh" $release "$old" || skip_all "$release cannot be built from git's history"
+
+# as_released COMMAND...
+as_released() {
+	env PATH="$old/build/bin:$old/build/tools:$PATH" "$@"
+}
+
+# A server of the release's would answer today's programs in the place of their own.
+end_servers() {
+	for pid in $(fc-memserve stats | jq .pid) $(fc-netslot stats | jq .pid) $(fc-reqbench replay --stats | jq .pid); do
+		kill "$pid"
+		eventually 30 ended "$pid"
+	done
+}
+
+serve_folder 8000 "$top/fixtures/pages"
+mkdir www
+serve_folder 8001 www
+page=http://127.0.0.1:8000/light.html
+
+store() {
+	online env PATH="$old/build/bin:$PATH" fc-golden build
+	as_released sh -e <<-EOF
+		fc-netslot --allow 127.0.0.1:8000 $page http://127.0.0.1:1/ | fc-clone |
+			fc-cdp-shot --timeout 5m -d before --format png >results || [ \$? = 1 ]
+		fc-memserve --mode file $page | fc-netslot --allow 127.0.0.1:8000 >waiting
+		id=\$(fc-clone --keep about:blank | jq -r .clone.id)
+		fc-clone exec \$id -- sh -c 'echo mine >/mark' </dev/null
+		fc-golden fork \$id child
+		fc-clone rm \$id
+		fc-golden export www/default
+		fc-netslot --allow 127.0.0.1:8000 $page | fc-reqbench capture -d captures >captured
+		echo $page | fc-reqbench replay --log replay.log captures/*.har.gz | fc-clone | fc-cdp-shot --timeout 5m -o replayed.png
+		fc-reqbench run --busy-host -o record -n 2 --warmups 0 --arms no-render about:blank </dev/null
+		fc-reqbench analyze record >analysis || [ \$? = 5 ]
+	EOF
+	holds results 'sort_by(.seq) | map(.error.code) == [null, "blocked"]'
+	end_servers
+}
+check "the release stores a golden, a fork, an export, a capture, results and a record" store
+
+# same_picture FILE: it is the one that the release took.
+same_picture() {
+	is "$(compare -metric AE "$1" "$(jq -r '.shot.files.png // empty' results)" null: 2>&1 | cut -d' ' -f1)" 0
+}
+
+golden() {
+	fc-golden verify
+	is "$(online fc-golden build --if-stale 2>&1)" ""
+	fc-clone --usage <waiting 2>err | fc-cdp-shot --timeout 5m -o after.png >out
+	same_picture after.png
+	is "$(cat err)" ""
+	fc-memserve stats >out
+	holds out '.[0].working_set_mib > 10'
+}
+check "its golden, working set and waiting line give the same picture, and are not stale" golden
+
+fork() {
+	fc-golden verify child
+	id=$(fc-golden use child about:blank | fc-clone --keep | jq -r .clone.id)
+	is "$(fc-clone exec "$id" -- cat /mark </dev/null)" mine
+	fc-clone rm "$id"
+}
+check "its fork has the clone's files" fork
+
+exported() {
+	FCVM_HOME=$scratch/imported
+	fc-golden import http://127.0.0.1:8001/default
+	fc-clone <waiting | fc-cdp-shot --timeout 5m -o imported.png
+	same_picture imported.png
+}
+check "its export is imported, and renders" exported
+
+captured() {
+	cp replay.log log.before
+	echo $page | fc-reqbench replay --log replay.log captures/*.har.gz | fc-clone | fc-cdp-shot --timeout 5m -o again.png
+	same_picture again.png
+	head -n "$(wc -l <log.before)" replay.log | cmp - log.before
+	holds replay.log 'map(select(.hit and .kind == "http")) | length >= 2'
+}
+check "its capture replays, and its log is added to" captured
+
+results() {
+	is "$(fc-golden use default --retry <results | jq -r .url)" http://127.0.0.1:1/
+	is "$(fc-clone --skip-done results $page)" ""
+}
+check "its results serve --retry and --skip-done" results
+
+record() {
+	exits 5 fc-reqbench analyze record >out
+	is "$(jq -S . out)" "$(jq -S . analysis)"
+	for kept in "$old"/fixtures/bench/corpus "$old"/fixtures/bench/scale; do
+		as_released fc-reqbench report -o then.html "$kept" || [ $? = 5 ]
+		fc-reqbench report -o now.html "$kept" || [ $? = 5 ]
+		cmp then.html now.html
+	done
+}
+check "its records give the same figures" record
+end_servers
+
+# The tiny guest shows the same for Firecracker, on a host whose KVM cannot run Linux.
+on_firecracker() {
+	FCVM_HOME=$scratch/tiny
+	as_released sh -e <<-EOF
+		fc-golden build --image '$old/build/tiny' --browser none --vmm firecracker --vcpus 1 --memory 32
+		id=\$(fc-clone --keep about:blank | jq -r .clone.id)
+		fc-golden fork \$id child
+		fc-clone rm \$id
+	EOF
+	end_servers
+	for name in default child; do
+		fc-golden use $name about:blank | fc-clone | claim
+	done
+	fc-golden build
+	fc-clone about:blank | claim
+}
+if [ -w /dev/kvm ] && [ -f "$old/build/tiny/kernel" ] && command -v "${FCVM_FIRECRACKER:-firecracker}" >/dev/null; then
+	check "its golden and fork on Firecracker restore, and are rebuilt from their options" on_firecracker
+else
+	skip "goldens on Firecracker" "it needs Firecracker and /dev/kvm, on x86-64"
+fi
+
+# The release's tests, with its own tools and golden, and today's programs.
+mkdir mixed
+ln -s "$old/build/tools" "$old/build/tiny" "$old/build/lean" "$build/bin" "$build/sites" "$build/clients" mixed
+fc-golden rm child
+
+# Their check that the manual has each flag of --help is about today's manual.
+cp -r "$old/t" "$old/lib" "$old/cmd" "$old/examples" "$old/fixtures" "$old/GNUmakefile" "$old/README" "$old/CHANGELOG" \
+	"$old/COPYING" "$top/man" mixed
+cp "$old/man/fcvm-bench.7" mixed/man
+
+its_tests() {
+	FCVM_BUILD=$scratch/mixed FCVM_TEST_HOME=$FCVM_HOME FCVM_TEST_ONLY='' prove --exec '' -j2 "$@"
+}
+check "its tests that need no Chromium in a VM pass" its_tests mixed/t/[0-4]*.sh
+check "its tests of real clones pass" its_tests mixed/t/5*.sh
+
+done_testing
