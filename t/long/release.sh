@@ -62,7 +62,7 @@ golden() {
 	same_picture after.png
 	is "$(cat err)" ""
 	fc-memserve stats >out
-	holds out '.[0].working_set_mib > 10'
+	holds out '.[0].working_set.touched > 2500'
 }
 check "its golden, working set and waiting line give the same picture, and are not stale" golden
 
