@@ -60,7 +60,7 @@ $(B)/san/%.o: %.c GNUmakefile
 	@mkdir -p $(@D)
 	$(COMPILE) -O1 $(SANITIZE) -c -o $@ $<
 
-$(B)/obj/lib/bake/site.o $(B)/san/lib/bake/site.o: $(wildcard lib/bake/site/*)
+$(B)/obj/lib/bake/warm_site.o $(B)/san/lib/bake/warm_site.o: $(wildcard lib/bake/site/*)
 
 $(B)/libfcvm.a: $(LIB_SOURCES:%.c=$(B)/obj/%.o)
 $(B)/san/libfcvm.a: $(LIB_SOURCES:%.c=$(B)/san/%.o)

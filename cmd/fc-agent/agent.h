@@ -11,7 +11,7 @@ int boot_system(void);
 int boot_network(void);
 
 /* snapshot.c: either side of one. */
-int snapshot_prepare(const struct names *files);
+int snapshot_prepare(const struct strings *files);
 int snapshot_resume(const struct frame *hello);
 
 /* browser.c */

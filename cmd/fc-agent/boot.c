@@ -11,7 +11,7 @@
 #include <sys/syscall.h>
 
 struct mount {
-    const char *source, *target, *type;
+    const char *from, *target, *type;
     unsigned long flags;
     const char *options;
 };
@@ -20,7 +20,7 @@ static int mount_all(const struct mount *mounts)
 {
     for (const struct mount *each = mounts; each->target; each++) {
         mkdir(each->target, 0755);
-        if (mount(each->source, each->target, each->type, each->flags, each->options) < 0)
+        if (mount(each->from, each->target, each->type, each->flags, each->options) < 0)
             return fail_errno("cannot mount %s", each->target);
     }
     return 0;
@@ -28,10 +28,10 @@ static int mount_all(const struct mount *mounts)
 
 static int load_modules(void)
 {
-    AUTO_NAMES struct names modules = folder_names(AT_FDCWD, "/modules");
+    AUTO_STRINGS struct strings modules = folder_names(AT_FDCWD, "/modules");
 
     for (size_t i = 0; i < modules.count; i++) {
-        AUTO_FREE char *path = xformat("/modules/%s", modules.name[i]);
+        AUTO_FREE char *path = xformat("/modules/%s", modules.item[i]);
         AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
         /* ENODEV is an accelerated driver for a CPU that this is not. */
         if (syscall(SYS_finit_module, fd, "", 0) < 0 && errno != ENODEV)

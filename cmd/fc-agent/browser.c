@@ -52,7 +52,7 @@ int browser_start(struct browser *browser, char *const *argv)
     struct child child;
 
     if (!argv || browser->pid)
-        return fail("protocol", "the browser cannot be started twice");
+        return fail(ERROR_PROTOCOL, "the browser cannot be started twice");
     if (pipe2(to, O_CLOEXEC) < 0 || pipe2(from, O_CLOEXEC) < 0)
         return fail_errno("cannot make a pipe");
     int result = child_start(

@@ -74,13 +74,13 @@ static int start(const struct frame *frame)
     struct child child;
 
     if (!command)
-        return fail("system", "more than %d commands at once", COMMANDS_MAX);
+        return fail(ERROR_SYSTEM, "more than %d commands at once", COMMANDS_MAX);
     if (frame->length <= sizeof size)
-        return fail("protocol", "no command");
+        return fail(ERROR_PROTOCOL, "no command");
     memcpy(&size, frame->payload, sizeof size);
-    AUTO_NAMES struct names argv =
+    AUTO_STRINGS struct strings argv =
         frame_unpack(frame->payload + sizeof size, frame->length - sizeof size);
-    struct child_plan plan = {.argv = argv.name,
+    struct child_plan plan = {.argv = argv.item,
                               .fds = theirs,
                               .fd_count = FDS_PER_COMMAND,
                               .detached = true,

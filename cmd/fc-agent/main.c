@@ -33,9 +33,9 @@ static int open_port(void)
 
     inotify_add_watch(watch, "/dev", IN_CREATE);
     do {
-        AUTO_NAMES struct names devices = folder_names(AT_FDCWD, "/dev");
+        AUTO_STRINGS struct strings devices = folder_names(AT_FDCWD, "/dev");
         for (size_t i = 0; i < devices.count && host.fd < 0; i++) {
-            AUTO_FREE char *path = xformat("/dev/%s", devices.name[i]);
+            AUTO_FREE char *path = xformat("/dev/%s", devices.item[i]);
             if (starts_with(path, "/dev/vport"))
                 host.fd = open(path, O_RDWR | O_CLOEXEC);
         }
@@ -100,8 +100,8 @@ static void handle(const struct frame *frame)
     } else if (frame->type == FRAME_CDP) {
         buf_add(&browser.pending, frame->payload, frame->length);
     } else if (frame->type == FRAME_BROWSER || frame->type == FRAME_QUIESCE) {
-        AUTO_NAMES struct names strings = frame_unpack(frame->payload, frame->length);
-        reply(frame->type == FRAME_BROWSER ? browser_start(&browser, strings.name)
+        AUTO_STRINGS struct strings strings = frame_unpack(frame->payload, frame->length);
+        reply(frame->type == FRAME_BROWSER ? browser_start(&browser, strings.item)
                                            : snapshot_prepare(&strings));
     } else {
         commands_handle(frame, &host.out);
@@ -144,7 +144,7 @@ static void reap(int signals)
     }
 }
 
-static void turn(int signals)
+static int turn(int signals)
 {
     bool may_read = host.out.length < BACKLOG_MAX && !host.hushed;
     struct pollfd fds[COMMANDS + COMMANDS_MAX * FDS_PER_COMMAND] = {
@@ -155,7 +155,8 @@ static void turn(int signals)
         [TO_BROWSER] = {browser.pending.length ? browser.to : -1, POLLOUT, 0}};
 
     commands_watch(fds + COMMANDS, may_read);
-    wait_any(fds, COUNT(fds), NO_DEADLINE);
+    if (wait_any(fds, COUNT(fds), NO_DEADLINE) < 0)
+        return -1;
     commands_serve(fds + COMMANDS, &host.out);
     if (fds[HOST].revents & ~POLLOUT)
         hear_host();
@@ -169,6 +170,7 @@ static void turn(int signals)
         buf_free(&browser.pending);
     if (buf_flush(&host.out, host.fd) < 0)
         hang_up();
+    return 0;
 }
 
 int main(void)
@@ -186,12 +188,12 @@ int main(void)
     sigprocmask(SIG_BLOCK, &children, NULL);
     int signals = signalfd(-1, &children, SFD_CLOEXEC | SFD_NONBLOCK);
 
-    if (boot_system() < 0 || boot_network() < 0 ||
-        (!strcmp(channel, "vsock") ? listen_on_vsock() : open_port()) < 0) {
-        fprintf(stderr, "fc-agent: %s\n", error_message());
-        return reboot(RB_AUTOBOOT);
+    if (boot_system() == 0 && boot_network() == 0 &&
+        (!strcmp(channel, "vsock") ? listen_on_vsock() : open_port()) == 0) {
+        fputs(AGENT_LISTENING "\n", stderr);
+        while (turn(signals) == 0)
+            continue;
     }
-    fputs(AGENT_LISTENING "\n", stderr);
-    for (;;)
-        turn(signals);
+    fprintf(stderr, "fc-agent: %s\n", error_message());
+    return reboot(RB_AUTOBOOT);
 }

@@ -15,19 +15,19 @@ static int random_device = -1;
 /* A renderer's Math.random is seeded when it starts, so none may be in the snapshot. */
 static int await_renderers(void)
 {
-    AUTO_NAMES struct names processes = folder_names(AT_FDCWD, "/proc");
+    AUTO_STRINGS struct strings processes = folder_names(AT_FDCWD, "/proc");
     double deadline = deadline_in(RENDERER_EXIT_SECONDS);
 
     for (size_t i = 0; i < processes.count; i++) {
-        pid_t pid = (pid_t)strtol(processes.name[i], NULL, 10);
+        pid_t pid = (pid_t)strtol(processes.item[i], NULL, 10);
         AUTO_FREE char *path = xformat("/proc/%d/cmdline", pid);
         AUTO_BUF struct buf line = {0};
         AUTO_CLOSE int process = pidfd_open(pid, 0);
         if (process >= 0 && file_read(AT_FDCWD, path, MIB, &line) == 0 &&
             memmem(line.data, line.length, "--type=renderer", strlen("--type=renderer")) &&
             wait_fd(process, POLLIN, deadline) < 0)
-            return fail("golden", "Chromium keeps a renderer alive, whose random numbers every "
-                                  "clone would repeat; check the Chromium flags");
+            return fail(ERROR_GOLDEN, "Chromium keeps a renderer alive, whose random numbers every "
+                                      "clone would repeat; check the Chromium flags");
     }
     return 0;
 }
@@ -61,12 +61,12 @@ static void zero_free_memory(void)
         munmap(pages, length);
 }
 
-int snapshot_prepare(const struct names *files)
+int snapshot_prepare(const struct strings *files)
 {
     if (await_renderers() < 0)
         return -1;
     for (size_t i = 0; i < files->count; i++)
-        cache_file(files->name[i]);
+        cache_file(files->item[i]);
     sync();
     zero_free_memory();
     return await_renderers();
@@ -81,7 +81,7 @@ int snapshot_resume(const struct frame *frame)
     } entropy = {8 * sizeof hello.seed, sizeof hello.seed, {0}};
 
     if (frame->length != sizeof hello)
-        return fail("protocol", "malformed greeting");
+        return fail(ERROR_PROTOCOL, "malformed greeting");
     memcpy(&hello, frame->payload, sizeof hello);
     memcpy(entropy.seed, hello.seed, sizeof hello.seed);
     if (random_device < 0)

@@ -13,7 +13,7 @@ static const struct option_spec own_options[] = {
     {"jobs", 'j', OPTION_INTEGER, "N", "pages at once with --cdp (default 4)", 1, 256},
     {0}};
 
-static int check(const cJSON *options, const struct names *operands)
+static int check(const cJSON *options, const struct strings *operands)
 {
     static const char *const pacing[] = {"jobs", "skip_done", "per_host", "host_delay"};
     const char *cdp = json_string(options, "cdp", NULL);
@@ -21,19 +21,19 @@ static int check(const cJSON *options, const struct names *operands)
     if (cdp && endpoint_check(cdp) < 0)
         return -1;
     if (!cdp && (json_get(options, "urls") || json_true(options, "retry") || operands->count))
-        return fail("usage", "a page needs a browser: pipe from fc-clone, or give --cdp URL");
+        return fail(ERROR_USAGE, "a page needs a browser: pipe from fc-clone, or give --cdp URL");
     for (size_t i = 0; i < COUNT(pacing); i++)
         if (!cdp && json_get(options, pacing[i]))
-            return fail("usage", "-j, --skip-done, --per-host and --host-delay need --cdp; for "
-                                 "clones, give them to fc-clone");
+            return fail(ERROR_USAGE, "-j, --skip-done, --per-host and --host-delay need --cdp; for "
+                                     "clones, give them to fc-clone");
     if (json_get(options, "output") && json_get(options, "dir"))
-        return fail("usage", "-o and -d cannot be used together");
+        return fail(ERROR_USAGE, "-o and -d cannot be used together");
     if (json_get(options, "output") && operands->count > 1)
-        return fail("usage", "-o takes one request; use -d DIR for more");
+        return fail(ERROR_USAGE, "-o takes one request; use -d DIR for more");
     return 0;
 }
 
-static int run(const cJSON *given, const struct names *operands)
+static int run(const cJSON *given, const struct strings *operands)
 {
     AUTO_JSON cJSON *options = json_copy(given);
     cJSON *settings = options_read_file(options, "cdp") < 0 || check(options, operands) < 0
@@ -61,7 +61,7 @@ static const struct command shoot = {
         "  fc-clone https://example.com | fc-cdp-shot -o page.jpg\n"
         "  fc-clone --urls urls.txt | fc-cdp-shot -d out --format jpeg,html > results.jsonl\n"
         "  fc-cdp-shot --cdp http://127.0.0.1:9222 --full-page -o page.png ./page.html\n",
-    .options = {own_options, settings_options, source_options, batch_options},
+    .options = {own_options, settings_options, reader_options, batch_options},
     .most_operands = ANY_NUMBER,
     .run = run};
 

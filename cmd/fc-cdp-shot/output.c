@@ -1,7 +1,7 @@
 #include "base/text.h"
 #include "base/wait.h"
 #include "program.h"
-#include "shot/names.h"
+#include "shot/file_names.h"
 
 #include <sys/stat.h>
 
@@ -16,17 +16,17 @@ static int check_file(const char *path, cJSON *settings)
     if (!json_get(settings, "format") && named >= 0)
         json_set(settings, "format", json_make("[%s]", format_name(named)));
     if (!json_get(settings, "format") && strchr(slash ? slash : path, '.'))
-        return fail("usage", "the extension of %s names no format; give --format", path);
+        return fail(ERROR_USAGE, "the extension of %s names no format; give --format", path);
     int set = format_set(settings);
     if (!set || (named >= 0 && !(set & 1 << named)))
-        return fail("usage", "--format does not include the format of %s", path);
+        return fail(ERROR_USAGE, "--format does not include the format of %s", path);
     if (!strcmp(path, "-"))
-        return set & (set - 1) ? fail("usage", "-o - takes one format") : 0;
+        return set & (set - 1) ? fail(ERROR_USAGE, "-o - takes one format") : 0;
     bool exists = stat(path, &status) == 0;
     if (!*path || (exists && S_ISDIR(status.st_mode)))
-        return fail("usage", "-o takes a file; for a folder, use -d");
+        return fail(ERROR_USAGE, "-o takes a file; for a folder, use -d");
     if (!exists && access(folder, W_OK) < 0)
-        return fail("usage", "cannot write in %s: %s", folder, strerror(errno));
+        return fail(ERROR_USAGE, "cannot write in %s: %s", folder, strerror(errno));
     return 0;
 }
 
@@ -39,9 +39,9 @@ int output_prepare(const cJSON *options, cJSON *settings)
     if (path)
         return check_file(path, settings);
     if (!*folder)
-        return fail("usage", "-d takes a folder");
+        return fail(ERROR_USAGE, "-d takes a folder");
     if (format_set(settings) && (make_folders(folder, 0777) < 0 || access(inside, W_OK) < 0))
-        return fail("usage", "cannot write in %s: %s", folder, strerror(errno));
+        return fail(ERROR_USAGE, "cannot write in %s: %s", folder, strerror(errno));
     return 0;
 }
 
@@ -64,7 +64,7 @@ static int write_named(const char *path, const struct buf *bytes)
 static char *stem_in_folder(const cJSON *options, const struct shot *shot)
 {
     const char *folder = json_string(options, "dir", "");
-    AUTO_FREE char *name = names_stem(shot->request);
+    AUTO_FREE char *name = file_name_stem(shot->request);
 
     return xformat("%s%s%s", folder, !*folder || ends_with(folder, "/") ? "" : "/",
                    json_string(shot->settings, "name", name));
@@ -82,7 +82,7 @@ int output_write(const cJSON *options, const struct shot *shot)
     if (given && named < 0)
         named = ffs(set) - 1;
     if (given && !strcmp(given, "-") && set & (set - 1))
-        return fail("usage", "-o - takes one format");
+        return fail(ERROR_USAGE, "-o - takes one format");
     for (int format = 0; format < FORMAT_COUNT; format++) {
         const struct buf *bytes = &shot->output[format];
         if (!(set & 1 << format))

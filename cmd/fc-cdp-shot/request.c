@@ -20,20 +20,20 @@ static int connect_to_browser(struct job *job, struct shot *shot)
     if (!in_clone(job)) {
         AUTO_FREE char *url = endpoint_find(json_string(job->options, "cdp", ""), shot->deadline);
         if (!url || cdp_connect(shot->cdp, url, NULL, shot->deadline) < 0)
-            return fail("browser", "--cdp: %s", error_message());
+            return fail_within(ERROR_BROWSER, "--cdp");
         return 0;
     }
     if (!clone)
-        return fail("usage",
+        return fail(ERROR_USAGE,
                     "the request has no clone: pipe it through fc-clone, or give --cdp URL");
     if (cdp_connect(shot->cdp, clone, json_string(shot->request, "clone.proof", NULL),
                     shot->deadline) == 0)
         return 0;
-    if (!strcmp(error_code(), "timeout"))
+    if (error_code() == ERROR_TIMEOUT)
         return fail_context("cannot claim the clone");
     if (json_true(job->request, "clone.kept"))
-        return fail("lost", "the kept clone has ended (%s); see: fc-clone ls", error_message());
-    return fail("lost",
+        return fail(ERROR_LOST, "the kept clone has ended (%s); see: fc-clone ls", error_message());
+    return fail(ERROR_LOST,
                 "the clone has ended (%s). A clone serves one request and must be claimed within "
                 "10 s: is a filter before fc-cdp-shot buffering its lines? Try jq --unbuffered",
                 error_message());
@@ -44,11 +44,11 @@ static cJSON *read_settings(struct job *job)
     const cJSON *own = json_get(job->request, "options"), *member;
 
     if (json_get(job->options, "output") && job->number > 1) {
-        error_set("usage", "-o takes one request; use -d DIR for more");
+        error_set(ERROR_USAGE, "-o takes one request; use -d DIR for more");
         return NULL;
     }
     if (!in_clone(job) && (json_string(own, "proxy", NULL) || json_get(job->request, "clone"))) {
-        error_set("usage", "--cdp cannot serve a request that has a clone or a proxy");
+        error_set(ERROR_USAGE, "--cdp cannot serve a request that has a clone or a proxy");
         return NULL;
     }
     for (member = cJSON_IsObject(own) ? own->child : NULL; member; member = member->next) {

@@ -63,7 +63,8 @@ static int turn(struct remote *remote)
                                {remote->signals, POLLIN, 0}};
     struct signalfd_siginfo signal;
 
-    wait_any(watched, COUNT(watched), NO_DEADLINE);
+    if (wait_any(watched, COUNT(watched), NO_DEADLINE) < 0)
+        return -1;
     if (watched[1].revents)
         send_input(remote);
     if (read(remote->signals, &signal, sizeof signal) > 0) {
@@ -72,7 +73,7 @@ static int turn(struct remote *remote)
             return 128 + (int)signal.ssi_signo;
         frame_add(&remote->stream.out, FRAME_RESIZE, 0, &size, sizeof size);
     }
-    return channel_pump(&remote->stream) < 0 ? fail("lost", "the clone has ended")
+    return channel_pump(&remote->stream) < 0 ? fail(ERROR_LOST, "the clone has ended")
                                              : take_frames(remote);
 }
 
@@ -101,7 +102,7 @@ static int converse(struct remote *remote, bool terminal)
     return status;
 }
 
-static int run(const cJSON *given, const struct names *operands)
+static int run(const cJSON *given, const struct strings *operands)
 {
     bool terminal = json_true(given, "tty") ||
                     (!json_true(given, "no_tty") && isatty(STDIN_FILENO) && isatty(STDOUT_FILENO));
@@ -110,10 +111,10 @@ static int run(const cJSON *given, const struct names *operands)
     AUTO_FDS struct fds fds = {0};
 
     buf_add(&command, &size, sizeof size);
-    frame_pack(&command, operands->count > 1 ? operands->name + 1 : (char *[]){"sh", NULL});
+    frame_pack(&command, operands->count > 1 ? operands->item + 1 : (char *[]){"sh", NULL});
     if (command.length > FRAME_PAYLOAD_MAX)
-        return fail("usage", "the command is longer than %d bytes", FRAME_PAYLOAD_MAX);
-    AUTO_CLOSE int keeper = clone_ask(operands->name[0], json_make("{'ask':'exec'}"), NULL);
+        return fail(ERROR_USAGE, "the command is longer than %d bytes", FRAME_PAYLOAD_MAX);
+    AUTO_CLOSE int keeper = clone_ask(operands->item[0], json_make("{'ask':'exec'}"), NULL);
     AUTO_JSON cJSON *reply =
         keeper < 0 ? NULL : message_receive(keeper, &fds, deadline_in(ANSWER_SECONDS));
     if (!reply || !fds.count)

@@ -7,9 +7,9 @@
 
 enum { ANSWER_SECONDS = 60 };
 
-static int run(const cJSON *options, const struct names *operands)
+static int run(const cJSON *options, const struct strings *operands)
 {
-    AUTO_CLOSE int keeper = clone_ask(operands->name[0], json_make("{'ask':'logs'}"), NULL);
+    AUTO_CLOSE int keeper = clone_ask(operands->item[0], json_make("{'ask':'logs'}"), NULL);
     AUTO_JSON cJSON *log =
         keeper < 0 ? NULL : message_receive(keeper, NULL, deadline_in(ANSWER_SECONDS));
     const char *text = json_string(log, "text", "");

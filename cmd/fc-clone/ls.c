@@ -3,7 +3,7 @@
 #include "base/service.h"
 #include "clone/keeper.h"
 
-static int run(const cJSON *options, const struct names *operands)
+static int run(const cJSON *options, const struct strings *operands)
 {
     static const char *const columns[] = {
         "ID=clone.id",   "STATE=clone.state", "AGE=clone.age_s", "GOLDEN=golden.name",

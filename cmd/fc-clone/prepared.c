@@ -3,13 +3,13 @@
 
 #include "base/service.h"
 #include "base/wait.h"
-#include "clone/stock.h"
+#include "clone/prepared_pool.h"
 #include "descriptor/descriptor.h"
 
 enum { ANSWER_SECONDS = 60, FILL_SECONDS = 3600, TAKER = SERVICE_LISTENER_FD };
 
 /* What a taker sends. The job is in a file, since a request can be longer than a message. */
-enum { JOB_FILE, JOB_CHANNEL, JOB_STOCK, JOB_FDS };
+enum { JOB_FILE, JOB_CHANNEL, JOB_POOL, JOB_FDS };
 
 const struct option_spec prepared_options[] = {
     {"prepared", 0, OPTION_INTEGER, "N", "keep N clones restored ahead, and paused", 0, 1024},
@@ -22,13 +22,13 @@ bool prepared_are_wanted(const cJSON *options)
     return json_int(options, "prepared", json_get(options, "linger") != NULL) > 0;
 }
 
-static int hand_over(int keeper, const struct job *job, double since, int stock)
+static int hand_over(int keeper, const struct job *job, double since, int pool)
 {
     AUTO_JSON cJSON *whole = json_make("{'request':%j,'options':%j}", job->request, job->options);
     AUTO_CLOSE int file = json_to_file(whole);
 
     if (file < 0 || message_send(keeper, json_make("{'since':%f}", since),
-                                 &(struct fds){{file, job->channel, stock}, JOB_FDS}) < 0)
+                                 &(struct fds){{file, job->channel, pool}, JOB_FDS}) < 0)
         return -1;
     AUTO_JSON cJSON *awake = message_receive(keeper, NULL, deadline_in(ANSWER_SECONDS));
 
@@ -37,28 +37,28 @@ static int hand_over(int keeper, const struct job *job, double since, int stock)
 }
 
 /* Whatever goes wrong here, a clone restored on the spot is the remedy, or says why it is not. */
-bool prepared_take(struct job *job, const struct machine_order *wanted, double since, int *stock)
+bool prepared_take(struct job *job, const struct machine_order *wanted, double since, int *pool)
 {
     AUTO_FDS struct fds keeper = {0};
 
-    /* A stock for each request's own proxy would never be used again. */
+    /* A pool for each request's own proxy would never be used again. */
     if (!prepared_are_wanted(job->options) || json_true(job->options, "cold_boot") ||
         json_get(job->request, "options.proxy") || json_get(job->request, "mem.trace"))
         return false;
-    AUTO_JSON cJSON *order = stock_order(wanted);
-    *stock = order ? stock_connect(order, job->options, "take") : -1;
-    if (*stock >= 0)
-        cJSON_Delete(message_receive(*stock, &keeper, deadline_in(ANSWER_SECONDS)));
-    job->answered = keeper.count && hand_over(keeper.fd[0], job, since, *stock) == 0;
+    AUTO_JSON cJSON *order = prepared_pool_order(wanted);
+    *pool = order ? prepared_pool_connect(order, job->options, "take") : -1;
+    if (*pool >= 0)
+        cJSON_Delete(message_receive(*pool, &keeper, deadline_in(ANSWER_SECONDS)));
+    job->answered = keeper.count && hand_over(keeper.fd[0], job, since, *pool) == 0;
     return job->answered;
 }
 
 int prepared_fill(const struct machine_order *wanted)
 {
-    AUTO_JSON cJSON *order = stock_order(wanted);
-    AUTO_CLOSE int stock = order ? stock_connect(order, wanted->options, "fill") : -1;
+    AUTO_JSON cJSON *order = prepared_pool_order(wanted);
+    AUTO_CLOSE int pool = order ? prepared_pool_connect(order, wanted->options, "fill") : -1;
     AUTO_JSON cJSON *full =
-        stock < 0 ? NULL : message_receive(stock, NULL, deadline_in(FILL_SECONDS));
+        pool < 0 ? NULL : message_receive(pool, NULL, deadline_in(FILL_SECONDS));
 
     return full ? 0 : fail_context("cannot prepare a clone");
 }
@@ -72,7 +72,7 @@ static int prepare(struct keeper *keeper, struct golden *golden, const cJSON *or
     if (golden_open_for(golden, request) < 0)
         return -1;
     if (!json_is(order, "folder", golden->folder))
-        return fail("golden", "golden \"%s\" has been replaced", golden->name);
+        return fail(ERROR_GOLDEN, "golden \"%s\" has been replaced", golden->name);
     bool has_browser = json_get(golden->manifest, "browser.argv");
     if (machine_restore(machine,
                         &(struct machine_order){golden, request, json_get(order, "options"),
@@ -97,7 +97,8 @@ static cJSON *await_taker(struct keeper *keeper, struct fds *fds)
                                {keeper->control, POLLIN, 0}};
 
     for (keeper->waiting = true;;) {
-        wait_any(watched, COUNT(watched), NO_DEADLINE);
+        if (wait_any(watched, COUNT(watched), NO_DEADLINE) < 0)
+            return NULL;
         if (watched[0].revents || watched[1].revents)
             return NULL;
         if (watched[2].revents)
@@ -127,7 +128,7 @@ static void serve_taker(struct keeper *keeper, const cJSON *settings, const char
     json_set(job.request, "mem", json_copy(json_get(settings, "mem")));
     json_set(job.request, "net", json_copy(json_get(settings, "net")));
     job.channel = take_fd(&fds->fd[JOB_CHANNEL]);
-    worker_keep(keeper, &job, target, &fds->fd[JOB_STOCK], &since);
+    worker_keep(keeper, &job, target, &fds->fd[JOB_POOL], &since);
 }
 
 int prepared_wait(void)

@@ -3,7 +3,7 @@
 #include "worker.h"
 
 #include "base/thread.h"
-#include "clone/stock.h"
+#include "clone/prepared_pool.h"
 
 static const struct option_spec options[] = {
     {"jobs", 'j', OPTION_INTEGER, "N", "clones alive at once (default: by cores and memory)", 1,
@@ -15,7 +15,7 @@ static const struct option_spec options[] = {
     {"cold-boot", 0, OPTION_FLAG, NULL, "boot instead of restoring: a baseline for benchmarks"},
     {"fill", 0, OPTION_FLAG, NULL, "take no clone; pass each line on once --prepared are waiting"},
     {"server", 0, OPTION_TEXT, "NAME", NULL},
-    {STOCK_PREPARE_FLAG, 0, OPTION_FLAG, NULL, NULL},
+    {PREPARED_POOL_PREPARE_FLAG, 0, OPTION_FLAG, NULL, NULL},
     {0}};
 
 /* The most that one clone has, with its keeper, its network and its fc-cdp-shot, besides vCPUs. */
@@ -39,14 +39,14 @@ size_t default_jobs(const char *name, int sharing)
     return (size_t)MAX(MIN((double)(MAX(cores, 1) * sharing), fit), 1);
 }
 
-static int run(const cJSON *given, const struct names *operands)
+static int run(const cJSON *given, const struct strings *operands)
 {
     if (json_get(given, "server"))
-        return stock_serve(json_string(given, "server", ""));
-    if (json_true(given, STOCK_PREPARE_FLAG))
+        return prepared_pool_serve(json_string(given, "server", ""));
+    if (json_true(given, PREPARED_POOL_PREPARE_FLAG))
         return prepared_wait();
     if (json_true(given, "fill") && !prepared_are_wanted(given))
-        return fail("usage", "--fill needs --prepared or --linger");
+        return fail(ERROR_USAGE, "--fill needs --prepared or --linger");
     own_cgroup_divide();
     size_t jobs = json_get(given, "jobs") ? (size_t)json_int(given, "jobs", 1)
                                           : default_jobs(GOLDEN_DEFAULT, 1);
@@ -63,7 +63,7 @@ const struct command command_restore = {
     "  fc-clone https://example.com | fc-cdp-shot -o page.jpg\n"
     "  fc-clone -j 8 --urls urls.txt | fc-cdp-shot -d out > results.jsonl\n"
     "  id=$(fc-clone --keep about:blank | jq -r .clone.id); fc-clone exec \"$id\" -- ps\n",
-    {options, prepared_options, machine_options, source_options, batch_options},
+    {options, prepared_options, machine_options, reader_options, batch_options},
     0,
     ANY_NUMBER,
     run};

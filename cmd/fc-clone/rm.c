@@ -5,16 +5,16 @@
 
 enum { TEARDOWN_SECONDS = 120 };
 
-static int run(const cJSON *options, const struct names *ids)
+static int run(const cJSON *options, const struct strings *ids)
 {
     int status = STATUS_OK;
 
     (void)options;
     for (size_t i = 0; i < ids->count; i++) {
-        AUTO_CLOSE int keeper = clone_ask(ids->name[i], json_make("{'ask':'rm'}"), NULL);
+        AUTO_CLOSE int keeper = clone_ask(ids->item[i], json_make("{'ask':'rm'}"), NULL);
         AUTO_JSON cJSON *done =
             keeper < 0 ? NULL : message_receive(keeper, NULL, deadline_in(TEARDOWN_SECONDS));
-        if (!done && strcmp(error_code(), "lost") != 0) {
+        if (!done && error_code() != ERROR_LOST) {
             cli_warn("%s", error_message());
             status = STATUS_FAILED;
         }

@@ -7,9 +7,9 @@
 #include "base/text.h"
 #include "base/url.h"
 #include "base/wait.h"
-#include "clone/stock.h"
+#include "clone/prepared_pool.h"
 #include "descriptor/descriptor.h"
-#include "lease/guard.h"
+#include "lease/access.h"
 #include "lease/server.h"
 
 #include <sys/inotify.h>
@@ -44,7 +44,7 @@ static int apply_modes(const cJSON *given, cJSON *request)
         AUTO_JSON cJSON *one = json_make("{'mode':%j}", mode);
         if (options_apply(net_options, one, json_get(request, "net")) < 0 &&
             options_apply(mem_options, one, json_get(request, "mem")) < 0)
-            return fail("usage", "--mode takes file, minor, copy, user or veth");
+            return fail(ERROR_USAGE, "--mode takes file, minor, copy, user or veth");
     }
     return 0;
 }
@@ -73,14 +73,14 @@ static cJSON *default_request(const cJSON *given)
 
 static bool is_lost(int connection)
 {
-    return connection < 0 || wait_fd(connection, POLLRDHUP, 0) == 0;
+    return connection < 0 || fd_is_ready(connection, POLLRDHUP);
 }
 
-/* Holds the current golden's memory server and stock, and lets go of those of an older one. */
+/* Holds the current golden's memory server and pool, and lets go of those of an older one. */
 static int keep_warm(const struct lease_server *server)
 {
     static struct memory memory = {-1, -1, -1};
-    static int stock = -1;
+    static int pool = -1;
     static cJSON *held;
     AUTO_BUF struct buf events = {0};
     AUTO_GOLDEN struct golden golden = {0};
@@ -92,14 +92,14 @@ static int keep_warm(const struct lease_server *server)
         golden_recall(&golden) < 0)
         return -1;
     AUTO_JSON cJSON *order =
-        stock_order(&(struct machine_order){&golden, request, server->options});
+        prepared_pool_order(&(struct machine_order){&golden, request, server->options});
     if (!order || (cJSON_Compare(order, held, true) && !is_lost(memory.server) &&
-                   !(prepares && is_lost(stock))))
+                   !(prepares && is_lost(pool))))
         return order ? 0 : -1;
     memory_release(&memory);
-    close_fd(&stock);
+    close_fd(&pool);
     if (memory_request(&memory, &golden, json_get(order, "request.mem"), NULL) < 0 ||
-        (prepares && (stock = stock_connect(order, server->options, "hold")) < 0))
+        (prepares && (pool = prepared_pool_connect(order, server->options, "hold")) < 0))
         cli_warn("%s", error_message());
     cJSON_Delete(held);
     held = TAKE(order);
@@ -122,7 +122,7 @@ static int parse_address(const char *flag, const char *text, struct url *parts)
     AUTO_FREE char *url = with_scheme(text);
 
     if (url_parse(url, parts) < 0 || !*parts->port || *parts->rest || *parts->user)
-        return fail("usage", "%s takes a host and a port, such as " LISTEN, flag);
+        return fail(ERROR_USAGE, "%s takes a host and a port, such as " LISTEN, flag);
     return 0;
 }
 
@@ -150,13 +150,13 @@ static int watch_goldens(void)
     return changes;
 }
 
-static int run(const cJSON *given, const struct names *operands)
+static int run(const cJSON *given, const struct strings *operands)
 {
     AUTO_JSON cJSON *settings = json_make("{'ttl':%d,'idle':%d}", TTL_SECONDS, IDLE_SECONDS);
     AUTO_FREE char *advertised =
         json_get(given, "advertise") ? with_scheme(json_string(given, "advertise", "")) : NULL;
     AUTO_URL struct url parts = {0};
-    AUTO_FREE char *token = guard_load_token(given);
+    AUTO_FREE char *token = access_load_token(given);
 
     (void)operands;
     if (!token || (advertised && parse_address("--advertise", advertised, &parts) < 0))
@@ -172,9 +172,9 @@ static int run(const cJSON *given, const struct names *operands)
         .token = token,
         .options = settings,
         .defaults = defaults,
-        .book = {(size_t)json_int(given, "leases", (int)default_jobs(golden, LEASES_FOR_A_JOB)),
-                 (size_t)json_int(given, "restores", (int)default_jobs(golden, 1)),
-                 (size_t)json_int(given, "queue", QUEUE), advertised, worker_run, log_line},
+        .table = {(size_t)json_int(given, "leases", (int)default_jobs(golden, LEASES_FOR_A_JOB)),
+                  (size_t)json_int(given, "restores", (int)default_jobs(golden, 1)),
+                  (size_t)json_int(given, "queue", QUEUE), advertised, worker_run, log_line},
         .keep_warm = keep_warm,
         .changes = watch_goldens()};
 
@@ -185,8 +185,7 @@ static int run(const cJSON *given, const struct names *operands)
     if (server.listener < 0)
         return -1;
     keep_warm(&server);
-    lease_serve(&server);
-    return STATUS_OK;
+    return lease_serve(&server);
 }
 
 const struct command command_serve = {

@@ -10,8 +10,8 @@
  */
 int worker_run(struct job *job);
 
-/* The second half of it: with the machine awake and the keeper open. `stock` is as below. */
-void worker_keep(struct keeper *keeper, struct job *job, const char *target, int *stock,
+/* The second half of it: with the machine awake and the keeper open. `pool` is as below. */
+void worker_keep(struct keeper *keeper, struct job *job, const char *target, int *pool,
                  double *since);
 
 /* prepared.c */
@@ -20,12 +20,12 @@ extern const struct option_spec prepared_options[];
 bool prepared_are_wanted(const cJSON *options);
 
 /*
- * Whether a prepared clone has taken over the job. *stock becomes a connection to keep open until
+ * Whether a prepared clone has taken over the job. *pool becomes a connection to keep open until
  * the request's clone has ended or is kept, or -1.
  */
-bool prepared_take(struct job *job, const struct machine_order *wanted, double since, int *stock);
+bool prepared_take(struct job *job, const struct machine_order *wanted, double since, int *pool);
 
-/* Returns when the stock for this request is full. */
+/* Returns when the pool for this request is full. */
 int prepared_fill(const struct machine_order *wanted);
 
 /* The life of a prepared clone's keeper. */

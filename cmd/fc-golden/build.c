@@ -2,7 +2,7 @@
 
 #include "bake/apt.h"
 #include "bake/bake.h"
-#include "golden/shelf.h"
+#include "golden/store.h"
 
 #include <sys/stat.h>
 
@@ -44,7 +44,7 @@ static cJSON *plan(const char *name, const cJSON *given, int *wanted)
         int reason = (int)strcspn(error_message(), ";");
         if (*wanted > 0 && forked)
             *wanted = fail(
-                "golden",
+                ERROR_GOLDEN,
                 "%.*s, and rebuilding the fork \"%s\" would lose its state; fork a clone again",
                 reason, error_message(), name);
         else if (*wanted > 0)
@@ -57,7 +57,7 @@ static cJSON *plan(const char *name, const cJSON *given, int *wanted)
     return settings;
 }
 
-static int run(const cJSON *given, const struct names *operands)
+static int run(const cJSON *given, const struct strings *operands)
 {
     const char *name = named_golden(operands);
     struct golden golden = {0};

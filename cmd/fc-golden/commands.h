@@ -11,4 +11,4 @@ extern const struct command command_build, command_use, command_list, command_sh
 void warn_of_old_lists(const cJSON *settings);
 
 /* The first operand, or the default golden's name. */
-const char *named_golden(const struct names *operands);
+const char *named_golden(const struct strings *operands);

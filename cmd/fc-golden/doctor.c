@@ -7,7 +7,7 @@
 #include "base/home.h"
 #include "base/text.h"
 #include "base/wait.h"
-#include "golden/shelf.h"
+#include "golden/store.h"
 #include "mem/hugepages.h"
 #include "net/firewall.h"
 #include "net/slot.h"
@@ -53,11 +53,11 @@ static int check_kvm(const struct vmm *vmm, const struct golden *golden)
     if (!version || vmm_check_kvm() < 0)
         return -1;
     if (!golden->manifest)
-        return fail("unsupported",
+        return fail(ERROR_UNSUPPORTED,
                     "installed, but untried until there is a guest; run: fc-golden build");
     if (bake_probe(golden, vmm->name, "kvm") == 0)
         return 0;
-    return fail("unsupported", "%.*s; use a host with hardware or nested virtualization",
+    return fail(ERROR_UNSUPPORTED, "%.*s; use a host with hardware or nested virtualization",
                 (int)strcspn(error_message(), "\n"), error_message());
 }
 
@@ -89,7 +89,7 @@ static int check_cgroups(void)
     struct child child;
 
     if (*missing)
-        return fail("unsupported",
+        return fail(ERROR_UNSUPPORTED,
                     "no cgroup is delegated for %s; give the service Delegate=yes, or put this "
                     "before the command: systemd-run %s--scope -p Delegate=yes",
                     missing, geteuid() ? "--user " : "");
@@ -107,23 +107,25 @@ static int check_reflinks(void)
     AUTO_CLOSE int from = openat(store, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
     AUTO_CLOSE int to = openat(store, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
 
-    return ioctl(to, FICLONE, from) == 0 ? 0
-                                         : fail("unsupported", "put $FCVM_HOME on XFS or btrfs");
+    return ioctl(to, FICLONE, from) == 0
+               ? 0
+               : fail(ERROR_UNSUPPORTED, "put $FCVM_HOME on XFS or btrfs");
 }
 
 static void check_goldens(struct golden *bootable)
 {
-    AUTO_NAMES struct names names = golden_names();
+    AUTO_STRINGS struct strings names = golden_names();
 
     if (!names.count)
-        note("golden", fail("golden", "there is none; run: fc-golden build"), "something to clone");
+        note("golden", fail(ERROR_GOLDEN, "there is none; run: fc-golden build"),
+             "something to clone");
     for (size_t i = 0; i < names.count; i++) {
-        AUTO_FREE char *check = xformat("golden %s", names.name[i]);
+        AUTO_FREE char *check = xformat("golden %s", names.item[i]);
         AUTO_GOLDEN struct golden golden = {0};
-        int result = golden_open(&golden, names.name[i]) < 0 ? -1 : golden_check(&golden);
+        int result = golden_open(&golden, names.item[i]) < 0 ? -1 : golden_check(&golden);
         if (note(check, result, "ready to be cloned") && !bootable->manifest &&
             (json_get(golden.manifest, "image") || json_get(golden.manifest, "browser.argv")))
-            golden_open(bootable, names.name[i]);
+            golden_open(bootable, names.item[i]);
     }
 }
 
@@ -143,7 +145,7 @@ static int print(bool json)
     return 0;
 }
 
-static int run(const cJSON *given, const struct names *operands)
+static int run(const cJSON *given, const struct strings *operands)
 {
     AUTO_GOLDEN struct golden bootable = {0};
 

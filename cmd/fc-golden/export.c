@@ -2,14 +2,14 @@
 
 #include "golden/transfer.h"
 
-static int run(const cJSON *options, const struct names *operands)
+static int run(const cJSON *options, const struct strings *operands)
 {
     AUTO_GOLDEN struct golden golden = {0};
 
     (void)options;
-    if (golden_open(&golden, operands->count > 1 ? operands->name[0] : GOLDEN_DEFAULT) < 0)
+    if (golden_open(&golden, operands->count > 1 ? operands->item[0] : GOLDEN_DEFAULT) < 0)
         return -1;
-    return golden_export(&golden, operands->name[operands->count - 1], cli_progress);
+    return golden_export(&golden, operands->item[operands->count - 1], cli_progress);
 }
 
 const struct command command_export = {"export",

@@ -1,17 +1,17 @@
 #include "commands.h"
 
 #include "bake/bake.h"
-#include "golden/shelf.h"
+#include "golden/store.h"
 
 static const struct option_spec options[] = {
     {"keep-tabs", 0, OPTION_FLAG, NULL,
      "leave its tabs open; their Math.random repeats in every clone"},
     {0}};
 
-static int run(const cJSON *given, const struct names *operands)
+static int run(const cJSON *given, const struct strings *operands)
 {
     struct golden golden = {0};
-    int result = bake_fork(&golden, operands->name[0], operands->name[1],
+    int result = bake_fork(&golden, operands->item[0], operands->item[1],
                            json_true(given, "keep_tabs"), cli_progress);
 
     golden_close(&golden);

@@ -12,11 +12,11 @@ void warn_of_old_lists(const cJSON *settings)
         cli_warn("the guest may lack security updates: %s", problem);
 }
 
-static int run(const cJSON *given, const struct names *operands)
+static int run(const cJSON *given, const struct strings *operands)
 {
     AUTO_JSON cJSON *settings = bake_settings(NULL, given);
 
-    if (!settings || image_export(operands->name[0], settings, cli_progress) < 0)
+    if (!settings || image_export(operands->item[0], settings, cli_progress) < 0)
         return -1;
     warn_of_old_lists(settings);
     return STATUS_OK;

@@ -1,16 +1,16 @@
 #include "commands.h"
 
-#include "golden/shelf.h"
+#include "golden/store.h"
 #include "golden/transfer.h"
 
 static const struct option_spec options[] = {
     {"lazy", 0, OPTION_FLAG, NULL, "leave its memory there, to be streamed as clones need it"},
     {0}};
 
-static int run(const cJSON *given, const struct names *operands)
+static int run(const cJSON *given, const struct strings *operands)
 {
     struct golden golden = {0};
-    int result = golden_import(&golden, operands->name[0], operands->name[1],
+    int result = golden_import(&golden, operands->item[0], operands->item[1],
                                json_true(given, "lazy"), cli_progress);
 
     golden_close(&golden);

@@ -1,8 +1,8 @@
 #include "commands.h"
 
-const char *named_golden(const struct names *operands)
+const char *named_golden(const struct strings *operands)
 {
-    return operands->count ? operands->name[0] : GOLDEN_DEFAULT;
+    return operands->count ? operands->item[0] : GOLDEN_DEFAULT;
 }
 
 int main(int argc, char **argv)

@@ -1,14 +1,14 @@
 #include "commands.h"
 
-#include "golden/shelf.h"
+#include "golden/store.h"
 
-static int run(const cJSON *options, const struct names *names)
+static int run(const cJSON *options, const struct strings *names)
 {
     int status = STATUS_OK;
 
     (void)options;
     for (size_t i = 0; i < names->count; i++) {
-        if (golden_remove(names->name[i]) < 0) {
+        if (golden_remove(names->item[i]) < 0) {
             cli_warn("%s", error_message());
             status = (int)error_status(error_code());
         }

@@ -1,6 +1,6 @@
 #include "commands.h"
 
-static int run(const cJSON *options, const struct names *operands)
+static int run(const cJSON *options, const struct strings *operands)
 {
     AUTO_GOLDEN struct golden golden = {0};
 

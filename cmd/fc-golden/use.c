@@ -10,17 +10,17 @@ static int add_golden(struct job *job)
     return 0;
 }
 
-static int run(const cJSON *options, const struct names *operands)
+static int run(const cJSON *options, const struct strings *operands)
 {
     struct golden golden = {0};
 
-    name = operands->name[0];
+    name = operands->item[0];
     int result = golden_open(&golden, name) < 0 ? -1 : golden_check(&golden);
     golden_close(&golden);
     if (result < 0)
         return -1;
     return stage_run(&(struct stage){.step = "golden", .work = add_golden}, options,
-                     &(struct names){operands->name + 1, operands->count - 1});
+                     &(struct strings){operands->item + 1, operands->count - 1});
 }
 
 const struct command command_use = {
@@ -28,7 +28,7 @@ const struct command command_use = {
     "NAME [OPTION...] [URL|FILE...]",
     "Has each request restored from this golden.",
     "  fc-golden use news --urls urls.txt | fc-clone | fc-cdp-shot -d out\n",
-    {source_options},
+    {reader_options},
     1,
     ANY_NUMBER,
     run};

@@ -5,7 +5,7 @@
 /* How golden_check() names the very one that it has open. */
 static const struct option_spec options[] = {{"folder", 0, OPTION_TEXT, "PATH", NULL}, {0}};
 
-static int run(const cJSON *given, const struct names *operands)
+static int run(const cJSON *given, const struct strings *operands)
 {
     const char *folder = json_string(given, "folder", NULL);
     AUTO_GOLDEN struct golden golden = {0};

@@ -47,7 +47,7 @@ static int add_mem(struct job *job)
     return hold(&golden, settings);
 }
 
-static int filter(const cJSON *options, const struct names *operands)
+static int filter(const cJSON *options, const struct strings *operands)
 {
     if (json_get(options, "server"))
         return memory_serve(json_string(options, "server", ""));
@@ -58,7 +58,7 @@ static int filter(const cJSON *options, const struct names *operands)
     return stage_run(&(struct stage){.step = "mem", .work = add_mem}, options, operands);
 }
 
-static int stats(const cJSON *options, const struct names *operands)
+static int stats(const cJSON *options, const struct strings *operands)
 {
     static const char *const columns[] = {"PID=pid",
                                           "GOLDEN=golden",
@@ -86,22 +86,22 @@ static void report(const cJSON *figures)
     cli_print(figures);
 }
 
-static int listen_on(const cJSON *options, const struct names *operands)
+static int listen_on(const cJSON *options, const struct strings *operands)
 {
-    static struct memory_source source = MEMORY_SOURCE_INIT;
+    static struct memory_state state = MEMORY_STATE_INIT;
     const char *file = json_string(options, "memory", NULL);
     AUTO_GOLDEN struct golden golden = {0};
 
     if (file && json_get(options, "golden"))
-        return fail("usage", "give --memory or --golden, not both");
-    if (file ? memory_source_open_file(&source, file,
-                                       json_true(options, "hugepages") ? HUGE_PAGE : PAGE) < 0
+        return fail(ERROR_USAGE, "give --memory or --golden, not both");
+    if (file ? memory_state_open_file(&state, file,
+                                      json_true(options, "hugepages") ? HUGE_PAGE : PAGE) < 0
              : golden_open(&golden, json_string(options, "golden", GOLDEN_DEFAULT)) < 0 ||
-                   golden_check(&golden) < 0 || memory_source_open(&source, golden.folder) < 0)
+                   golden_check(&golden) < 0 || memory_state_open(&state, golden.folder) < 0)
         return -1;
-    if (source.warning)
-        cli_warn("%s", source.warning);
-    return memory_listen(&source, operands->name[0], !json_true(options, "no_replay"), report);
+    if (state.warning)
+        cli_warn("%s", state.warning);
+    return memory_listen(&state, operands->item[0], !json_true(options, "no_replay"), report);
 }
 
 int main(int argc, char **argv)
@@ -112,7 +112,7 @@ int main(int argc, char **argv)
          "Chooses how each request's clone gets its golden's memory.",
          "  fc-memserve --mode minor https://example.com | fc-clone | fc-cdp-shot -o page.jpg\n"
          "  fc-memserve --linger 1h --urls urls.txt | fc-clone | fc-cdp-shot -d out\n",
-         {mem_options, source_options, server_options},
+         {mem_options, reader_options, server_options},
          0,
          ANY_NUMBER,
          filter},

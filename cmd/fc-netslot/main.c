@@ -20,7 +20,7 @@ static int add_net(struct job *job)
     return settings ? 0 : -1;
 }
 
-static int filter(const cJSON *options, const struct names *operands)
+static int filter(const cJSON *options, const struct strings *operands)
 {
     if (json_get(options, "server"))
         return pool_serve(json_string(options, "server", ""));
@@ -35,7 +35,7 @@ static int filter(const cJSON *options, const struct names *operands)
     return stage_run(&(struct stage){.step = "net", .work = add_net}, options, operands);
 }
 
-static int stats(const cJSON *options, const struct names *operands)
+static int stats(const cJSON *options, const struct strings *operands)
 {
     static const char *const columns[] = {
         "PID=pid",           "MODE=mode",           "READY=ready",
@@ -56,7 +56,7 @@ int main(int argc, char **argv)
          "  fc-netslot --allow 127.0.0.1:8000 http://127.0.0.1:8000/ | fc-clone | fc-cdp-shot -o "
          "a.jpg\n"
          "  fc-netslot --proxy @proxy.txt --urls urls.txt | fc-clone | fc-cdp-shot -d out\n",
-         {net_options, source_options, server_options},
+         {net_options, reader_options, server_options},
          0,
          ANY_NUMBER,
          filter},

@@ -2,7 +2,7 @@
 
 #include "bench/analysis.h"
 
-static int run(const cJSON *options, const struct names *folders)
+static int run(const cJSON *options, const struct strings *folders)
 {
     AUTO_JSON cJSON *analysis = analysis_of_folders(folders, NULL);
 

@@ -4,7 +4,7 @@
 #include "cli/stage.h"
 #include "replay/har.h"
 #include "replay/original.h"
-#include "shot/names.h"
+#include "shot/file_names.h"
 
 #include <libgen.h>
 #include <sys/stat.h>
@@ -40,7 +40,7 @@ static int choose_options(struct job *job)
 static int record(struct job *job)
 {
     const char *output = json_string(job->options, "output", NULL);
-    AUTO_FREE char *stem = names_stem(job->request);
+    AUTO_FREE char *stem = file_name_stem(job->request);
     AUTO_FREE char *path =
         output ? xstrdup(output)
                : xformat("%s/%s.har.gz", json_string(job->options, "dir", "."), stem);
@@ -67,16 +67,16 @@ static int check_destination(const cJSON *options)
     struct stat status;
 
     if (output && json_get(options, "dir"))
-        return fail("usage", "-o and -d cannot be used together");
+        return fail(ERROR_USAGE, "-o and -d cannot be used together");
     if (output && (!*output || !strcmp(output, "-") ||
                    (stat(output, &status) == 0 && !S_ISREG(status.st_mode))))
-        return fail("usage", "-o takes a plain file; for a folder, use -d");
+        return fail(ERROR_USAGE, "-o takes a plain file; for a folder, use -d");
     if ((!output && make_folders(folder, 0777) < 0) || access(folder, W_OK) < 0)
-        return fail("usage", "cannot write in %s: %s", folder, strerror(errno));
+        return fail(ERROR_USAGE, "cannot write in %s: %s", folder, strerror(errno));
     return 0;
 }
 
-static int run(const cJSON *options, const struct names *operands)
+static int run(const cJSON *options, const struct strings *operands)
 {
     if (check_destination(options) < 0)
         return -1;
@@ -90,7 +90,7 @@ const struct command command_capture = {
     "Records pages, through clones, as HAR files.",
     "  fc-reqbench capture -o x.har.gz https://example.com/\n"
     "  fc-reqbench capture -d corpus --urls urls.txt > results.jsonl\n",
-    {own_options, page_options, source_options},
+    {own_options, page_options, reader_options},
     0,
     ANY_NUMBER,
     run};

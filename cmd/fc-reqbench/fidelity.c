@@ -2,7 +2,7 @@
 
 #include "base/service.h"
 #include "descriptor/descriptor.h"
-#include "net/replay.h"
+#include "replay/client.h"
 #include "replay/compare.h"
 #include "replay/har.h"
 #include "replay/original.h"
@@ -46,7 +46,7 @@ static int replay_page(struct check *check, const cJSON *page, cJSON *line)
     for (const char *const *key = (const char *[]){"hits", "misses", NULL}; *key; key++)
         json_set_number(line, *key, json_number(after, *key, 0) - json_number(before, *key, 0));
     if (!json_number(line, "hits", 0))
-        return fail("input", "the browser did not get this page from the replay server");
+        return fail(ERROR_INPUT, "the browser did not get this page from the replay server");
     return compare(&was, &is, line);
 }
 
@@ -86,17 +86,17 @@ static int check_file(struct check *check, const char *path)
             return -1;
     }
     return any ? 0
-               : fail("input", "%s has no original to compare with; fc-reqbench capture keeps one",
-                      path);
+               : fail(ERROR_INPUT,
+                      "%s has no original to compare with; fc-reqbench capture keeps one", path);
 }
 
-static int run(const cJSON *options, const struct names *operands)
+static int run(const cJSON *options, const struct strings *operands)
 {
     struct check check = {.cdp = json_string(options, "cdp", NULL)};
     int result = replay_open(&check.replay, operands, NULL, SERVICE_LINGER_SECONDS);
 
     for (size_t i = 0; i < operands->count && result == 0; i++)
-        result = check_file(&check, operands->name[i]);
+        result = check_file(&check, operands->item[i]);
     replay_close(&check.replay);
     return result < 0 ? -1 : check.status;
 }

@@ -30,7 +30,7 @@ static const struct option_spec each_restores = {"restores", 0, OPTION_INTEGER, 
                                                  .most = 4096};
 
 struct load {
-    struct rig rig;
+    struct environment env;
     struct load_server server;
     cJSON *limits;
     int step;
@@ -60,7 +60,7 @@ static void *attend(void *argument)
     pthread_mutex_lock(&load->lock);
     if (!pipeline_stopped()) {
         progress_count(&load->progress, line, "a session");
-        load->unrecorded |= rig_record(&load->rig, "session", TAKE(line)) < 0;
+        load->unrecorded |= environment_record(&load->env, "session", TAKE(line)) < 0;
     }
     load->running--;
     eventfd_write(load->ended, 1);
@@ -116,23 +116,23 @@ static int drive(struct load *load, int sessions, double rate)
             child_kill(&load->server.process.stage[0]); /* which frees those in its queue */
     if (result < 0)
         return error_restore(&cause);
-    return load->unrecorded ? fail("system", "cannot add to the record") : measure_go_on();
+    return load->unrecorded ? fail(ERROR_SYSTEM, "cannot add to the record") : measure_go_on();
 }
 
 static double cpu_so_far(void)
 {
-    AUTO_CENSUS struct census census = census_take();
-    double ms = census.reaped_cpu_ms;
+    AUTO_PROCESS_TREE struct process_tree tree = process_tree_take();
+    double ms = tree.reaped_cpu_ms;
 
-    for (size_t i = 0; i < census.count; i++)
-        ms += census.process[i].cpu_ms;
+    for (size_t i = 0; i < tree.count; i++)
+        ms += tree.process[i].cpu_ms;
     return ms;
 }
 
 static int measure_step(struct load *load, int sessions, double rate)
 {
     load->warming = true;
-    if (load_server_start(&load->server, &load->rig, load->limits) < 0 ||
+    if (load_server_start(&load->server, &load->env, load->limits) < 0 ||
         load_server_fill(&load->server, load->limits) < 0 || drive(load, 1, INFINITY) < 0 ||
         load_server_fill(&load->server, load->limits) < 0)
         return -1;
@@ -143,8 +143,8 @@ static int measure_step(struct load *load, int sessions, double rate)
 
     /* The last arrival's own interval counts, or a server that keeps up would beat the rate. */
     double ms = MAX(now_ms() - began, sessions * 1e3 / rate);
-    return rig_record(
-        &load->rig, "step",
+    return environment_record(
+        &load->env, "step",
         json_make("{'step':%d,'rate':%f,'restores':%j,'sessions':%d,'ms':%f,'cpu_ms':%f}",
                   load->step++, rate, json_get(load->limits, "restores"), sessions, stats_round(ms),
                   stats_round(cpu_so_far() - cpu)));
@@ -157,7 +157,7 @@ static int step(struct load *load, int sessions, double rate, double restores)
     if (measure_step(load, sessions, rate) < 0)
         return -1;
     load_server_stop(&load->server);
-    census_end(NULL, SIGTERM, deadline_in(END_SECONDS));
+    process_tree_end(NULL, SIGTERM, deadline_in(END_SECONDS));
     return 0;
 }
 
@@ -173,13 +173,13 @@ static int perform(struct load *load, const cJSON *given)
         measure_list(given, &each_restores, all_at_once, &restores) < 0)
         return -1;
     if (restores.count > 1 && !burst)
-        return fail("usage", "a sweep of --restores needs --burst");
+        return fail(ERROR_USAGE, "a sweep of --restores needs --burst");
     load->limits =
         json_make("{'sessions':%d,'leases':%d,'queue':%d,'prepared':%d}", sessions, leases,
                   json_int(given, "queue", 4096), json_int(given, "prepared", 0));
-    if (rig_open(&load->rig, given, NULL, true) < 0 || (port = load_proxy_start()) < 0 ||
-        rig_begin(&load->rig, "load", json_copy(load->limits),
-                  leases + json_int(given, "prepared", 0)) < 0)
+    if (environment_open(&load->env, given, NULL, true) < 0 || (port = load_proxy_start()) < 0 ||
+        environment_begin(&load->env, "load", json_copy(load->limits),
+                          leases + json_int(given, "prepared", 0)) < 0)
         return -1;
     AUTO_FREE char *proxy = xformat("http://127.0.0.1:%d", port);
     json_set_string(load->limits, "proxy", proxy);
@@ -191,10 +191,10 @@ static int perform(struct load *load, const cJSON *given)
     for (size_t i = 0; burst && i < restores.count; i++)
         if (step(load, burst, INFINITY, restores.value[i]) < 0)
             return -1;
-    return rig_end(&load->rig) < 0 ? -1 : load->progress.failed ? STATUS_FAILED : STATUS_OK;
+    return environment_end(&load->env) < 0 ? -1 : load->progress.failed ? STATUS_FAILED : STATUS_OK;
 }
 
-static int measure(const cJSON *given, const struct names *operands)
+static int measure(const cJSON *given, const struct strings *operands)
 {
     struct load load = {.lock = PTHREAD_MUTEX_INITIALIZER,
                         .ended = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
@@ -205,11 +205,11 @@ static int measure(const cJSON *given, const struct names *operands)
     load_server_stop(&load.server);
     cJSON_Delete(load.limits);
     close_fd(&load.ended);
-    rig_close(&load.rig);
+    environment_close(&load.env);
     return status;
 }
 
-static int start(const cJSON *given, const struct names *operands)
+static int start(const cJSON *given, const struct strings *operands)
 {
     return measure_guarded(measure, given, operands);
 }
@@ -220,7 +220,7 @@ const struct command command_load = {
     "Measures leases at fixed arrival rates, and in bursts.",
     "  fc-reqbench load -o out --rate 5,10,20 --leases 16 --prepared 4\n"
     "  fc-reqbench load -o out --leases 32 --burst 64 --restores 8,2,32\n",
-    {options, rig_options},
+    {options, environment_options},
     0,
     0,
     start};

@@ -1,8 +1,8 @@
 #include "measure.h"
 
 #include "base/wait.h"
+#include "bench/pipeline.h"
 #include "commands.h"
-#include "descriptor/pipeline.h"
 
 #include <signal.h>
 #include <sys/pidfd.h>
@@ -16,16 +16,15 @@ static int guard(pid_t worker, int stop)
     struct child child = {worker, pidfd_open(worker, 0)};
     struct pollfd watched[] = {{stop, POLLIN, 0}, {child.pidfd, POLLIN, 0}};
 
-    wait_any(watched, COUNT(watched), NO_DEADLINE);
-    if (watched[0].revents)
+    if (wait_any(watched, COUNT(watched), NO_DEADLINE) < 0 || watched[0].revents)
         kill(worker, SIGTERM);
     if (child_wait(&child, NO_DEADLINE) < 0 && !WIFEXITED(child.status))
         return fail_context("the measurement");
     return WEXITSTATUS(child.status);
 }
 
-int measure_guarded(int (*measure)(const cJSON *options, const struct names *operands),
-                    const cJSON *options, const struct names *operands)
+int measure_guarded(int (*measure)(const cJSON *options, const struct strings *operands),
+                    const cJSON *options, const struct strings *operands)
 {
     AUTO_CLOSE int stop = stop_signals();
     pid_t worker = fork();
@@ -35,7 +34,7 @@ int measure_guarded(int (*measure)(const cJSON *options, const struct names *ope
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     pipeline_stop_on(stop);
     int status = measure(options, operands);
-    if (status >= 0 || strcmp(error_code(), "busy") != 0)
+    if (status >= 0 || error_code() != ERROR_BUSY)
         return status;
     cli_warn("%s", error_message());
     return STATUS_REFUSED;
@@ -58,7 +57,8 @@ int measure_list(const cJSON *options, const struct option_spec *item, const cha
 
 int measure_go_on(void)
 {
-    return pipeline_stopped() ? fail("stopped", "stopped; the record keeps what was measured") : 0;
+    return pipeline_stopped() ? fail(ERROR_STOPPED, "stopped; the record keeps what was measured")
+                              : 0;
 }
 
 void progress_show(struct progress *progress, const char *doing)

@@ -8,8 +8,8 @@
  * Calls `measure` in a child, which is told to stop if this process is signalled or even killed,
  * and so can always end what it started. Returns in both as a command's `run` does.
  */
-int measure_guarded(int (*measure)(const cJSON *options, const struct names *operands),
-                    const cJSON *options, const struct names *operands);
+int measure_guarded(int (*measure)(const cJSON *options, const struct strings *operands),
+                    const cJSON *options, const struct strings *operands);
 
 /* Zeroed but for `total`, it has not begun. */
 struct progress {
@@ -23,9 +23,9 @@ void progress_show(struct progress *progress, const char *doing);
 /* Counts a record's line, and shows its error if it has one. */
 void progress_count(struct progress *progress, const cJSON *line, const char *what);
 
-/* Reads an option such as "1,2,4" into `numbers`. Fails with error "usage". */
+/* Reads an option such as "1,2,4" into `numbers`. Fails with ERROR_USAGE. */
 int measure_list(const cJSON *options, const struct option_spec *item, const char *otherwise,
                  struct sample *numbers);
 
-/* Fails with error "stopped" once a signal has come. */
+/* Fails with ERROR_STOPPED once a signal has come. */
 int measure_go_on(void);

@@ -13,13 +13,13 @@ static const struct option_spec options[] = {
     {"only", 0, OPTION_CHOICE, "clones|host", "measure one side"},
     {0}};
 
-static int climb(const struct rig *rig, bool clones, struct progress *progress)
+static int climb(const struct environment *env, bool clones, struct progress *progress)
 {
     struct density density;
     int result = 0;
 
-    density_begin(&density, rig, clones);
-    for (int n = 1; result == 0 && n <= json_int(rig->options, "browsers", BROWSERS); n++) {
+    density_begin(&density, env, clones);
+    for (int n = 1; result == 0 && n <= json_int(env->options, "browsers", BROWSERS); n++) {
         AUTO_FREE char *what = xformat("%s %d", clones ? "clone" : "host browser", n);
         progress_show(progress, what);
         AUTO_JSON cJSON *point = density_add(&density);
@@ -27,7 +27,7 @@ static int climb(const struct rig *rig, bool clones, struct progress *progress)
         if ((result = measure_go_on()) < 0)
             break;
         progress_count(progress, point, what);
-        result = rig_record(rig, "point", TAKE(point));
+        result = environment_record(env, "point", TAKE(point));
         if (failed)
             break;
     }
@@ -35,29 +35,29 @@ static int climb(const struct rig *rig, bool clones, struct progress *progress)
     return result < 0 ? -1 : 0;
 }
 
-static int measure(const cJSON *given, const struct names *pages)
+static int measure(const cJSON *given, const struct strings *pages)
 {
     bool clones = !json_is(given, "only", "host"), host = !json_is(given, "only", "clones");
     int browsers = json_int(given, "browsers", BROWSERS);
     int rounds = json_int(given, "rounds", ROUNDS);
     struct progress progress = {(size_t)browsers * (size_t)rounds * (clones + host)};
     AUTO_FREE char *version = host ? host_browser_version() : NULL;
-    AUTO_RIG struct rig rig = {0};
+    AUTO_ENVIRONMENT struct environment env = {0};
 
-    if ((host && !version) || rig_open(&rig, given, pages, clones) < 0 ||
-        rig_begin(
-            &rig, "memory",
+    if ((host && !version) || environment_open(&env, given, pages, clones) < 0 ||
+        environment_begin(
+            &env, "memory",
             json_make("{'browsers':%d,'rounds':%d,'host_chromium':%s}", browsers, rounds, version),
             1) < 0)
         return -1;
     for (int round = 0; round < rounds; round++)
-        if ((clones && climb(&rig, true, &progress) < 0) ||
-            (host && climb(&rig, false, &progress) < 0))
+        if ((clones && climb(&env, true, &progress) < 0) ||
+            (host && climb(&env, false, &progress) < 0))
             return measure_go_on() < 0 ? -1 : fail_context("round %d", round + 1);
-    return rig_end(&rig) < 0 ? -1 : progress.failed ? STATUS_FAILED : STATUS_OK;
+    return environment_end(&env) < 0 ? -1 : progress.failed ? STATUS_FAILED : STATUS_OK;
 }
 
-static int start(const cJSON *given, const struct names *pages)
+static int start(const cJSON *given, const struct strings *pages)
 {
     return measure_guarded(measure, given, pages);
 }
@@ -67,7 +67,7 @@ const struct command command_memory = {
     "[OPTION...] -o DIR [URL|FILE...]",
     "Measures the memory of N clones against N of the host's browsers.",
     "  fc-reqbench memory -n 16 -o out ./page.html\n",
-    {options, rig_options, rig_page_options},
+    {options, environment_options, environment_page_options},
     0,
     ANY_NUMBER,
     start};

@@ -2,7 +2,7 @@
 
 #include "base/service.h"
 #include "cli/stage.h"
-#include "net/replay.h"
+#include "replay/client.h"
 #include "replay/server.h"
 
 static const struct option_spec own_options[] = {
@@ -28,16 +28,16 @@ static int show_stats(void)
     return all ? cli_list(all, columns) : -1;
 }
 
-static int run(const cJSON *options, const struct names *operands)
+static int run(const cJSON *options, const struct strings *operands)
 {
     if (json_true(options, "stats"))
-        return operands->count ? fail("usage", "--stats takes no files") : show_stats();
+        return operands->count ? fail(ERROR_USAGE, "--stats takes no files") : show_stats();
     if (!operands->count)
-        return fail("usage", "give the HAR files to replay");
+        return fail(ERROR_USAGE, "give the HAR files to replay");
     if (replay_open(&replay, operands, json_string(options, "log", NULL),
                     json_number(options, "linger", SERVICE_LINGER_SECONDS)) < 0)
         return -1;
-    return stage_run(&(struct stage){.step = "net", .work = direct}, options, &(struct names){0});
+    return stage_run(&(struct stage){.step = "net", .work = direct}, options, &(struct strings){0});
 }
 
 const struct command command_replay = {
@@ -46,15 +46,15 @@ const struct command command_replay = {
     "Has each request's clone answered from HAR files, and from nothing else.",
     "  echo https://example.com/ | fc-reqbench replay x.har | fc-clone | fc-cdp-shot -o a.jpg\n"
     "  fc-reqbench replay --stats | jq .misses\n",
-    {own_options, source_options},
+    {own_options, reader_options},
     0,
     ANY_NUMBER,
     run};
 
-static int serve(const cJSON *options, const struct names *operands)
+static int serve(const cJSON *options, const struct strings *operands)
 {
     (void)options;
-    return replay_serve(operands->name[0]);
+    return replay_serve(operands->item[0]);
 }
 
 const struct command command_replay_server = {"--server", "NAME", NULL, "", {0}, 1, 1, serve};

@@ -7,15 +7,15 @@
 static const struct option_spec options[] = {
     {"output", 'o', OPTION_TEXT, "FILE", "write the page here (default: report.html in DIR)"}, {0}};
 
-static int run(const cJSON *given, const struct names *folders)
+static int run(const cJSON *given, const struct strings *folders)
 {
-    AUTO_FREE char *beside = xformat("%s/report.html", folders->name[0]);
+    AUTO_FREE char *beside = xformat("%s/report.html", folders->item[0]);
     const char *path = json_string(given, "output", beside);
     AUTO_JSON cJSON *records = cJSON_CreateArray();
     AUTO_BUF struct buf page = {0};
 
     if (folders->count > 1 && !json_get(given, "output"))
-        return fail("usage", "a report of several folders needs -o FILE");
+        return fail(ERROR_USAGE, "a report of several folders needs -o FILE");
     AUTO_JSON cJSON *analysis = analysis_of_folders(folders, records);
     if (!analysis)
         return -1;

@@ -4,8 +4,8 @@
 #include "base/text.h"
 #include "bench/attempt.h"
 #include "bench/host_browser.h"
+#include "bench/replay_audit.h"
 #include "bench/stats.h"
-#include "bench/witness.h"
 #include "measure.h"
 #include "shot/image.h"
 
@@ -29,7 +29,7 @@ struct turn {
 };
 
 struct run {
-    struct rig rig;
+    struct environment env;
     struct arms arms;
     struct turn *turns;
     struct progress progress;
@@ -41,7 +41,7 @@ struct run {
 static void schedule(struct run *run, int warmups)
 {
     size_t first = run->progress.total, *count = &run->progress.total;
-    int sites = cJSON_GetArraySize(run->rig.requests);
+    int sites = cJSON_GetArraySize(run->env.requests);
 
     for (const struct arm *arm = run->arms.arm; arm < run->arms.arm + run->arms.count; arm++) {
         int turns = warmups ? warmups : arm->count;
@@ -62,12 +62,13 @@ static int keep_thumbnail(struct run *run, const struct turn *turn, const struct
     AUTO_BUF struct buf small = {0};
 
     if (!picture->length || run->pictured[turn->site] ||
-        (run->rig.golden.manifest && turn->arm->kind->browser >= BROWSER_HOST_WARM) ||
+        (run->env.golden.manifest && turn->arm->kind->browser >= BROWSER_HOST_WARM) ||
         image_thumbnail(&jpeg_codec, picture, THUMBNAIL_WIDTH, 1, THUMBNAIL_QUALITY, &small) < 0)
         return 0;
     run->pictured[turn->site] = true;
     AUTO_FREE char *text = base64_encode(small.data, small.length);
-    return rig_record(&run->rig, "thumbnail", json_make("{'site':%d,'jpeg':%s}", turn->site, text));
+    return environment_record(&run->env, "thumbnail",
+                              json_make("{'site':%d,'jpeg':%s}", turn->site, text));
 }
 
 static int take_turn(struct run *run, const struct turn *turn)
@@ -77,17 +78,18 @@ static int take_turn(struct run *run, const struct turn *turn)
     AUTO_BUF struct buf picture = {0};
 
     progress_show(&run->progress, what);
-    AUTO_JSON cJSON *line = attempt_make(&run->rig, &run->arms, turn->arm, turn->site, &picture);
+    AUTO_JSON cJSON *line = attempt_make(&run->env, &run->arms, turn->arm, turn->site, &picture);
     if (measure_go_on() < 0)
         return -1;
     if (turn->warmup)
         json_set(line, "warmup", cJSON_CreateTrue());
     progress_count(&run->progress, line, what);
-    return rig_record(&run->rig, "attempt", TAKE(line)) < 0 ? -1
-                                                            : keep_thumbnail(run, turn, &picture);
+    return environment_record(&run->env, "attempt", TAKE(line)) < 0
+               ? -1
+               : keep_thumbnail(run, turn, &picture);
 }
 
-static int set_up(struct run *run, const cJSON *given, const struct names *pages)
+static int set_up(struct run *run, const cJSON *given, const struct strings *pages)
 {
     int requests = json_int(given, "requests", REQUESTS);
     int warmups = json_int(given, "warmups", WARMUPS);
@@ -105,34 +107,34 @@ static int set_up(struct run *run, const cJSON *given, const struct names *pages
         *(arm->kind->browser >= BROWSER_HOST_WARM ? &host : &clones) = true;
     }
     AUTO_FREE char *version = host ? host_browser_version() : NULL;
-    if ((host && !version) || rig_open(&run->rig, given, pages, clones) < 0)
+    if ((host && !version) || environment_open(&run->env, given, pages, clones) < 0)
         return -1;
     if (version)
         json_set_string(settings, "host_chromium", version);
     for (size_t i = 0; i < run->arms.count; i++)
-        if (arm_set_up(&run->arms.arm[i], &run->rig) < 0)
+        if (arm_set_up(&run->arms.arm[i], &run->env) < 0)
             return -1;
     if (warmups)
         schedule(run, warmups);
     schedule(run, 0);
-    run->pictured = xalloc((size_t)cJSON_GetArraySize(run->rig.requests) * sizeof(bool));
-    return rig_begin(&run->rig, "run", TAKE(settings), 1);
+    run->pictured = xalloc((size_t)cJSON_GetArraySize(run->env.requests) * sizeof(bool));
+    return environment_begin(&run->env, "run", TAKE(settings), 1);
 }
 
 static int perform(struct run *run)
 {
-    if (witness_dns(&run->rig, "before") < 0)
+    if (replay_audit_dns(&run->env, "before") < 0)
         return -1;
     for (size_t i = 0; i < run->progress.total; i++)
         if (take_turn(run, &run->turns[i]) < 0)
             return -1;
-    if (witness_dns(&run->rig, "after") < 0 || witness_answers(&run->rig) < 0 ||
-        rig_end(&run->rig) < 0)
+    if (replay_audit_dns(&run->env, "after") < 0 || replay_audit_answers(&run->env) < 0 ||
+        environment_end(&run->env) < 0)
         return -1;
     return run->progress.failed ? STATUS_FAILED : STATUS_OK;
 }
 
-static int measure(const cJSON *given, const struct names *pages)
+static int measure(const cJSON *given, const struct strings *pages)
 {
     struct run run = {0};
     int status = set_up(&run, given, pages) < 0 ? -1 : perform(&run);
@@ -140,11 +142,11 @@ static int measure(const cJSON *given, const struct names *pages)
     arms_free(&run.arms);
     free(run.turns);
     free(run.pictured);
-    rig_close(&run.rig);
+    environment_close(&run.env);
     return status;
 }
 
-static int start(const cJSON *given, const struct names *pages)
+static int start(const cJSON *given, const struct strings *pages)
 {
     return measure_guarded(measure, given, pages);
 }
@@ -155,7 +157,7 @@ const struct command command_run = {
     "Times requests, from launch to checked result, and counts their CPU.",
     "  fc-reqbench run -n 200 -o out --corpus corpus\n"
     "  fc-reqbench run -n 20 -o out --arms screenshot,running,host-warm ./page.html\n",
-    {options, rig_options, rig_page_options},
+    {options, environment_options, environment_page_options},
     0,
     ANY_NUMBER,
     start};

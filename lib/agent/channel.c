@@ -15,7 +15,7 @@ int channel_pump(struct channel *channel)
     ssize_t got = buf_read(&channel->in, channel->fd);
 
     if (got == 0 || (got < 0 && (errno != EAGAIN || flushed < 0)))
-        return fail("crashed", "the virtual machine stopped");
+        return fail(ERROR_CRASHED, "the virtual machine stopped");
     return 0;
 }
 
@@ -31,22 +31,24 @@ int channel_take(struct channel *channel, struct frame *frame)
     while ((taken = frame_take(&channel->in, frame)) > 0 && frame->type == FRAME_CDP) {
         buf_add(&channel->cdp, frame->payload, frame->length);
         if (channel->cdp.length > CDP_MESSAGE_MAX + MIB)
-            return fail("too_large", "a CDP message is larger than %zu MiB", CDP_MESSAGE_MAX / MIB);
+            return fail(ERROR_TOO_LARGE, "a CDP message is larger than %zu MiB",
+                        CDP_MESSAGE_MAX / MIB);
     }
     if (taken > 0 && frame->type == FRAME_BROWSER_ENDED)
-        return fail("crashed", "the browser in the guest ended");
+        return fail(ERROR_CRASHED, "the browser in the guest ended");
     return taken;
 }
 
 static int wait_and_pump(struct channel *channel, double deadline)
 {
+    static const char late[] = "the guest did not answer in time";
     struct pollfd watched[] = {
         {channel->fd, channel_events(channel), 0},
         {channel->side.run ? channel->side.run(channel->side.context) : -1, POLLIN, 0}};
 
-    if (now_ms() > deadline || !wait_any(watched, COUNT(watched), deadline))
-        return fail("timeout", "the guest did not answer in time");
-    return channel_pump(channel);
+    if (now_ms() > deadline)
+        return fail(ERROR_TIMEOUT, "%s", late);
+    return wait_ready(watched, COUNT(watched), deadline, late) < 0 ? -1 : channel_pump(channel);
 }
 
 static int await_frame(struct channel *channel, struct frame *frame, double deadline)
@@ -65,7 +67,7 @@ static int await_done(struct channel *channel, double deadline)
         if (frame.type == FRAME_DONE)
             return 0;
         if (frame.type == FRAME_FAILED)
-            return fail("crashed", "in the guest: %.*s", (int)MIN(frame.length, QUOTED_MAX),
+            return fail(ERROR_CRASHED, "in the guest: %.*s", (int)MIN(frame.length, QUOTED_MAX),
                         frame.payload);
     }
     return -1;
@@ -78,7 +80,7 @@ int channel_run(struct channel *channel, char *const *argv, double deadline)
     buf_add(&payload, &(struct exec_terminal){0}, sizeof(struct exec_terminal));
     frame_pack(&payload, argv);
     if (payload.length > FRAME_PAYLOAD_MAX)
-        return fail("input", "the arguments take more than %d bytes", FRAME_PAYLOAD_MAX);
+        return fail(ERROR_INPUT, "the arguments take more than %d bytes", FRAME_PAYLOAD_MAX);
     frame_add(&channel->out, FRAME_EXEC, 1, payload.data, payload.length);
     for (struct frame frame; await_frame(channel, &frame, deadline) == 0;) {
         if (frame.type == FRAME_STDERR)
@@ -86,7 +88,7 @@ int channel_run(struct channel *channel, char *const *argv, double deadline)
         if (frame.type == FRAME_EXIT && frame.length == 1 && !*frame.payload)
             return 0;
         if (frame.type == FRAME_EXIT)
-            return fail("crashed", "in the guest: %.*s", (int)strcspn(buf_text(&said), "\n"),
+            return fail(ERROR_CRASHED, "in the guest: %.*s", (int)strcspn(buf_text(&said), "\n"),
                         buf_text(&said));
     }
     return -1;
@@ -99,7 +101,7 @@ int channel_call(struct channel *channel, enum frame_type type, char *const *str
 
     frame_pack(&payload, strings);
     if (payload.length > FRAME_PAYLOAD_MAX)
-        return fail("input", "the arguments take more than %d bytes", FRAME_PAYLOAD_MAX);
+        return fail(ERROR_INPUT, "the arguments take more than %d bytes", FRAME_PAYLOAD_MAX);
     frame_add(&channel->out, type, 0, payload.data, payload.length);
     return await_done(channel, deadline);
 }
@@ -119,7 +121,7 @@ int channel_greet(struct channel *channel, double deadline)
         if (now_ms() - sent_at <= CLOCK_ERROR_MAX_MS)
             return 0;
     }
-    return fail("timeout", "the host is too busy to set the guest's clock; lower -j");
+    return fail(ERROR_TIMEOUT, "the host is too busy to set the guest's clock; lower -j");
 }
 
 static void wire_queue(void *context, const char *text, size_t length)

@@ -8,7 +8,7 @@ int frame_take(struct buf *in, struct frame *frame)
         return 0;
     memcpy(&header, in->data, sizeof header);
     if (header.length > FRAME_PAYLOAD_MAX)
-        return fail("protocol", "the guest sent a frame of %u bytes; the limit is %d",
+        return fail(ERROR_PROTOCOL, "the guest sent a frame of %u bytes; the limit is %d",
                     header.length, FRAME_PAYLOAD_MAX);
     if (in->length < sizeof header + header.length)
         return 0;
@@ -37,11 +37,11 @@ void frame_pack(struct buf *payload, char *const *strings)
         buf_add(payload, *strings, strlen(*strings) + 1);
 }
 
-struct names frame_unpack(const char *payload, size_t length)
+struct strings frame_unpack(const char *payload, size_t length)
 {
-    struct names strings = {0};
+    struct strings strings = {0};
 
     for (size_t at = 0; at < length; at += strnlen(payload + at, length - at) + 1)
-        names_add(&strings, xstrndup(payload + at, length - at));
+        strings_add(&strings, xstrndup(payload + at, length - at));
     return strings;
 }

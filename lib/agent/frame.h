@@ -19,4 +19,4 @@ void frame_add(struct buf *out, enum frame_type type, unsigned stream, const voi
 
 /* Lists of strings, as payloads. */
 void frame_pack(struct buf *payload, char *const *strings);
-struct names frame_unpack(const char *payload, size_t length);
+struct strings frame_unpack(const char *payload, size_t length);

@@ -25,12 +25,13 @@ static int check_mirror(const char *url)
 
     for (const char *each = url; *each; each++)
         if (!isgraph((unsigned char)*each) || strchr("#\"", *each))
-            return fail("usage", "--mirror takes a URL alone, with no spaces, quotes or #");
+            return fail(ERROR_USAGE, "--mirror takes a URL alone, with no spaces, quotes or #");
     if (!local && !starts_with(url, "http://") && !starts_with(url, "https://"))
-        return fail("usage", "--mirror takes a URL that begins with http://, https:// or file:/");
+        return fail(ERROR_USAGE,
+                    "--mirror takes a URL that begins with http://, https:// or file:/");
     if (!local && memchr(url + strlen("https:/"), '@', strcspn(url + strlen("https://"), "/") + 1))
-        return fail("usage", "--mirror is recorded in the golden, so put its password in "
-                             "/etc/apt/auth.conf.d instead");
+        return fail(ERROR_USAGE, "--mirror is recorded in the golden, so put its password in "
+                                 "/etc/apt/auth.conf.d instead");
     return 0;
 }
 
@@ -41,14 +42,15 @@ int apt_check_settings(const cJSON *settings)
 
     cJSON_ArrayForEach (item, json_get(settings, "package"))
         if (!is_name(item->valuestring))
-            return fail("usage",
+            return fail(ERROR_USAGE,
                         "\"%s\" is not a Debian package's name; give each its own --package",
                         item->valuestring);
     if (suite && !is_name(suite))
-        return fail("usage", "--suite takes a Debian release, such as trixie or stable, not \"%s\"",
-                    suite);
+        return fail(ERROR_USAGE,
+                    "--suite takes a Debian release, such as trixie or stable, not \"%s\"", suite);
     if (cJSON_GetArraySize(json_get(settings, "mirror")) > 2)
-        return fail("usage", "--mirror may be given twice: the archive, then its security updates");
+        return fail(ERROR_USAGE,
+                    "--mirror may be given twice: the archive, then its security updates");
     cJSON_ArrayForEach (item, json_get(settings, "mirror"))
         if (check_mirror(item->valuestring) < 0)
             return -1;
@@ -67,7 +69,7 @@ int apt_check_tools(void)
     AUTO_BUF struct buf missing = {0};
 
     if (!apt)
-        return fail("unsupported",
+        return fail(ERROR_UNSUPPORTED,
                     "this host has no apt; on one that has, run \"fc-golden image FOLDER\", copy "
                     "that folder here, and run: fc-golden build --image FOLDER");
     for (size_t i = 0; i < COUNT(tools); i++) {
@@ -76,7 +78,7 @@ int apt_check_tools(void)
             buf_printf(&missing, " %s", tools[i][1]);
     }
     return missing.length
-               ? fail("unsupported",
+               ? fail(ERROR_UNSUPPORTED,
                       "making the guest needs more tools; as root, run: apt-get install%s",
                       missing.data)
                : 0;
@@ -97,15 +99,15 @@ static char *lists_folder(const cJSON *settings)
                : NULL;
 }
 
-static void add_each(struct names *argv, const char *prefix, const cJSON *list)
+static void add_each(struct strings *argv, const char *prefix, const cJSON *list)
 {
     const cJSON *item;
 
     cJSON_ArrayForEach (item, list)
-        names_add(argv, xformat("%s%s", prefix, item->valuestring));
+        strings_add(argv, xformat("%s%s", prefix, item->valuestring));
 }
 
-static void add_packages(struct names *argv, const cJSON *settings)
+static void add_packages(struct strings *argv, const cJSON *settings)
 {
     static const char *const always[] = {"busybox", "ca-certificates"};
     static const char *const with_browser[] = {
@@ -113,11 +115,11 @@ static void add_packages(struct names *argv, const cJSON *settings)
         "fonts-noto-cjk",    "fonts-noto-color-emoji", "libnss3-tools"};
 
     for (size_t i = 0; i < COUNT(always); i++)
-        names_add(argv, xstrdup(always[i]));
+        strings_add(argv, xstrdup(always[i]));
     if (!json_is(settings, "browser", "none")) {
         for (size_t i = 0; i < COUNT(with_browser); i++)
-            names_add(argv, xstrdup(with_browser[i]));
-        names_add(argv, xstrdup(json_string(settings, "browser", "")));
+            strings_add(argv, xstrdup(with_browser[i]));
+        strings_add(argv, xstrdup(json_string(settings, "browser", "")));
     }
     add_each(argv, "", json_get(settings, "package"));
 }
@@ -132,22 +134,22 @@ static int run_script(char *const *argv, struct buf *output)
 /* `out` is for the command "build". */
 static int run_apt(const char *command, const cJSON *settings, const char *out, struct buf *output)
 {
-    AUTO_NAMES struct names argv = {0};
+    AUTO_STRINGS struct strings argv = {0};
     AUTO_FREE char *script = apt_check_tools() < 0 ? NULL : find_sibling("fc-image");
     char *lists = script ? lists_folder(settings) : NULL;
 
     if (!lists)
         return -1;
-    names_add(&argv, TAKE(script));
+    strings_add(&argv, TAKE(script));
     if (json_get(settings, "suite"))
-        names_add(&argv, xformat("-s%s", json_string(settings, "suite", "")));
+        strings_add(&argv, xformat("-s%s", json_string(settings, "suite", "")));
     add_each(&argv, "-m", json_get(settings, "mirror"));
-    names_add(&argv, xstrdup(command));
-    names_add(&argv, lists);
+    strings_add(&argv, xstrdup(command));
+    strings_add(&argv, lists);
     if (out)
-        names_add(&argv, xstrdup(out));
+        strings_add(&argv, xstrdup(out));
     add_packages(&argv, settings);
-    return run_script(argv.name, output);
+    return run_script(argv.item, output);
 }
 
 int apt_resolve(const cJSON *settings, struct buf *versions)
@@ -167,7 +169,7 @@ char *apt_browser_version(const cJSON *settings, const struct buf *versions)
     const char *line = strstr(buf_text(versions), lead);
 
     if (!line) {
-        error_set("unsupported", "apt has no package %s", package);
+        error_set(ERROR_UNSUPPORTED, "apt has no package %s", package);
         return NULL;
     }
     line += strlen(lead);

@@ -23,7 +23,7 @@ static int add(cJSON *list, X509 *certificate, const char *path)
     BIO_free(out);
     X509_free(certificate);
     return signs ? 0
-                 : fail("usage",
+                 : fail(ERROR_USAGE,
                         "--ca: in %s, %s is not a CA's certificate; give the one that signed it",
                         path, subject);
 }
@@ -31,14 +31,14 @@ static int add(cJSON *list, X509 *certificate, const char *path)
 /* OpenSSL passes over a block whose first line it cannot read, so the blocks are counted too. */
 static int add_pem(cJSON *list, const char *path)
 {
-    AUTO_NAMES struct names lines = {0};
+    AUTO_STRINGS struct strings lines = {0};
     AUTO_BUF struct buf text = {0};
     int marks = 0, found = 0, result = 0;
 
     if (lines_load(path, &lines) < 0)
-        return fail("usage", "--ca takes PEM or DER: %s", error_message());
+        return fail_within(ERROR_USAGE, "--ca takes PEM or DER");
     for (size_t i = 0; i < lines.count; i++) {
-        AUTO_FREE char *line = lines_trimmed(lines.name[i], strlen(lines.name[i]));
+        AUTO_FREE char *line = lines_trimmed(lines.item[i], strlen(lines.item[i]));
         marks += strstr(line, " CERTIFICATE-") != NULL;
         if (*line)
             buf_printf(&text, "%s\n", line);
@@ -49,9 +49,9 @@ static int add_pem(cJSON *list, const char *path)
     BIO_free(in);
     ERR_clear_error();
     if (result == 0 && 2 * found < marks)
-        return fail("usage", "--ca: a certificate in %s is damaged", path);
+        return fail(ERROR_USAGE, "--ca: a certificate in %s is damaged", path);
     if (result == 0 && !found)
-        return fail("usage", "--ca: %s holds no certificate", path);
+        return fail(ERROR_USAGE, "--ca: %s holds no certificate", path);
     return result;
 }
 
@@ -64,7 +64,8 @@ cJSON *authorities_load(const cJSON *paths)
         const char *path = item->valuestring;
         AUTO_BUF struct buf bytes = {0};
         if (file_read(AT_FDCWD, path, FILE_MAX, &bytes) < 0) {
-            error_set("usage", "--ca: %s", error_message());
+            error_prefix("--ca");
+            error_recode(ERROR_USAGE);
             return NULL;
         }
         const unsigned char *der = (const unsigned char *)buf_text(&bytes);

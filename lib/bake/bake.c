@@ -1,4 +1,4 @@
-#include "bake/oven.h"
+#include "bake/steps.h"
 
 #include "bake/authorities.h"
 #include "bake/browser.h"
@@ -7,29 +7,29 @@
 #include "base/arch.h"
 #include "base/sparse.h"
 #include "base/wait.h"
-#include "golden/shelf.h"
+#include "golden/store.h"
 #include "mem/hugepages.h"
 
 /* A KVM that cannot run Linux hangs without a word. A slow one that was asked for gets longer. */
 enum { PROBE_SILENCE_SECONDS = 6, PATIENT_SILENCE_SECONDS = 60 };
 
-struct oven {
+struct boot_plan {
     struct golden *draft;
     const cJSON *site; /* the warm-up's servers */
     double silence;
 };
 
-static int boot(struct machine *machine, const struct oven *oven)
+static int boot(struct machine *machine, const struct boot_plan *plan)
 {
-    AUTO_JSON cJSON *request = json_make("{'net':%j}", json_get(oven->site, "net"));
+    AUTO_JSON cJSON *request = json_make("{'net':%j}", json_get(plan->site, "net"));
     double since = now_ms();
 
-    if (oven_reopen(oven->draft) < 0)
+    if (step_reopen(plan->draft) < 0)
         return -1;
-    if (machine_boot(machine, &(struct machine_order){oven->draft, request}, oven->silence,
+    if (machine_boot(machine, &(struct machine_order){plan->draft, request}, plan->silence,
                      &since) == 0)
         return 0;
-    return strcmp(machine->step, "clone") != 0 ? -1 : fail("boot", "%s", error_message());
+    return strcmp(machine->step, "clone") != 0 ? -1 : fail_as(ERROR_BOOT);
 }
 
 static int store(const struct golden *draft, const char *file, int from)
@@ -42,44 +42,44 @@ static int store(const struct golden *draft, const char *file, int from)
     return sparse_copy(from, to) < 0 ? fail_context("%s/%s", draft->folder, file) : 0;
 }
 
-static int warm(struct machine *machine, const struct oven *oven, double deadline)
+static int warm(struct machine *machine, const struct boot_plan *plan, double deadline)
 {
-    const cJSON *browser = json_get(oven->draft->manifest, "browser");
+    const cJSON *browser = json_get(plan->draft->manifest, "browser");
 
     if (!json_get(browser, "argv"))
         return channel_call(&machine->channel, FRAME_QUIESCE, NULL, deadline);
     const char *package = json_string(browser, "package", "");
-    AUTO_NAMES struct names cached = browser_files(package);
+    AUTO_STRINGS struct strings cached = browser_files(package);
     if (machine_start_browser(machine, browser) < 0 ||
-        warm_browser(&machine->channel, oven->site, deadline) < 0)
+        warm_browser(&machine->channel, plan->site, deadline) < 0)
         return -1;
-    return oven_freeze_browser(machine, oven->draft, package, cached.name);
+    return step_freeze_browser(machine, plan->draft, package, cached.item);
 }
 
-static int warm_and_freeze(struct machine *machine, const struct oven *oven)
+static int warm_and_freeze(struct machine *machine, const struct boot_plan *plan)
 {
-    double deadline = deadline_in(OVEN_STEP_SECONDS);
+    double deadline = deadline_in(STEP_SECONDS);
     AUTO_BUF struct buf state = {0};
 
-    if (machine_wake(machine) < 0 || warm(machine, oven, deadline) < 0 ||
+    if (machine_wake(machine) < 0 || warm(machine, plan, deadline) < 0 ||
         vm_snapshot(&machine->vm, &state, deadline) < 0 ||
-        file_replace(oven->draft->dir, "state", state.data, state.length, 0600) < 0 ||
-        store(oven->draft, "memory", machine->memory.fd) < 0)
+        file_replace(plan->draft->dir, "state", state.data, state.length, 0600) < 0 ||
+        store(plan->draft, "memory", machine->memory.fd) < 0)
         return -1;
-    return machine->disk < 0 ? 0 : store(oven->draft, "disk", machine->disk);
+    return machine->disk < 0 ? 0 : store(plan->draft, "disk", machine->disk);
 }
 
 static int take_snapshot(void *context)
 {
     struct machine machine = {0};
-    return oven_conclude(
+    return step_conclude(
         &machine, boot(&machine, context) < 0 ? -1 : warm_and_freeze(&machine, context), false);
 }
 
 static int only_boot(void *context)
 {
     struct machine machine = {0};
-    return oven_conclude(&machine, boot(&machine, context), false);
+    return step_conclude(&machine, boot(&machine, context), false);
 }
 
 /* Puts the VMM in the manifest, if it is installed and may be used. */
@@ -89,7 +89,7 @@ static int choose(cJSON *manifest, const struct vmm *vmm, const char *accel)
     AUTO_FREE char *version = program ? vmm_version(vmm, program) : NULL;
 
     if (!version || (!strcmp(accel, "kvm") && vmm_check_kvm() < 0))
-        return fail("boot", "%s", error_message());
+        return fail_as(ERROR_BOOT);
     json_set(manifest, "vmm",
              json_make("{'name':%s,'version':%s,'accel':%s}", vmm->name, version, accel));
     return 0;
@@ -101,7 +101,7 @@ static bool permits(const cJSON *settings, const char *key, const char *value)
 }
 
 /* Tries each way to run the guest, best first, until one boots. */
-static int snapshot_on_best(struct oven *oven, const cJSON *settings,
+static int snapshot_on_best(struct boot_plan *plan, const cJSON *settings,
                             void (*progress)(const char *))
 {
     static const char *const accels[] = {"kvm", "tcg"};
@@ -116,21 +116,21 @@ static int snapshot_on_best(struct oven *oven, const cJSON *settings,
             AUTO_FREE char *text =
                 xformat("booting and warming the guest on %s with %s", (*vmm)->name, accels[i]);
             progress(text);
-            oven->silence = !i && may_emulate ? PROBE_SILENCE_SECONDS : PATIENT_SILENCE_SECONDS;
+            plan->silence = !i && may_emulate ? PROBE_SILENCE_SECONDS : PATIENT_SILENCE_SECONDS;
             double start = now_ms();
-            if (choose(oven->draft->manifest, *vmm, accels[i]) == 0 &&
-                oven_in_child(take_snapshot, oven) == 0) {
+            if (choose(plan->draft->manifest, *vmm, accels[i]) == 0 &&
+                step_in_child(take_snapshot, plan) == 0) {
                 bool forced =
                     !json_is(settings, "vmm", "auto") || !json_is(settings, "accel", "auto");
-                json_set_number(json_get(oven->draft->manifest, "vmm"), "bake_s",
+                json_set_number(json_get(plan->draft->manifest, "vmm"), "bake_s",
                                 (double)(long)((now_ms() - start) / 1e3));
-                json_set_string(json_get(oven->draft->manifest, "vmm"), "why",
+                json_set_string(json_get(plan->draft->manifest, "vmm"), "why",
                                 passed.length ? passed.data
                                 : forced      ? "it was asked for"
                                               : "it is the fastest");
                 return 0;
             }
-            if (strcmp(error_code(), "boot") != 0)
+            if (error_code() != ERROR_BOOT)
                 return -1;
             int shown =
                 (int)(!i && may_emulate ? strcspn(error_message(), "\n") : strlen(error_message()));
@@ -138,7 +138,7 @@ static int snapshot_on_best(struct oven *oven, const cJSON *settings,
                        accels[i], shown, error_message());
         }
     }
-    return fail("unsupported", "nothing could boot the guest; see: fc-golden doctor\n%s",
+    return fail(ERROR_UNSUPPORTED, "nothing could boot the guest; see: fc-golden doctor\n%s",
                 buf_text(&passed));
 }
 
@@ -162,11 +162,12 @@ static int make_disk(const struct golden *draft, int mib)
     AUTO_BUF struct buf said = {0};
 
     if (!program)
-        return fail("unsupported", "--disk needs mke2fs; as root, run: apt-get install e2fsprogs");
+        return fail(ERROR_UNSUPPORTED,
+                    "--disk needs mke2fs; as root, run: apt-get install e2fsprogs");
     /* The disk never outlives its clone, so a journal would protect nothing. */
     return child_run((char *[]){program, "-q", "-t", "ext4", "-O", "^has_journal,^resize_inode",
                                 "-m", "0", path, size, NULL},
-                     &said, deadline_in(OVEN_STEP_SECONDS));
+                     &said, deadline_in(STEP_SECONDS));
 }
 
 int bake(struct golden *golden, const char *name, const cJSON *settings,
@@ -186,7 +187,7 @@ int bake(struct golden *golden, const char *name, const cJSON *settings,
     AUTO_JSON cJSON *host = golden_host();
     golden->manifest = json_make("{'v':%d,'agent':%d,'options':%j,'host':%j}", GOLDEN_VERSION,
                                  AGENT_PROTOCOL, settings, host);
-    oven_label(golden);
+    step_label(golden);
     if (image_provide(golden, settings, progress) < 0 || (disk && make_disk(golden, disk) < 0))
         return -1;
     browser_describe(json_object(golden->manifest, "browser"), settings);
@@ -194,10 +195,10 @@ int bake(struct golden *golden, const char *name, const cJSON *settings,
         json_set(json_get(golden->manifest, "browser"), "authorities", TAKE(authorities));
 
     AUTO_JSON cJSON *site = warm_start_site(&servers);
-    struct oven oven = {golden, site, 0};
-    int result = site ? snapshot_on_best(&oven, settings, progress) : -1;
+    struct boot_plan plan = {golden, site, 0};
+    int result = site ? snapshot_on_best(&plan, settings, progress) : -1;
     if (result == 0)
-        result = oven_finish(golden, site, progress);
+        result = step_finish(golden, site, progress);
     child_kill(&servers);
     return result;
 }
@@ -213,5 +214,5 @@ int bake_probe(const struct golden *golden, const char *vmm, const char *accel)
     /* A KVM that has booted this golden is known to work, however slowly. */
     double silence = json_is(golden->manifest, "vmm.accel", "kvm") ? PATIENT_SILENCE_SECONDS
                                                                    : PROBE_SILENCE_SECONDS;
-    return oven_in_child(only_boot, &(struct oven){&copy, NULL, silence});
+    return step_in_child(only_boot, &(struct boot_plan){&copy, NULL, silence});
 }

@@ -98,11 +98,11 @@ bool browser_can_stand_by(const char *package)
     return !strcmp(package, "chromium-headless-shell");
 }
 
-struct names browser_files(const char *package)
+struct strings browser_files(const char *package)
 {
-    struct names files = {0};
+    struct strings files = {0};
 
-    names_add(&files, xformat(FOLDER "%s", package));
-    names_add(&files, xstrdup(FOLDER "icudtl.dat"));
+    strings_add(&files, xformat(FOLDER "%s", package));
+    strings_add(&files, xstrdup(FOLDER "icudtl.dat"));
     return files;
 }

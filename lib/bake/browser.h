@@ -11,4 +11,4 @@ void browser_describe(cJSON *browser, const cJSON *settings);
 bool browser_can_stand_by(const char *package);
 
 /* The files that the guest should have in its cache at the snapshot, most needed first. */
-struct names browser_files(const char *package);
+struct strings browser_files(const char *package);

@@ -2,14 +2,14 @@
  * A golden from a live clone, in two steps, so that the clone itself loses nothing. It is saved as
  * it is. Then a clone of that is tidied, with no network, and saved as the golden.
  */
-#include "bake/oven.h"
+#include "bake/steps.h"
 
 #include "bake/warm.h"
 #include "base/sparse.h"
 #include "base/wait.h"
 #include "clone/keeper.h"
 #include "clone/standby.h"
-#include "golden/shelf.h"
+#include "golden/store.h"
 #include "golden/verify.h"
 
 struct fork {
@@ -48,7 +48,7 @@ static int inherit(struct golden *draft, const struct golden *parent)
     json_remove(files, "state");
     json_remove(files, "memory");
     json_remove(files, "disk");
-    oven_label(draft);
+    step_label(draft);
     return 0;
 }
 
@@ -61,7 +61,7 @@ static cJSON *save_live(const char *id, struct golden *raw)
 
     if (keeper < 0)
         return NULL;
-    AUTO_JSON cJSON *saved = message_receive(keeper, NULL, deadline_in(OVEN_STEP_SECONDS));
+    AUTO_JSON cJSON *saved = message_receive(keeper, NULL, deadline_in(STEP_SECONDS));
     if (!saved)
         error_prefix("cannot fork clone %s", id);
     if (!saved || golden_open_folder(&parent, json_string(saved, "folder", "")) < 0 ||
@@ -91,7 +91,7 @@ static int tidy_browser(struct machine *machine, const struct fork *fork, double
     AUTO_JSON cJSON *done = cdp_await(&cdp, id, deadline);
     if (!done || fork->keep_tabs)
         return done ? 0 : -1;
-    return oven_freeze_browser(machine, fork->golden,
+    return step_freeze_browser(machine, fork->golden,
                                json_string(fork->raw.manifest, "browser.package", ""), NULL);
 }
 
@@ -105,15 +105,15 @@ static int tidy_and_save(void *context)
     double since = now_ms();
 
     bool failed =
-        oven_reopen(&fork->raw) < 0 || oven_reopen(fork->golden) < 0 ||
+        step_reopen(&fork->raw) < 0 || step_reopen(fork->golden) < 0 ||
         create_files(fork->golden, &files) < 0 ||
         machine_restore(&machine, &(struct machine_order){&fork->raw, request, NULL, true},
                         &since) < 0 ||
         machine_wake(&machine) < 0 ||
         (json_get(fork->raw.manifest, "browser.argv") &&
-         tidy_browser(&machine, fork, deadline_in(OVEN_STEP_SECONDS)) < 0) ||
+         tidy_browser(&machine, fork, deadline_in(STEP_SECONDS)) < 0) ||
         machine_save(&machine, &fork->raw, &files) < 0;
-    return oven_conclude(&machine, failed ? fail_context("cannot tidy the fork") : 0, false);
+    return step_conclude(&machine, failed ? fail_context("cannot tidy the fork") : 0, false);
 }
 
 static int make(struct fork *fork, const char *id, const char *name, void (*progress)(const char *))
@@ -126,7 +126,7 @@ static int make(struct fork *fork, const char *id, const char *name, void (*prog
     progress("tidying a copy of it");
     fork->session = json_string(saved, "session", NULL);
     fork->standby = json_get(saved, "standby");
-    if (oven_in_child(tidy_and_save, fork) < 0 || inherit(fork->golden, &fork->raw) < 0)
+    if (step_in_child(tidy_and_save, fork) < 0 || inherit(fork->golden, &fork->raw) < 0)
         return -1;
     json_set(json_get(fork->golden->manifest, "fork"), "tabs", cJSON_CreateBool(fork->keep_tabs));
     return 0;
@@ -143,7 +143,7 @@ int bake_fork(struct golden *golden, const char *id, const char *name, bool keep
 
     golden_close(&fork.raw);
     AUTO_JSON cJSON *site = result < 0 ? NULL : warm_start_site(&servers);
-    result = site ? oven_finish(golden, site, progress) : -1;
+    result = site ? step_finish(golden, site, progress) : -1;
     child_kill(&servers);
     return result;
 }

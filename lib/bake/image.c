@@ -57,14 +57,14 @@ static int build(const char *folder, const cJSON *settings)
 /* Drops the other images that no golden shares. */
 static void collect(int cache, const char *kept)
 {
-    AUTO_NAMES struct names names = folder_names(cache, ".");
+    AUTO_STRINGS struct strings names = folder_names(cache, ".");
 
     for (size_t i = 0; i < names.count; i++) {
-        AUTO_FREE char *root = xformat("%s/root", names.name[i]);
+        AUTO_FREE char *root = xformat("%s/root", names.item[i]);
         struct stat status;
-        if (strcmp(names.name[i], kept) != 0 && strcmp(names.name[i], APT_FOLDER) != 0 &&
+        if (strcmp(names.item[i], kept) != 0 && strcmp(names.item[i], APT_FOLDER) != 0 &&
             (fstatat(cache, root, &status, 0) < 0 || status.st_nlink == 1))
-            remove_tree(cache, names.name[i]);
+            remove_tree(cache, names.item[i]);
     }
 }
 
@@ -157,7 +157,7 @@ static int own_image_has_changed(const struct golden *golden, const char *folder
         if (!sum)
             return -1;
         if (!json_is(json_get(json_get(golden->manifest, "files"), bootable[i]), "sha256", sum))
-            return -fail("golden", "%s has changed", path);
+            return -fail(ERROR_GOLDEN, "%s has changed", path);
     }
     return 0;
 }
@@ -175,5 +175,6 @@ int image_is_stale(const struct golden *golden, const cJSON *settings)
     AUTO_FREE char *latest = lock < 0 ? NULL : apt_browser_version(settings, &versions);
     if (!latest)
         return -1;
-    return strcmp(latest, had) != 0 ? -fail("golden", "Debian's Chromium is now %s", latest) : 0;
+    return strcmp(latest, had) != 0 ? -fail(ERROR_GOLDEN, "Debian's Chromium is now %s", latest)
+                                    : 0;
 }

@@ -45,7 +45,7 @@ static int anchor_paths(cJSON *settings)
     cJSON *item;
 
     if (image && !real)
-        return fail("usage", "--image: cannot find %s", image);
+        return fail(ERROR_USAGE, "--image: cannot find %s", image);
     if (real)
         json_set_string(settings, "image", real);
     cJSON_ArrayForEach (item, json_get(settings, "ca")) {
@@ -62,15 +62,15 @@ static int check(const cJSON *settings)
     bool has_browser = !json_is(settings, "browser", "none");
 
     if (json_is(settings, "vmm", "firecracker") && json_is(settings, "accel", "tcg"))
-        return fail("usage", "Firecracker needs KVM; use --vmm qemu with --accel tcg");
+        return fail(ERROR_USAGE, "Firecracker needs KVM; use --vmm qemu with --accel tcg");
     if (memory < BROWSER_MEMORY_MIN && has_browser)
-        return fail("usage", "Chromium needs --memory %d or more", BROWSER_MEMORY_MIN);
+        return fail(ERROR_USAGE, "Chromium needs --memory %d or more", BROWSER_MEMORY_MIN);
     if (memory % 2)
-        return fail("usage", "--memory must be an even number of MiB");
+        return fail(ERROR_USAGE, "--memory must be an even number of MiB");
     if (disk && disk < 16)
-        return fail("usage", "--disk must be 16M or more");
+        return fail(ERROR_USAGE, "--disk must be 16M or more");
     if (json_get(settings, "ca") && !has_browser)
-        return fail("usage", "--ca is for Chromium, and this golden has no browser");
+        return fail(ERROR_USAGE, "--ca is for Chromium, and this golden has no browser");
     return apt_check_settings(settings);
 }
 
@@ -84,8 +84,8 @@ cJSON *bake_settings(const cJSON *recorded, const cJSON *given)
         return NULL;
     json_merge(settings, chosen);
     if (json_get(settings, "image") && (json_get(chosen, "suite") || json_get(chosen, "mirror"))) {
-        error_set("usage", "--suite and --mirror do nothing with --image; give them to "
-                           "\"fc-golden image\", or forget a recorded --image with --reset");
+        error_set(ERROR_USAGE, "--suite and --mirror do nothing with --image; give them to "
+                               "\"fc-golden image\", or forget a recorded --image with --reset");
         return NULL;
     }
     return anchor_paths(settings) < 0 || check(settings) < 0 ? NULL : TAKE(settings);
@@ -98,14 +98,14 @@ int bake_is_stale(const struct golden *golden, const cJSON *settings)
     if (golden_check(golden) < 0)
         return 1;
     if (!cJSON_Compare(host, json_get(golden->manifest, "host"), true))
-        return -fail("golden", "the host has changed");
+        return -fail(ERROR_GOLDEN, "the host has changed");
     if (!cJSON_Compare(settings, json_get(golden->manifest, "options"), true))
-        return -fail("golden", "the options have changed");
+        return -fail(ERROR_GOLDEN, "the options have changed");
     AUTO_JSON cJSON *authorities = authorities_load(json_get(settings, "ca"));
     if (!authorities)
         return -1;
     if (authorities->child &&
         !cJSON_Compare(authorities, json_get(golden->manifest, "browser.authorities"), true))
-        return -fail("golden", "the certificates of --ca have changed");
+        return -fail(ERROR_GOLDEN, "the certificates of --ca have changed");
     return image_is_stale(golden, settings);
 }

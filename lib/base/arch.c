@@ -8,7 +8,7 @@ int arch_check_page_size(long bytes)
 {
     if (bytes == PAGE)
         return 0;
-    return fail("unsupported",
+    return fail(ERROR_UNSUPPORTED,
                 "this host's kernel has pages of %ld KiB, and fcvm needs 4 KiB; boot a kernel that "
                 "has those, such as Debian's or Ubuntu's default one",
                 bytes / 1024);

@@ -107,13 +107,13 @@ void cgroup_sweep(void)
         AUTO_CLOSE int dir = parent ? open(parent, O_DIRECTORY | O_CLOEXEC) : -1;
         if (dir < 0 || file_lock(dir, LOCK_EX, deadline_in(LOCK_SECONDS)) < 0)
             continue;
-        AUTO_NAMES struct names names = folder_names(dir, ".");
+        AUTO_STRINGS struct strings names = folder_names(dir, ".");
         for (size_t n = 0; n < names.count; n++) {
-            if (!starts_with(names.name[n], PREFIX))
+            if (!starts_with(names.item[n], PREFIX))
                 continue;
-            AUTO_CLOSE int group = openat(dir, names.name[n], O_DIRECTORY | O_CLOEXEC);
+            AUTO_CLOSE int group = openat(dir, names.item[n], O_DIRECTORY | O_CLOEXEC);
             if (flock(group, LOCK_EX | LOCK_NB) == 0)
-                unlinkat(dir, names.name[n], AT_REMOVEDIR);
+                unlinkat(dir, names.item[n], AT_REMOVEDIR);
         }
     }
 }

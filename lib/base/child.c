@@ -45,7 +45,7 @@ static void reset_signals(void)
 static void die_with_parent(int report)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (poll(&(struct pollfd){.fd = report}, 1, 0) > 0)
+    if (fd_is_ready(report, 0))
         _exit(127);
 }
 
@@ -105,13 +105,15 @@ int child_start(struct child *child, const struct child_plan *plan)
         close(report);
         if (become(plan, &ends[1]) == 0)
             _exit(0);
-        dprintf(ends[1], "%s %s", error_code(), error_message());
+        struct error cause = error_save();
+        write_all(ends[1], &cause, sizeof cause, NO_DEADLINE);
         _exit(127);
     }
     close_fd(&ends[1]);
     if (pid < 0 && plan->cgroup && errno == EACCES)
-        return fail("unsupported", "cannot start a process in its cgroup from the one that we are "
-                                   "in; $FCVM_CGROUP must be in the same delegated tree");
+        return fail(ERROR_UNSUPPORTED,
+                    "cannot start a process in its cgroup from the one that we are "
+                    "in; $FCVM_CGROUP must be in the same delegated tree");
     if (pid < 0)
         return fail_errno("cannot start a process");
     child->pid = pid;
@@ -125,11 +127,9 @@ int child_start(struct child *child, const struct child_plan *plan)
     if (got == 0 && !said.length)
         return 0;
     child_kill(child);
-    char *space = said.length ? strchr(said.data, ' ') : NULL;
-    if (!space)
+    if (said.length != sizeof(struct error))
         return fail_context("cannot start a process");
-    *space = '\0';
-    return fail(said.data, "%s", space + 1);
+    return error_restore((const struct error *)said.data);
 }
 
 static void reap(struct child *child)
@@ -152,21 +152,22 @@ int child_wait(struct child *child, double deadline)
     if (child->pid > 0) {
         if (wait_fd(child->pidfd, POLLIN, deadline) < 0) {
             child_kill(child);
-            return fail("timeout", "did not finish in time");
+            return fail(ERROR_TIMEOUT, "did not finish in time");
         }
         reap(child);
     }
     if (WIFSIGNALED(child->status))
-        return fail("system", "ended by signal %d (%s)", WTERMSIG(child->status),
+        return fail(ERROR_SYSTEM, "ended by signal %d (%s)", WTERMSIG(child->status),
                     strsignal(WTERMSIG(child->status)));
-    return child->status ? fail("system", "ended with status %d", WEXITSTATUS(child->status)) : 0;
+    return child->status ? fail(ERROR_SYSTEM, "ended with status %d", WEXITSTATUS(child->status))
+                         : 0;
 }
 
 static void collect(const int fds[2], struct buf *into[2], double deadline)
 {
     struct pollfd watched[] = {{fds[0], POLLIN, 0}, {fds[1], POLLIN, 0}};
 
-    while ((watched[0].fd >= 0 || watched[1].fd >= 0) && wait_any(watched, 2, deadline))
+    while ((watched[0].fd >= 0 || watched[1].fd >= 0) && wait_any(watched, 2, deadline) > 0)
         for (int i = 0; i < 2; i++)
             if (watched[i].revents &&
                 (buf_read(into[i], fds[i]) <= 0 || into[i]->length > OUTPUT_MAX))
@@ -228,6 +229,6 @@ char *find_sibling(const char *name)
                 return TAKE(candidate);
         }
     }
-    error_set("unsupported", "%s is missing from %s; reinstall fcvm", name, self);
+    error_set(ERROR_UNSUPPORTED, "%s is missing from %s; reinstall fcvm", name, self);
     return NULL;
 }

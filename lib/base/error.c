@@ -5,15 +5,58 @@
 #include <stdio.h>
 #include <string.h>
 
+static const struct {
+    const char *name;
+    enum status status;
+} codes[ERROR_CODES] = {
+    [ERROR_NONE] = {"", STATUS_FAILED},
+    [ERROR_SYSTEM] = {"system", STATUS_FAILED},
+    [ERROR_USAGE] = {"usage", STATUS_USAGE},
+    [ERROR_UNSUPPORTED] = {"unsupported", STATUS_UNSUPPORTED},
+    [ERROR_GOLDEN] = {"golden", STATUS_UNSUPPORTED},
+    [ERROR_INPUT] = {"input", STATUS_FAILED},
+    [ERROR_LOST] = {"lost", STATUS_FAILED},
+    [ERROR_TIMEOUT] = {"timeout", STATUS_FAILED},
+    [ERROR_PROTOCOL] = {"protocol", STATUS_FAILED},
+    [ERROR_TOO_LARGE] = {"too_large", STATUS_FAILED},
+    [ERROR_VMM] = {"vmm", STATUS_FAILED},
+    [ERROR_BOOT] = {"boot", STATUS_FAILED},
+    [ERROR_MEMORY] = {"memory", STATUS_FAILED},
+    [ERROR_CRASHED] = {"crashed", STATUS_FAILED},
+    [ERROR_UNCLAIMED] = {"unclaimed", STATUS_FAILED},
+    [ERROR_FETCH] = {"fetch", STATUS_FAILED},
+    [ERROR_BROWSER] = {"browser", STATUS_FAILED},
+    [ERROR_SCRIPT] = {"script", STATUS_FAILED},
+    [ERROR_SELECTOR] = {"selector", STATUS_FAILED},
+    [ERROR_CONNECT] = {"connect", STATUS_FAILED},
+    [ERROR_DNS] = {"dns", STATUS_FAILED},
+    [ERROR_TLS] = {"tls", STATUS_FAILED},
+    [ERROR_PROXY] = {"proxy", STATUS_FAILED},
+    [ERROR_NETWORK] = {"network", STATUS_FAILED},
+    [ERROR_BLOCKED] = {"blocked", STATUS_FAILED},
+    [ERROR_REDIRECTS] = {"redirects", STATUS_FAILED},
+    [ERROR_HTTP] = {"http", STATUS_FAILED},
+    [ERROR_NO_CONTENT] = {"no_content", STATUS_FAILED},
+    [ERROR_DOWNLOAD] = {"download", STATUS_FAILED},
+    [ERROR_BUSY] = {"busy", STATUS_FAILED},
+    [ERROR_DENIED] = {"denied", STATUS_FAILED},
+    [ERROR_REFUSED] = {"refused", STATUS_FAILED},
+    [ERROR_LEASE] = {"lease", STATUS_FAILED},
+    [ERROR_CHECK] = {"check", STATUS_FAILED},
+    [ERROR_SEAL] = {"seal", STATUS_FAILED},
+    [ERROR_STAGES] = {"stages", STATUS_FAILED},
+    [ERROR_STOPPED] = {"stopped", STATUS_FAILED},
+};
+
 static _Thread_local struct error last;
 
 /* Arguments may point at the last error, so the new one is composed apart from it. */
-static void compose(const char *code, const char *cause, const char *format, va_list args)
+static void compose(enum error_code code, int number, const char *cause, const char *format,
+                    va_list args)
 {
     int saved = errno;
-    struct error next;
+    struct error next = {code, number};
 
-    snprintf(next.code, sizeof next.code, "%s", code);
     vsnprintf(next.message, sizeof next.message, format, args);
     size_t length = strlen(next.message);
     if (cause)
@@ -22,11 +65,11 @@ static void compose(const char *code, const char *cause, const char *format, va_
     errno = saved;
 }
 
-void error_set(const char *code, const char *format, ...)
+void error_set(enum error_code code, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    compose(code, NULL, format, args);
+    compose(code, 0, NULL, format, args);
     va_end(args);
 }
 
@@ -34,7 +77,7 @@ void error_set_errno(const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    compose("system", strerror(errno), format, args);
+    compose(ERROR_SYSTEM, errno, strerror(errno), format, args);
     va_end(args);
 }
 
@@ -42,11 +85,28 @@ void error_prefix(const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    compose(last.code, last.message, format, args);
+    compose(last.code, last.number, last.message, format, args);
     va_end(args);
 }
 
-const char *error_code(void)
+bool error_is_shortage(void)
+{
+    return last.number == EMFILE || last.number == ENFILE || last.number == ENOMEM ||
+           last.number == EAGAIN || last.number == ENOBUFS || last.number == ENOLCK;
+}
+
+void error_recode(enum error_code code)
+{
+    if (!error_is_shortage())
+        last.code = code;
+}
+
+int error_number(void)
+{
+    return last.number;
+}
+
+enum error_code error_code(void)
 {
     return last.code;
 }
@@ -67,11 +127,20 @@ int error_restore(const struct error *saved)
     return -1;
 }
 
-enum status error_status(const char *code)
+const char *error_name(enum error_code code)
 {
-    if (!strcmp(code, "usage"))
-        return STATUS_USAGE;
-    if (!strcmp(code, "unsupported") || !strcmp(code, "golden"))
-        return STATUS_UNSUPPORTED;
-    return STATUS_FAILED;
+    return codes[code].name;
+}
+
+enum error_code error_named(const char *name)
+{
+    for (int code = ERROR_SYSTEM; code < ERROR_CODES; code++)
+        if (!strcmp(codes[code].name, name))
+            return code;
+    return ERROR_SYSTEM;
+}
+
+enum status error_status(enum error_code code)
+{
+    return codes[code].status;
 }

@@ -21,7 +21,7 @@ int file_read(int dir, const char *path, size_t limit, struct buf *into)
 
     while (fd >= 0 && (got = buf_read(into, fd)) > 0)
         if (into->length - start > limit)
-            return fail("input", "%s is larger than %zu bytes", path, limit);
+            return fail(ERROR_INPUT, "%s is larger than %zu bytes", path, limit);
     return got < 0 ? fail_errno("cannot read %s", path) : 0;
 }
 
@@ -118,7 +118,7 @@ int file_lock(int fd, int kind, double deadline)
     timer_settime(timer, TIMER_ABSTIME, &when, NULL);
     int result = flock(fd, kind);
     timer_delete(timer);
-    return result < 0 ? fail("timeout", "another process holds the lock") : 0;
+    return result < 0 ? fail(ERROR_TIMEOUT, "another process holds the lock") : 0;
 }
 
 int make_folders(const char *path, mode_t mode)
@@ -139,40 +139,37 @@ int remove_tree(int dir, const char *path)
     if (unlinkat(dir, path, 0) == 0 || errno == ENOENT)
         return 0;
     AUTO_CLOSE int inner = openat(dir, path, O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    AUTO_NAMES struct names names = folder_names(inner, ".");
+    AUTO_STRINGS struct strings names = folder_names(inner, ".");
 
     for (size_t i = 0; i < names.count; i++)
-        if (remove_tree(inner, names.name[i]) < 0)
+        if (remove_tree(inner, names.item[i]) < 0)
             return -1;
     return unlinkat(dir, path, AT_REMOVEDIR) < 0 ? fail_errno("cannot remove %s", path) : 0;
 }
 
-struct names folder_names(int dir, const char *path)
+static int read_names(int dir, const char *path, struct strings *names)
 {
-    struct names names = {0};
     struct dirent **entries = NULL;
     int count = scandirat(dir, path, &entries, NULL, alphasort);
 
     for (int i = 0; i < count; i++) {
         if (strcmp(entries[i]->d_name, ".") != 0 && strcmp(entries[i]->d_name, "..") != 0)
-            names_add(&names, xstrdup(entries[i]->d_name));
+            strings_add(names, xstrdup(entries[i]->d_name));
         free(entries[i]);
     }
     free(entries);
+    return count;
+}
+
+int folder_list(int dir, const char *path, struct strings *names)
+{
+    return read_names(dir, path, names) < 0 ? fail_errno("cannot read a folder") : 0;
+}
+
+struct strings folder_names(int dir, const char *path)
+{
+    struct strings names = {0};
+
+    read_names(dir, path, &names);
     return names;
-}
-
-void names_add(struct names *names, char *name)
-{
-    names->name = xrealloc(names->name, (names->count + 2) * sizeof *names->name);
-    names->name[names->count++] = name;
-    names->name[names->count] = NULL;
-}
-
-void names_free(struct names *names)
-{
-    for (size_t i = 0; i < names->count; i++)
-        free(names->name[i]);
-    free(names->name);
-    *names = (struct names){0};
 }

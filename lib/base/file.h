@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buf.h"
+#include "base/strings.h"
 
 #include <fcntl.h>
 
@@ -29,14 +30,8 @@ int file_lock(int fd, int kind, double deadline);
 int make_folders(const char *path, mode_t mode);
 int remove_tree(int dir, const char *path);
 
-/* A folder's names, sorted, without "." and "..". Empty if it cannot be read. */
-struct names {
-    char **name;
-    size_t count;
-};
-#define AUTO_NAMES __attribute__((cleanup(names_free)))
-struct names folder_names(int dir, const char *path);
+/* Appends a folder's names, sorted, without "." and "..". */
+int folder_list(int dir, const char *path, struct strings *names);
 
-/* Appends a name and takes it over. The list always ends in NULL, so it can be an argv. */
-void names_add(struct names *names, char *name);
-void names_free(struct names *names);
+/* The same, for a sweep that may be skipped: it is empty if the folder cannot be read. */
+struct strings folder_names(int dir, const char *path);

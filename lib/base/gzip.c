@@ -14,16 +14,17 @@ int gzip_read(const char *path, size_t limit, struct buf *into)
     int got, problem;
 
     if (!file)
-        return fail("input", "%s", strerror(errno));
+        return fail(ERROR_INPUT, "%s", strerror(errno));
     while (into->length <= limit && (got = gzread(file, block, sizeof block)) > 0)
         buf_add(into, block, (size_t)got);
     gzerror(file, &problem);
     gzclose(file);
     if (problem)
-        return fail("input", "%s",
+        return fail(ERROR_INPUT, "%s",
                     problem == Z_ERRNO ? strerror(errno) : "its gzip data is damaged or cut short");
-    return into->length > limit ? fail("input", "it holds more than %zu MiB; split it", limit / MIB)
-                                : 0;
+    return into->length > limit
+               ? fail(ERROR_INPUT, "it holds more than %zu MiB; split it", limit / MIB)
+               : 0;
 }
 
 int gzip_replace(const char *path, const void *bytes, size_t length)
@@ -32,12 +33,12 @@ int gzip_replace(const char *path, const void *bytes, size_t length)
 
     if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW, MAX_MEM_LEVEL,
                      Z_DEFAULT_STRATEGY) != Z_OK)
-        return fail("system", "cannot compress %s", path);
+        return fail(ERROR_SYSTEM, "cannot compress %s", path);
     stream.avail_out = (uInt)deflateBound(&stream, length);
     AUTO_FREE Bytef *packed = xalloc(stream.avail_out);
     stream.next_out = packed;
     int state = deflate(&stream, Z_FINISH);
     deflateEnd(&stream);
     return state == Z_STREAM_END ? file_replace(AT_FDCWD, path, packed, stream.total_out, 0666)
-                                 : fail("system", "cannot compress %s", path);
+                                 : fail(ERROR_SYSTEM, "cannot compress %s", path);
 }

@@ -3,7 +3,7 @@
 
 #include "base/buf.h"
 
-/* Appends the plain bytes. It fails with error "input", whose message does not name the file. */
+/* Appends the plain bytes. It fails with ERROR_INPUT, whose message does not name the file. */
 int gzip_read(const char *path, size_t limit, struct buf *into);
 
 /* As file_replace(), for less than 4 GiB. */

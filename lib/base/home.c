@@ -21,10 +21,11 @@ static int make_private(const char *path)
     struct stat status;
 
     if (stat(path, &status) < 0 && (make_folders(path, 0700) < 0 || stat(path, &status) < 0))
-        return fail("unsupported", "%s; set FCVM_HOME to a folder you can write", error_message());
+        return fail(ERROR_UNSUPPORTED, "%s; set FCVM_HOME to a folder you can write",
+                    error_message());
     if (status.st_uid != geteuid())
-        return fail("unsupported", "%s belongs to another user; set FCVM_HOME to your own folder",
-                    path);
+        return fail(ERROR_UNSUPPORTED,
+                    "%s belongs to another user; set FCVM_HOME to your own folder", path);
     if (status.st_mode & 077 && chmod(path, 0700) < 0)
         return fail_errno("cannot make %s private", path);
     return 0;
@@ -35,7 +36,7 @@ char *home_path(const char *folder)
     AUTO_FREE char *root = home_root();
 
     if (!root) {
-        error_set("unsupported", "HOME is not set; set it, or FCVM_HOME");
+        error_set(ERROR_UNSUPPORTED, "HOME is not set; set it, or FCVM_HOME");
         return NULL;
     }
     AUTO_FREE char *path = xformat("%s/%s", root, folder);

@@ -11,10 +11,10 @@ int http_take_head(struct buf *in, char **head)
     if (!end)
         return window < HTTP_HEAD_MAX
                    ? 0
-                   : fail("protocol", "HTTP head longer than %d bytes", HTTP_HEAD_MAX);
+                   : fail(ERROR_PROTOCOL, "HTTP head longer than %d bytes", HTTP_HEAD_MAX);
     size_t length = (size_t)(end - in->data) + 4;
     if (memchr(in->data, 0, length))
-        return fail("protocol", "NUL in an HTTP head");
+        return fail(ERROR_PROTOCOL, "NUL in an HTTP head");
     *head = xstrndup(in->data, length);
     buf_drop(in, length);
     return 1;
@@ -27,7 +27,7 @@ char *http_read_head(int fd, struct buf *in, double deadline)
     while (http_take_head(in, &head) == 0) {
         ssize_t got = wait_read(fd, in, deadline);
         if (got == 0)
-            error_set("lost", "the connection closed before an answer");
+            error_set(ERROR_LOST, "the connection closed before an answer");
         if (got <= 0)
             break;
     }
@@ -43,7 +43,7 @@ int http_read_body(int fd, const char *head, size_t limit, struct buf *in, doubl
     while (in->length < length && http_status(head) != 204) {
         ssize_t got = wait_read(fd, in, deadline);
         if (got <= 0)
-            return got < 0 ? -1 : declared ? fail("lost", "the answer was cut short") : 0;
+            return got < 0 ? -1 : declared ? fail(ERROR_LOST, "the answer was cut short") : 0;
     }
     return 0;
 }

@@ -103,11 +103,11 @@ static int mend(const char *at, const char *end, struct buf *out)
             at = *at ? at + 1 : NULL;
         }
         if (!at)
-            return fail("protocol", "malformed JSON");
+            return fail(ERROR_PROTOCOL, "malformed JSON");
         if (depth > JSON_DEPTH_MAX)
-            return fail("protocol", "JSON nested deeper than %d levels", JSON_DEPTH_MAX);
+            return fail(ERROR_PROTOCOL, "JSON nested deeper than %d levels", JSON_DEPTH_MAX);
         if (values > JSON_VALUES_MAX)
-            return fail("protocol", "JSON with more than %d values", JSON_VALUES_MAX);
+            return fail(ERROR_PROTOCOL, "JSON with more than %d values", JSON_VALUES_MAX);
     }
     return 0;
 }
@@ -131,7 +131,7 @@ cJSON *json_parse(const char *bytes, size_t length)
         return NULL;
     cJSON *json = cJSON_ParseWithLengthOpts(buf_text(&mended), mended.length + 1, NULL, true);
     if (!json)
-        error_set("protocol", "malformed JSON");
+        error_set(ERROR_PROTOCOL, "malformed JSON");
     unwrap_integers(json);
     return json;
 }

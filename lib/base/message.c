@@ -29,7 +29,7 @@ static int socket_at(int dir, const char *name, int type, bool listening)
                      : snprintf(address.sun_path, room, "/proc/self/fd/%d/%s", dir, name);
 
     if (length >= (int)room)
-        return fail("usage", "the socket name %s is too long", name);
+        return fail(ERROR_USAGE, "the socket name %s is too long", name);
     AUTO_CLOSE int fd = socket(AF_UNIX, type | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     struct sockaddr *generic = (struct sockaddr *)&address;
     if (fd < 0)
@@ -70,7 +70,7 @@ int socket_accept(int listener)
     if (fd < 0 || getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) < 0)
         return fail_errno("cannot accept a connection");
     if (peer.uid != geteuid())
-        return fail("system", "refused a connection from user %u", peer.uid);
+        return fail(ERROR_SYSTEM, "refused a connection from user %u", peer.uid);
     return take_fd(&fd);
 }
 
@@ -91,7 +91,7 @@ int socket_send(int fd, const void *bytes, size_t length, const struct fds *fds)
     }
     while (sendmsg(fd, &message, MSG_NOSIGNAL | MSG_DONTWAIT) < 0) {
         if (errno == EPIPE || errno == ECONNRESET)
-            return fail("lost", "it has gone");
+            return fail(ERROR_LOST, "it has gone");
         if (errno != EAGAIN)
             return fail_errno("cannot send a message");
         if (wait_fd(fd, POLLOUT, deadline) < 0)
@@ -115,7 +115,7 @@ ssize_t socket_receive(int fd, void *bytes, size_t length, struct fds *fds, doub
     if (got < 0 && errno == ECONNRESET) /* reported ahead of a last message */
         got = recvmsg(fd, &message, MSG_CMSG_CLOEXEC);
     if (got <= 0)
-        return fail("lost", "it has gone");
+        return fail(ERROR_LOST, "it has gone");
     struct cmsghdr *header = CMSG_FIRSTHDR(&message);
     if (fds && header && header->cmsg_type == SCM_RIGHTS) {
         fds_close(fds);
@@ -131,14 +131,19 @@ int message_send(int fd, cJSON *json, const struct fds *fds)
 
     cJSON_Delete(json);
     if (strlen(text) > MESSAGE_MAX)
-        return fail("input", "settings take more than %d bytes", MESSAGE_MAX);
+        return fail(ERROR_INPUT, "settings take more than %d bytes", MESSAGE_MAX);
     return socket_send(fd, text, strlen(text), fds);
+}
+
+cJSON *message_of_error(void)
+{
+    return json_make("{'error':{'code':%s,'errno':%d,'message':%s}}", error_name(error_code()),
+                     error_number(), error_message());
 }
 
 int message_send_error(int fd)
 {
-    return message_send(
-        fd, json_make("{'error':{'code':%s,'message':%s}}", error_code(), error_message()), NULL);
+    return message_send(fd, message_of_error(), NULL);
 }
 
 cJSON *message_receive(int fd, struct fds *fds, double deadline)
@@ -150,8 +155,10 @@ cJSON *message_receive(int fd, struct fds *fds, double deadline)
     AUTO_JSON cJSON *json = got < 0 ? NULL : json_parse(text, (size_t)got);
 
     if (json_get(json, "error")) {
-        error_set(json_string(json, "error.code", ""), "%s",
-                  json_string(json, "error.message", ""));
+        struct error cause = {error_named(json_string(json, "error.code", "")),
+                              json_int(json, "error.errno", 0)};
+        snprintf(cause.message, sizeof cause.message, "%s", json_string(json, "error.message", ""));
+        error_restore(&cause);
         return NULL;
     }
     return TAKE(json);

@@ -32,8 +32,9 @@ ssize_t socket_receive(int fd, void *bytes, size_t length, struct fds *fds, doub
 /* Sends `json` and frees it. The descriptors stay the caller's. */
 int message_send(int fd, cJSON *json, const struct fds *fds);
 
-/* Sends this thread's last error, for message_receive() to fail with. */
+/* This thread's last error, for message_receive() to fail with: as a message to own, or sent. */
+cJSON *message_of_error(void);
 int message_send_error(int fd);
 
-/* The caller owns the message and the descriptors. A closed socket is error "lost". */
+/* The caller owns the message and the descriptors. A closed socket is ERROR_LOST. */
 cJSON *message_receive(int fd, struct fds *fds, double deadline);

@@ -69,7 +69,7 @@ static int store_number(const struct option_spec *spec, const cJSON *given, cons
     if (!read_number(spec, given, &number) || !(number >= spec->least && number <= spec->most) ||
         (whole && number != (double)(long long)number)) {
         AUTO_FREE char *shown = json_print(given);
-        return fail("usage", "--%s takes %s from %.10g to %.10g, not %s", spec->name,
+        return fail(ERROR_USAGE, "--%s takes %s from %.10g to %.10g, not %s", spec->name,
                     kinds[spec->type], spec->least, spec->most, shown);
     }
     json_set_number(values, key, number);
@@ -98,10 +98,10 @@ static int store(const struct option_spec *spec, const cJSON *given, cJSON *valu
         return 0;
     }
     if (spec->type == OPTION_FLAG ? !cJSON_IsBool(given) : !cJSON_IsString(given))
-        return fail("usage", "--%s takes %s", spec->name,
+        return fail(ERROR_USAGE, "--%s takes %s", spec->name,
                     spec->type == OPTION_FLAG ? "true or false" : "text");
     if (spec->type == OPTION_CHOICE && !is_choice(spec->value, given->valuestring))
-        return fail("usage", "--%s takes one of %s, not \"%s\"", spec->name, spec->value,
+        return fail(ERROR_USAGE, "--%s takes one of %s, not \"%s\"", spec->name, spec->value,
                     given->valuestring);
     if (spec->type != OPTION_LIST) {
         json_set(values, key, json_copy(given));
@@ -116,7 +116,7 @@ int options_apply(const struct option_spec *table, const cJSON *given, cJSON *va
     const cJSON *member;
 
     if (given && !cJSON_IsNull(given) && !cJSON_IsObject(given))
-        return fail("usage", "options must be a JSON object");
+        return fail(ERROR_USAGE, "options must be a JSON object");
     cJSON_ArrayForEach (member, given) {
         const struct option_spec *spec = options_find(table, member->string);
         if (spec && !cJSON_IsNull(member) && store(spec, member, values) < 0)
@@ -147,13 +147,13 @@ static int parse_one(const struct option_spec *const *tables, char ***argv, cJSO
     const struct option_spec *spec = lookup(tables, word, length);
 
     if (!spec)
-        return fail("usage", "unknown option %.*s", (int)length, word);
+        return fail(ERROR_USAGE, "unknown option %.*s", (int)length, word);
     if (spec->type == OPTION_FLAG && text)
-        return fail("usage", "--%s takes no value", spec->name);
+        return fail(ERROR_USAGE, "--%s takes no value", spec->name);
     if (spec->type != OPTION_FLAG && !text) {
         text = (*argv)[1];
         if (!text)
-            return fail("usage", "--%s needs a value: %s", spec->name, spec->value);
+            return fail(ERROR_USAGE, "--%s needs a value: %s", spec->name, spec->value);
         ++*argv;
     }
     AUTO_JSON cJSON *given = text ? cJSON_CreateString(text) : cJSON_CreateTrue();
@@ -161,13 +161,13 @@ static int parse_one(const struct option_spec *const *tables, char ***argv, cJSO
 }
 
 int options_parse(const struct option_spec *const *tables, char **argv, cJSON *values,
-                  struct names *operands)
+                  struct strings *operands)
 {
     for (bool options = true; *++argv;) {
         if (options && !strcmp(*argv, "--"))
             options = false;
         else if (!options || (*argv)[0] != '-' || !(*argv)[1])
-            names_add(operands, xstrdup(*argv));
+            strings_add(operands, xstrdup(*argv));
         else if (parse_one(tables, &argv, values) < 0)
             return -1;
     }
@@ -200,7 +200,7 @@ int options_read_file(cJSON *values, const char *key)
     if (*given != '@')
         return 0;
     if (file_read(AT_FDCWD, given + 1, 64 * KIB, &text) < 0)
-        return fail("usage", "--%s: %s", key, error_message());
+        return fail_within(ERROR_USAGE, "--%s", key);
     const char *start = buf_text(&text) + strspn(buf_text(&text), BYTE_ORDER_MARK " \t\r\n");
     AUTO_FREE char *word = xstrndup(start, strcspn(start, " \t\r\n"));
     json_set_string(values, key, word);

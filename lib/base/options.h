@@ -29,9 +29,9 @@ struct option_spec {
     double least, most;
 };
 
-/* Reads argv[1...] by a NULL-ended list of tables. Fails with error "usage". */
+/* Reads argv[1...] by a NULL-ended list of tables. Fails with ERROR_USAGE. */
 int options_parse(const struct option_spec *const *tables, char **argv, cJSON *values,
-                  struct names *operands);
+                  struct strings *operands);
 
 /* Checks `given`, a JSON object, against one table and copies it over `values`. Lists add up.
  * Keys that the table lacks are left alone. */

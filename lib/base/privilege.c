@@ -47,15 +47,15 @@ static int explain_no_namespace(void)
         AUTO_FREE char *found = find_sibling(APPARMOR_PROFILE);
         AUTO_FREE char *path = found ? realpath(found, NULL) : NULL;
         return fail(
-            "unsupported",
+            ERROR_UNSUPPORTED,
             "AppArmor gives user namespaces only to programs with a profile "
             "(kernel.apparmor_restrict_unprivileged_userns); as root, run: "
             "install -m 644 '%s' /etc/apparmor.d/fcvm && apparmor_parser -r /etc/apparmor.d/fcvm",
             path ? path : APPARMOR_PROFILE);
     }
     bool switched_off = file_number("/proc/sys/kernel/unprivileged_userns_clone", "", 1) == 0;
-    return fail("unsupported", "cannot make a user namespace: %s; as root, run: sysctl %s%s", cause,
-                switched_off ? "kernel.unprivileged_userns_clone=1 " : "",
+    return fail(ERROR_UNSUPPORTED, "cannot make a user namespace: %s; as root, run: sysctl %s%s",
+                cause, switched_off ? "kernel.unprivileged_userns_clone=1 " : "",
                 "user.max_user_namespaces=65536");
 }
 

@@ -88,19 +88,21 @@ cJSON *service_ask_all(const char *prefix, cJSON *question)
 {
     AUTO_JSON cJSON *asked = question;
     AUTO_CLOSE int run = home_open("run");
+    AUTO_STRINGS struct strings names = {0};
+    AUTO_JSON cJSON *answers = cJSON_CreateArray();
 
-    if (run < 0)
+    if (run < 0 || folder_list(run, ".", &names) < 0)
         return NULL;
-    AUTO_NAMES struct names names = folder_names(run, ".");
-    cJSON *answers = cJSON_CreateArray();
-    for (size_t i = 0; i < names.count; i++) {
-        if (!starts_with(names.name[i], prefix))
+    STRINGS_EACH (name, names) {
+        if (!starts_with(name, prefix))
             continue;
-        AUTO_CLOSE int fd = socket_connect(run, names.name[i], SOCK_SEQPACKET);
+        AUTO_CLOSE int fd = socket_connect(run, name, SOCK_SEQPACKET);
+        if (fd < 0 && error_is_shortage())
+            return NULL;
         if (fd >= 0 && message_send(fd, json_copy(asked), NULL) == 0)
             cJSON_AddItemToArray(answers, message_receive(fd, NULL, deadline_in(ANSWER_SECONDS)));
     }
-    return answers;
+    return TAKE(answers);
 }
 
 int service_listen(const char *name)
@@ -133,11 +135,11 @@ static bool is_stale(int run, const char *name)
 static void sweep(void)
 {
     AUTO_CLOSE int run = lock_run_folder();
-    AUTO_NAMES struct names names = folder_names(run, ".");
+    AUTO_STRINGS struct strings names = folder_names(run, ".");
 
     for (size_t i = 0; i < names.count; i++)
-        if (is_stale(run, names.name[i]))
-            unlinkat(run, names.name[i], 0);
+        if (is_stale(run, names.item[i]))
+            unlinkat(run, names.item[i], 0);
     close_fd(&run);
     cgroup_sweep();
 }
@@ -178,7 +180,7 @@ static void admit(void)
 static bool leave(int run, const char *name, bool regardless)
 {
     int locked = file_lock(run, LOCK_EX, deadline_in(ANSWER_SECONDS));
-    bool leaving = regardless || wait_fd(SERVICE_LISTENER_FD, POLLIN, 0) < 0;
+    bool leaving = regardless || !fd_is_ready(SERVICE_LISTENER_FD, POLLIN);
 
     if (leaving) {
         unlinkat(run, name, 0);
@@ -218,8 +220,9 @@ int service_run(const char *name, void (*serve)(int client, const cJSON *first))
         pthread_mutex_lock(&server.lock);
         double deadline = server.clients ? NO_DEADLINE : server.leave_at;
         pthread_mutex_unlock(&server.lock);
-        if (!wait_any(watched, COUNT(watched), deadline) || watched[2].revents)
-            left = leave(run, name, watched[2].revents);
+        int ready = wait_any(watched, COUNT(watched), deadline);
+        if (ready <= 0 || watched[2].revents)
+            left = leave(run, name, ready < 0 || watched[2].revents);
         else if (watched[0].revents)
             admit();
         eventfd_read(server.changed, &ignored);

@@ -18,11 +18,11 @@ static int connect_to(const struct addrinfo *address, double deadline)
     int problem = 0;
 
     if (fd < 0 || (connect(fd, address->ai_addr, address->ai_addrlen) < 0 && errno != EINPROGRESS))
-        return fail("connect", "%s", strerror(errno));
+        return fail(ERROR_CONNECT, "%s", strerror(errno));
     if (wait_fd(fd, POLLOUT, deadline) < 0)
         return -1;
     getsockopt(fd, SOL_SOCKET, SO_ERROR, &problem, &(socklen_t){sizeof problem});
-    return problem ? fail("connect", "%s", strerror(problem)) : without_delay(take_fd(&fd));
+    return problem ? fail(ERROR_CONNECT, "%s", strerror(problem)) : without_delay(take_fd(&fd));
 }
 
 int tcp_connect(const char *host, const char *port, double deadline)
@@ -32,7 +32,7 @@ int tcp_connect(const char *host, const char *port, double deadline)
     int fd = -1;
 
     if (problem)
-        return fail("dns", "cannot find %s: %s", host, gai_strerror(problem));
+        return fail(ERROR_DNS, "cannot find %s: %s", host, gai_strerror(problem));
     for (const struct addrinfo *each = found; each && fd < 0; each = each->ai_next)
         fd = connect_to(each, deadline);
     freeaddrinfo(found);
@@ -57,7 +57,7 @@ int inet_listen(const char *address, int type, int *port)
 
     if (inet_pton(family, strcmp(address, "localhost") ? address : "127.0.0.1",
                   family == AF_INET ? (void *)&name.v4.sin_addr : &name.v6.sin6_addr) != 1)
-        return fail("usage", "cannot listen on %s, which is not an IP address", address);
+        return fail(ERROR_USAGE, "cannot listen on %s, which is not an IP address", address);
     AUTO_CLOSE int fd = socket(family, type | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     if (*port && type == SOCK_STREAM) /* so that a server can be restarted at once */
         setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));

@@ -133,7 +133,7 @@ int base64_decode(const char *text, struct buf *into)
         }
     }
     if (text[strspn(text, "=")] || bits == 6)
-        return fail("protocol", "malformed base64");
+        return fail(ERROR_PROTOCOL, "malformed base64");
     buf_add(into, bytes, length);
     return 0;
 }

@@ -21,7 +21,7 @@ int url_parse(const char *text, struct url *url)
 
     *url = (struct url){0};
     if (strncmp(start, "://", 3) != 0)
-        return fail("input", "not a URL");
+        return fail(ERROR_INPUT, "not a URL");
     url->scheme = between(text, start);
     start += 3;
     const char *end = start + strcspn(start, AUTHORITY_END);
@@ -35,13 +35,13 @@ int url_parse(const char *text, struct url *url)
     bool bracketed = *start == '[';
     const char *host_end = find(start, end, bracketed ? ']' : ':');
     if (bracketed && (host_end == end || (host_end + 1 < end && host_end[1] != ':')))
-        return fail("input", "the URL's IPv6 address is malformed");
+        return fail(ERROR_INPUT, "the URL's IPv6 address is malformed");
     url->host = between(start + bracketed, host_end);
     url->port = host_end < end ? between(host_end + bracketed + 1, end) : xstrdup("");
     if (!*url->host)
-        return fail("input", "the URL has no host");
+        return fail(ERROR_INPUT, "the URL has no host");
     if (url->port[strspn(url->port, "0123456789")] || strtol(url->port, NULL, 10) > 65535)
-        return fail("input", "the URL's port is not a number up to 65535");
+        return fail(ERROR_INPUT, "the URL's port is not a number up to 65535");
     return 0;
 }
 

@@ -8,7 +8,7 @@ struct url {
 
 #define AUTO_URL __attribute__((cleanup(url_free)))
 
-/* Fails with error "input", and does not quote the URL. */
+/* Fails with ERROR_INPUT, and does not quote the URL. */
 int url_parse(const char *text, struct url *url);
 void url_free(struct url *url);
 

@@ -29,15 +29,27 @@ int wait_any(struct pollfd *fds, size_t count, double deadline)
         int ready = poll(fds, count, left <= 0 ? 0 : (int)MIN(left + 1, 1e9));
         if (ready > 0)
             return ready;
+        if (ready < 0 && errno != EINTR)
+            return fail_errno("cannot wait on %zu descriptors", count);
         if (now_ms() >= deadline)
             return 0;
     }
 }
 
+int wait_ready(struct pollfd *fds, size_t count, double deadline, const char *late)
+{
+    int ready = wait_any(fds, count, deadline);
+    return ready == 0 ? fail(ERROR_TIMEOUT, "%s", late) : MIN(ready, 0);
+}
+
 int wait_fd(int fd, short events, double deadline)
 {
-    struct pollfd watched = {.fd = fd, .events = events};
-    return wait_any(&watched, 1, deadline) ? 0 : fail("timeout", "no answer in time");
+    return wait_ready(&(struct pollfd){fd, events, 0}, 1, deadline, "no answer in time");
+}
+
+bool fd_is_ready(int fd, short events)
+{
+    return TEMP_FAILURE_RETRY(poll(&(struct pollfd){fd, events, 0}, 1, 0)) > 0;
 }
 
 ssize_t wait_read(int fd, struct buf *into, double deadline)
@@ -45,7 +57,7 @@ ssize_t wait_read(int fd, struct buf *into, double deadline)
     for (;;) {
         /* A peer that never stops sending must not carry the wait past its deadline. */
         if (now_ms() > deadline)
-            return fail("timeout", "no answer in time");
+            return fail(ERROR_TIMEOUT, "no answer in time");
         if (wait_fd(fd, POLLIN, deadline) < 0)
             return -1;
         ssize_t got = buf_read(into, fd);

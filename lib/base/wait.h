@@ -1,4 +1,4 @@
-/* Waiting for events. A deadline is a time on now_ms()'s clock; missing it is error "timeout". */
+/* Waiting for events. A deadline is a time on now_ms()'s clock; missing it is ERROR_TIMEOUT. */
 #pragma once
 
 #include "base/buf.h"
@@ -14,9 +14,15 @@ double clock_ms(clockid_t clock);
 double now_ms(void);
 double deadline_in(double seconds);
 
-/* The number of descriptors that are ready, or 0 at the deadline. */
+/* The number of descriptors that are ready, 0 at the deadline, or -1. */
 int wait_any(struct pollfd *fds, size_t count, double deadline);
+
+/* These fail at the deadline; the first with the message `late`. */
+int wait_ready(struct pollfd *fds, size_t count, double deadline, const char *late);
 int wait_fd(int fd, short events, double deadline);
+
+/* It neither waits nor sets an error. A hang-up counts, whatever the `events`. */
+bool fd_is_ready(int fd, short events);
 
 /* Appends what arrives next: the count, 0 at the end of the stream, or -1. */
 ssize_t wait_read(int fd, struct buf *into, double deadline);

@@ -239,6 +239,6 @@ cJSON *analysis_make(const cJSON *record)
         gates_judge(analysis, record);
         return analysis;
     }
-    error_set("input", "the record is not of the kind run, load or memory");
+    error_set(ERROR_INPUT, "the record is not of the kind run, load or memory");
     return NULL;
 }

@@ -16,23 +16,23 @@ static cJSON *analyze_folder(const char *folder, cJSON *records)
     return analysis;
 }
 
-static int find_records(const char *folder, struct names *found)
+static int find_records(const char *folder, struct strings *found)
 {
-    AUTO_NAMES struct names names = folder_names(AT_FDCWD, folder);
+    AUTO_STRINGS struct strings names = folder_names(AT_FDCWD, folder);
     size_t before = found->count;
 
     if (record_exists(folder)) {
-        names_add(found, xstrdup(folder));
+        strings_add(found, xstrdup(folder));
         return 0;
     }
     for (size_t i = 0; i < names.count; i++) {
-        AUTO_FREE char *path = xformat("%s/%s", folder, names.name[i]);
+        AUTO_FREE char *path = xformat("%s/%s", folder, names.item[i]);
         if (record_exists(path))
-            names_add(found, TAKE(path));
+            strings_add(found, TAKE(path));
     }
     return found->count > before
                ? 0
-               : fail("usage", "there is no " RECORD_FILE " in %s or in its folders", folder);
+               : fail(ERROR_USAGE, "there is no " RECORD_FILE " in %s or in its folders", folder);
 }
 
 /* Runs are repeats of one another only on the same hardware, VMM, vCPUs and pages. */
@@ -91,24 +91,24 @@ static void add_run(cJSON *set, cJSON *run, const char *folder)
                               json_get(each, "cpu_ms.median")));
 }
 
-cJSON *analysis_of_folders(const struct names *folders, cJSON *records)
+cJSON *analysis_of_folders(const struct strings *folders, cJSON *records)
 {
-    AUTO_NAMES struct names found = {0};
+    AUTO_STRINGS struct strings found = {0};
     AUTO_JSON cJSON *set = json_make(
         "{'v':%d,'kind':'set','publishable':true,'reasons':[],'emulated':false,'spread':[]}",
         ANALYSIS_VERSION);
     cJSON *row;
 
-    if (folders->count == 1 && record_exists(folders->name[0]))
-        return analyze_folder(folders->name[0], records);
+    if (folders->count == 1 && record_exists(folders->item[0]))
+        return analyze_folder(folders->item[0], records);
     for (size_t i = 0; i < folders->count; i++)
-        if (find_records(folders->name[i], &found) < 0)
+        if (find_records(folders->item[i], &found) < 0)
             return NULL;
     for (size_t i = 0; i < found.count; i++) {
-        cJSON *run = analyze_folder(found.name[i], records);
+        cJSON *run = analyze_folder(found.item[i], records);
         if (!run)
             return NULL;
-        add_run(set, run, found.name[i]);
+        add_run(set, run, found.item[i]);
     }
     cJSON_ArrayForEach (row, json_get(set, "spread"))
         add_spread(row);

@@ -1,7 +1,7 @@
 #include "bench/arm.h"
 
 #include "bench/host_browser.h"
-#include "descriptor/pipeline.h"
+#include "bench/pipeline.h"
 
 enum { REQUESTS_MAX = 1000000 };
 
@@ -22,7 +22,7 @@ static const struct arm_kind arm_kinds[] = {
     {"running", BROWSER_RUNNING},
     {"cold-boot", BROWSER_BOOTED},
     {"host-warm", BROWSER_HOST_WARM},
-    {"host-cold", BROWSER_HOST_COLD},
+    {"host-cold", BROWSER_HOST_NEW},
     {0}};
 
 static void add_kind(struct arms *arms, const struct arm_kind *kind, int count)
@@ -45,7 +45,8 @@ static int add_named(struct arms *arms, char *item, long count)
     if (item)
         count = item[strspn(item, "0123456789")] ? 0 : strtol(item, NULL, 10);
     if (count < 1 || count > REQUESTS_MAX)
-        return fail("usage", "--arms: the count of %s must be from 1 to %d", name, REQUESTS_MAX);
+        return fail(ERROR_USAGE, "--arms: the count of %s must be from 1 to %d", name,
+                    REQUESTS_MAX);
     for (const struct arm_kind *kind = arm_kinds; kind->name; kind++) {
         buf_printf(&known, "%s, ", kind->name);
         if (!strcmp(name, kind->name) || !strcmp(name, "all")) {
@@ -53,7 +54,8 @@ static int add_named(struct arms *arms, char *item, long count)
             found = true;
         }
     }
-    return found ? 0 : fail("usage", "there is no arm \"%s\"; choose from %sall", name, known.data);
+    return found ? 0
+                 : fail(ERROR_USAGE, "there is no arm \"%s\"; choose from %sall", name, known.data);
 }
 
 int arms_add(struct arms *arms, const char *list, int count)
@@ -72,16 +74,16 @@ void arms_free(struct arms *arms)
         struct arm *arm = &arms->arm[--arms->count];
         cJSON_Delete(arm->guest);
         free(arm->endpoint);
-        census_free(&arm->residents);
+        process_tree_free(&arm->residents);
     }
 }
 
-cJSON *arm_request(const struct arm *arm, const struct rig *rig, const cJSON *page)
+cJSON *arm_request(const struct arm *arm, const struct environment *env, const cJSON *page)
 {
     const struct arm_kind *kind = arm->kind;
 
     if (kind->browser >= BROWSER_HOST_WARM)
-        return host_browser_request(rig, page);
+        return host_browser_request(env, page);
     cJSON *request = json_copy(page);
     if (arm->guest)
         json_set(request, "clone", json_copy(json_get(arm->guest, "clone")));
@@ -94,43 +96,44 @@ cJSON *arm_request(const struct arm *arm, const struct rig *rig, const cJSON *pa
     return request;
 }
 
-static int pass_through(const char *const *argv, const struct rig *rig, const cJSON *request)
+static int pass_through(const char *const *argv, const struct environment *env,
+                        const cJSON *request)
 {
-    AUTO_JSON cJSON *line = pipeline_filter(argv, request, rig_deadline(rig));
+    AUTO_JSON cJSON *line = pipeline_filter(argv, request, environment_deadline(env));
     return line ? 0 : -1;
 }
 
-int arm_fill(const struct rig *rig, const cJSON *request)
+int arm_fill(const struct environment *env, const cJSON *request)
 {
-    return pass_through((const char *[]){ARM_PREPARED_ARGV, "--fill", NULL}, rig, request);
+    return pass_through((const char *[]){ARM_PREPARED_ARGV, "--fill", NULL}, env, request);
 }
 
-static int start_residents(struct arm *arm, const struct rig *rig)
+static int start_residents(struct arm *arm, const struct environment *env)
 {
-    AUTO_JSON cJSON *request = arm_request(arm, rig, rig->requests->child);
-    AUTO_FREE char *profile = rig_path(rig, arm->kind->name);
+    AUTO_JSON cJSON *request = arm_request(arm, env, env->requests->child);
+    AUTO_FREE char *profile = environment_path(env, arm->kind->name);
 
     if (arm->kind->browser == BROWSER_HOST_WARM)
-        return (arm->endpoint = host_browser_start(rig, profile)) ? 0 : -1;
+        return (arm->endpoint = host_browser_start(env, profile)) ? 0 : -1;
     if (arm->kind->browser == BROWSER_RUNNING) {
         arm->guest = pipeline_filter((const char *[]){"fc-clone", "--keep", NULL}, request,
-                                     rig_deadline(rig));
+                                     environment_deadline(env));
         return arm->guest ? 0 : -1;
     }
     if (arm->kind->memory_mode)
-        return pass_through((const char *[]){"fc-memserve", NULL}, rig, request);
+        return pass_through((const char *[]){"fc-memserve", NULL}, env, request);
     if (arm->kind->network_mode)
         return pass_through((const char *[]){"fc-netslot", "--mode", arm->kind->network_mode, NULL},
-                            rig, request);
+                            env, request);
     return 0;
 }
 
-int arm_set_up(struct arm *arm, const struct rig *rig)
+int arm_set_up(struct arm *arm, const struct environment *env)
 {
-    AUTO_CENSUS struct census before = census_take();
+    AUTO_PROCESS_TREE struct process_tree before = process_tree_take();
 
-    if (start_residents(arm, rig) < 0)
+    if (start_residents(arm, env) < 0)
         return fail_context("the arm %s", arm->kind->name);
-    census_add_newcomers(&arm->residents, &before);
+    process_tree_add_newcomers(&arm->residents, &before);
     return 0;
 }

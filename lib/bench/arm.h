@@ -1,7 +1,7 @@
 /* An arm: one way to serve a request. */
 #pragma once
 
-#include "bench/rig.h"
+#include "bench/environment.h"
 
 enum arm_browser {
     BROWSER_CLONE,
@@ -9,7 +9,7 @@ enum arm_browser {
     BROWSER_BOOTED,
     BROWSER_RUNNING,
     BROWSER_HOST_WARM, /* this and the next need no golden */
-    BROWSER_HOST_COLD,
+    BROWSER_HOST_NEW,
 };
 
 enum arm_work { WORK_SCREENSHOT, WORK_HTML, WORK_NONE, WORK_EXEC };
@@ -30,7 +30,7 @@ struct arm {
     /* The browser that outlasts its requests, if any: a kept clone's line, or the host's URL. */
     cJSON *guest;
     char *endpoint;
-    struct census residents;
+    struct process_tree residents;
 };
 
 /* Zeroed, there are none. */
@@ -41,18 +41,18 @@ struct arms {
 
 #define AUTO_ARMS __attribute__((cleanup(arms_free)))
 
-/* Adds those of a list such as "screenshot,html:20" or "all". Fails with error "usage". */
+/* Adds those of a list such as "screenshot,html:20" or "all". Fails with ERROR_USAGE. */
 int arms_add(struct arms *arms, const char *list, int count);
 void arms_free(struct arms *arms);
 
 /* Starts what the arm keeps between requests, and fails if this host cannot run it. */
-int arm_set_up(struct arm *arm, const struct rig *rig);
+int arm_set_up(struct arm *arm, const struct environment *env);
 
-/* The descriptor that the arm starts from, for one of the rig's. The caller owns it. */
-cJSON *arm_request(const struct arm *arm, const struct rig *rig, const cJSON *page);
+/* The descriptor that the arm starts from, for one of the env's. The caller owns it. */
+cJSON *arm_request(const struct arm *arm, const struct environment *env, const cJSON *page);
 
 /* Returns when a prepared clone is waiting for this request. */
-int arm_fill(const struct rig *rig, const cJSON *request);
+int arm_fill(const struct environment *env, const cJSON *request);
 
 /* The filter that takes that clone. */
 #define ARM_PREPARED_ARGV "fc-clone", "--usage", "--prepared=1", "--linger=1d"

@@ -3,9 +3,9 @@
 #include "base/text.h"
 #include "base/wait.h"
 #include "bench/host_browser.h"
+#include "bench/pipeline.h"
 #include "bench/record.h"
 #include "bench/stats.h"
-#include "descriptor/pipeline.h"
 #include "shot/image.h"
 
 #include <signal.h>
@@ -14,7 +14,7 @@
 enum { OUTPUT_MAX = 256 * MIB };
 
 struct attempt {
-    const struct rig *rig;
+    const struct environment *env;
     const struct arm *arm;
     cJSON *line, *request, *result;
     char *output_path, *profile;
@@ -49,14 +49,14 @@ static int count_stages(struct attempt *attempt)
     }
     end_stage(attempt, "launch", counted);
     if (json_number(attempt->line, "stages.launch", 0) < -1)
-        return fail("stages", "the programs report more time than has passed");
+        return fail(ERROR_STAGES, "the programs report more time than has passed");
     return 0;
 }
 
 static int run_pipeline(struct attempt *attempt, const char *endpoint)
 {
     const struct arm_kind *kind = attempt->arm->kind;
-    AUTO_FREE char *timeout = xformat("--timeout=%.3f", rig_timeout(attempt->rig));
+    AUTO_FREE char *timeout = xformat("--timeout=%.3f", environment_timeout(attempt->env));
     const char *prepared[] = {ARM_PREPARED_ARGV, NULL};
     const char *clone[] = {"fc-clone", kind->work == WORK_EXEC ? "--keep" : "--usage",
                            kind->browser == BROWSER_BOOTED ? "--cold-boot" : NULL, NULL};
@@ -69,7 +69,7 @@ static int run_pipeline(struct attempt *attempt, const char *endpoint)
     if (pipeline_start(&attempt->pipeline, stages + (kind->browser >= BROWSER_RUNNING),
                        attempt->request) < 0)
         return -1;
-    attempt->result = pipeline_line(&attempt->pipeline, rig_deadline(attempt->rig));
+    attempt->result = pipeline_line(&attempt->pipeline, environment_deadline(attempt->env));
     attempt->step = json_string(attempt->result, "error.stage", attempt->step);
     return pipeline_check(attempt->result) < 0 ? -1 : count_stages(attempt);
 }
@@ -81,12 +81,12 @@ static int exec_in_guest(struct attempt *attempt)
         "fc-clone", "exec", json_string(attempt->result, "clone.id", ""), "--", "echo", word, NULL};
 
     attempt->step = "exec";
-    if (sibling_run(argv, attempt->output, rig_deadline(attempt->rig)) < 0)
+    if (sibling_run(argv, attempt->output, environment_deadline(attempt->env)) < 0)
         return -1;
     end_stage(attempt, "exec", 0);
     return starts_with(buf_text(attempt->output), word)
                ? 0
-               : fail("check", "the guest's command gave the wrong output");
+               : fail(ERROR_CHECK, "the guest's command gave the wrong output");
 }
 
 static int check(struct attempt *attempt)
@@ -96,9 +96,9 @@ static int check(struct attempt *attempt)
 
     attempt->step = "check";
     if (kind->browser == BROWSER_PREPARED && !json_is(attempt->result, "clone.start", "prepared"))
-        return fail("check", "the clone was not a prepared one");
+        return fail(ERROR_CHECK, "the clone was not a prepared one");
     if (kind->work > WORK_HTML)
-        return json_get(attempt->result, "clone.cdp") ? 0 : fail("check", "there is no clone");
+        return json_get(attempt->result, "clone.cdp") ? 0 : fail(ERROR_CHECK, "there is no clone");
     if (file_read(AT_FDCWD, attempt->output_path, OUTPUT_MAX, attempt->output) < 0)
         return -1;
     json_set_number(attempt->line, "bytes", (double)attempt->output->length);
@@ -106,7 +106,7 @@ static int check(struct attempt *attempt)
         return jpeg_codec.decode(attempt->output, 0, &image);
     return memmem(buf_text(attempt->output), attempt->output->length, "</", 2)
                ? 0
-               : fail("check", "the HTML has no element");
+               : fail(ERROR_CHECK, "the HTML has no element");
 }
 
 static int serve(struct attempt *attempt)
@@ -115,8 +115,8 @@ static int serve(struct attempt *attempt)
     double launched = attempt->clock = now_ms();
 
     attempt->step = "launch";
-    if (attempt->arm->kind->browser == BROWSER_HOST_COLD) {
-        if (!(started = host_browser_start(attempt->rig, attempt->profile)))
+    if (attempt->arm->kind->browser == BROWSER_HOST_NEW) {
+        if (!(started = host_browser_start(attempt->env, attempt->profile)))
             return -1;
         end_stage(attempt, "browser", 0);
     }
@@ -135,13 +135,13 @@ static int serve(struct attempt *attempt)
 static int prepare(struct attempt *attempt)
 {
     attempt->step = "prepare";
-    if (arm_fill(attempt->rig, attempt->request) < 0)
+    if (arm_fill(attempt->env, attempt->request) < 0)
         return -1;
     return sibling_run((const char *[]){"fc-clone", "ls", NULL}, &attempt->listed,
-                       rig_deadline(attempt->rig));
+                       environment_deadline(attempt->env));
 }
 
-/* A prepared clone's keeper is older than the request, so the census would not wait for it. */
+/* A prepared clone's keeper is older than the request, so the tree would not wait for it. */
 static int await_prepared(struct attempt *attempt, const char *id, double deadline)
 {
     for (char *rest = attempt->listed.data, *text; (text = strsep(&rest, "\n"));) {
@@ -151,13 +151,13 @@ static int await_prepared(struct attempt *attempt, const char *id, double deadli
         AUTO_CLOSE int keeper = pidfd_open(json_int(clone, "clone.keeper_pid", 0), 0);
         return keeper < 0 ? 0 : wait_fd(keeper, POLLIN, deadline);
     }
-    return fail("lost", "the clone was not among those that were waiting");
+    return fail(ERROR_LOST, "the clone was not among those that were waiting");
 }
 
-static int tear_down(struct attempt *attempt, const struct census *before)
+static int tear_down(struct attempt *attempt, const struct process_tree *before)
 {
     const struct arm_kind *kind = attempt->arm->kind;
-    double deadline = rig_deadline(attempt->rig);
+    double deadline = environment_deadline(attempt->env);
     const char *id = json_string(attempt->result, "clone.id", "");
 
     /* Removed and not released: a clone that rendered nothing must not teach the working set. */
@@ -166,30 +166,30 @@ static int tear_down(struct attempt *attempt, const struct census *before)
          sibling_run((const char *[]){"fc-clone", "rm", id, NULL}, NULL, deadline) < 0) ||
         pipeline_wait(&attempt->pipeline, deadline) < 0)
         return -1;
-    if (kind->browser == BROWSER_HOST_COLD)
-        census_end(before, SIGKILL, deadline);
+    if (kind->browser == BROWSER_HOST_NEW)
+        process_tree_end(before, SIGKILL, deadline);
     if ((kind->browser == BROWSER_PREPARED ? await_prepared(attempt, id, deadline)
-                                           : census_await_newcomers(before, deadline)) < 0)
+                                           : process_tree_await_newcomers(before, deadline)) < 0)
         return -1;
     json_set_number(attempt->line, "teardown_ms", stats_round(now_ms() - attempt->clock));
 
     /* The next clone's restore is off the clock, but it is part of what this one cost. */
-    return kind->browser == BROWSER_PREPARED ? arm_fill(attempt->rig, attempt->request) : 0;
+    return kind->browser == BROWSER_PREPARED ? arm_fill(attempt->env, attempt->request) : 0;
 }
 
 /* So that a failure does not spoil the next request too. */
-static void abandon(struct attempt *attempt, const struct census *before)
+static void abandon(struct attempt *attempt, const struct process_tree *before)
 {
-    AUTO_CENSUS struct census newcomers = {0};
+    AUTO_PROCESS_TREE struct process_tree newcomers = {0};
 
     json_set(attempt->line, "error", record_error(attempt->step));
     pipeline_close(&attempt->pipeline);
-    census_add_newcomers(&newcomers, before);
+    process_tree_add_newcomers(&newcomers, before);
     for (size_t i = 0; i < newcomers.count; i++)
         if (newcomers.process[i].pid == newcomers.process[i].family)
             kill(newcomers.process[i].pid, SIGTERM);
     if (!pipeline_stopped() && attempt->arm->kind->browser != BROWSER_PREPARED)
-        census_await_newcomers(before, rig_deadline(attempt->rig));
+        process_tree_await_newcomers(before, environment_deadline(attempt->env));
 }
 
 enum account { OWN, SERVERS, REPLAY, IDLE_ARMS, ACCOUNTS };
@@ -197,17 +197,18 @@ enum account { OWN, SERVERS, REPLAY, IDLE_ARMS, ACCOUNTS };
 static enum account account_of(const struct attempt *attempt, const struct arms *arms,
                                const struct process *process)
 {
-    if (census_has_family(&attempt->rig->outside, process->family))
+    if (process_tree_has_family(&attempt->env->outside, process->family))
         return REPLAY;
     for (const struct arm *arm = arms->arm; arm < arms->arm + arms->count; arm++)
-        if (arm != attempt->arm && census_has_family(&arm->residents, process->family))
+        if (arm != attempt->arm && process_tree_has_family(&arm->residents, process->family))
             return IDLE_ARMS;
     return process->serves ? SERVERS : OWN;
 }
 
-static void count_cpu(struct attempt *attempt, const struct arms *arms, const struct census *before)
+static void count_cpu(struct attempt *attempt, const struct arms *arms,
+                      const struct process_tree *before)
 {
-    AUTO_CENSUS struct census after = census_take();
+    AUTO_PROCESS_TREE struct process_tree after = process_tree_take();
     double ms[ACCOUNTS] = {after.reaped_cpu_ms - before->reaped_cpu_ms};
 
     for (size_t i = 0; i < after.count; i++)
@@ -223,13 +224,14 @@ static void count_cpu(struct attempt *attempt, const struct arms *arms, const st
                        stats_round(ms[REPLAY]), round(MAX(others, 0))));
 }
 
-cJSON *attempt_make(const struct rig *rig, const struct arms *arms, const struct arm *arm, int site,
-                    struct buf *picture)
+cJSON *attempt_make(const struct environment *env, const struct arms *arms, const struct arm *arm,
+                    int site, struct buf *picture)
 {
-    AUTO_JSON cJSON *request = arm_request(arm, rig, cJSON_GetArrayItem(rig->requests, site));
-    AUTO_FREE char *path = rig_path(rig, arm->kind->work == WORK_HTML ? "page.html" : "page.jpg");
-    AUTO_FREE char *profile = rig_path(rig, "profile");
-    struct attempt attempt = {.rig = rig,
+    AUTO_JSON cJSON *request = arm_request(arm, env, cJSON_GetArrayItem(env->requests, site));
+    AUTO_FREE char *path =
+        environment_path(env, arm->kind->work == WORK_HTML ? "page.html" : "page.jpg");
+    AUTO_FREE char *profile = environment_path(env, "profile");
+    struct attempt attempt = {.env = env,
                               .arm = arm,
                               .line = json_make("{'arm':%s,'site':%d}", arm->kind->name, site),
                               .request = request,
@@ -238,7 +240,7 @@ cJSON *attempt_make(const struct rig *rig, const struct arms *arms, const struct
                               .output = picture};
 
     bool ready = arm->kind->browser != BROWSER_PREPARED || prepare(&attempt) == 0;
-    AUTO_CENSUS struct census before = census_take();
+    AUTO_PROCESS_TREE struct process_tree before = process_tree_take();
     if (ready && serve(&attempt) == 0 && tear_down(&attempt, &before) == 0)
         count_cpu(&attempt, arms, &before);
     else

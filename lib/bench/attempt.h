@@ -7,5 +7,5 @@
  * The members of its line in the record, which the caller owns; "error" if it failed.
  * A screenshot is left in `picture`.
  */
-cJSON *attempt_make(const struct rig *rig, const struct arms *arms, const struct arm *arm, int site,
-                    struct buf *picture);
+cJSON *attempt_make(const struct environment *env, const struct arms *arms, const struct arm *arm,
+                    int site, struct buf *picture);

@@ -2,9 +2,9 @@
 
 #include "base/wait.h"
 #include "bench/host_browser.h"
+#include "bench/pipeline.h"
 #include "bench/record.h"
 #include "bench/stats.h"
-#include "descriptor/pipeline.h"
 #include "shot/settings.h"
 #include "shot/shot.h"
 
@@ -37,29 +37,29 @@ static struct host_memory host_memory(void)
                                     meminfo_mib("KernelStack:") + meminfo_mib("SUnreclaim:")};
 }
 
-void density_begin(struct density *density, const struct rig *rig, bool clones)
+void density_begin(struct density *density, const struct environment *env, bool clones)
 {
-    census_end(&rig->outside, SIGTERM, deadline_in(END_SECONDS));
-    *density = (struct density){rig, clones, host_memory()};
+    process_tree_end(&env->outside, SIGTERM, deadline_in(END_SECONDS));
+    *density = (struct density){env, clones, host_memory()};
 }
 
 /* The line of a browser that is ready for `page`, with its address in "clone.cdp" or "cdp". */
 static cJSON *start_browser(const struct density *density, const cJSON *page)
 {
-    const struct rig *rig = density->rig;
+    const struct environment *env = density->env;
 
     if (density->clones) {
         AUTO_PIPELINE struct pipeline pipeline = {0};
         const char *const *stages[] = {(const char *[]){"fc-clone", NULL}, NULL};
         AUTO_JSON cJSON *line = pipeline_start(&pipeline, stages, page) < 0
                                     ? NULL
-                                    : pipeline_line(&pipeline, rig_deadline(rig));
+                                    : pipeline_line(&pipeline, environment_deadline(env));
         return pipeline_check(line) < 0 ? NULL : TAKE(line);
     }
     AUTO_FREE char *name = xformat("profiles/%zu", density->count);
-    AUTO_FREE char *profile = rig_path(rig, name);
-    AUTO_FREE char *address = host_browser_start(rig, profile);
-    cJSON *line = address ? host_browser_request(rig, page) : NULL;
+    AUTO_FREE char *profile = environment_path(env, name);
+    AUTO_FREE char *address = host_browser_start(env, profile);
+    cJSON *line = address ? host_browser_request(env, page) : NULL;
     if (line)
         json_set_string(line, "cdp", address);
     return line;
@@ -79,7 +79,7 @@ static int show_page(struct density *density, struct cdp *cdp, const cJSON *page
                                   settings,
                                   json_string(line, "clone.target", NULL),
                                   json_get(line, "clone.standby"),
-                                  .deadline = deadline_in(rig_timeout(density->rig)),
+                                  .deadline = deadline_in(environment_timeout(density->env)),
                                   .clock = now_ms()};
     if (!settings || cdp_connect(cdp, json_string(line, density->clones ? "clone.cdp" : "cdp", ""),
                                  json_string(line, "clone.proof", NULL), shot.deadline) < 0)
@@ -92,7 +92,7 @@ static int check_all_alive(const struct density *density)
 {
     for (size_t i = 0; i < density->count; i++) {
         AUTO_JSON cJSON *version = cdp_call(density->held[i], NULL, "Browser.getVersion", NULL,
-                                            rig_deadline(density->rig));
+                                            environment_deadline(density->env));
         if (!version)
             return fail_context("browser %zu", i + 1);
     }
@@ -106,7 +106,7 @@ static double guests_private_mib(const struct density *density)
 
     for (size_t i = 0; i < density->count; i++) {
         AUTO_JSON cJSON *status =
-            cdp_ask_keeper(density->held[i], false, rig_deadline(density->rig));
+            cdp_ask_keeper(density->held[i], false, environment_deadline(density->env));
         mib += json_number(status, "usage.private_mib", NAN);
     }
     return mib;
@@ -118,7 +118,7 @@ static double guests_private_mib(const struct density *density)
  */
 static void add_figures(cJSON *point, const struct density *density)
 {
-    AUTO_JSON cJSON *pss = census_memory(&density->rig->outside);
+    AUTO_JSON cJSON *pss = process_tree_memory(&density->env->outside);
     struct host_memory now = host_memory();
     double taken = density->empty.available - now.available;
     double shmem = now.shmem - density->empty.shmem, kernel = now.kernel - density->empty.kernel;
@@ -135,7 +135,7 @@ static void add_figures(cJSON *point, const struct density *density)
 
 cJSON *density_add(struct density *density)
 {
-    const cJSON *pages = density->rig->requests;
+    const cJSON *pages = density->env->requests;
     int site = (int)density->count % cJSON_GetArraySize(pages);
     struct cdp *cdp = xalloc(sizeof *cdp);
 
@@ -153,14 +153,14 @@ cJSON *density_add(struct density *density)
 
 void density_end(struct density *density)
 {
-    AUTO_FREE char *profiles = rig_path(density->rig, "profiles");
+    AUTO_FREE char *profiles = environment_path(density->env, "profiles");
 
     for (size_t i = 0; i < density->count; i++) {
         cdp_close(density->held[i]);
         free(density->held[i]);
     }
     free(density->held);
-    census_end(&density->rig->outside, SIGTERM, deadline_in(END_SECONDS));
+    process_tree_end(&density->env->outside, SIGTERM, deadline_in(END_SECONDS));
     remove_tree(AT_FDCWD, profiles);
     *density = (struct density){0};
 }

@@ -1,7 +1,7 @@
 /* What browsers cost in memory, as more of them each hold a page open. */
 #pragma once
 
-#include "bench/rig.h"
+#include "bench/environment.h"
 #include "cdp/cdp.h"
 
 /* The host's memory at one moment, in MiB. */
@@ -11,7 +11,7 @@ struct host_memory {
 };
 
 struct density {
-    const struct rig *rig;
+    const struct environment *env;
     bool clones; /* else the host's browsers */
     struct host_memory empty;
     struct cdp **held;
@@ -19,7 +19,7 @@ struct density {
 };
 
 /* Ends every browser and server, so that the host is empty, and measures that. */
-void density_begin(struct density *density, const struct rig *rig, bool clones);
+void density_begin(struct density *density, const struct environment *env, bool clones);
 
 /* Adds a browser that shows the next page, and returns the members of a "point" line, which the
  * caller owns; "error" if it failed. */

@@ -1,7 +1,7 @@
 #include "bench/gates.h"
 
 #include "base/text.h"
-#include "bench/rig.h"
+#include "bench/environment.h"
 #include "bench/stats.h"
 
 #include <math.h>
@@ -59,7 +59,7 @@ static bool quiet(const cJSON *analysis, const cJSON *record, struct buf *found)
     return start <= QUIET_LOAD && most <= limit;
 }
 
-static bool seal(const cJSON *analysis, const cJSON *record, struct buf *found)
+static bool fingerprint(const cJSON *analysis, const cJSON *record, struct buf *found)
 {
     const cJSON *first = json_get(record, "begin.seal"), *last = json_get(record, "end.seal");
     const char *problem = json_string(first, "problem", json_string(last, "problem", NULL));
@@ -165,7 +165,7 @@ void gates_judge(cJSON *analysis, const cJSON *record)
                  {"count", count, "run load"},
                  {"failures", failures, "run load memory"},
                  {"quiet", quiet, "run load memory"},
-                 {"seal", seal, "run load memory"},
+                 {"seal", fingerprint, "run load memory"},
                  {"drift", drift, "run"},
                  {"dns", dns, "run"},
                  {"reconciled", reconciled, "memory"}};

@@ -12,24 +12,25 @@
 
 enum { BODY_MAX = MIB, DRAIN_SECONDS = 30, LOOK_AGAIN_MS = 200 };
 
-int load_server_start(struct load_server *server, const struct rig *rig, const cJSON *limits)
+int load_server_start(struct load_server *server, const struct environment *env,
+                      const cJSON *limits)
 {
     static const char *const counts[] = {"leases", "restores", "queue", "prepared"};
-    AUTO_NAMES struct names argv = {0};
+    AUTO_STRINGS struct strings argv = {0};
 
-    *server = (struct load_server){rig, .token = random_hex(16)};
-    names_add(&argv, xstrdup("fc-clone"));
-    names_add(&argv, xstrdup("serve"));
-    names_add(&argv, xstrdup("--listen=127.0.0.1:0"));
-    names_add(&argv, xformat("--golden=%s", rig->golden.name));
-    names_add(&argv, xformat("--proxy=%s", json_string(limits, "proxy", "")));
+    *server = (struct load_server){env, .token = random_hex(16)};
+    strings_add(&argv, xstrdup("fc-clone"));
+    strings_add(&argv, xstrdup("serve"));
+    strings_add(&argv, xstrdup("--listen=127.0.0.1:0"));
+    strings_add(&argv, xformat("--golden=%s", env->golden.name));
+    strings_add(&argv, xformat("--proxy=%s", json_string(limits, "proxy", "")));
     for (size_t i = 0; i < COUNT(counts); i++)
-        names_add(&argv, xformat("--%s=%d", counts[i], json_int(limits, counts[i], 0)));
+        strings_add(&argv, xformat("--%s=%d", counts[i], json_int(limits, counts[i], 0)));
     setenv("FCVM_TOKEN", server->token, true);
     if (pipeline_start(&server->process,
-                       (const char *const *[]){(const char *const *)argv.name, NULL}, NULL) < 0)
+                       (const char *const *[]){(const char *const *)argv.item, NULL}, NULL) < 0)
         return -1;
-    AUTO_JSON cJSON *line = pipeline_line(&server->process, rig_deadline(rig));
+    AUTO_JSON cJSON *line = pipeline_line(&server->process, environment_deadline(env));
     const char *colon = strrchr(json_string(line, "listen", ""), ':');
     if (!colon)
         return fail_context("fc-clone serve did not start");
@@ -53,7 +54,7 @@ void load_server_stop(struct load_server *server)
 int load_server_fill(const struct load_server *server, const cJSON *limits)
 {
     int wanted = json_int(limits, "prepared", 0);
-    double deadline = deadline_in(rig_timeout(server->rig) * wanted);
+    double deadline = deadline_in(environment_timeout(server->env) * wanted);
 
     while (wanted && !pipeline_stopped()) {
         AUTO_BUF struct buf listed = {0};
@@ -100,15 +101,16 @@ static cJSON *check_out(const struct load_server *server, const char *url)
     AUTO_JSON cJSON *lease = json_parse(buf_text(&in), in.length);
     if (status == 201 && json_get(lease, "clone.id"))
         return TAKE(lease);
-    error_set(status == 429 ? "refused" : json_string(lease, "error.code", "lease"),
+    error_set(status == 429 ? ERROR_REFUSED
+                            : error_named(json_string(lease, "error.code", "lease")),
               "the server answered %d: %s", status, json_string(lease, "error.message", ""));
     return NULL;
 }
 
 static int render(const struct load_server *server, const cJSON *lease, const char *word)
 {
-    AUTO_FREE char *picture = rig_path(server->rig, word);
-    AUTO_FREE char *timeout = xformat("--timeout=%.3f", rig_timeout(server->rig));
+    AUTO_FREE char *picture = environment_path(server->env, word);
+    AUTO_FREE char *timeout = xformat("--timeout=%.3f", environment_timeout(server->env));
     AUTO_FREE char *wanted = xformat(LOAD_TEXT "%s", word);
     const char *argv[] = {"fc-cdp-shot",
                           "--fail",
@@ -118,23 +120,25 @@ static int render(const struct load_server *server, const cJSON *lease, const ch
                           picture,
                           "--eval=document.querySelector('h1').innerText",
                           NULL};
-    AUTO_JSON cJSON *result = pipeline_filter(argv, lease, rig_deadline(server->rig));
+    AUTO_JSON cJSON *result = pipeline_filter(argv, lease, environment_deadline(server->env));
 
     unlink(picture);
     if (!result)
         return -1;
     return json_is(result, "shot.eval", wanted)
                ? 0
-               : fail("check", "the page does not show this session's text");
+               : fail(ERROR_CHECK, "the page does not show this session's text");
 }
 
 static int release(const struct load_server *server, const cJSON *lease)
 {
     AUTO_FREE char *path = xformat("/leases/%s", json_string(lease, "clone.id", ""));
     AUTO_BUF struct buf in = {0};
-    int status = call(server, "DELETE", path, NULL, &in, rig_deadline(server->rig));
+    int status = call(server, "DELETE", path, NULL, &in, environment_deadline(server->env));
 
-    return status < 0 ? -1 : status == 204 ? 0 : fail("lease", "the server answered %d", status);
+    return status < 0      ? -1
+           : status == 204 ? 0
+                           : fail(ERROR_LEASE, "the server answered %d", status);
 }
 
 cJSON *load_session(const struct load_server *server, double arrival)

@@ -1,18 +1,19 @@
 /* A load test's client of `fc-clone serve`: one lease, one page, and the lease's release. */
 #pragma once
 
-#include "bench/rig.h"
-#include "descriptor/pipeline.h"
+#include "bench/environment.h"
+#include "bench/pipeline.h"
 
 struct load_server {
-    const struct rig *rig;
+    const struct environment *env;
     struct pipeline process;
     char *port, *token;
 };
 
 /* `limits` has "leases", "restores", "queue", "prepared" and "proxy". Stop it even if this fails.
  */
-int load_server_start(struct load_server *server, const struct rig *rig, const cJSON *limits);
+int load_server_start(struct load_server *server, const struct environment *env,
+                      const cJSON *limits);
 void load_server_stop(struct load_server *server);
 
 /* Returns when as many clones are prepared as the limits ask. */

@@ -26,11 +26,11 @@ int record_create(const char *folder)
     AUTO_FREE char *path = xformat("%s/" RECORD_FILE, folder);
 
     if (record_exists(folder))
-        return fail("usage", "%s already holds a record; choose another folder", folder);
+        return fail(ERROR_USAGE, "%s already holds a record; choose another folder", folder);
     int fd = make_folders(folder, 0777) < 0
                  ? -1
                  : open(path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0666);
-    return fd < 0 ? fail("usage", "cannot write %s: %s", path, strerror(errno)) : fd;
+    return fd < 0 ? fail(ERROR_USAGE, "cannot write %s: %s", path, strerror(errno)) : fd;
 }
 
 int record_add(int record, const char *type, cJSON *line)
@@ -55,7 +55,7 @@ cJSON *record_error(const char *stage)
         buf_add(&message, kept, MIN(length - (size_t)(kept - word), MESSAGE_MAX));
         word += length;
     }
-    return json_make("{'stage':%s,'code':%s,'message':%s}", stage, error_code(),
+    return json_make("{'stage':%s,'code':%s,'message':%s}", stage, error_name(error_code()),
                      buf_text(&message));
 }
 
@@ -67,11 +67,13 @@ static int file_line(cJSON *record, cJSON *line)
     bool begins = !strcmp(type, "begin");
 
     if (!*type || type[strspn(type, "abcdefghijklmnopqrstuvwxyz")])
-        return fail("input", "it is not a JSON object with a \"type\"");
+        return fail(ERROR_INPUT, "it is not a JSON object with a \"type\"");
     if (begins == (record->child != NULL) || json_get(record, "end"))
-        return fail("input", "a record has one \"begin\" line, first, and nothing after \"end\"");
+        return fail(ERROR_INPUT,
+                    "a record has one \"begin\" line, first, and nothing after \"end\"");
     if (begins && json_number(line, "v", 0) != RECORD_VERSION)
-        return fail("input", "its version is not %d; was it made by a newer fcvm?", RECORD_VERSION);
+        return fail(ERROR_INPUT, "its version is not %d; was it made by a newer fcvm?",
+                    RECORD_VERSION);
     if (begins || !strcmp(type, "end"))
         json_set(record, type, TAKE(owned));
     else
@@ -97,7 +99,7 @@ cJSON *record_parse(const char *text, size_t length)
     }
     if (record->child)
         return TAKE(record);
-    error_set("input", "it is empty");
+    error_set(ERROR_INPUT, "it is empty");
     return NULL;
 }
 
@@ -107,7 +109,7 @@ cJSON *record_load(const char *folder)
     AUTO_BUF struct buf text = {0};
 
     if (!path) {
-        error_set("usage", "%s holds no " RECORD_FILE, folder);
+        error_set(ERROR_USAGE, "%s holds no " RECORD_FILE, folder);
         return NULL;
     }
     cJSON *record = gzip_read(path, RECORD_BYTES_MAX, &text) < 0

@@ -93,11 +93,12 @@ static ssize_t next_length(struct cdp *cdp, double deadline)
         if (cdp->scanned < inbox->length)
             return (ssize_t)cdp->scanned;
         if (cdp->scanned > CDP_MESSAGE_MAX)
-            return fail("too_large", "a CDP message is larger than %zu MiB", CDP_MESSAGE_MAX / MIB);
+            return fail(ERROR_TOO_LARGE, "a CDP message is larger than %zu MiB",
+                        CDP_MESSAGE_MAX / MIB);
         if (cdp->wire.exchange(cdp->wire.context, deadline) < 0)
             return -1;
     }
-    return fail("timeout", "no answer in time");
+    return fail(ERROR_TIMEOUT, "no answer in time");
 }
 
 int cdp_step(struct cdp *cdp, double deadline)
@@ -114,7 +115,7 @@ int cdp_step(struct cdp *cdp, double deadline)
         return fail_context("the browser sent a bad message");
 
     if (from_keeper && json_is(message, "fcvm", "ended"))
-        return fail(json_string(message, "code", "lost"), "%s",
+        return fail(error_named(json_string(message, "code", "lost")), "%s",
                     json_string(message, "message", ""));
     if (from_keeper) {
         cJSON_Delete(cdp->status);
@@ -142,7 +143,7 @@ cJSON *cdp_await(struct cdp *cdp, int id, double deadline)
     AUTO_JSON cJSON *reply = cJSON_DetachItemFromObjectCaseSensitive(cdp->replies, key_of(id).text);
     cJSON *result = cJSON_DetachItemFromObjectCaseSensitive(reply, "result");
     if (!result)
-        error_set("browser", "%.500s", json_string(reply, "error.message", "no result"));
+        error_set(ERROR_BROWSER, "%.500s", json_string(reply, "error.message", "no result"));
     return result;
 }
 

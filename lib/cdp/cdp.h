@@ -58,7 +58,7 @@ void cdp_post(struct cdp *cdp, const char *session, const char *method, cJSON *p
 int cdp_step(struct cdp *cdp, double deadline);
 bool cdp_answered(const struct cdp *cdp, int id);
 
-/* A command's result, which the caller owns. Chromium's refusal is error "browser". */
+/* A command's result, which the caller owns. Chromium's refusal is ERROR_BROWSER. */
 cJSON *cdp_await(struct cdp *cdp, int id, double deadline);
 cJSON *cdp_call(struct cdp *cdp, const char *session, const char *method, cJSON *params,
                 double deadline);

@@ -27,7 +27,7 @@ static cJSON *ask_version(int fd, const char *authority, double deadline)
 int endpoint_check(const char *address)
 {
     if (!starts_with(address, "ws://") && !starts_with(address, "http://"))
-        return fail("usage", "--cdp takes ws://HOST:PORT/PATH or http://HOST:PORT");
+        return fail(ERROR_USAGE, "--cdp takes ws://HOST:PORT/PATH or http://HOST:PORT");
     return 0;
 }
 
@@ -47,7 +47,7 @@ char *endpoint_find(const char *address, double deadline)
     if (!version)
         return NULL;
     if (url_parse(json_string(version, "webSocketDebuggerUrl", ""), &named) < 0) {
-        error_set("protocol", "%s is not a Chromium debugging port", authority);
+        error_set(ERROR_PROTOCOL, "%s is not a Chromium debugging port", authority);
         return NULL;
     }
 

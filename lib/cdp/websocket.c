@@ -100,7 +100,7 @@ int websocket_connect(struct websocket *socket, const char *url, const char *pro
 
     *socket = (struct websocket){.fd = -1};
     if (url_parse(url, &parts) < 0 || strcmp(parts.scheme, "ws") != 0 || strpbrk(url, " \r\n"))
-        return fail("input", "the CDP address is not a ws:// URL");
+        return fail(ERROR_INPUT, "the CDP address is not a ws:// URL");
     const char *port = *parts.port ? parts.port : "80";
     int fd = tcp_connect(parts.host, port, deadline);
     if (fd < 0)
@@ -124,9 +124,9 @@ int websocket_connect(struct websocket *socket, const char *url, const char *pro
     AUTO_FREE char *answer = http_header(head, "Sec-WebSocket-Accept");
     AUTO_FREE char *shown = http_header(head, "Fcvm-Proof");
     if (http_status(head) == 101 && proof && !(shown && secret_equal(shown, proof)))
-        return fail("connect", "another program now has the clone's port");
+        return fail(ERROR_CONNECT, "another program now has the clone's port");
     if (http_status(head) != 101 || !answer || strcmp(answer, expected) != 0)
-        return fail("connect", "the CDP server answered: %.*s", (int)strcspn(head, "\r"), head);
+        return fail(ERROR_CONNECT, "the CDP server answered: %.*s", (int)strcspn(head, "\r"), head);
     /* A clone that ends at once says why, and that must be heard. */
     return websocket_decode(socket) < 0 && !socket->inbox.length ? -1 : 0;
 }
@@ -146,11 +146,11 @@ int websocket_decode(struct websocket *socket)
     /* A peer that sends pings and never reads would make the pongs pile up. */
     socket->broken |= socket->out.length > 2 * CDP_MESSAGE_MAX;
     if (wslay_event_get_close_received(socket->frames))
-        return fail("lost", "the connection was closed");
+        return fail(ERROR_LOST, "the connection was closed");
     if (wslay_event_get_status_code_sent(socket->frames) == WSLAY_CODE_MESSAGE_TOO_BIG)
-        return fail("too_large", "a CDP message is larger than %zu MiB", CDP_MESSAGE_MAX / MIB);
+        return fail(ERROR_TOO_LARGE, "a CDP message is larger than %zu MiB", CDP_MESSAGE_MAX / MIB);
     if (socket->broken || !wslay_event_want_read(socket->frames))
-        return fail("protocol", "malformed WebSocket data");
+        return fail(ERROR_PROTOCOL, "malformed WebSocket data");
     return 0;
 }
 
@@ -163,7 +163,7 @@ int websocket_pump(struct websocket *socket)
     /* A failed write is left for the read side to report, after any last message. */
     if (buf_flush(&socket->out, socket->fd) < 0)
         buf_free(&socket->out);
-    return decoded < 0 ? -1 : ended ? fail("lost", "the connection was closed") : 0;
+    return decoded < 0 ? -1 : ended ? fail(ERROR_LOST, "the connection was closed") : 0;
 }
 
 short websocket_events(const struct websocket *socket)

@@ -34,7 +34,7 @@ int batch_open(struct batch *batch, const cJSON *options)
     *batch = (struct batch){.per_host = (size_t)json_int(options, "per_host", 0),
                             .delay_ms = json_number(options, "host_delay", 0) * 1e3,
                             .last = &batch->first};
-    return results ? done_load(&batch->done, results) : 0;
+    return results ? skip_done_load(&batch->done, results) : 0;
 }
 
 static bool is_polite(const struct batch *batch)
@@ -130,5 +130,5 @@ void batch_close(struct batch *batch)
     while (batch->first)
         cJSON_Delete(take_out(batch, &batch->first));
     tdestroy(TAKE(batch->hosts), free_host);
-    done_free(&batch->done);
+    skip_done_free(&batch->done);
 }

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/options.h"
-#include "cli/done.h"
+#include "cli/skip_done.h"
 
 /* stage_run() honours these in any command that lists them. */
 extern const struct option_spec batch_options[];
@@ -13,7 +13,7 @@ extern const struct option_spec batch_options[];
 struct host;
 
 struct batch {
-    struct done done;
+    struct skip_done done;
     size_t per_host; /* 0 for any number */
     double delay_ms;
     struct waiting *first, **last;

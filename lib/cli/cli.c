@@ -138,7 +138,7 @@ static int run(const struct command *command, const struct command *const *all, 
 {
     const struct option_spec *tables[COUNT(command->options) + 1] = {common_options};
     AUTO_JSON cJSON *options = cJSON_CreateObject();
-    AUTO_NAMES struct names operands = {0};
+    AUTO_STRINGS struct strings operands = {0};
 
     memcpy(tables + 1, command->options, sizeof command->options);
     if (options_parse(tables, argv, options, &operands) < 0)
@@ -150,12 +150,13 @@ static int run(const struct command *command, const struct command *const *all, 
         return print_text(line);
     }
     if (!command->run)
-        return operands.count ? fail("usage", "unknown command \"%s\"", operands.name[0])
-                              : fail("usage", "a command is needed");
+        return operands.count ? fail(ERROR_USAGE, "unknown command \"%s\"", operands.item[0])
+                              : fail(ERROR_USAGE, "a command is needed");
     if (operands.count < command->least_operands)
-        return fail("usage", "too few operands: expected %s", command->synopsis);
+        return fail(ERROR_USAGE, "too few operands: expected %s", command->synopsis);
     if (operands.count > command->most_operands)
-        return fail("usage", "unexpected operand \"%s\"", operands.name[command->most_operands]);
+        return fail(ERROR_USAGE, "unexpected operand \"%s\"",
+                    operands.item[command->most_operands]);
     return command->run(options, &operands);
 }
 

@@ -13,7 +13,7 @@ struct command {
     size_t least_operands, most_operands;
 
     /* Returns an exit status, or -1 to have the last error reported. */
-    int (*run)(const cJSON *options, const struct names *operands);
+    int (*run)(const cJSON *options, const struct strings *operands);
 };
 
 #define ANY_NUMBER SIZE_MAX

@@ -4,9 +4,9 @@
 #include "base/text.h"
 #include "base/url.h"
 #include "base/wait.h"
-#include "cli/tally.h"
-#include "descriptor/baton.h"
+#include "cli/progress.h"
 #include "descriptor/descriptor.h"
+#include "descriptor/stage_marker.h"
 
 struct worker {
     struct child child;
@@ -19,13 +19,13 @@ struct worker {
 struct run {
     const struct stage *stage;
     const cJSON *options;
-    struct source source;
-    struct baton baton;
+    struct reader reader;
+    struct stage_marker marker;
     struct worker *workers;
     size_t count, busy, unanswered;
     size_t begun, finished_before;
     struct batch batch;
-    struct tally tally;
+    struct progress progress;
     char *last_message;
     bool reader_gone;
 };
@@ -45,10 +45,10 @@ static int emit(struct run *run, cJSON *given)
 {
     AUTO_JSON cJSON *request = given;
 
-    tally_add(&run->tally, request);
+    progress_add(&run->progress, request);
     if (run->stage->last)
         descriptor_redact(request);
-    baton_pass(&run->baton, request);
+    stage_marker_pass(&run->marker, request);
     if (run->stage->quiet || cli_print(request) == 0)
         return 0;
     run->reader_gone = errno == EPIPE;
@@ -90,7 +90,7 @@ static int begin(struct run *run, cJSON *request, struct host *host)
     struct job job = {request, run->options, run->stage->step, -1};
     bool passed_on = json_get(request, "fcvm_stage");
 
-    baton_take(&run->baton, request);
+    stage_marker_take(&run->marker, request);
     if (json_get(request, "error"))
         return passed_on ? emit(run, request) : emit_own(run, request);
     job.number = ++run->begun;
@@ -134,8 +134,8 @@ static int hear(struct run *run, struct worker *worker)
     if (!worker->request)
         return 0;
     if (child_wait(&worker->child, deadline_in(5)) == 0)
-        error_set("lost", "gave no answer");
-    error_set("lost", "the process for this request %s", error_message());
+        error_set(ERROR_LOST, "gave no answer");
+    error_set(ERROR_LOST, "the process for this request %s", error_message());
     return answer(run, worker, NULL);
 }
 
@@ -157,11 +157,12 @@ static int turn(struct run *run, double wake)
         watched[i].fd = worker->channel >= 0 ? worker->channel : worker->child.pidfd;
         watched[i].events = POLLIN;
     }
-    watched[count] = (struct pollfd){batch_has_room(&run->batch) ? run->source.fd : -1, POLLIN, 0};
+    watched[count] = (struct pollfd){batch_has_room(&run->batch) ? run->reader.fd : -1, POLLIN, 0};
     watched[count + 1] = (struct pollfd){STDOUT_FILENO, 0, 0};
-    if (run->stage->last && (run->unanswered || run->tally.lines))
-        tally_progress(&run->tally, run->unanswered);
-    wait_any(watched, count + 2, wake);
+    if (run->stage->last && (run->unanswered || run->progress.lines))
+        progress_show(&run->progress, run->unanswered);
+    if (wait_any(watched, count + 2, wake) < 0)
+        return -1;
 
     if (watched[count + 1].revents && !watched[count].revents) {
         run->reader_gone = true;
@@ -174,18 +175,18 @@ static int turn(struct run *run, double wake)
             return -1;
     }
     forget_ended(run);
-    return watched[count].revents ? source_read(&run->source) : 0;
+    return watched[count].revents ? reader_read(&run->reader) : 0;
 }
 
 /* At least one request is read ahead, to know when the input is over without waiting for room. */
 static void read_ahead(struct run *run)
 {
-    for (cJSON *request; batch_has_room(&run->batch) && (request = source_next(&run->source));) {
-        if (json_get(request, "error") || !done_has(&run->batch.done, request)) {
+    for (cJSON *request; batch_has_room(&run->batch) && (request = reader_next(&run->reader));) {
+        if (json_get(request, "error") || !skip_done_has(&run->batch.done, request)) {
             batch_add(&run->batch, request);
             continue;
         }
-        baton_take(&run->baton, request);
+        stage_marker_take(&run->marker, request);
         cJSON_Delete(request);
         run->finished_before++;
     }
@@ -202,7 +203,7 @@ static int answer_all(struct run *run)
         cJSON *next = room ? batch_next(&run->batch, &host, &wake) : NULL;
         if (next)
             result = begin(run, next, host);
-        else if (!run->batch.count && run->source.fd < 0 && !run->unanswered)
+        else if (!run->batch.count && run->reader.fd < 0 && !run->unanswered)
             return 0;
         else
             result = turn(run, wake);
@@ -225,39 +226,38 @@ static void dismiss_workers(struct run *run, bool patiently)
 
 static int conclude(struct run *run)
 {
-    bool idle = run->finished_before || run->source.skipped;
-    AUTO_JSON cJSON *notice = json_make("{'v':%d,%s:true}", DESCRIPTOR_VERSION, SOURCE_IDLE);
+    bool idle = run->finished_before || run->reader.skipped;
+    AUTO_JSON cJSON *notice = json_make("{'v':%d,%s:true}", DESCRIPTOR_VERSION, READER_IDLE);
 
     if (run->finished_before && isatty(STDERR_FILENO))
         cli_warn("skipped %zu that were done before", run->finished_before);
     if (run->stage->last)
-        tally_summary(&run->tally);
-    if (baton_check(&run->baton) < 0)
+        progress_summary(&run->progress);
+    if (stage_marker_check(&run->marker) < 0)
         return -1;
-    if (run->tally.lines)
+    if (run->progress.lines)
         return 0;
     if (idle)
-        return run->baton.name ? cli_print(notice) : 0;
-    return run->stage->last ? fail("input", "no requests came in") : 0;
+        return run->marker.name ? cli_print(notice) : 0;
+    return run->stage->last ? fail(ERROR_INPUT, "no requests came in") : 0;
 }
 
-int stage_run(const struct stage *stage, const cJSON *options, const struct names *operands)
+int stage_run(const struct stage *stage, const cJSON *options, const struct strings *operands)
 {
-    struct run run = {.stage = stage, .options = options, .tally.began = now_ms()};
+    struct run run = {.stage = stage, .options = options, .progress.began = now_ms()};
 
-    if (source_open(&run.source, options, operands) < 0)
+    if (reader_open(&run.reader, options, operands) < 0)
         return -1;
     int result = batch_open(&run.batch, options);
-    baton_begin(&run.baton, result == 0 && !stage->last);
+    stage_marker_begin(&run.marker, result == 0 && !stage->last);
     if (result == 0)
         result = answer_all(&run);
     dismiss_workers(&run, result == 0);
     if (result == 0)
         result = conclude(&run);
-    baton_end(&run.baton, result == 0 || run.reader_gone);
+    stage_marker_end(&run.marker, result == 0 || run.reader_gone);
     batch_close(&run.batch);
-    source_close(&run.source);
-    tally_free(&run.tally);
+    reader_close(&run.reader);
     free(run.last_message);
-    return run.reader_gone ? STATUS_FAILED : result < 0 ? -1 : (int)run.tally.status;
+    return run.reader_gone ? STATUS_FAILED : result < 0 ? -1 : (int)run.progress.status;
 }

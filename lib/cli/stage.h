@@ -10,7 +10,7 @@
 #include "base/child.h"
 #include "cli/batch.h"
 #include "cli/cli.h"
-#include "descriptor/source.h"
+#include "descriptor/reader.h"
 
 struct job {
     cJSON *request;
@@ -33,7 +33,7 @@ struct stage {
 };
 
 /* Returns as a command's `run` does. */
-int stage_run(const struct stage *stage, const cJSON *options, const struct names *operands);
+int stage_run(const struct stage *stage, const cJSON *options, const struct strings *operands);
 
 /* Starts a worker on `job`, and returns our end of its channel. */
 int job_start(const struct stage *stage, struct job *job, struct child *worker);

@@ -26,14 +26,14 @@ static int trust_authorities(struct machine *machine, const cJSON *certificates)
 
 int machine_start_browser(struct machine *machine, const cJSON *browser)
 {
-    AUTO_NAMES struct names argv = {0};
+    AUTO_STRINGS struct strings argv = {0};
     const cJSON *word;
 
     if (trust_authorities(machine, json_get(browser, "authorities")) < 0)
         return -1;
     cJSON_ArrayForEach (word, json_get(browser, "argv"))
-        names_add(&argv, xstrdup(cJSON_IsString(word) ? word->valuestring : ""));
-    return channel_call(&machine->channel, FRAME_BROWSER, argv.name,
+        strings_add(&argv, xstrdup(cJSON_IsString(word) ? word->valuestring : ""));
+    return channel_call(&machine->channel, FRAME_BROWSER, argv.item,
                         deadline_in(machine->patience));
 }
 

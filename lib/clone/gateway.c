@@ -89,7 +89,7 @@ static void hear(struct gateway *gateway, size_t index)
         dismiss(gateway, index, "404 Not Found");
 }
 
-static void seat_visitor(struct gateway *gateway, struct visitor visitor)
+static void add_visitor(struct gateway *gateway, struct visitor visitor)
 {
     if (gateway->count == GATEWAY_VISITORS)
         dismiss(gateway, oldest_stranger(gateway), NULL);
@@ -101,7 +101,7 @@ void gateway_adopt(struct gateway *gateway, int fd, const char *acceptance)
     if (oldest_stranger(gateway) == GATEWAY_VISITORS)
         close(fd);
     else
-        seat_visitor(gateway, (struct visitor){.fd = fd, .acceptance = xstrdup(acceptance)});
+        add_visitor(gateway, (struct visitor){.fd = fd, .acceptance = xstrdup(acceptance)});
 }
 
 void gateway_serve(struct gateway *gateway, const struct pollfd *fds)
@@ -113,7 +113,7 @@ void gateway_serve(struct gateway *gateway, const struct pollfd *fds)
         return;
     int fd = tcp_accept(gateway->listener);
     if (fd >= 0)
-        seat_visitor(gateway, (struct visitor){.fd = fd});
+        add_visitor(gateway, (struct visitor){.fd = fd});
 }
 
 bool gateway_admit(struct gateway *gateway)

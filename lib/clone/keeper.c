@@ -8,7 +8,7 @@
 enum { BACKLOG_MAX = 8 * MIB, CONSOLE_TAIL = 1000 };
 enum {
     STOP,
-    TETHER,
+    OWNER,
     CONTROL,
     GUEST,
     CONSOLE,
@@ -51,10 +51,11 @@ void keeper_assign(struct keeper *keeper, cJSON *request, const char *target)
 
     if (target)
         json_set_string(clone, "target", target);
-    if ((keeper->seat.standby = TAKE(keeper->machine.standby)))
+    if ((keeper->session.standby = TAKE(keeper->machine.standby)))
         json_set(clone, "standby",
-                 json_make("{'session':%j,'setup':%j}", json_get(keeper->seat.standby, "session"),
-                           json_get(keeper->seat.standby, "setup")));
+                 json_make("{'session':%j,'setup':%j}",
+                           json_get(keeper->session.standby, "session"),
+                           json_get(keeper->session.standby, "setup")));
     if (keeper->kept)
         keeper_mark_kept(keeper, clone);
     json_set(request, "clone", clone);
@@ -97,7 +98,7 @@ static int hear_client(struct keeper *keeper)
         length = strlen(text) + 1;
         keeper->heard = now_ms();
         if (!starts_with(text, CDP_KEEPER_PREFIX)) {
-            seat_say(&keeper->seat, text);
+            cdp_session_from_client(&keeper->session, text);
             continue;
         }
         keeper->failed |= starts_with(text, CDP_KEEPER_PREFIX "\"failed\"");
@@ -107,7 +108,7 @@ static int hear_client(struct keeper *keeper)
     if (pumped == 0)
         return GO_ON;
     websocket_close(client);
-    seat_leave(&keeper->seat);
+    cdp_session_end(&keeper->session);
     keeper->heard = now_ms();
     return keeper->kept ? GO_ON : RELEASED;
 }
@@ -118,9 +119,10 @@ static void forward_browser(struct keeper *keeper)
     struct buf *said = &keeper->machine.channel.cdp;
 
     while ((keeper->scanned += strlen(buf_text(said) + keeper->scanned)) < said->length) {
-        size_t length = keeper->gateway.client.fd < 0
-                            ? 0
-                            : seat_hear(&keeper->seat, said->data, keeper->scanned);
+        size_t length =
+            keeper->gateway.client.fd < 0
+                ? 0
+                : cdp_session_from_browser(&keeper->session, said->data, keeper->scanned);
         if (length && !starts_with(said->data, CDP_KEEPER_PREFIX))
             websocket_queue(&keeper->gateway.client, said->data, length);
         buf_drop(said, keeper->scanned + 1);
@@ -135,7 +137,7 @@ static int hear_guest(struct keeper *keeper)
     struct frame frame;
 
     while (taken > 0 && (taken = channel_take(channel, &frame)) > 0)
-        streams_deliver(&keeper->streams, &frame);
+        exec_streams_deliver(&keeper->streams, &frame);
     forward_browser(keeper);
     return taken;
 }
@@ -146,15 +148,15 @@ static void watch(const struct keeper *keeper, struct pollfd *fds)
     const struct machine *machine = &keeper->machine;
 
     fds[STOP] = (struct pollfd){keeper->stop, POLLIN, 0};
-    fds[TETHER] = (struct pollfd){keeper->tether, POLLRDHUP, 0};
+    fds[OWNER] = (struct pollfd){keeper->owner_fd, POLLRDHUP, 0};
     fds[CONTROL] = (struct pollfd){keeper->control, POLLIN, 0};
     fds[GUEST] = (struct pollfd){machine->channel.fd, channel_events(&machine->channel), 0};
     fds[CONSOLE] = (struct pollfd){machine->vm.console.fd, POLLIN, 0};
     gateway_watch(&keeper->gateway, fds + GATEWAY);
-    streams_watch(&keeper->streams, fds + STREAMS);
-    if (keeper->gateway.client.out.length + streams_backlog(&keeper->streams) > BACKLOG_MAX)
+    exec_streams_watch(&keeper->streams, fds + STREAMS);
+    if (keeper->gateway.client.out.length + exec_streams_backlog(&keeper->streams) > BACKLOG_MAX)
         fds[GUEST].events = 0;
-    size_t unsent = machine->channel.out.length + keeper->seat.held.length;
+    size_t unsent = machine->channel.out.length + keeper->session.held.length;
     for (size_t i = GATEWAY; i < WATCHED && unsent > BACKLOG_MAX; i++)
         if (i == GATEWAY || i >= STREAMS)
             fds[i].events = (short)((fds[i].events & POLLOUT) | POLLRDHUP);
@@ -167,10 +169,10 @@ static void admit(struct keeper *keeper)
     } else if (gateway_admit(&keeper->gateway)) {
         keeper->claimed = true;
         keeper->heard = now_ms();
-        seat_take(&keeper->seat, &keeper->machine.channel,
-                  keeper->gateway.inspector ? SEAT_PAGE
-                  : keeper->kept            ? SEAT_BROWSER
-                                            : SEAT_ONLY);
+        cdp_session_begin(&keeper->session, &keeper->machine.channel,
+                          keeper->gateway.inspector ? CDP_SESSION_PAGE
+                          : keeper->kept            ? CDP_SESSION_BROWSER
+                                                    : CDP_SESSION_ONLY);
         /* What was refused before is not this client's. */
         refusals_read(keeper->machine.slot.fds.fd[SLOT_REFUSALS], keeper->refused);
         while (keeper->refused->child)
@@ -188,25 +190,26 @@ static int turn(struct keeper *keeper)
     struct pollfd fds[WATCHED];
 
     watch(keeper, fds);
-    wait_any(fds, WATCHED, MIN(MIN(end, idle_at), claim_by));
-    if (fds[TETHER].revents)
-        return fail("lost", "the lease was released");
+    if (wait_any(fds, WATCHED, MIN(MIN(end, idle_at), claim_by)) < 0)
+        return -1;
+    if (fds[OWNER].revents)
+        return fail(ERROR_LOST, "the lease was released");
     if (fds[STOP].revents)
-        return fail("lost", "the clone's keeper was told to stop");
+        return fail(ERROR_LOST, "the clone's keeper was told to stop");
     if (now_ms() >= end)
-        return fail("timeout", "the clone reached its --ttl");
+        return fail(ERROR_TIMEOUT, "the clone reached its --ttl");
     if (now_ms() >= idle_at)
-        return fail("timeout", "the lease's client was silent for its --idle time");
+        return fail(ERROR_TIMEOUT, "the lease's client was silent for its --idle time");
     if (now_ms() >= claim_by)
         return fail(
-            "unclaimed",
+            ERROR_UNCLAIMED,
             "clone %s was not claimed within %d s and has ended; a filter after "
             "fc-clone may be buffering its output (try jq --unbuffered, grep --line-buffered or "
             "stdbuf -oL), or use --keep",
             keeper->machine.id, CLAIM_SECONDS);
     if (fds[CONSOLE].revents)
         vm_read_console(&keeper->machine.vm);
-    streams_serve(&keeper->streams, fds + STREAMS, &keeper->machine.channel);
+    exec_streams_serve(&keeper->streams, fds + STREAMS, &keeper->machine.channel);
     gateway_serve(&keeper->gateway, fds + GATEWAY);
     if (fds[GUEST].revents && hear_guest(keeper) < 0)
         return machine_explain(&keeper->machine);
@@ -242,14 +245,14 @@ int keeper_run(struct keeper *keeper, void (*on_kept)(void *context), void *cont
     keeper->failed = true;
     AUTO_FREE char *console = vm_console_tail(&keeper->machine.vm, CONSOLE_TAIL);
     tell_client(keeper, json_make("{'fcvm':'ended','code':%s,'message':%s,'console':%s}",
-                                  error_code(), error_message(), console));
+                                  error_name(error_code()), error_message(), console));
     return -1;
 }
 
 void keeper_close(struct keeper *keeper)
 {
     gateway_close(&keeper->gateway);
-    seat_leave(&keeper->seat);
+    cdp_session_end(&keeper->session);
     if (keeper->socket_name) {
         service_unlisten(keeper->socket_name);
         close_fd(&keeper->control);

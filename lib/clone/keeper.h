@@ -4,10 +4,10 @@
  */
 #pragma once
 
+#include "clone/cdp_session.h"
+#include "clone/exec_streams.h"
 #include "clone/gateway.h"
 #include "clone/machine.h"
-#include "clone/seat.h"
-#include "clone/streams.h"
 
 #define CLONE_SOCKET_PREFIX "clone."
 
@@ -18,12 +18,12 @@ struct keeper {
     const struct golden *golden;
     bool kept, keep_failed;
     double ttl, idle;       /* seconds, or INFINITY */
-    int tether;             /* borrowed: the clone ends when this is hung up; or -1 */
+    int owner_fd;           /* borrowed: the clone ends when this is hung up; or -1 */
     bool prepared, waiting; /* restored ahead; and still paused, for a request yet to come */
 
     struct gateway gateway;
-    struct seat seat;
-    struct streams streams;
+    struct cdp_session session;
+    struct exec_streams streams;
     char *socket_name;
     int control, stop;
     int remover; /* an `fc-clone rm` that waits for the end */

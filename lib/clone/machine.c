@@ -277,9 +277,9 @@ int machine_explain(struct machine *machine)
     if (memory_check(&machine->memory) < 0)
         return -1;
     if (watchdog_lost_network(&machine->watchdog))
-        return fail("lost", "the process that carried the clone's network has gone");
+        return fail(ERROR_LOST, "the process that carried the clone's network has gone");
     if (cgroup_ran_out_of_memory(&machine->cgroup))
-        return fail("crashed", "the clone passed its limit on host memory; see --limit-memory");
+        return fail(ERROR_CRASHED, "the clone passed its limit on host memory; see --limit-memory");
     return -1;
 }
 

@@ -26,9 +26,9 @@ int machine_save(struct machine *machine, const struct golden *golden, const str
     double deadline = deadline_in(SAVE_SECONDS);
 
     if (!machine->regions)
-        return fail("unsupported", "it was booted, not restored");
+        return fail(ERROR_UNSUPPORTED, "it was booted, not restored");
     if (memory < 0)
-        return fail("unsupported",
+        return fail(ERROR_UNSUPPORTED,
                     "its golden's memory is not on this host; import that without --lazy");
 
     if (sparse_copy(memory, files->fd[SAVED_MEMORY]) < 0 || machine_pause(machine) < 0)

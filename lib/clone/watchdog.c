@@ -10,7 +10,7 @@ static void *watch(void *lifelines)
     struct pollfd watched[LIFELINES];
 
     memcpy(watched, lifelines, sizeof watched);
-    wait_any(watched, LIFELINES, NO_DEADLINE);
+    wait_any(watched, LIFELINES, NO_DEADLINE); /* a VMM that cannot be watched is ended too */
     pidfd_send_signal(watched[LIFELINE_VMM].fd, SIGKILL, NULL, 0);
     return NULL;
 }
@@ -32,7 +32,9 @@ int watchdog_start(struct watchdog *watchdog, int vmm, int memory, struct pollfd
 
 bool watchdog_lost_network(struct watchdog *watchdog)
 {
-    return watchdog->running && poll(&watchdog->lifelines[LIFELINE_NETWORK], 1, 0) > 0;
+    const struct pollfd *network = &watchdog->lifelines[LIFELINE_NETWORK];
+
+    return watchdog->running && fd_is_ready(network->fd, network->events);
 }
 
 void watchdog_stop(struct watchdog *watchdog)

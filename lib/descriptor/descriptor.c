@@ -24,11 +24,11 @@ static int check_host(const struct url *url, bool scheme_given)
 {
     for (const char *at = url->host; *at; at++)
         if ((unsigned char)*at < 0x80 && !isalnum(*at) && !strchr("-._:%", *at))
-            return fail("input", "not an http(s) URL: a host name cannot contain \"%c\"", *at);
+            return fail(ERROR_INPUT, "not an http(s) URL: a host name cannot contain \"%c\"", *at);
     bool looks_like_host = strpbrk(url->host, ".:") || strstr(url->host, "。") || *url->port ||
                            !strcmp(url->host, "localhost");
     if (url->host[0] == '.' || (!scheme_given && (!looks_like_host || *url->user)))
-        return fail("input", "not an http(s) URL");
+        return fail(ERROR_INPUT, "not an http(s) URL");
     return 0;
 }
 
@@ -43,13 +43,13 @@ char *descriptor_web_url(const char *text)
         *at = (char)tolower((unsigned char)*at);
     for (const char *at = whole; *at; at++) {
         if (iscntrl((unsigned char)*at)) {
-            error_set("input", "a URL cannot contain a tab or another control character");
+            error_set(ERROR_INPUT, "a URL cannot contain a tab or another control character");
             return NULL;
         }
     }
     if ((!starts_with(whole, "http://") && !starts_with(whole, "https://")) ||
         (text[0] == '/' && text[1] != '/')) {
-        error_set("input", "not an http(s) URL");
+        error_set(ERROR_INPUT, "not an http(s) URL");
         return NULL;
     }
     return url_parse(whole, &url) < 0 || check_host(&url, scheme_given) < 0 ? NULL : TAKE(whole);
@@ -61,11 +61,11 @@ static char *file_url(const char *path, const char *suffix)
     struct stat status;
 
     if (!real || stat(real, &status) < 0) {
-        error_set("input", "cannot open the page %s: %s", path, strerror(errno));
+        error_set(ERROR_INPUT, "cannot open the page %s: %s", path, strerror(errno));
         return NULL;
     }
     if (!S_ISREG(status.st_mode)) {
-        error_set("input", "the page %s is not a regular file", path);
+        error_set(ERROR_INPUT, "the page %s is not a regular file", path);
         return NULL;
     }
     AUTO_FREE char *encoded = percent_encode(real);
@@ -114,9 +114,9 @@ bool descriptor_is_local(const cJSON *request)
 
 void descriptor_fail(cJSON *request, const char *stage)
 {
-    json_set(
-        request, "error",
-        json_make("{'stage':%s,'code':%s,'message':%s}", stage, error_code(), error_message()));
+    json_set(request, "error",
+             json_make("{'stage':%s,'code':%s,'message':%s}", stage, error_name(error_code()),
+                       error_message()));
 }
 
 static void add_time(cJSON *timing, const char *name, double ms)
@@ -190,18 +190,18 @@ char *descriptor_identity(const cJSON *request)
     AUTO_JSON cJSON *bare = json_make("{'url':%s,'options':%j}", json_string(request, "url", ""),
                                       json_get(request, "options"));
     const cJSON *options = json_get(bare, "options");
-    AUTO_NAMES struct names parts = {0};
+    AUTO_STRINGS struct strings parts = {0};
     struct buf identity = {0};
 
     descriptor_redact(bare);
     for (cJSON *each = cJSON_IsObject(options) ? options->child : NULL; each; each = each->next) {
         AUTO_FREE char *value = json_print(each);
-        names_add(&parts, xformat("\n%s=%s", each->string, value));
+        strings_add(&parts, xformat("\n%s=%s", each->string, value));
     }
     if (parts.count)
-        qsort(parts.name, parts.count, sizeof *parts.name, compare_texts);
+        qsort(parts.item, parts.count, sizeof *parts.item, compare_texts);
     buf_add_text(&identity, json_string(bare, "url", ""));
     for (size_t i = 0; i < parts.count; i++)
-        buf_add_text(&identity, parts.name[i]);
+        buf_add_text(&identity, parts.item[i]);
     return buf_take(&identity);
 }

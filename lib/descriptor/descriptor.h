@@ -6,7 +6,7 @@
 enum { DESCRIPTOR_VERSION = 1 };
 
 /*
- * The URL, which the caller frees, that some text stands for; or NULL, with error "input".
+ * The URL, which the caller frees, that some text stands for; or NULL, with ERROR_INPUT.
  * descriptor_web_url() gives only http(s) URLs. descriptor_any_url() is for what the user typed,
  * and also takes about:blank, data: and paths, which become file: URLs.
  */

@@ -16,7 +16,7 @@ static cJSON *bad_line(const struct input *input, const char *text, size_t lengt
         clean[MIN(strlen(clean), QUOTED_MAX)] = '\0';
         json_set_string(request, "input", clean);
     }
-    error_set("input", "line %ld: %s", input->line, error_message());
+    error_set(ERROR_INPUT, "line %ld: %s", input->line, error_message());
     descriptor_fail(request, "input");
     return request;
 }
@@ -28,23 +28,23 @@ static char *bare_cell(struct input *input, const char *text, size_t length)
 
     lines_trim(&trimmed, &size);
     if (size > INPUT_URL_MAX) {
-        error_set("input", "a URL may be at most %d bytes long", INPUT_URL_MAX);
+        error_set(ERROR_INPUT, "a URL may be at most %d bytes long", INPUT_URL_MAX);
         return NULL;
     }
     if (!utf8_valid(trimmed, size) || memchr(trimmed, 0, size)) {
-        error_set("input", "not UTF-8 or UTF-16 text; save the list as UTF-8");
+        error_set(ERROR_INPUT, "not UTF-8 or UTF-16 text; save the list as UTF-8");
         return NULL;
     }
 
     if (!input->urls_only && *trimmed == '[' && (size == 1 || strchr("{\" ", trimmed[1]))) {
-        error_set("input", "a JSON array; pass it through jq -c '.[]'");
+        error_set(ERROR_INPUT, "a JSON array; pass it through jq -c '.[]'");
         return NULL;
     }
 
     /* Between columns, a leading tab is not padding. */
     AUTO_FREE char *row =
-        input->sheet.separator == '\t' ? xstrndup(text, length) : xstrndup(trimmed, size);
-    return sheet_cell(&input->sheet, row);
+        input->csv.separator == '\t' ? xstrndup(text, length) : xstrndup(trimmed, size);
+    return csv_cell(&input->csv, row);
 }
 
 static cJSON *bare_line(struct input *input, const char *text, size_t length)
@@ -64,9 +64,9 @@ static cJSON *end_object(struct input *input)
     cJSON *request = NULL;
 
     if (input->urls_only)
-        error_set("input", "--urls takes http(s) URLs, not JSON");
+        error_set(ERROR_INPUT, "--urls takes http(s) URLs, not JSON");
     else if (input->object.length > LINE_BYTES_MAX)
-        error_set("input", "a descriptor may be at most %d bytes long", LINE_BYTES_MAX);
+        error_set(ERROR_INPUT, "a descriptor may be at most %d bytes long", LINE_BYTES_MAX);
     else
         request = json_parse(input->object.data, input->object.length);
     buf_free(&input->object);

@@ -6,7 +6,7 @@
 
 #include "base/json.h"
 #include "descriptor/lines.h"
-#include "descriptor/sheet.h"
+#include "urllist/csv.h"
 
 enum { INPUT_URL_MAX = 64 * KIB };
 
@@ -14,7 +14,7 @@ enum { INPUT_URL_MAX = 64 * KIB };
 struct input {
     bool urls_only;
     struct lines lines;
-    struct sheet sheet;
+    struct csv csv;
     long line; /* where the last request began */
 
     struct buf object; /* the lines so far of a JSON object */

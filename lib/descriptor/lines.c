@@ -128,7 +128,7 @@ char *lines_trimmed(const char *text, size_t length)
     return xstrndup(text, length);
 }
 
-int lines_load(const char *path, struct names *into)
+int lines_load(const char *path, struct strings *into)
 {
     struct lines lines = {.ended = true};
     int result = file_read(AT_FDCWD, path, LINE_BYTES_MAX, &lines.raw);
@@ -138,10 +138,10 @@ int lines_load(const char *path, struct names *into)
          lines_drop(&lines)) {
         size_t mark = starts_with(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
         if (!utf8_valid(text, length) || memchr(text, 0, length))
-            result = fail("input", "%s, line %ld: not UTF-8 or UTF-16 text; save it as UTF-8", path,
-                          lines.number + 1);
-        names_add(into, xstrndup(text + mark, length - mark));
+            result = fail(ERROR_INPUT, "%s, line %ld: not UTF-8 or UTF-16 text; save it as UTF-8",
+                          path, lines.number + 1);
+        strings_add(into, xstrndup(text + mark, length - mark));
     }
     lines_free(&lines);
-    return result == 0 && !into->count ? fail("input", "%s is empty", path) : result;
+    return result == 0 && !into->count ? fail(ERROR_INPUT, "%s is empty", path) : result;
 }

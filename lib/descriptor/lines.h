@@ -32,4 +32,4 @@ void lines_trim(const char **text, size_t *length);
 char *lines_trimmed(const char *text, size_t length);
 
 /* Every line of a file, which must be text, and not the empty file that a failed export leaves. */
-int lines_load(const char *path, struct names *into);
+int lines_load(const char *path, struct strings *into);

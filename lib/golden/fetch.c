@@ -39,7 +39,7 @@ static size_t deliver(char *bytes, size_t size, size_t count, void *context)
     curl_easy_getinfo(transfer->curl, CURLINFO_RESPONSE_CODE, &status);
     if (transfer->ranged && status != 206)
         transfer->refused =
-            fail("fetch", "the server ignores Range requests; import without --lazy");
+            fail(ERROR_FETCH, "the server ignores Range requests; import without --lazy");
     else
         transfer->refused = transfer->sink(transfer->context, bytes, size * count) < 0;
     return transfer->refused ? 0 : size * count;
@@ -70,13 +70,13 @@ int fetch(const char *url, size_t offset, size_t length, fetch_sink *sink, void 
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, NULL);
     if (result == CURLE_OK || transfer.refused)
         return transfer.refused ? -1 : 0;
-    return fail("fetch", "%s", *problem ? problem : curl_easy_strerror(result));
+    return fail(ERROR_FETCH, "%s", *problem ? problem : curl_easy_strerror(result));
 }
 
 int fetch_to_buf(void *buf, const char *bytes, size_t length)
 {
     if (((struct buf *)buf)->length + length > 16 * MIB)
-        return fail("fetch", "the server sent too much");
+        return fail(ERROR_FETCH, "the server sent too much");
     buf_add(buf, bytes, length);
     return 0;
 }

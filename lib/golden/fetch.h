@@ -1,4 +1,4 @@
-/* HTTP downloads, through libcurl. Failures are error "fetch". */
+/* HTTP downloads, through libcurl. Failures are ERROR_FETCH. */
 #pragma once
 
 #include "base/buf.h"

@@ -24,7 +24,7 @@ int golden_check_name(const char *name)
         strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-");
 
     if (!isalnum((unsigned char)*name) || name[length] || length > NAME_MAX_LENGTH)
-        return fail("usage",
+        return fail(ERROR_USAGE,
                     "\"%s\" cannot name a golden: use up to %d letters, digits, dots, "
                     "dashes and underscores, starting with a letter or digit",
                     name, NAME_MAX_LENGTH);
@@ -34,7 +34,7 @@ int golden_check_name(const char *name)
 int golden_refuse(const struct golden *golden, const char *problem)
 {
     const char *name = golden->name ? golden->name : json_string(golden->manifest, "name", "");
-    return fail("golden", "golden \"%s\" %s; run: fc-golden build %s", name, problem, name);
+    return fail(ERROR_GOLDEN, "golden \"%s\" %s; run: fc-golden build %s", name, problem, name);
 }
 
 int golden_open_folder(struct golden *golden, const char *folder)
@@ -45,7 +45,7 @@ int golden_open_folder(struct golden *golden, const char *folder)
         golden->manifest = json_load(golden->dir, GOLDEN_MANIFEST);
     if (json_number(golden->manifest, "v", 0) > GOLDEN_VERSION)
         return golden_refuse(golden, "was made by a newer fcvm");
-    if (!document_is_sealed(golden->manifest))
+    if (!document_is_intact(golden->manifest))
         return golden_refuse(golden, "is damaged: its manifest is missing or has changed");
     return 0;
 }
@@ -63,7 +63,8 @@ int golden_open(struct golden *golden, const char *name)
         golden->name = xstrdup(name);
         AUTO_FREE char *folder = realpath(link, NULL);
         if (!folder)
-            error_set("golden", "there is no golden \"%s\"; run: fc-golden build %s", name, name);
+            error_set(ERROR_GOLDEN, "there is no golden \"%s\"; run: fc-golden build %s", name,
+                      name);
         else if (golden_open_folder(golden, folder) == 0)
             return 0;
     }
@@ -75,7 +76,7 @@ int golden_open_for(struct golden *golden, cJSON *request)
     const cJSON *given = json_get(request, "golden");
 
     if (given && !json_string(given, "name", NULL))
-        return fail("input", "\"golden\" must be an object with a \"name\"");
+        return fail(ERROR_INPUT, "\"golden\" must be an object with a \"name\"");
     if (!given)
         json_set(request, "golden", json_make("{'name':%s}", GOLDEN_DEFAULT));
     return golden_open(golden, json_string(request, "golden.name", "")) < 0 ? -1
@@ -185,10 +186,10 @@ int golden_check(const struct golden *golden)
                   deadline) == 0)
         return 0;
     AUTO_FREE char *complaint = xstrdup(error_message());
-    return golden_recall(golden) < 0 ? -1 : fail("golden", "%s", complaint);
+    return golden_recall(golden) < 0 ? -1 : fail(ERROR_GOLDEN, "%s", complaint);
 }
 
-static char *seal_of(const cJSON *document)
+static char *checksum_of(const cJSON *document)
 {
     AUTO_JSON cJSON *bare = json_copy(document);
 
@@ -197,14 +198,14 @@ static char *seal_of(const cJSON *document)
     return digest_text(text);
 }
 
-void document_seal(cJSON *document)
+void document_add_checksum(cJSON *document)
 {
-    AUTO_FREE char *seal = seal_of(document);
-    json_set_string(document, "sha256", seal);
+    AUTO_FREE char *checksum = checksum_of(document);
+    json_set_string(document, "sha256", checksum);
 }
 
-bool document_is_sealed(const cJSON *document)
+bool document_is_intact(const cJSON *document)
 {
-    AUTO_FREE char *seal = seal_of(document);
-    return json_is(document, "sha256", seal);
+    AUTO_FREE char *checksum = checksum_of(document);
+    return json_is(document, "sha256", checksum);
 }

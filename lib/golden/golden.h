@@ -42,7 +42,7 @@ void golden_close(struct golden *golden);
 
 bool golden_is_lazy(const struct golden *golden);
 
-/* Fails with error "golden": the problem, and how to rebuild. */
+/* Fails with ERROR_GOLDEN: the problem, and how to rebuild. */
 int golden_refuse(const struct golden *golden, const char *problem);
 
 /* {"cpu", "kernel"} of this host, which the caller owns. */
@@ -62,5 +62,5 @@ char *golden_stamp(const struct golden *golden);
 void golden_keep_verdict(const struct golden *golden, const char *stamp, const char *problem);
 
 /* Puts a hash of a JSON document inside it, and checks that. */
-void document_seal(cJSON *document);
-bool document_is_sealed(const cJSON *document);
+void document_add_checksum(cJSON *document);
+bool document_is_intact(const cJSON *document);

@@ -102,7 +102,7 @@ struct pack *pack_open(const cJSON *entry, const char *base)
     if (good)
         return pack;
     pack_free(pack);
-    error_set("fetch", "the index is malformed");
+    error_set(ERROR_FETCH, "the index is malformed");
     return NULL;
 }
 
@@ -131,7 +131,7 @@ static int unpack(const struct pack *pack, size_t index, const char *packed, siz
     AUTO_FREE char *sum = whole ? digest_bytes(bytes, expected) : NULL;
 
     if (!sum || strcmp(sum, pack->chunks[index].sha256) != 0)
-        return fail("fetch", "chunk %zu does not match its hash", index);
+        return fail(ERROR_FETCH, "chunk %zu does not match its hash", index);
     buf_add(into, bytes, expected);
     return 0;
 }
@@ -188,7 +188,7 @@ static int take_bytes(void *context, const char *bytes, size_t length)
             return -1;
         buf_drop(&download->pending, needed);
     }
-    return download->pending.length ? fail("fetch", "the server sent too much") : 0;
+    return download->pending.length ? fail(ERROR_FETCH, "the server sent too much") : 0;
 }
 
 int pack_download(const struct pack *pack, int to)
@@ -199,7 +199,7 @@ int pack_download(const struct pack *pack, int to)
         struct download download = {pack, to, 0, {0}};
         int result = fetch(pack->url, 0, 0, take_bytes, &download);
         if (result == 0 && take_bytes(&download, "", 0) == 0 && download.next < pack->count)
-            result = fail("fetch", "the server sent too little");
+            result = fail(ERROR_FETCH, "the server sent too little");
         buf_free(&download.pending);
         if (result == 0)
             return 0;

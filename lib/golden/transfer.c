@@ -4,7 +4,7 @@
 #include "base/url.h"
 #include "golden/fetch.h"
 #include "golden/pack.h"
-#include "golden/shelf.h"
+#include "golden/store.h"
 #include "golden/verify.h"
 
 #define INDEX "index.json"
@@ -26,7 +26,7 @@ int golden_export(const struct golden *golden, const char *folder, void (*progre
         json_make("{'v':%d,'manifest':%j,'packs':{}}", INDEX_VERSION, golden->manifest);
 
     if (golden_is_lazy(golden))
-        return fail("input", "golden \"%s\" has its memory elsewhere; import it without --lazy",
+        return fail(ERROR_INPUT, "golden \"%s\" has its memory elsewhere; import it without --lazy",
                     golden->name);
     if (golden_verify(golden) < 0 || make_folders(folder, 0777) < 0)
         return -1;
@@ -42,7 +42,7 @@ int golden_export(const struct golden *golden, const char *folder, void (*progre
             return -1;
         json_set(json_get(index, "packs"), carried[i], entry);
     }
-    document_seal(index);
+    document_add_checksum(index);
     AUTO_FREE char *text = json_print(index);
     return file_replace(out, INDEX, text, strlen(text), 0666);
 }
@@ -59,9 +59,9 @@ static cJSON *fetch_index(const char *base)
         AUTO_JSON cJSON *index = json_parse(text.data, text.length);
         if (json_number(index, "v", 0) > INDEX_VERSION ||
             json_number(index, "manifest.v", 0) > GOLDEN_VERSION)
-            error_set("unsupported", "it was exported by a newer fcvm");
-        else if (!document_is_sealed(index))
-            error_set("fetch", "it is damaged, or not from fc-golden export");
+            error_set(ERROR_UNSUPPORTED, "it was exported by a newer fcvm");
+        else if (!document_is_intact(index))
+            error_set(ERROR_FETCH, "it is damaged, or not from fc-golden export");
         else
             return TAKE(index);
     }
@@ -78,7 +78,7 @@ static int import_file(const struct golden *draft, const char *file, const cJSON
     if (pack && lazy) {
         AUTO_JSON cJSON *remote =
             json_make("{'v':%d,'url':%s,'memory':%j}", INDEX_VERSION, base, entry);
-        document_seal(remote);
+        document_add_checksum(remote);
         result = json_save(draft->dir, GOLDEN_REMOTE, remote);
     } else if (pack) {
         AUTO_CLOSE int to = openat(draft->dir, file, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
@@ -95,7 +95,7 @@ int golden_import(struct golden *golden, const char *url, const char *name, bool
         xstrndup(url, strlen(url) - (ends_with(url, "/" INDEX) ? strlen(INDEX) : 0));
 
     if (!starts_with(url, "http://") && !starts_with(url, "https://"))
-        return fail("usage", "import takes the http(s) URL of an exported folder");
+        return fail(ERROR_USAGE, "import takes the http(s) URL of an exported folder");
     while (ends_with(base, "/"))
         base[strlen(base) - 1] = '\0';
     AUTO_JSON cJSON *index = fetch_index(base);

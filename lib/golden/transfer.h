@@ -1,6 +1,6 @@
 /*
  * A golden as static files: a pack for each of its files, and index.json, which is
- * {"v":1, "manifest":{...}, "packs":{FILE: ENTRY...}} and sealed.
+ * {"v":1, "manifest":{...}, "packs":{FILE: ENTRY...}} and with a checksum.
  */
 #pragma once
 

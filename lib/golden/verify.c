@@ -14,7 +14,7 @@ static char *file_problem(const struct golden *golden, const char *file)
         return NULL;
     if (!strcmp(file, "memory") && golden_is_lazy(golden)) {
         AUTO_JSON cJSON *remote = json_load(golden->dir, GOLDEN_REMOTE);
-        return document_is_sealed(remote) ? NULL
+        return document_is_intact(remote) ? NULL
                                           : xstrdup("is damaged: its list of chunks has changed");
     }
     AUTO_FREE char *found = digest_file(golden->dir, file);
@@ -62,7 +62,7 @@ int golden_finish(struct golden *draft)
             return -1;
         json_set(files, *file, json_make("{'size':%f,'sha256':%s}", (double)status.st_size, sum));
     }
-    document_seal(draft->manifest);
+    document_add_checksum(draft->manifest);
     if (json_save(draft->dir, GOLDEN_MANIFEST, draft->manifest) < 0)
         return -1;
     return fsync(draft->dir) < 0 ? fail_errno("cannot write %s", draft->folder) : 0;

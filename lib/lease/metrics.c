@@ -1,4 +1,4 @@
-#include "lease/book.h"
+#include "lease/table.h"
 
 static void declare(struct buf *text, const char *name, const char *type, const char *help)
 {
@@ -18,23 +18,23 @@ static void add_checkouts(struct buf *text, const char *start, const struct chec
     buf_printf(text, "fcvm_checkout_seconds_count{start=\"%s\"} %.0f\n", start, kind->count);
 }
 
-char *book_metrics(const struct book *book)
+char *lease_table_metrics(const struct lease_table *table)
 {
     static const char *const states[LEASE_STATES] = {"queued", "starting", "live", "ending"};
     struct buf text = {0};
 
     declare(&text, "leases", "gauge", "Leases now, by state.");
     for (size_t i = 0; i < LEASE_STATES; i++)
-        buf_printf(&text, "fcvm_leases{state=\"%s\"} %zu\n", states[i], book->count[i]);
+        buf_printf(&text, "fcvm_leases{state=\"%s\"} %zu\n", states[i], table->count[i]);
     declare(&text, "leases_limit", "gauge", "Leases allowed at once, not counting the queue.");
-    buf_printf(&text, "fcvm_leases_limit %zu\n", book->most_leases);
+    buf_printf(&text, "fcvm_leases_limit %zu\n", table->most_leases);
     declare(&text, "leases_failed_total", "counter", "Leases that got no clone.");
-    buf_printf(&text, "fcvm_leases_failed_total %.0f\n", book->failed);
+    buf_printf(&text, "fcvm_leases_failed_total %.0f\n", table->failed);
     declare(&text, "leases_refused_total", "counter", "Requests answered with 429.");
-    buf_printf(&text, "fcvm_leases_refused_total %.0f\n", book->refused);
+    buf_printf(&text, "fcvm_leases_refused_total %.0f\n", table->refused);
     declare(&text, "checkout_seconds", "histogram",
             "From a request to its clone, queueing included.");
-    add_checkouts(&text, "cold", &book->cold);
-    add_checkouts(&text, "prepared", &book->prepared);
+    add_checkouts(&text, "cold", &table->on_demand);
+    add_checkouts(&text, "prepared", &table->prepared);
     return buf_take(&text);
 }

@@ -3,7 +3,7 @@
 #include "base/wait.h"
 #include "descriptor/descriptor.h"
 #include "golden/golden.h"
-#include "lease/guard.h"
+#include "lease/access.h"
 #include "lease/server.h"
 #include "net/proxy.h"
 
@@ -16,30 +16,33 @@ static const struct option_spec choices[] = {{"url", 0, OPTION_TEXT},
                                              {"ttl", 0, OPTION_DURATION, NULL, NULL, 0.001, 1e9},
                                              {0}};
 
-static int read_choices(const struct lease_server *server, const struct visit *visit, cJSON *chosen)
+static int read_choices(const struct lease_server *server, const struct connection *connection,
+                        cJSON *chosen)
 {
-    AUTO_JSON cJSON *given =
-        visit->body_length ? json_parse(visit->in.data, visit->body_length) : cJSON_CreateObject();
+    AUTO_JSON cJSON *given = connection->body_length
+                                 ? json_parse(connection->in.data, connection->body_length)
+                                 : cJSON_CreateObject();
     double longest = json_number(server->options, "ttl", INFINITY);
     const cJSON *each;
 
     if (!cJSON_IsObject(given))
-        return fail("input", "the body must be a JSON object");
-    json_merge(given, visit->query);
+        return fail(ERROR_INPUT, "the body must be a JSON object");
+    json_merge(given, connection->query);
     json_remove(given, "token");
     if (json_get(given, "golden.name")) /* as a descriptor has it */
         json_set(given, "golden", json_copy(json_get(given, "golden.name")));
     cJSON_ArrayForEach (each, given)
         if (!options_find(choices, each->string))
-            return fail("input", "a lease takes only golden, proxy, ttl and url");
+            return fail(ERROR_INPUT, "a lease takes only golden, proxy, ttl and url");
     if (options_apply(choices, given, chosen) < 0 ||
         golden_check_name(json_string(chosen, "golden", GOLDEN_DEFAULT)) < 0 ||
         (json_get(chosen, "proxy") && proxy_check(json_string(chosen, "proxy", "")) < 0))
         return -1;
     if (json_get(chosen, "proxy") && json_get(server->defaults, "net.proxy"))
-        return fail("input", "this server has a --proxy of its own, which a lease cannot replace");
+        return fail(ERROR_INPUT,
+                    "this server has a --proxy of its own, which a lease cannot replace");
     if (json_number(chosen, "ttl", 0) > longest)
-        return fail("input", "this server allows a ttl of at most %g s", longest);
+        return fail(ERROR_INPUT, "this server allows a ttl of at most %g s", longest);
     const char *typed = json_string(chosen, "url", "about:blank");
     AUTO_FREE char *url = strcmp(typed, "about:blank") ? descriptor_web_url(typed) : xstrdup(typed);
     if (!url)
@@ -49,18 +52,18 @@ static int read_choices(const struct lease_server *server, const struct visit *v
 }
 
 /* A `kept` lease outlasts its connections. */
-static void check_out(struct lease_server *server, struct visit *visit, bool kept)
+static void check_out(struct lease_server *server, struct connection *connection, bool kept)
 {
     AUTO_JSON cJSON *chosen = cJSON_CreateObject();
 
     if (server->draining)
-        error_set("busy", "the server is stopping");
-    if (server->draining || read_choices(server, visit, chosen) < 0) {
-        visit_refuse(visit, server->draining ? 503 : 400);
+        error_set(ERROR_BUSY, "the server is stopping");
+    if (server->draining || read_choices(server, connection, chosen) < 0) {
+        connection_refuse(connection, server->draining ? 503 : 400);
         return;
     }
     if (server->keep_warm(server) < 0 && !json_get(chosen, "golden")) {
-        visit_refuse(visit, 503);
+        connection_refuse(connection, 503);
         return;
     }
     cJSON *request = json_copy(server->defaults), *options = json_copy(server->options);
@@ -73,58 +76,58 @@ static void check_out(struct lease_server *server, struct visit *visit, bool kep
         json_set(options, "ttl", json_copy(json_get(chosen, "ttl")));
     json_set(options, "lease", cJSON_CreateTrue());
     json_set(options, "keep", cJSON_CreateBool(kept));
-    book_request(&server->book, visit, request, options);
+    lease_table_request(&server->table, connection, request, options);
 }
 
-static void post_lease(struct lease_server *server, struct visit *visit)
+static void post_lease(struct lease_server *server, struct connection *connection)
 {
-    check_out(server, visit, true);
+    check_out(server, connection, true);
 }
 
-static void connect_new(struct lease_server *server, struct visit *visit)
+static void connect_new(struct lease_server *server, struct connection *connection)
 {
-    AUTO_FREE char *key = http_header(visit->head, "Sec-WebSocket-Key");
+    AUTO_FREE char *key = http_header(connection->head, "Sec-WebSocket-Key");
 
     if (key) {
-        check_out(server, visit, false);
+        check_out(server, connection, false);
         return;
     }
-    error_set("input", "this address takes a WebSocket; see fc-clone(1) for the other routes");
-    visit_refuse(visit, 400);
+    error_set(ERROR_INPUT, "this address takes a WebSocket; see fc-clone(1) for the other routes");
+    connection_refuse(connection, 400);
 }
 
-static void connect_leased(struct lease_server *server, struct visit *visit)
+static void connect_leased(struct lease_server *server, struct connection *connection)
 {
-    const char *rest = visit->path + strlen(LEASES "/"), *secret = strchrnul(rest, '/');
+    const char *rest = connection->path + strlen(LEASES "/"), *secret = strchrnul(rest, '/');
     AUTO_FREE char *id = xstrndup(rest, (size_t)(secret - rest));
-    const struct lease *lease = book_find(&server->book, id);
+    const struct lease *lease = lease_table_find(&server->table, id);
 
     if (lease && *secret && lease_opens_with(lease, secret + 1)) {
-        lease_connect(lease, visit);
+        lease_connect(lease, connection);
         return;
     }
-    error_set("lost", "no lease has this address");
-    visit_refuse(visit, 404);
+    error_set(ERROR_LOST, "no lease has this address");
+    connection_refuse(connection, 404);
 }
 
-static void delete_lease(struct lease_server *server, struct visit *visit)
+static void delete_lease(struct lease_server *server, struct connection *connection)
 {
-    struct lease *lease = book_find(&server->book, visit->path + strlen(LEASES "/"));
+    struct lease *lease = lease_table_find(&server->table, connection->path + strlen(LEASES "/"));
 
     if (!lease) {
-        error_set("lost", "there is no such lease; it may have ended");
-        visit_refuse(visit, 404);
+        error_set(ERROR_LOST, "there is no such lease; it may have ended");
+        connection_refuse(connection, 404);
         return;
     }
-    lease->visit = visit;
-    book_release(&server->book, lease);
+    lease->connection = connection;
+    lease_table_release(&server->table, lease);
 }
 
-static void list_leases(struct lease_server *server, struct visit *visit)
+static void list_leases(struct lease_server *server, struct connection *connection)
 {
     cJSON *list = cJSON_CreateArray();
 
-    for (const struct lease *lease = server->book.first; lease; lease = lease->next) {
+    for (const struct lease *lease = server->table.first; lease; lease = lease->next) {
         const cJSON *request = lease->request;
         if (lease->state == LEASE_LIVE)
             cJSON_AddItemToArray(
@@ -135,42 +138,43 @@ static void list_leases(struct lease_server *server, struct visit *visit)
                           (int)((now_ms() - lease->asked_at) / 1e3),
                           json_get(lease->options, "ttl")));
     }
-    visit_answer_json(visit, 200, list);
+    connection_answer_json(connection, 200, list);
 }
 
-static void show_health(struct lease_server *server, struct visit *visit)
+static void show_health(struct lease_server *server, struct connection *connection)
 {
-    const size_t *count = server->book.count;
+    const size_t *count = server->table.count;
     bool ok = !server->draining && server->keep_warm(server) == 0;
 
-    visit_answer_json(
-        visit, ok ? 200 : 503,
+    connection_answer_json(
+        connection, ok ? 200 : 503,
         json_make("{'ok':%b,'leases':%d,'queued':%d}", ok,
                   (int)(count[LEASE_STARTING] + count[LEASE_LIVE] + count[LEASE_ENDING]),
                   (int)count[LEASE_QUEUED]));
 }
 
-static void show_metrics(struct lease_server *server, struct visit *visit)
+static void show_metrics(struct lease_server *server, struct connection *connection)
 {
-    AUTO_FREE char *text = book_metrics(&server->book);
-    visit_answer(visit, 200, "text/plain; version=0.0.4", text);
+    AUTO_FREE char *text = lease_table_metrics(&server->table);
+    connection_answer(connection, 200, "text/plain; version=0.0.4", text);
 }
 
 /* chromedp asks this first, as it would of a browser, and so may the others. */
-static void show_version(struct lease_server *server, struct visit *visit)
+static void show_version(struct lease_server *server, struct connection *connection)
 {
-    AUTO_FREE char *base = book_address(&server->book, visit);
+    AUTO_FREE char *base = lease_table_address(&server->table, connection);
     AUTO_BUF struct buf url = {0};
     const cJSON *each;
 
-    json_set_string(visit->query, "token", server->token);
+    json_set_string(connection->query, "token", server->token);
     buf_printf(&url, "%s/", base);
-    cJSON_ArrayForEach (each, visit->query) {
+    cJSON_ArrayForEach (each, connection->query) {
         AUTO_FREE char *value = percent_encode(each->valuestring);
-        buf_printf(&url, "%c%s=%s", each == visit->query->child ? '?' : '&', each->string, value);
+        buf_printf(&url, "%c%s=%s", each == connection->query->child ? '?' : '&', each->string,
+                   value);
     }
-    visit_answer_json(
-        visit, 200,
+    connection_answer_json(
+        connection, 200,
         json_make("{'Browser':%s,'webSocketDebuggerUrl':%s}", "fcvm/" FCVM_VERSION, url.data));
 }
 
@@ -178,7 +182,7 @@ static void show_version(struct lease_server *server, struct visit *visit)
 static const struct route {
     const char *method, *path;
     enum { ANYONE, NO_PAGE, TOKEN } needs;
-    void (*run)(struct lease_server *server, struct visit *visit);
+    void (*run)(struct lease_server *server, struct connection *connection);
 } routes[] = {{"GET", "/", TOKEN, connect_new},
               {"POST", LEASES, TOKEN, post_lease},
               {"GET", LEASES, TOKEN, list_leases},
@@ -195,24 +199,24 @@ static bool leads_to(const struct route *route, const char *path)
                                                          : !strcmp(path, route->path);
 }
 
-void lease_route(struct lease_server *server, struct visit *visit)
+void lease_route(struct lease_server *server, struct connection *connection)
 {
     const struct route *chosen = NULL;
     bool known = false;
 
     for (const struct route *route = routes; route < routes + COUNT(routes); route++) {
-        known |= leads_to(route, visit->path);
-        if (leads_to(route, visit->path) && !strcmp(route->method, visit->method))
+        known |= leads_to(route, connection->path);
+        if (leads_to(route, connection->path) && !strcmp(route->method, connection->method))
             chosen = route;
     }
     if (!chosen) {
-        error_set("input", "there is no such route; see fc-clone(1)");
-        visit_refuse(visit, known ? 405 : 404);
-    } else if (chosen->needs != ANYONE && guard_check_source(visit, server->options) < 0) {
-        visit_refuse(visit, 403);
-    } else if (chosen->needs == TOKEN && guard_check_token(visit, server->token) < 0) {
-        visit_refuse(visit, 401);
+        error_set(ERROR_INPUT, "there is no such route; see fc-clone(1)");
+        connection_refuse(connection, known ? 405 : 404);
+    } else if (chosen->needs != ANYONE && access_check_origin(connection, server->options) < 0) {
+        connection_refuse(connection, 403);
+    } else if (chosen->needs == TOKEN && access_check_token(connection, server->token) < 0) {
+        connection_refuse(connection, 401);
     } else {
-        chosen->run(server, visit);
+        chosen->run(server, connection);
     }
 }

@@ -35,7 +35,7 @@ cJSON *mem_settings(const cJSON *mem, const struct golden *golden)
     json_remove(settings, "no_replay");
     const char *mode = json_string(settings, "mode", "");
     if (only_copy && strcmp(mode, "copy") != 0) {
-        error_set("unsupported",
+        error_set(ERROR_UNSUPPORTED,
                   "%s takes 2 MiB pages in copy mode only; use --mode copy, or a "
                   "golden built without --hugepages",
                   vmm->name);
@@ -57,7 +57,7 @@ int mem_anchor_trace(cJSON *mem)
     AUTO_CLOSE int fd = open(trace, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
     AUTO_FREE char *path = fd < 0 ? NULL : realpath(trace, NULL);
     if (!path)
-        return fail("usage", "cannot write %s: %s", trace, strerror(errno));
+        return fail(ERROR_USAGE, "cannot write %s: %s", trace, strerror(errno));
     json_set_string(mem, "trace", path);
     return 0;
 }
@@ -133,11 +133,11 @@ cJSON *memory_usage(struct memory *memory)
 
 int memory_check(struct memory *memory)
 {
-    if (!memory->attached || poll(&(struct pollfd){memory->server, POLLRDHUP, 0}, 1, 0) <= 0)
+    if (!memory->attached || !fd_is_ready(memory->server, POLLRDHUP))
         return 0;
     memory->attached = false;
     cJSON_Delete(message_receive(memory->server, NULL, 0));
-    return fail("memory", "the memory server: %s", error_message());
+    return fail_within(ERROR_MEMORY, "the memory server");
 }
 
 void memory_review(struct memory *memory, bool learn)

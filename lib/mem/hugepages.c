@@ -12,7 +12,7 @@ int hugepages_check(size_t count)
 
     if (spare >= (long long)count)
         return 0;
-    return fail("unsupported",
+    return fail(ERROR_UNSUPPORTED,
                 "%zu free 2 MiB pages are needed, and there are %lld; as root, run: sysctl "
                 "vm.nr_hugepages=%lld",
                 count, spare, total - spare + (long long)count);

@@ -19,7 +19,7 @@ static unsigned char classify(uint64_t entry)
 static int read_region(const struct session *session, const struct region *region,
                        unsigned char *seen)
 {
-    size_t batch = session->store->page_size == PAGE ? BATCH : 1;
+    size_t batch = session->shared->page_size == PAGE ? BATCH : 1;
     uint64_t entries[BATCH];
 
     for (size_t done = 0; done < region->count; done += batch) {
@@ -27,7 +27,7 @@ static int read_region(const struct session *session, const struct region *regio
         off_t at = (off_t)(session_address(session, page) / PAGE * sizeof *entries);
         if (pread(session->pagemap, entries, count * sizeof *entries, at) !=
             (ssize_t)(count * sizeof *entries))
-            return fail("lost", "cannot read the clone's page map");
+            return fail(ERROR_LOST, "cannot read the clone's page map");
         for (size_t i = 0; i < count; i++)
             seen[page + i] = classify(entries[i]);
     }
@@ -37,8 +37,8 @@ static int read_region(const struct session *session, const struct region *regio
 static int compare_region(const struct session *session, const struct region *region,
                           unsigned char *seen)
 {
-    const struct store *store = session->store;
-    size_t size = store->page_size, end = region->first + region->count;
+    const struct shared_memory *shared = session->shared;
+    size_t size = shared->page_size, end = region->first + region->count;
     AUTO_FREE unsigned char *theirs = xrealloc(NULL, COMPARED_BYTES);
 
     for (size_t page = region->first; page < end; page++) {
@@ -53,8 +53,8 @@ static int compare_region(const struct session *session, const struct region *re
         if (process_vm_readv(session->pid, &into, 1, &from, 1, 0) != (ssize_t)(count * size))
             return fail_errno("cannot read the clone's memory");
         for (size_t i = 0; i < count; i++)
-            if (store->filled[page + i]
-                    ? memcmp(theirs + i * size, store->bytes + (page + i) * size, size) != 0
+            if (shared->filled[page + i]
+                    ? memcmp(theirs + i * size, shared->bytes + (page + i) * size, size) != 0
                     : !all_zero(theirs + i * size, size))
                 seen[page + i] |= SEEN_WRITTEN;
         page += count - 1;

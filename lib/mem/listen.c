@@ -15,8 +15,8 @@
 enum { HANDSHAKE_MAX = 64 * KIB, HANDSHAKE_SECONDS = 5, EXIT_SECONDS = 5 };
 
 static struct {
-    struct memory_source *source;
-    bool replay;
+    struct memory_state *state;
+    bool prefault;
     void (*report)(const cJSON *figures);
     int stopping;             /* readable once a signal has come */
     pthread_rwlock_t running; /* each session holds it for reading */
@@ -46,7 +46,7 @@ static cJSON *read_handshake(int peer, struct fds *fds)
     }
     if (regions && fds->count == 1 && is_userfaultfd(fds->fd[0]))
         return TAKE(regions);
-    error_set("protocol", "malformed handshake: %s",
+    error_set(ERROR_PROTOCOL, "malformed handshake: %s",
               regions ? "no userfaultfd came with it" : "not JSON");
     return NULL;
 }
@@ -61,9 +61,9 @@ static int serve_session(struct session *session, int peer)
         epoll_ctl(either, EPOLL_CTL_ADD, server.stopping,
                   &(struct epoll_event){.events = EPOLLIN}) < 0)
         return fail_errno("cannot watch the VMM");
-    memory_source_admit(server.source, session, server.replay);
+    memory_state_admit(server.state, session, server.prefault);
     int result = session_serve(session, either);
-    memory_source_dismiss(server.source, session);
+    memory_state_dismiss(server.state, session);
 
     /* Without us it would hang at its next fault, for ever. */
     pidfd_send_signal(session->pidfd, SIGKILL, NULL, 0);
@@ -73,14 +73,14 @@ static int serve_session(struct session *session, int peer)
 /* Its memory is gone by the time we know it has ended, so only its faults can teach. */
 static void learn(const struct session *session)
 {
-    struct memory_source *source = server.source;
-    AUTO_FREE unsigned char *seen = xalloc(source->store.pages);
+    struct memory_state *state = server.state;
+    AUTO_FREE unsigned char *seen = xalloc(state->shared.pages);
 
     for (size_t i = 0; i < session->order->length / sizeof(uint32_t); i++)
         seen[((const uint32_t *)session->order->data)[i]] = SEEN_PRESENT;
-    pthread_mutex_lock(&source->lock);
-    working_set_merge(&source->set, session->plan, seen, true);
-    pthread_mutex_unlock(&source->lock);
+    pthread_mutex_lock(&state->lock);
+    working_set_merge(&state->set, session->plan, seen, true);
+    pthread_mutex_unlock(&state->lock);
 }
 
 static void *attend(void *argument)
@@ -95,7 +95,7 @@ static void *attend(void *argument)
     AUTO_CLOSE int pidfd = pidfd_open(who.pid, 0);
     AUTO_JSON cJSON *regions = read_handshake(peer, &fds);
     struct session session = {
-        &server.source->store, MEMORY_COPY, who.pid, pidfd, -1, fds.fd[0], &order};
+        &server.state->shared, MEMORY_COPY, who.pid, pidfd, -1, fds.fd[0], &order};
     int result = regions ? session_begin(&session, regions) : -1;
 
     if (result == 0) {
@@ -105,11 +105,11 @@ static void *attend(void *argument)
         pidfd_send_signal(pidfd, SIGKILL, NULL, 0);
     }
     AUTO_JSON cJSON *figures = json_make("{'v':1,'pid':%d,'faults':%f,'replayed':%f}", who.pid,
-                                         session.tally.faults, session.tally.replayed);
+                                         session.counts.faults, session.counts.prefaulted);
     if (result < 0)
         json_set(figures, "error",
-                 json_make("{'code':%s,'message':%s}", error_code(), error_message()));
-    else if (server.replay)
+                 json_make("{'code':%s,'message':%s}", error_name(error_code()), error_message()));
+    else if (server.prefault)
         learn(&session);
     server.report(figures);
     session_end(&session);
@@ -117,7 +117,7 @@ static void *attend(void *argument)
     return NULL;
 }
 
-int memory_listen(struct memory_source *source, const char *path, bool replay,
+int memory_listen(struct memory_state *state, const char *path, bool prefault,
                   void (*report)(const cJSON *figures))
 {
     AUTO_CLOSE int probe = socket_connect(AT_FDCWD, path, SOCK_DGRAM);
@@ -125,8 +125,8 @@ int memory_listen(struct memory_source *source, const char *path, bool replay,
 
     if (probe < 0 && errno == ECONNREFUSED && lstat(path, &status) == 0 && S_ISSOCK(status.st_mode))
         unlink(path); /* a killed server's */
-    server.source = source;
-    server.replay = replay;
+    server.state = state;
+    server.prefault = prefault;
     server.report = report;
     server.stopping = stop_signals();
     mode_t mask = umask(0177);
@@ -136,7 +136,8 @@ int memory_listen(struct memory_source *source, const char *path, bool replay,
         return -1;
 
     struct pollfd watched[] = {{listener, POLLIN, 0}, {server.stopping, POLLIN, 0}};
-    while (wait_any(watched, COUNT(watched), NO_DEADLINE) && !watched[1].revents) {
+    int ready;
+    while ((ready = wait_any(watched, COUNT(watched), NO_DEADLINE)) > 0 && !watched[1].revents) {
         /* The socket's mode admits only its owner, who may give it to a jailed VMM's user. */
         int peer = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
         if (peer >= 0)
@@ -144,5 +145,5 @@ int memory_listen(struct memory_source *source, const char *path, bool replay,
     }
     unlink(path);
     pthread_rwlock_timedwrlock(&server.running, &(struct timespec){time(NULL) + EXIT_SECONDS, 0});
-    return 0;
+    return MIN(ready, 0);
 }

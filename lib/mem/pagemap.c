@@ -36,7 +36,7 @@ static int copy_region(pid_t pid, int pagemap, const cJSON *region, int file)
         if (pread(pagemap, entries, count * sizeof *entries,
                   (off_t)((base / PAGE + done) * sizeof *entries)) !=
             (ssize_t)(count * sizeof *entries))
-            return fail("lost", "cannot read the clone's page map");
+            return fail(ERROR_LOST, "cannot read the clone's page map");
         for (size_t start = 0, end; start < count; start = end + 1) {
             for (end = start; end < count && is_own(entries[end]);)
                 end++;

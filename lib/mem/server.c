@@ -11,22 +11,22 @@
 #include "base/privilege.h"
 #include "base/service.h"
 #include "base/wait.h"
-#include "golden/shelf.h"
+#include "golden/store.h"
 #include "mem/client.h"
 
 #include <sys/file.h>
 #include <sys/stat.h>
 
-static struct memory_source source = MEMORY_SOURCE_INIT;
+static struct memory_state state = MEMORY_STATE_INIT;
 
 static int send_usage(int client, const struct session *session)
 {
-    AUTO_FREE unsigned char *seen = xalloc(source.store.pages);
-    double private = 0, present = 0, mib = (double)source.store.page_size / MIB;
+    AUTO_FREE unsigned char *seen = xalloc(state.shared.pages);
+    double private = 0, present = 0, mib = (double)state.shared.page_size / MIB;
 
     if (session_inspect(session, seen, false) < 0)
         return -1;
-    for (size_t page = 0; page < source.store.pages; page++) {
+    for (size_t page = 0; page < state.shared.pages; page++) {
         private += (seen[page] & SEEN_PRIVATE) != 0;
         present += seen[page] != 0;
     }
@@ -34,7 +34,7 @@ static int send_usage(int client, const struct session *session)
                         json_make("{'private_mib':%f,'shared_mib':%f,'faults':%f}",
                                   (double)(long)(private * mib * 10) / 10,
                                   (double)(long)((present - private) * mib * 10) / 10,
-                                  session->tally.faults),
+                                  session->counts.faults),
                         NULL);
 }
 
@@ -43,7 +43,7 @@ static void write_trace(int fd, const cJSON *asked, cJSON *figures, const struct
 {
     AUTO_JSON cJSON *record =
         json_make("{'v':1,'clone':%j,'mode':%j,'page_size':%d}", json_get(asked, "clone"),
-                  json_get(asked, "mode"), (int)source.store.page_size);
+                  json_get(asked, "mode"), (int)state.shared.page_size);
     AUTO_BUF struct buf line = {0};
 
     json_merge(record, figures);
@@ -70,12 +70,12 @@ static int attend(int client, struct session *session, const cJSON *first)
         if (!json_is(asked, "ask", "review"))
             return 0;
         bool learn = json_true(first, "replay") && json_true(asked, "learn");
-        AUTO_JSON cJSON *figures = memory_source_review(&source, session, learn);
+        AUTO_JSON cJSON *figures = memory_state_review(&state, session, learn);
         if (trace.count && session->order)
             write_trace(trace.fd[0], first, figures, session->order);
         message_send(client, cJSON_CreateObject(), NULL);
         if (learn)
-            memory_source_save(&source);
+            memory_state_save(&state);
         return 0;
     }
     return -1;
@@ -84,13 +84,13 @@ static int attend(int client, struct session *session, const cJSON *first)
 /* A warning is given once, so not to a client that only keeps the server alive and never reads. */
 static int send_memory(int client, const cJSON *first)
 {
-    pthread_mutex_lock(&source.lock);
-    AUTO_FREE char *warning = json_string(first, "clone", NULL) ? TAKE(source.warning) : NULL;
-    pthread_mutex_unlock(&source.lock);
-    fchmod(source.store.fd,
+    pthread_mutex_lock(&state.lock);
+    AUTO_FREE char *warning = json_string(first, "clone", NULL) ? TAKE(state.warning) : NULL;
+    pthread_mutex_unlock(&state.lock);
+    fchmod(state.shared.fd,
            0777); /* as it was made: an ordinary user's VMM could have changed it */
     return message_send(client, json_make("{'warning':%s}", warning),
-                        &(struct fds){{source.store.fd}, 1});
+                        &(struct fds){{state.shared.fd}, 1});
 }
 
 static int serve_clone(int client, const cJSON *first)
@@ -100,17 +100,17 @@ static int serve_clone(int client, const cJSON *first)
     AUTO_BUF struct buf order = {0};
 
     /* Only copy mode keeps a VMM from reading the memfd itself, and so a page yet to arrive. */
-    if (memory_source_open(&source, json_string(first, "folder", "")) < 0 ||
-        (mode != MEMORY_COPY && store_need(&source.store, 0, source.store.pages) < 0) ||
+    if (memory_state_open(&state, json_string(first, "folder", "")) < 0 ||
+        (mode != MEMORY_COPY && shared_memory_need(&state.shared, 0, state.shared.pages) < 0) ||
         send_memory(client, first) < 0)
         return -1;
     AUTO_JSON cJSON *asked = message_receive(client, &fds, NO_DEADLINE);
     if (!asked)
         return 0; /* it only held the server */
     if (fds.count != (mode == MEMORY_FILE ? 2 : 3))
-        return fail("protocol", "malformed request");
+        return fail(ERROR_PROTOCOL, "malformed request");
 
-    struct session session = {&source.store,
+    struct session session = {&state.shared,
                               mode,
                               json_int(asked, "pid", 0),
                               fds.fd[0],
@@ -119,9 +119,9 @@ static int serve_clone(int client, const cJSON *first)
                               json_true(first, "trace") ? &order : NULL};
     if (session_begin(&session, json_get(asked, "regions")) < 0)
         return -1;
-    memory_source_admit(&source, &session, json_true(first, "replay"));
+    memory_state_admit(&state, &session, json_true(first, "replay"));
     int result = attend(client, &session, first);
-    memory_source_dismiss(&source, &session);
+    memory_state_dismiss(&state, &session);
     session_end(&session);
     return result;
 }
@@ -129,7 +129,7 @@ static int serve_clone(int client, const cJSON *first)
 static void serve(int client, const cJSON *first)
 {
     if (json_is(first, "ask", "stats"))
-        message_send(client, memory_source_report(&source), NULL);
+        message_send(client, memory_state_report(&state), NULL);
     else if (serve_clone(client, first) < 0)
         message_send_error(client);
 }
@@ -145,8 +145,8 @@ int memory_serve(const char *name)
     int result = service_run(name, serve);
 
     /* We may be the last user of a golden that has been rebuilt or removed. */
-    if (source.golden.folder && access(source.golden.folder, F_OK) == 0) {
-        flock(source.golden.dir, LOCK_UN);
+    if (state.golden.folder && access(state.golden.folder, F_OK) == 0) {
+        flock(state.golden.dir, LOCK_UN);
         golden_collect();
     }
     return result;

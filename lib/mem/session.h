@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "mem/store.h"
+#include "mem/shared_memory.h"
 #include "mem/working_set.h"
 #include "vmm/vm.h"
 
@@ -10,17 +10,17 @@ enum { REGIONS_MAX = 16 };
 
 struct region {
     uint64_t address;    /* in the VMM */
-    size_t first, count; /* pages of the store */
+    size_t first, count; /* pages of the shared */
 };
 
-struct tally {
-    double faults, replayed;
-    double fault_ms, fault_cpu_ms, replay_ms, replay_cpu_ms;
+struct fault_counts {
+    double faults, prefaulted;
+    double fault_ms, fault_cpu_ms, prefault_ms, prefault_cpu_ms;
 };
 
 /* Set the fields down to `order`, zero the rest, and call session_begin(). */
 struct session {
-    struct store *store;
+    struct shared_memory *shared;
     enum memory_mode mode;
     pid_t pid;
     int pidfd, pagemap, faults; /* borrowed; any may be -1 where it is not needed */
@@ -30,8 +30,8 @@ struct session {
     size_t region_count;
     unsigned char *plan;    /* by page */
     unsigned char *removed; /* by page: given up by the guest, and zero from then on */
-    size_t next;            /* the first page not yet replayed */
-    struct tally tally;
+    size_t next;            /* the first page not yet prefaulted */
+    struct fault_counts counts;
 };
 
 /* Checks `regions`, an array as in Firecracker's handshake, and starts with an empty plan. */
@@ -42,7 +42,7 @@ void session_end(struct session *session);
 int session_prepare(struct session *session);
 
 /*
- * Serves faults, and between them replays the plan a bounded piece at a time, until `control` is
+ * Serves faults, and between them prefaults the plan a bounded piece at a time, until `control` is
  * readable. Fails if a page cannot be served: the guest must then be ended.
  */
 int session_serve(struct session *session, int control);

@@ -89,10 +89,10 @@ int working_set_load(struct working_set *set, int dir, const char *hash)
     if (file_read(dir, FILE_NAME, 2 * set->pages + KIB, &file) < 0)
         return -1;
     if (!starts_with(file.data, expected))
-        return fail("golden", "it is damaged, or of another golden or version");
+        return fail(ERROR_GOLDEN, "it is damaged, or of another golden or version");
     buf_drop(&file, strlen(expected));
     if (uncompress(heat, &length, (Bytef *)file.data, file.length) != Z_OK || length != set->pages)
-        return fail("golden", "it is damaged");
+        return fail(ERROR_GOLDEN, "it is damaged");
     memcpy(set->heat, heat, set->pages);
     return 0;
 }

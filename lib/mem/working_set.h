@@ -2,7 +2,7 @@
  * The working set: which pages of a golden its clones touch, and which they write.
  *
  * A page that was mapped ahead looks touched whether it was or not. So each clone leaves a
- * different thirty-second of the set out of its replay, and those pages cool if it does not fault
+ * different thirty-second of the set out of its prefault, and those pages cool if it does not fault
  * them in. Writes are found by comparing contents, so every clone tells of all of them.
  */
 #pragma once

@@ -33,7 +33,7 @@ int destination_parse(const char *text, struct destination *destination)
     destination->port = suffix(&rest, ':', 1, 65535, 0);
     if (!closed || *rest || destination->length < 0 || destination->port < 0 ||
         inet_pton(family, strcmp(host, "localhost") != 0 ? host : "127.0.0.1", bytes) != 1)
-        return fail("usage",
+        return fail(ERROR_USAGE,
                     "\"%s\" is not ADDR[/LEN][:PORT], such as 10.0.0.0/8, 127.0.0.1:8000 or "
                     "[fd00::1]:443",
                     text);

@@ -12,7 +12,7 @@ struct destination {
     int port; /* 0 for any */
 };
 
-/* Fails with error "usage". */
+/* Fails with ERROR_USAGE. */
 int destination_parse(const char *text, struct destination *destination);
 
 bool destination_is_single(const struct destination *destination);

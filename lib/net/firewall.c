@@ -119,7 +119,7 @@ static int check_nftables(void)
             json_is(chain, "family", "arp") || !is_closed(items, chain))
             continue;
         AUTO_FREE char *remedy = remedy_for(items, chain);
-        return fail("unsupported", "the chain %s of the table %s %s drops %s; as root, run: %s",
+        return fail(ERROR_UNSUPPORTED, "the chain %s of the table %s %s drops %s; as root, run: %s",
                     json_string(chain, "name", ""), json_string(chain, "family", ""),
                     json_string(chain, "table", ""),
                     forward ? "forwarded packets" : "packets for this host's resolver and ports",
@@ -138,9 +138,10 @@ static int check_legacy(void)
         strstr(buf_text(&tables), "filter") &&
         child_run((char *[]){legacy, "-S", NULL}, &rules, deadline_in(10)) == 0 &&
         strstr(buf_text(&rules), "-P FORWARD DROP") && !strstr(rules.data, "-i fcvm+ -j ACCEPT"))
-        return fail("unsupported", "iptables-legacy's FORWARD chain drops packets; as root, run: "
-                                   "iptables-legacy -I FORWARD -i fcvm+ -j ACCEPT && "
-                                   "iptables-legacy -I FORWARD -o fcvm+ -j ACCEPT");
+        return fail(ERROR_UNSUPPORTED,
+                    "iptables-legacy's FORWARD chain drops packets; as root, run: "
+                    "iptables-legacy -I FORWARD -i fcvm+ -j ACCEPT && "
+                    "iptables-legacy -I FORWARD -o fcvm+ -j ACCEPT");
     return 0;
 }
 

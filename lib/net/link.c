@@ -31,7 +31,7 @@ static int checked(int result, const char *what, const char *name)
     if (result >= 0)
         return result;
     errno = result == -NLE_EXIST ? EEXIST : result == -NLE_PERM ? EPERM : EIO;
-    return fail("system", "cannot %s %s: %s", what, name, nl_geterror(result));
+    return fail(ERROR_SYSTEM, "cannot %s %s: %s", what, name, nl_geterror(result));
 }
 
 int links_open(struct links *links)

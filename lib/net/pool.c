@@ -4,9 +4,9 @@
 #include "base/service.h"
 #include "base/thread.h"
 #include "base/wait.h"
-#include "net/build.h"
 #include "net/policy.h"
 #include "net/slot.h"
+#include "net/slot_build.h"
 
 #include <linux/rtnetlink.h>
 #include <pthread.h>
@@ -103,8 +103,9 @@ static void *refill(void *unused)
         while (recv(changes, &ignored, sizeof ignored, 0) > 0 || errno == ENOBUFS)
             errno = 0;
         review_host();
-        if (!add_one())
-            wait_any(watched, COUNT(watched), deadline_in(REVIEW_SECONDS));
+        if (!add_one() && wait_any(watched, COUNT(watched), deadline_in(REVIEW_SECONDS)) < 0)
+            abort(); /* the ready slots would go on with old rules; the next client starts a new
+                        pool */
     }
     return unused;
 }
@@ -134,7 +135,7 @@ static void count(double *counter, double change)
 static int check_out(struct built_slot *slot)
 {
     while (take_ready(slot)) {
-        if (!slot->slirp.pid || wait_fd(slot->slirp.pidfd, POLLIN, 0) < 0)
+        if (!slot->slirp.pid || !fd_is_ready(slot->slirp.pidfd, POLLIN))
             return 0;
         slot_demolish(slot, pool.settings); /* its slirp4netns has died */
     }

@@ -21,8 +21,9 @@ int proxy_check(const char *url)
     if (url_parse(url, &proxy) < 0 || (proxy.rest[0] && strcmp(proxy.rest, "/") != 0) ||
         (!proxy_is_http(&proxy) && strcmp(proxy.scheme, "socks5") != 0 &&
          strcmp(proxy.scheme, "socks5h") != 0))
-        return fail("usage", "a proxy is http://[USER:PASSWORD@]HOST[:PORT] or socks5://..., with "
-                             "any of / ? # in the password written as %%2F %%3F %%23");
+        return fail(ERROR_USAGE,
+                    "a proxy is http://[USER:PASSWORD@]HOST[:PORT] or socks5://..., with "
+                    "any of / ? # in the password written as %%2F %%3F %%23");
     return 0;
 }
 
@@ -31,7 +32,7 @@ int proxy_connect(const struct url *proxy, double deadline)
     const char *port = *proxy->port ? proxy->port : proxy_is_http(proxy) ? "80" : "1080";
     int fd = tcp_connect(proxy->host, port, deadline);
 
-    return fd < 0 ? fail("proxy", "cannot reach the proxy: %s", error_message()) : fd;
+    return fd < 0 ? fail_within(ERROR_PROXY, "cannot reach the proxy") : fd;
 }
 
 static void add_credentials(struct buf *head, const struct url *proxy)
@@ -49,7 +50,8 @@ static void add_credentials(struct buf *head, const struct url *proxy)
 
 int proxy_check_response(const char *head)
 {
-    return http_status(head) == 407 ? fail("proxy", "the proxy refused the user and password") : 0;
+    return http_status(head) == 407 ? fail(ERROR_PROXY, "the proxy refused the user and password")
+                                    : 0;
 }
 
 static int http_tunnel(int fd, const struct url *proxy, const char *host, int port, struct buf *in,
@@ -65,8 +67,9 @@ static int http_tunnel(int fd, const struct url *proxy, const char *host, int po
                                : http_read_head(fd, in, deadline);
     if (!head || proxy_check_response(head) < 0)
         return -1;
-    return http_status(head) / 100 == 2 ? 0
-                                        : fail("proxy", "the proxy answered %d", http_status(head));
+    return http_status(head) / 100 == 2
+               ? 0
+               : fail(ERROR_PROXY, "the proxy answered %d", http_status(head));
 }
 
 /* Sends and empties `out`, then waits until `in` holds `wanted` bytes. */
@@ -77,7 +80,7 @@ static int exchange(int fd, struct buf *out, struct buf *in, size_t wanted, doub
     buf_free(out);
     while (in->length < wanted)
         if (wait_read(fd, in, deadline) <= 0)
-            return fail("proxy", "the proxy did not answer as SOCKS5");
+            return fail(ERROR_PROXY, "the proxy did not answer as SOCKS5");
     return 0;
 }
 
@@ -108,7 +111,7 @@ static int socks_greet(int fd, const struct url *proxy, struct buf *in, double d
     }
     bool accepted = in->data[1] == 0;
     buf_drop(in, 2);
-    return accepted ? 0 : fail("proxy", "the proxy refused the user and password");
+    return accepted ? 0 : fail(ERROR_PROXY, "the proxy refused the user and password");
 }
 
 static int socks_tunnel(int fd, const struct url *proxy, const char *host, int port, struct buf *in,
@@ -130,7 +133,7 @@ static int socks_tunnel(int fd, const struct url *proxy, const char *host, int p
         return -1;
     const unsigned char *reply = (unsigned char *)in->data;
     if (reply[1])
-        return fail("proxy", "the proxy answered with SOCKS error %d", reply[1]);
+        return fail(ERROR_PROXY, "the proxy answered with SOCKS error %d", reply[1]);
     size_t length = 6 + (reply[3] == SOCKS_IPV4 ? 4 : reply[3] == SOCKS_NAME ? 1U + reply[4] : 16);
     if (exchange(fd, &out, in, length, deadline) < 0)
         return -1;
@@ -147,7 +150,7 @@ int proxy_tunnel(const struct url *proxy, const char *host, int port, struct buf
         return -1;
     if ((proxy_is_http(proxy) ? http_tunnel : socks_tunnel)(fd, proxy, host, port, early,
                                                             deadline) < 0)
-        return fail("proxy", "%s:%d: %s", host, port, error_message());
+        return fail_within(ERROR_PROXY, "%s:%d", host, port);
     return take_fd(&fd);
 }
 

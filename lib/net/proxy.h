@@ -1,4 +1,4 @@
-/* The client's side of an HTTP or SOCKS5 proxy. Failures are error "proxy". */
+/* The client's side of an HTTP or SOCKS5 proxy. Failures are ERROR_PROXY. */
 #pragma once
 
 #include "base/buf.h"

@@ -101,7 +101,7 @@ static int carry(struct flow flows[2])
                              ? (struct pollfd){flows[i].to, POLLOUT, 0}
                              : (struct pollfd){flows[i].allowed ? flows[i].from : -1, POLLIN, 0};
         }
-        if (watched[1].fd < 0 || !wait_any(watched, 2, deadline_in(IDLE_SECONDS)))
+        if (watched[1].fd < 0 || wait_any(watched, 2, deadline_in(IDLE_SECONDS)) <= 0)
             break;
     }
     return 0;
@@ -175,7 +175,8 @@ static int be_relay(void *url)
     for (;;) {
         struct pollfd watched[] = {{TCP_FD, POLLIN, 0}, {DNS_FD, POLLIN, 0}};
 
-        wait_any(watched, COUNT(watched), NO_DEADLINE);
+        if (wait_any(watched, COUNT(watched), NO_DEADLINE) < 0)
+            return -1;
         if (watched[1].revents)
             dns_serve(DNS_FD, address_for, NULL);
         int guest = watched[0].revents ? tcp_accept(TCP_FD) : -1;

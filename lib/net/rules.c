@@ -13,7 +13,7 @@ static struct nft_ctx *run(const char *commands, unsigned output_flags)
     nft_ctx_output_set_flags(session, output_flags);
     if (nft_run_cmd_from_buffer(session, commands) == 0)
         return session;
-    error_set("unsupported", "the kernel needs nftables with NAT and reject: %.300s",
+    error_set(ERROR_UNSUPPORTED, "the kernel needs nftables with NAT and reject: %.300s",
               nft_ctx_get_error_buffer(session));
     nft_ctx_free(session);
     return NULL;

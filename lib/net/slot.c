@@ -4,7 +4,7 @@
 #include "base/wait.h"
 #include "net/destination.h"
 #include "net/proxy.h"
-#include "net/replay.h"
+#include "replay/client.h"
 
 #include <sched.h>
 
@@ -34,9 +34,10 @@ static int check_list(const cJSON *settings, const char *key)
         if (destination_parse(item->valuestring, &destination) < 0)
             return fail_context("--%s", key);
         if (!strcmp(key, "dns") && !destination_is_single(&destination))
-            return fail("usage", "--dns takes one address, not the network %s", item->valuestring);
+            return fail(ERROR_USAGE, "--dns takes one address, not the network %s",
+                        item->valuestring);
         if (strcmp(key, "deny") != 0 && !strcmp(destination.address, "::1"))
-            return fail("usage", "--%s: ::1 is the guest's own; use 127.0.0.1", key);
+            return fail(ERROR_USAGE, "--%s: ::1 is the guest's own; use 127.0.0.1", key);
     }
     return 0;
 }
@@ -52,11 +53,11 @@ cJSON *net_settings(const cJSON *net)
         (json_get(settings, "proxy") && proxy_check(json_string(settings, "proxy", "")) < 0))
         return NULL;
     if (range.v6 || range.port || range.length < 8 || range.length > 30) {
-        error_set("usage", "--range takes an IPv4 network from /8 to /30");
+        error_set(ERROR_USAGE, "--range takes an IPv4 network from /8 to /30");
         return NULL;
     }
     if (json_get(settings, "replay") && json_get(settings, "proxy")) {
-        error_set("usage", "a replayed request cannot have a proxy");
+        error_set(ERROR_USAGE, "a replayed request cannot have a proxy");
         return NULL;
     }
     return TAKE(settings);

@@ -60,11 +60,11 @@ int veth_check(void)
     cap_get_flag(held, CAP_SYS_ADMIN, CAP_EFFECTIVE, &namespaces);
     cap_free(held);
     if (network != CAP_SET || namespaces != CAP_SET)
-        return fail("unsupported", "--mode veth needs CAP_NET_ADMIN, and CAP_SYS_ADMIN to make "
-                                   "namespaces; run it as root, or use --mode user");
+        return fail(ERROR_UNSUPPORTED, "--mode veth needs CAP_NET_ADMIN, and CAP_SYS_ADMIN to make "
+                                       "namespaces; run it as root, or use --mode user");
     /* This is the whole host's setting, and a killed process could not put it back. */
     if (file_number("/proc/sys/net/ipv4/ip_forward", "", 0) != 1)
-        return fail("unsupported",
+        return fail(ERROR_UNSUPPORTED,
                     "--mode veth needs forwarding; as root, run: sysctl net.ipv4.ip_forward=1");
     return 0;
 }
@@ -118,7 +118,7 @@ static int claim(const cJSON *settings, int netns)
         if (errno != EEXIST)
             return -1;
     }
-    return fail("unsupported", "all %u slots of the range are in use; widen --range", slots);
+    return fail(ERROR_UNSUPPORTED, "all %u slots of the range are in use; widen --range", slots);
 }
 
 int veth_attach(struct links *inside, int outside, const cJSON *settings)
@@ -138,14 +138,14 @@ void veth_forget(const cJSON *settings, int index)
     struct end slot = end_of(network_of(settings, index), SLOT_END);
     struct nl_sock *socket = nl_socket_alloc();
     struct nl_cache *tracked = NULL;
-    char source[INET6_ADDRSTRLEN + 4];
+    char address[INET6_ADDRSTRLEN + 4];
 
     if (nfnl_connect(socket) == 0 && nfnl_ct_alloc_cache(socket, &tracked) == 0) {
         for (struct nl_object *each = nl_cache_get_first(tracked); each;
              each = nl_cache_get_next(each)) {
             struct nfnl_ct *connection = (struct nfnl_ct *)each;
-            nl_addr2str(nfnl_ct_get_src(connection, 0), source, sizeof source);
-            if (!strcmp(source, slot.plain[0]) || !strcmp(source, slot.plain[1]))
+            nl_addr2str(nfnl_ct_get_src(connection, 0), address, sizeof address);
+            if (!strcmp(address, slot.plain[0]) || !strcmp(address, slot.plain[1]))
                 nfnl_ct_del(socket, connection, 0);
         }
     }

@@ -186,7 +186,7 @@ int archive_add(const cJSON *entry, void *archive)
     AUTO_BUF struct buf body = {0};
 
     if (!url)
-        return fail("input", "it has no request.url");
+        return fail(ERROR_INPUT, "it has no request.url");
     if (url_parse(url, &parts) < 0 ||
         (strcasecmp(parts.scheme, "http") != 0 && strcasecmp(parts.scheme, "https") != 0))
         return 0; /* data:, blob:, ws: and the like never come to us */
@@ -230,7 +230,7 @@ cJSON *archive_tls_ports(const struct archive *archive)
     for (int port = 1; port <= UINT16_MAX; port++) {
         int schemes = archive->schemes[port];
         if (schemes == (PLAIN | SECURE)) {
-            error_set("input",
+            error_set(ERROR_INPUT,
                       "the captures have both HTTP and HTTPS on port %d; replay them apart", port);
             return NULL;
         }

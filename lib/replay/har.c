@@ -42,14 +42,14 @@ static int split(const char *at, const char *end, struct buf *rest, har_visit *v
         } else if ((*at == '}' || *at == ']') && depth-- == LOG_DEPTH + 2 && entry) {
             count++;
             if (visit && visit_text(entry, at + 1, visit, context) < 0)
-                return fail("input", "entry %zu: %s", count, error_message());
+                return fail_within(ERROR_INPUT, "entry %zu", count);
             buf_add(rest, copied, (size_t)(TAKE(entry) - copied));
             buf_add_text(rest, " 0 ");
             copied = at + 1;
         }
     }
     buf_add(rest, copied, (size_t)(end - copied));
-    return entry ? fail("input", "it is cut short in entry %zu", count + 1) : 0;
+    return entry ? fail(ERROR_INPUT, "it is cut short in entry %zu", count + 1) : 0;
 }
 
 cJSON *har_parse(const char *bytes, size_t length, har_visit *visit, void *context)
@@ -61,7 +61,7 @@ cJSON *har_parse(const char *bytes, size_t length, har_visit *visit, void *conte
     AUTO_BUF struct buf rest = {0};
 
     if (memchr(bytes, 0, MIN(length, 4))) {
-        error_set("input", "not a HAR file in UTF-8; if it is UTF-16, convert it with iconv");
+        error_set(ERROR_INPUT, "not a HAR file in UTF-8; if it is UTF-16, convert it with iconv");
         return NULL;
     }
     if (split(bytes + mark, bytes + length, &rest, visit, context) < 0)
@@ -69,7 +69,7 @@ cJSON *har_parse(const char *bytes, size_t length, har_visit *visit, void *conte
     AUTO_JSON cJSON *har = json_parse(rest.data, rest.length);
     if (cJSON_IsArray(json_get(har, "log.entries")))
         return TAKE(har);
-    error_set("input", "not a HAR file: %s", har ? "it has no log.entries" : error_message());
+    error_set(ERROR_INPUT, "not a HAR file: %s", har ? "it has no log.entries" : error_message());
     return NULL;
 }
 
@@ -91,7 +91,7 @@ int har_write(const char *path, const cJSON *har)
     size_t length = strlen(text);
 
     if (length > HAR_MAX)
-        return fail("input", "%s would hold more than 2 GiB; write a file for each page", path);
+        return fail(ERROR_INPUT, "%s would hold more than 2 GiB; write a file for each page", path);
     return ends_with(path, ".gz") ? gzip_replace(path, text, length)
                                   : file_replace(AT_FDCWD, path, text, length, 0666);
 }

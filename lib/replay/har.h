@@ -1,4 +1,4 @@
-/* HAR files, gzipped or not. They are hostile input; a bad one is error "input". */
+/* HAR files, gzipped or not. They are hostile input; a bad one is ERROR_INPUT. */
 #pragma once
 
 #include "base/json.h"

@@ -40,14 +40,15 @@ cJSON *original_recall(const cJSON *page, struct rendering *seen)
     const cJSON *kept = json_get(page, ORIGINAL_KEY);
 
     if (json_int(kept, "v", 0) != ORIGINAL_VERSION) {
-        error_set("input", "another version of fcvm captured it; capture it again");
+        error_set(ERROR_INPUT, "another version of fcvm captured it; capture it again");
         return NULL;
     }
     AUTO_FREE char *url = descriptor_web_url(json_string(kept, "url", ""));
     AUTO_JSON cJSON *options = harmless(json_get(kept, "options"));
     if (!url || base64_decode(json_string(kept, "dom", ""), &seen->dom) < 0 ||
         base64_decode(json_string(kept, "png", ""), &seen->picture) < 0) {
-        error_set("input", "its original is damaged: %s", error_message());
+        error_prefix("its original is damaged");
+        error_recode(ERROR_INPUT);
         return NULL;
     }
     return json_make("{'v':%d,'url':%s,'options':%j}", DESCRIPTOR_VERSION, url, options);

@@ -48,7 +48,7 @@ static int start_site(const cJSON *order)
 static cJSON *ports_for(const cJSON *order)
 {
     pthread_mutex_lock(&server.lock);
-    bool running = server.ports && wait_fd(server.site.pidfd, POLLIN, 0) < 0;
+    bool running = server.ports && !fd_is_ready(server.site.pidfd, POLLIN);
     cJSON *ports = running || start_site(order) == 0 ? json_copy(server.ports) : NULL;
     pthread_mutex_unlock(&server.lock);
     return ports;
@@ -71,7 +71,7 @@ static cJSON *statistics(void)
     }
     pthread_mutex_unlock(&server.lock);
     if (!report)
-        error_set("lost", "the replay server has stopped answering");
+        error_set(ERROR_LOST, "the replay server has stopped answering");
     return report;
 }
 

@@ -3,9 +3,9 @@
 #include "base/privilege.h"
 #include "base/url.h"
 #include "base/wait.h"
-#include "net/web.h"
 #include "replay/archive.h"
 #include "replay/har.h"
+#include "replay/web_server.h"
 
 #include <event2/buffer.h>
 #include <fcntl.h>
@@ -124,7 +124,7 @@ static int load(const cJSON *order)
     }
     malloc_trim(0);
     if (!site.archive.answer_count)
-        return fail("input", "the captures hold no response; save them with their content");
+        return fail(ERROR_INPUT, "the captures hold no response; save them with their content");
     if (log && (site.log = open(log, O_WRONLY | O_APPEND | O_CLOEXEC)) < 0)
         return fail_errno("cannot write %s", log);
     return 0;

@@ -7,21 +7,21 @@
 
 #include <math.h>
 
-static size_t number_for(struct names *known, const char *name)
+static size_t number_for(struct strings *known, const char *name)
 {
     size_t at = 0;
 
-    while (at < known->count && strcmp(known->name[at], name) != 0)
+    while (at < known->count && strcmp(known->item[at], name) != 0)
         at++;
     if (at == known->count)
-        names_add(known, xstrdup(name));
+        strings_add(known, xstrdup(name));
     return at;
 }
 
 /* Of means, since medians do not add up. */
 static void draw_stages(struct buf *page, const cJSON *arms)
 {
-    AUTO_NAMES struct names stages = {0};
+    AUTO_STRINGS struct strings stages = {0};
     const cJSON *arm, *stage;
     double longest = 0;
 
@@ -47,12 +47,12 @@ static void draw_stages(struct buf *page, const cJSON *arms)
                  "</table><p class=note>Medians by stage.</p><div class=wide><table><tr><th>");
     for (size_t i = 0; i < stages.count; i++) {
         buf_add_text(page, "<th>");
-        chart_key(page, i, stages.name[i]);
+        chart_key(page, i, stages.item[i]);
     }
     cJSON_ArrayForEach (arm, arms) {
         html_text(page, "\n<tr><td>", arm->string, "");
         for (size_t i = 0; i < stages.count; i++) {
-            stage = json_get(json_get(arm, "stages"), stages.name[i]);
+            stage = json_get(json_get(arm, "stages"), stages.item[i]);
             AUTO_FREE char *median = report_number(json_number(stage, "median", NAN));
             buf_printf(page, "<td>%s", median);
         }

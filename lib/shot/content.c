@@ -31,7 +31,7 @@ static const char read_links[] = "() => [...new Set([...document.links].map(link
 static int add_text(const cJSON *text, struct buf *file)
 {
     if (!cJSON_IsString(text))
-        return fail("protocol", "the browser's answer is not text");
+        return fail(ERROR_PROTOCOL, "the browser's answer is not text");
     json_string_bytes(text->valuestring, file);
     if (file->length && file->data[file->length - 1] != '\n')
         buf_add_text(file, "\n");
@@ -69,7 +69,7 @@ static int capture_pdf(struct page *page)
         return -1;
     return starts_with(buf_text(file), "%PDF-")
                ? 0
-               : fail("protocol", "the browser's file is not a PDF");
+               : fail(ERROR_PROTOCOL, "the browser's file is not a PDF");
 }
 
 static int capture(struct page *page, enum format format)

@@ -20,7 +20,7 @@ static int add(const struct cookie *cookie, cJSON *into)
     bool v6 = *host != '[' && strchr(host, ':') != strrchr(host, ':');
 
     if (!*host || strpbrk(host, " /\\@?#\"") || *cookie->path != '/')
-        return fail("usage", "a cookie needs a domain, and a path that starts with /");
+        return fail(ERROR_USAGE, "a cookie needs a domain, and a path that starts with /");
     AUTO_FREE char *url =
         xformat("http%s://%s%s%s/", cookie->secure ? "s" : "", v6 ? "[" : "", host, v6 ? "]" : "");
     AUTO_FREE char *domain = xformat(".%s", host);
@@ -67,11 +67,12 @@ static int add_line(char *line, cJSON *into)
         return 0;
     size_t count = split(line + (http_only ? strlen(HTTP_ONLY) : 0), field);
     if (count < VALUE || count > FIELDS || !is_truth(field[SUBDOMAINS]) || !is_truth(field[SECURE]))
-        return fail("usage", "not a cookies.txt line: domain, TRUE or FALSE, path, TRUE or FALSE, "
-                             "expiry, name and value, with tabs between");
+        return fail(ERROR_USAGE,
+                    "not a cookies.txt line: domain, TRUE or FALSE, path, TRUE or FALSE, "
+                    "expiry, name and value, with tabs between");
     double expires = (double)strtoll(field[EXPIRES], &end, 10);
     if (*end && (*end != '.' || end[1 + strspn(end + 1, "0123456789")]))
-        return fail("usage", "a cookie's expiry must be seconds since 1970, or 0");
+        return fail(ERROR_USAGE, "a cookie's expiry must be seconds since 1970, or 0");
     return add(&(struct cookie){field[DOMAIN], field[PATH], field[NAME], field[VALUE], NULL,
                                 !strcasecmp(field[SUBDOMAINS], "TRUE"),
                                 !strcasecmp(field[SECURE], "TRUE"), http_only, expires},
@@ -107,27 +108,27 @@ static int add_object(const cJSON *given, cJSON *into)
         .expires = json_number(given, "expires", json_number(given, "expirationDate", 0))};
 
     if (!cookie.name || !cookie.value)
-        return fail("usage", "a cookie needs a name and a value, both text");
+        return fail(ERROR_USAGE, "a cookie needs a name and a value, both text");
     const cJSON *expires = json_get(given, "expires");
     if (expires && !cJSON_IsNumber(expires) && !cJSON_IsNull(expires))
-        return fail("usage", "a cookie's \"expires\" must be a number");
+        return fail(ERROR_USAGE, "a cookie's \"expires\" must be a number");
     if (!cookie.same_site && !is_unrestricted(json_string(given, "sameSite", "")))
-        return fail("usage", "a cookie's \"sameSite\" must be Strict, Lax or None");
+        return fail(ERROR_USAGE, "a cookie's \"sameSite\" must be Strict, Lax or None");
     return add(&cookie, into);
 }
 
-static int add_state(const struct names *lines, cJSON *into)
+static int add_state(const struct strings *lines, cJSON *into)
 {
     AUTO_BUF struct buf text = {0};
     const cJSON *each;
     int number = 0;
 
     for (size_t i = 0; i < lines->count; i++)
-        buf_printf(&text, "%s\n", lines->name[i]);
+        buf_printf(&text, "%s\n", lines->item[i]);
     AUTO_JSON cJSON *state = json_parse(text.data, text.length);
     const cJSON *cookies = cJSON_IsArray(state) ? state : json_get(state, "cookies");
     if (!cJSON_IsArray(cookies))
-        return fail("usage", "%s",
+        return fail(ERROR_USAGE, "%s",
                     state ? "a storage state needs an array \"cookies\"" : error_message());
     cJSON_ArrayForEach (each, cookies) {
         number++;
@@ -137,7 +138,7 @@ static int add_state(const struct names *lines, cJSON *into)
     cJSON_ArrayForEach (each, json_get(state, "origins")) {
         const cJSON *items = json_get(each, "localStorage");
         if (!json_string(each, "origin", NULL) || (items && !cJSON_IsArray(items)))
-            return fail("usage",
+            return fail(ERROR_USAGE,
                         "each of \"origins\" needs an \"origin\" and an array \"localStorage\"");
         if (items)
             json_append(
@@ -147,12 +148,12 @@ static int add_state(const struct names *lines, cJSON *into)
     return 0;
 }
 
-int cookies_parse(const struct names *lines, cJSON *into)
+int cookies_parse(const struct strings *lines, cJSON *into)
 {
     bool begun = false;
 
     for (size_t i = 0; i < lines->count; i++) {
-        AUTO_FREE char *line = lines_trimmed(lines->name[i], strlen(lines->name[i]));
+        AUTO_FREE char *line = lines_trimmed(lines->item[i], strlen(lines->item[i]));
         if (!begun && (*line == '{' || (*line == '[' && !strchr(line, '\t'))))
             return add_state(lines, into);
         begun |= *line;

@@ -6,6 +6,6 @@
 
 /*
  * Adds a file's cookies to the array "jar" in `into`, as parameters for Network.setCookie, and its
- * origins' local storage to "storage". Fails with error "usage", and quotes nothing.
+ * origins' local storage to "storage". Fails with ERROR_USAGE, and quotes nothing.
  */
-int cookies_parse(const struct names *lines, cJSON *into);
+int cookies_parse(const struct strings *lines, cJSON *into);

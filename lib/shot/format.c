@@ -50,7 +50,7 @@ static int add_words(const char *words, int *set)
         if (format >= 0)
             *set |= 1 << format;
         else if (strcmp(word, "none") != 0)
-            return fail("usage",
+            return fail(ERROR_USAGE,
                         "--format takes jpeg, png, webp, pdf, html, text, links, har, mhtml or "
                         "none, not \"%s\"",
                         word);

@@ -1,4 +1,4 @@
-/* The journal as HTTP Archive 1.2, with bodies, and without cookies or the headers we were given.
+/* The log as HTTP Archive 1.2, with bodies, and without cookies or the headers we were given.
  */
 #include "base/text.h"
 #include "shot/page.h"
@@ -141,7 +141,7 @@ static int add_body(struct page *page, const cJSON *exchange, cJSON *content, si
         return 0;
     AUTO_JSON cJSON *reply = page_call(page, "Network.getResponseBody",
                                        json_make("{'requestId':%j}", json_get(exchange, "id")));
-    if (!reply && strcmp(error_code(), "browser") != 0)
+    if (!reply && error_code() != ERROR_BROWSER)
         return -1;
     const char *text = json_string(reply, "body", NULL);
     if (!text) {
@@ -172,7 +172,7 @@ static cJSON *entry_of(const struct page *page, const cJSON *exchange)
 
 int har_capture(struct page *page)
 {
-    AUTO_JSON cJSON *exchanges = journal_exchanges(&page->journal);
+    AUTO_JSON cJSON *exchanges = request_log_exchanges(&page->log);
     AUTO_JSON cJSON *timing = navigation_timing(&page->navigation);
     AUTO_JSON cJSON *began = iso_time(json_number(exchanges->child, "sent.wallTime", 0));
     AUTO_JSON cJSON *har = json_make(
@@ -184,7 +184,7 @@ int har_capture(struct page *page)
     const cJSON *exchange;
     size_t total = 0;
 
-    page->cut |= page->journal.overflowed;
+    page->cut |= page->log.overflowed;
     cJSON_ArrayForEach (exchange, exchanges) {
         cJSON *entry = entry_of(page, exchange);
         json_append(json_get(har, "log"), "entries", entry);

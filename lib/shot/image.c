@@ -33,7 +33,7 @@ int image_stitch(const struct codec *codec, const struct buf *tiles, size_t coun
             return -1;
         height += tile.height;
         if ((i && tile.width != width) || tile.width > IMAGE_SIDE_MAX || height > IMAGE_SIDE_MAX)
-            return fail("protocol", "the parts of the picture do not fit together");
+            return fail(ERROR_PROTOCOL, "the parts of the picture do not fit together");
         width = tile.width;
     }
     if (count == 1) {

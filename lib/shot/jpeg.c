@@ -15,7 +15,7 @@ static void on_error(j_common_ptr state)
     char text[JMSG_LENGTH_MAX];
 
     state->err->format_message(state, text);
-    error_set("protocol", "bad JPEG: %s", text);
+    error_set(ERROR_PROTOCOL, "bad JPEG: %s", text);
     longjmp(((struct trap *)state->err)->escape, 1);
 }
 
@@ -43,7 +43,7 @@ static int read_rows(j_decompress_ptr state, const struct buf *file, size_t rows
 
     /* Chromium writes one scan; a file of many can take minutes to decode. */
     if (image->width * image->height > IMAGE_PIXELS_MAX || jpeg_has_multiple_scans(state))
-        return fail("protocol", "bad JPEG: too large, or progressive");
+        return fail(ERROR_PROTOCOL, "bad JPEG: too large, or progressive");
     rows = MIN(rows, image->height);
     state->out_color_space = JCS_RGB;
     state->scale_denom = rows ? 1 : 8; /* a check reads every byte, but needs few pixels */

@@ -7,28 +7,31 @@
 enum { DOCUMENTS_MAX = 20 };
 
 static const struct {
-    const char *prefix, *code, *message;
+    const char *prefix;
+    enum error_code code;
+    const char *message;
 } failures[] = {
-    {"NAME_", "dns", "the host's name was not found"},
-    {"DNS_", "dns", "the host's name was not found"},
-    {"CERT", "tls", "the certificate is not valid; --insecure accepts it"},
-    {"SSL_", "tls", "the TLS handshake failed"},
-    {"BAD_SSL_", "tls", "the TLS handshake failed"},
-    {"CONNECTION_", "connect", "the connection failed"},
-    {"ADDRESS_", "connect", "the address cannot be reached"},
-    {"NETWORK_ACCESS_DENIED", "connect", "the address cannot be reached"},
-    {"EMPTY_RESPONSE", "connect", "the server closed the connection without an answer"},
-    {"SOCKET_NOT_CONNECTED", "connect", "the connection failed"},
-    {"TIMED_OUT", "timeout", "the server did not answer in time"},
-    {"PROXY_", "proxy", "the proxy failed"},
-    {"TUNNEL_", "proxy", "the proxy failed"},
-    {"SOCKS_", "proxy", "the proxy failed"},
-    {"TOO_MANY_REDIRECTS", "redirects", "it redirects without end"},
-    {"BLOCKED_BY_CLIENT", "blocked", "--block refuses it, or it is outside a local page's folder"},
-    {"UNSAFE_PORT", "blocked", "Chromium refuses this port"},
-    {"UNSAFE_REDIRECT", "blocked", "it redirects to a scheme that Chromium refuses"},
-    {"INVALID_URL", "input", "the browser cannot read the URL"},
-    {"", "network", "it could not be loaded"},
+    {"NAME_", ERROR_DNS, "the host's name was not found"},
+    {"DNS_", ERROR_DNS, "the host's name was not found"},
+    {"CERT", ERROR_TLS, "the certificate is not valid; --insecure accepts it"},
+    {"SSL_", ERROR_TLS, "the TLS handshake failed"},
+    {"BAD_SSL_", ERROR_TLS, "the TLS handshake failed"},
+    {"CONNECTION_", ERROR_CONNECT, "the connection failed"},
+    {"ADDRESS_", ERROR_CONNECT, "the address cannot be reached"},
+    {"NETWORK_ACCESS_DENIED", ERROR_CONNECT, "the address cannot be reached"},
+    {"EMPTY_RESPONSE", ERROR_CONNECT, "the server closed the connection without an answer"},
+    {"SOCKET_NOT_CONNECTED", ERROR_CONNECT, "the connection failed"},
+    {"TIMED_OUT", ERROR_TIMEOUT, "the server did not answer in time"},
+    {"PROXY_", ERROR_PROXY, "the proxy failed"},
+    {"TUNNEL_", ERROR_PROXY, "the proxy failed"},
+    {"SOCKS_", ERROR_PROXY, "the proxy failed"},
+    {"TOO_MANY_REDIRECTS", ERROR_REDIRECTS, "it redirects without end"},
+    {"BLOCKED_BY_CLIENT", ERROR_BLOCKED,
+     "--block refuses it, or it is outside a local page's folder"},
+    {"UNSAFE_PORT", ERROR_BLOCKED, "Chromium refuses this port"},
+    {"UNSAFE_REDIRECT", ERROR_BLOCKED, "it redirects to a scheme that Chromium refuses"},
+    {"INVALID_URL", ERROR_INPUT, "the browser cannot read the URL"},
+    {"", ERROR_NETWORK, "it could not be loaded"},
 };
 
 /* A browser with no route at all says so in place of the true cause. */
@@ -61,7 +64,7 @@ int load_start(struct page *page)
 
     page->navigation.blank = !strcmp(page->url, "about:blank");
     AUTO_JSON cJSON *reply = page_call(page, "Page.navigate", json_make("{'url':%s}", page->url));
-    if (!reply && !strcmp(error_code(), "browser") && strstr(error_message(), "invalid URL"))
+    if (!reply && error_code() == ERROR_BROWSER && strstr(error_message(), "invalid URL"))
         return explain(page, page->url, "net::ERR_INVALID_URL");
     if (!reply)
         return -1;
@@ -74,9 +77,9 @@ int load_start(struct page *page)
             return -1;
     int status = tried->status ? tried->status : tried->wire_status;
     if (status == 204 || status == 205)
-        return fail("no_content", "the server answered %d, which has no page to show", status);
+        return fail(ERROR_NO_CONTENT, "the server answered %d, which has no page to show", status);
     if (json_true(reply, "isDownload") || status / 100 == 2)
-        return fail("download", "the URL is a download, not a page");
+        return fail(ERROR_DOWNLOAD, "the URL is a download, not a page");
     return explain(page, page->url, "net::ERR_ABORTED");
 }
 
@@ -99,7 +102,7 @@ int load_wait(struct page *page)
         if (page_step(page, NO_DEADLINE) < 0)
             return -1;
     if (page->navigation.commits > DOCUMENTS_MAX)
-        return fail("redirects", "the page went on to another %d times", DOCUMENTS_MAX);
+        return fail(ERROR_REDIRECTS, "the page went on to another %d times", DOCUMENTS_MAX);
     return 0;
 }
 
@@ -115,10 +118,10 @@ int load_check(struct page *page)
     if (shown->failure && shown->status < 400)
         return explain(page, shown->url, shown->failure);
     if (page->local.base && shown->status == 413)
-        return fail("too_large", "a local file may be at most %zu MiB", LOCAL_FILE_MAX / MIB);
+        return fail(ERROR_TOO_LARGE, "a local file may be at most %zu MiB", LOCAL_FILE_MAX / MIB);
     if (page->local.base && shown->status >= 400)
-        return fail("input", "%.200s cannot be read", shown->url);
+        return fail(ERROR_INPUT, "%.200s cannot be read", shown->url);
     if (shown->status >= 400 && json_true(page->settings, "fail"))
-        return fail("http", "the server answered with status %d", shown->status);
+        return fail(ERROR_HTTP, "the server answered with status %d", shown->status);
     return 0;
 }

@@ -39,13 +39,13 @@ char *local_open(struct local *local, const char *file_url)
     AUTO_BUF struct buf folder = {0};
 
     if (!name) {
-        error_set("input", "a file: URL needs an absolute path");
+        error_set(ERROR_INPUT, "a file: URL needs an absolute path");
         return NULL;
     }
     percent_decode(path, (size_t)(name - path) + 1, &folder);
     local->folder = open(folder.data, O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (local->folder < 0) {
-        error_set("input", "cannot open the folder %s: %s", folder.data, strerror(errno));
+        error_set(ERROR_INPUT, "cannot open the folder %s: %s", folder.data, strerror(errno));
         return NULL;
     }
     local->base = xstrndup(file_url, (size_t)(name - file_url));

@@ -13,7 +13,7 @@ void page_post(struct page *page, const char *method, cJSON *params)
 int page_step(struct page *page, double until)
 {
     if (page->pinned && page->pinned != page->navigation.commits)
-        return fail("redirects", "the page went on to another");
+        return fail(ERROR_REDIRECTS, "the page went on to another");
     return cdp_step(page->shot->cdp, MIN(until, page->deadline));
 }
 
@@ -39,8 +39,8 @@ int page_check_setup(struct page *page)
 {
     for (cJSON *command; (command = page->setup->child);) {
         AUTO_JSON cJSON *result = page_await(page, command->valueint);
-        if (!result && !strcmp(error_code(), "browser"))
-            return fail(command->string[0] == '-' ? "usage" : "browser",
+        if (!result && error_code() == ERROR_BROWSER)
+            return fail(command->string[0] == '-' ? ERROR_USAGE : ERROR_BROWSER,
                         "the browser refused %s: %s", command->string, error_message());
         if (!result)
             return -1;

@@ -7,9 +7,9 @@
  */
 #pragma once
 
-#include "shot/journal.h"
 #include "shot/local.h"
 #include "shot/navigation.h"
+#include "shot/request_log.h"
 #include "shot/shot.h"
 
 enum { PAGE_HEIGHT_MAX = 32768 }; /* the default of --max-height */
@@ -30,7 +30,7 @@ struct page {
     char *session;
     cJSON *setup; /* commands sent ahead of the navigation: their ids, by what they are for */
     struct navigation navigation;
-    struct journal journal;
+    struct request_log log;
 
     int pinned; /* the number of the document being worked on, or 0 */
     int world;  /* our own script context in it, or 0 */
@@ -52,7 +52,7 @@ int page_step(struct page *page, double until);
 void page_set_up(struct page *page, const char *purpose, const char *method, cJSON *params);
 int page_check_setup(struct page *page);
 
-/* script.c: values are awaited, and an exception is error "script". */
+/* script.c: values are awaited, and an exception is ERROR_SCRIPT. */
 int script_send(struct page *page, const char *expression);
 cJSON *script_await(struct page *page, int id);
 

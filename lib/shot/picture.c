@@ -48,7 +48,7 @@ static int choose_region(struct page *page, struct region *region)
             return fail_context("--selector");
         *region = region_of(box);
         if (region->width < 1 || region->height < 1)
-            return fail("selector", "--selector %.200s %s", selector->valuestring,
+            return fail(ERROR_SELECTOR, "--selector %.200s %s", selector->valuestring,
                         cJSON_IsNull(box) ? "matches nothing; --wait-selector waits for a match"
                                           : "matches an element that is not shown");
     } else if (json_true(page->settings, "full_page")) {
@@ -133,7 +133,7 @@ static int capture_tiled(struct page *page, enum format format, struct region re
         result = capture_tile(page, format, clip, &tiles[count]);
         bytes += tiles[count++].length;
         if (bytes > PICTURE_BYTES_MAX)
-            result = fail("too_large", "the picture is larger than %zu MiB; lower --max-height",
+            result = fail(ERROR_TOO_LARGE, "the picture is larger than %zu MiB; lower --max-height",
                           PICTURE_BYTES_MAX / MIB);
         region.y += step;
         region.height -= step;
@@ -157,7 +157,7 @@ static int capture_webp(struct page *page, struct region region)
         return -1;
     if (file->length < 20 || memcmp(file->data, "RIFF", 4) != 0 ||
         memcmp(file->data + 8, "WEBP", 4) != 0)
-        return fail("protocol", "the browser's picture is not WebP");
+        return fail(ERROR_PROTOCOL, "the browser's picture is not WebP");
     return 0;
 }
 

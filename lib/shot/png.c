@@ -4,7 +4,7 @@
 
 static void on_error(png_structp state, png_const_charp text)
 {
-    error_set("protocol", "bad PNG: %s", text);
+    error_set(ERROR_PROTOCOL, "bad PNG: %s", text);
     png_longjmp(state, 1);
 }
 

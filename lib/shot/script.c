@@ -14,8 +14,8 @@ cJSON *script_await(struct page *page, int id)
     if (!reply)
         return NULL;
     if (json_get(reply, "exceptionDetails")) {
-        AUTO_FREE char *text = journal_exception(json_get(reply, "exceptionDetails"));
-        error_set("script", "%s", text);
+        AUTO_FREE char *text = request_log_exception(json_get(reply, "exceptionDetails"));
+        error_set(ERROR_SCRIPT, "%s", text);
         return NULL;
     }
     cJSON *value = cJSON_DetachItemFromObjectCaseSensitive(json_get(reply, "result"), "value");

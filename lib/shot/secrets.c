@@ -27,12 +27,12 @@ static int check_header(const char *header)
            (header[length] && strchr("!#$%&'*+-.^_`|~", header[length])))
         length++;
     if (!length || header[length] != ':' || has_control(header))
-        return fail("usage", "a header must be NAME: VALUE, on one line");
+        return fail(ERROR_USAGE, "a header must be NAME: VALUE, on one line");
     for (size_t i = 0; i < COUNT(reserved); i++)
         if (strlen(reserved[i]) == length && !strncasecmp(header, reserved[i], length))
-            return fail("usage", "Chromium does not let the %s header be set", reserved[i]);
+            return fail(ERROR_USAGE, "Chromium does not let the %s header be set", reserved[i]);
     if (!strncasecmp(header, "Proxy-", 6))
-        return fail("usage", "Chromium does not let Proxy- headers be set");
+        return fail(ERROR_USAGE, "Chromium does not let Proxy- headers be set");
     return 0;
 }
 
@@ -46,7 +46,7 @@ static int add_cookies(cJSON *options, const char *text)
         if (!*pair && *text)
             continue;
         if (*pair == '=' || !strchr(pair, '=') || has_control(pair))
-            return fail("usage", "a cookie must be NAME=VALUE");
+            return fail(ERROR_USAGE, "a cookie must be NAME=VALUE");
         json_append(options, "cookie", cJSON_CreateString(pair));
     }
     return 0;
@@ -65,12 +65,12 @@ static int add_header(cJSON *options, const char *header)
 
 static int add_header_file(cJSON *options, const char *path)
 {
-    AUTO_NAMES struct names lines = {0};
+    AUTO_STRINGS struct strings lines = {0};
 
     if (lines_load(path, &lines) < 0)
         return -1;
     for (size_t i = 0; i < lines.count; i++) {
-        AUTO_FREE char *line = lines_trimmed(lines.name[i], strlen(lines.name[i]));
+        AUTO_FREE char *line = lines_trimmed(lines.item[i], strlen(lines.item[i]));
         if (*line && *line != '#' && add_header(options, line) < 0)
             return fail_context("%s, line %zu", path, i + 1);
     }
@@ -79,10 +79,10 @@ static int add_header_file(cJSON *options, const char *path)
 
 static int add_cookie_file(cJSON *options, const char *path)
 {
-    AUTO_NAMES struct names lines = {0};
+    AUTO_STRINGS struct strings lines = {0};
 
     if (strchr(path, '=') && access(path, F_OK) < 0)
-        return fail("usage", "--cookies takes a file; for NAME=VALUE, use --cookie");
+        return fail(ERROR_USAGE, "--cookies takes a file; for NAME=VALUE, use --cookie");
     if (lines_load(path, &lines) < 0)
         return -1;
     return cookies_parse(&lines, options) < 0 ? fail_context("%s", path) : 0;
@@ -99,7 +99,7 @@ static int add_origin(cJSON *options, const char *text)
     for (const char *at = text; *at; at++)
         plain &= isascii(*at) && *at != '*';
     if (!plain)
-        return fail("usage", "--secret-origin takes http(s)://HOST[:PORT], in ASCII");
+        return fail(ERROR_USAGE, "--secret-origin takes http(s)://HOST[:PORT], in ASCII");
     json_append(options, "secret_origin", cJSON_CreateString(origin));
     return 0;
 }
@@ -107,14 +107,14 @@ static int add_origin(cJSON *options, const char *text)
 static int load_auth(cJSON *options)
 {
     const char *path = json_string(options, "auth_file", NULL);
-    AUTO_NAMES struct names lines = {0};
+    AUTO_STRINGS struct strings lines = {0};
 
     if (path && lines_load(path, &lines) < 0)
         return -1;
     if (path)
-        json_set_string(options, "auth", lines.name[0]);
+        json_set_string(options, "auth", lines.item[0]);
     if (!strchr(json_string(options, "auth", ":"), ':'))
-        return fail("usage", "%s must be USER:PASSWORD",
+        return fail(ERROR_USAGE, "%s must be USER:PASSWORD",
                     path ? "the first line of --auth-file" : "--auth");
     return 0;
 }
@@ -136,7 +136,7 @@ int secrets_load(cJSON *options)
         AUTO_JSON cJSON *given = cJSON_DetachItemFromObjectCaseSensitive(options, lists[i].key);
         cJSON_ArrayForEach (each, given)
             if (lists[i].add(options, each->valuestring) < 0)
-                return fail("usage", "%s", error_message());
+                return fail_as(ERROR_USAGE);
     }
-    return load_auth(options) < 0 ? fail("usage", "%s", error_message()) : 0;
+    return load_auth(options) < 0 ? fail_as(ERROR_USAGE) : 0;
 }

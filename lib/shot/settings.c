@@ -97,7 +97,7 @@ static int expand_types(cJSON *settings)
             word += strspn(word, " ");
             AUTO_FREE char *marked = xformat(",%s,", word);
             if (!strcasestr(",image,font,media,script,stylesheet,xhr,frame,", marked))
-                return fail("usage",
+                return fail(ERROR_USAGE,
                             "--block-type takes image, font, media, script, stylesheet, "
                             "xhr or frame, not \"%s\"",
                             word);
@@ -118,23 +118,23 @@ static int check(const cJSON *settings)
     struct region clip;
 
     if (!screen.width || MAX(screen.width, screen.height) * screen.scale > VIEWPORT_MAX)
-        return fail("usage", "--viewport takes WIDTHxHEIGHT, each from 1 to %d once scaled",
+        return fail(ERROR_USAGE, "--viewport takes WIDTHxHEIGHT, each from 1 to %d once scaled",
                     VIEWPORT_MAX);
     if (json_get(settings, "clip") && !settings_clip(settings, &clip))
-        return fail("usage", "--clip takes X,Y,WIDTH,HEIGHT in whole CSS pixels");
+        return fail(ERROR_USAGE, "--clip takes X,Y,WIDTH,HEIGHT in whole CSS pixels");
     if (json_true(settings, "full_page") + !!json_get(settings, "selector") +
             !!json_get(settings, "clip") >
         1)
-        return fail("usage", "only one of --full-page, --selector and --clip can be used");
+        return fail(ERROR_USAGE, "only one of --full-page, --selector and --clip can be used");
     if (!*name || *name == '.' || strchr(name, '/') || strlen(name) > 200)
-        return fail("usage", "--name takes up to 200 bytes, with no slash and no leading dot");
+        return fail(ERROR_USAGE, "--name takes up to 200 bytes, with no slash and no leading dot");
     if (!*locale ||
         locale[strspn(locale, "-0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ")])
-        return fail("usage", "--locale takes a language tag such as de or de-CH, not \"%s\"",
+        return fail(ERROR_USAGE, "--locale takes a language tag such as de or de-CH, not \"%s\"",
                     locale);
     cJSON_ArrayForEach (pattern, json_get(settings, "block"))
         if (!*pattern->valuestring)
-            return fail("usage", "--block takes a pattern; * matches everything");
+            return fail(ERROR_USAGE, "--block takes a pattern; * matches everything");
     return format_set(settings) < 0 ? -1 : 0;
 }
 

@@ -19,7 +19,7 @@ struct region {
     double x, y, width, height; /* CSS pixels from the page's corner */
 };
 
-/* `base`, which may be NULL, overlaid with `given`. The caller owns it. Fails with error "usage".
+/* `base`, which may be NULL, overlaid with `given`. The caller owns it. Fails with ERROR_USAGE.
  */
 cJSON *settings_make(const cJSON *base, const cJSON *given);
 

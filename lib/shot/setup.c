@@ -61,9 +61,9 @@ static void add_scripts(cJSON *commands, const cJSON *settings)
 {
     if (json_get(settings, "storage")) {
         AUTO_FREE char *origins = json_print(json_get(settings, "storage"));
-        AUTO_FREE char *source = xformat(seed_storage, origins);
+        AUTO_FREE char *script = xformat(seed_storage, origins);
         add(commands, "--cookies", "Page.addScriptToEvaluateOnNewDocument",
-            json_make("{'source':%s,'worldName':'fcvm'}", source));
+            json_make("{'source':%s,'worldName':'fcvm'}", script));
     }
     if (json_get(settings, "script_before"))
         add(commands, "--script-before", "Page.addScriptToEvaluateOnNewDocument",

@@ -47,13 +47,13 @@ static int evaluate(struct page *page)
         AUTO_FREE char *wrapped = xformat("(async () => (\n%s\n))()", expression);
         page->value = script_await(page, script_send(page, wrapped));
     }
-    if (!page->value && !strcmp(error_code(), "browser"))
-        error_set("script", "%s", error_message());
+    if (!page->value && error_code() == ERROR_BROWSER)
+        error_recode(ERROR_SCRIPT);
     if (!page->value)
         return fail_context("--eval");
     AUTO_FREE char *printed = json_print(page->value);
     if (strlen(printed) > VALUE_MAX)
-        return fail("too_large", "the value of --eval is larger than %zu MiB", VALUE_MAX / MIB);
+        return fail(ERROR_TOO_LARGE, "the value of --eval is larger than %zu MiB", VALUE_MAX / MIB);
     return 0;
 }
 
@@ -72,10 +72,10 @@ static int capture(struct page *page)
     if (picture_capture(page) < 0)
         return -1;
     AUTO_JSON cJSON *title = script_await(page, asked);
-    if (!title && strcmp(error_code(), "script") != 0)
+    if (!title && error_code() != ERROR_SCRIPT)
         return -1;
     free(page->title);
-    page->title = xstrndup(cJSON_IsString(title) ? title->valuestring : "", JOURNAL_TEXT_MAX);
+    page->title = xstrndup(cJSON_IsString(title) ? title->valuestring : "", REQUEST_LOG_TEXT_MAX);
     return content_capture(page);
 }
 
@@ -114,12 +114,10 @@ static int was_replaced(struct page *page)
 /* Commands fail in these ways when their document goes, sometimes just before the event says so. */
 static bool may_be_replaced(void)
 {
-    static const char *const codes[] = {"redirects", "browser", "script", "selector"};
+    enum error_code code = error_code();
 
-    for (size_t i = 0; i < COUNT(codes); i++)
-        if (!strcmp(error_code(), codes[i]))
-            return true;
-    return false;
+    return code == ERROR_REDIRECTS || code == ERROR_BROWSER || code == ERROR_SCRIPT ||
+           code == ERROR_SELECTOR;
 }
 
 /* load_wait() bounds the number of documents. */
@@ -137,7 +135,7 @@ static int follow(struct page *page)
 
 static bool timed_out(const struct page *page)
 {
-    return !strcmp(error_code(), "timeout") && now_ms() >= page->deadline;
+    return error_code() == ERROR_TIMEOUT && now_ms() >= page->deadline;
 }
 
 /* Stops what the page is fetching and running. A termination that finds no script hits the next. */
@@ -155,18 +153,19 @@ static int settle_for_less(struct page *page)
 static int explain_timeout(const struct page *page)
 {
     const struct navigation *navigation = &page->navigation;
-    const char *late = json_string(page->journal.open->child, "url", NULL);
+    const char *late = json_string(page->log.open->child, "url", NULL);
     const char *advice = page->partial ? "" : ", or use --best-effort";
 
     if (!navigation->commits)
-        return fail("timeout", "the page did not answer in time; raise --timeout");
+        return fail(ERROR_TIMEOUT, "the page did not answer in time; raise --timeout");
     if (navigation->fetching)
         late = navigation->coming.url;
     else if (!strcmp(page->shot->step, "capture"))
-        return fail("timeout", "the page could not be captured in time; raise --timeout%s", advice);
+        return fail(ERROR_TIMEOUT, "the page could not be captured in time; raise --timeout%s",
+                    advice);
     else if (strcmp(page->shot->step, "navigate") != 0)
-        return fail("timeout", "%s; raise --timeout%s", error_message(), advice);
-    return fail("timeout", "the page did not finish loading in time%s%.200s; raise --timeout%s",
+        return fail(ERROR_TIMEOUT, "%s; raise --timeout%s", error_message(), advice);
+    return fail(ERROR_TIMEOUT, "the page did not finish loading in time%s%.200s; raise --timeout%s",
                 late ? ", and was waiting for " : "", late ? late : "", advice);
 }
 
@@ -182,8 +181,8 @@ static void report(struct page *page)
     if (navigation->redirects)
         json_set(result, "redirects", json_copy(navigation->redirects));
     json_set(result, "navigation", navigation_timing(navigation));
-    json_set(result, "console_errors", TAKE(page->journal.errors));
-    json_set(result, "failed_requests", TAKE(page->journal.failed));
+    json_set(result, "console_errors", TAKE(page->log.errors));
+    json_set(result, "failed_requests", TAKE(page->log.failed));
     if (page->partial)
         json_set(result, "partial", cJSON_CreateTrue());
     if (page->cut)
@@ -206,7 +205,7 @@ static int take(struct page *page)
     if (result < 0 && timed_out(page) && page->navigation.commits &&
         json_true(page->settings, "best_effort"))
         result = settle_for_less(page);
-    if (result == 0 || !strcmp(error_code(), "http"))
+    if (result == 0 || error_code() == ERROR_HTTP)
         report(page);
     if (result == 0)
         return 0;
@@ -225,10 +224,10 @@ int shot_take(struct shot *shot)
                         .challenged = cJSON_CreateObject(),
                         .setup = cJSON_CreateObject()};
 
-    journal_begin(&page.journal, page.formats & 1 << FORMAT_HAR);
+    request_log_begin(&page.log, page.formats & 1 << FORMAT_HAR);
     int result = take(&page);
     tab_leave(&page);
-    journal_free(&page.journal);
+    request_log_free(&page.log);
     navigation_free(&page.navigation);
     local_close(&page.local);
     cJSON_Delete(page.challenged);

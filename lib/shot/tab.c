@@ -10,17 +10,17 @@ static int on_event(void *context, const cJSON *event)
     const cJSON *params = json_get(event, "params");
 
     if (!strcmp(method, "Target.detachedFromTarget") && json_is(params, "sessionId", page->session))
-        return fail("crashed", "the tab was closed");
+        return fail(ERROR_CRASHED, "the tab was closed");
     intercept_event(page, method, event);
     if (!json_is(event, "sessionId", page->session))
         return 0;
     if (!strcmp(method, "Inspector.targetCrashed"))
-        return fail("crashed", "the page's renderer crashed, or ran out of memory");
+        return fail(ERROR_CRASHED, "the page's renderer crashed, or ran out of memory");
     if (!strcmp(method, "Page.javascriptDialogOpening"))
         page_post(page, "Page.handleJavaScriptDialog",
                   json_make("{'accept':%b}", json_is(params, "type", "beforeunload")));
     navigation_event(&page->navigation, page->tab, method, params);
-    journal_event(&page->journal, method, params);
+    request_log_event(&page->log, method, params);
     return 0;
 }
 
@@ -31,8 +31,8 @@ static char *ask_browser(struct page *page, const char *method, cJSON *params, c
     const char *text = json_string(result, key, NULL);
 
     if (result && !text)
-        error_set("protocol", "the browser's answer to %s has no %s", method, key);
-    return text ? xstrndup(text, JOURNAL_TEXT_MAX) : NULL;
+        error_set(ERROR_PROTOCOL, "the browser's answer to %s has no %s", method, key);
+    return text ? xstrndup(text, REQUEST_LOG_TEXT_MAX) : NULL;
 }
 
 static char *make_context(struct page *page)
@@ -121,7 +121,7 @@ static int find_tab(struct page *page)
     struct shot *shot = page->shot;
 
     /* A lease's descriptor may be used again, after the tab that it names was closed. */
-    if (!shot->target || (attach(page, shot->target) < 0 && !strcmp(error_code(), "browser"))) {
+    if (!shot->target || (attach(page, shot->target) < 0 && error_code() == ERROR_BROWSER)) {
         shot->opened = make_tab(page);
         if (shot->opened)
             attach(page, shot->opened);

@@ -36,7 +36,7 @@ static int read_reply(struct vm *vm, double deadline)
         return -1;
     AUTO_JSON cJSON *body = json_parse(vm->api_in.data, vm->api_in.length);
     buf_free(&vm->api_in);
-    return fail("vmm", "%s", json_string(body, "fault_message", "the request was refused"));
+    return fail(ERROR_VMM, "%s", json_string(body, "fault_message", "the request was refused"));
 }
 
 static int call(struct vm *vm, const char *request, cJSON *body, double deadline)
@@ -128,9 +128,9 @@ static int connect_agent(struct vm *vm, double deadline)
     while (!ends_with(buf_text(&reply), "\n") && reply.length < KIB) {
         ssize_t got = wait_read(vm->agent, &reply, deadline);
         if (got <= 0)
-            return got < 0 ? -1 : fail("vmm", "the agent refused the connection");
+            return got < 0 ? -1 : fail(ERROR_VMM, "the agent refused the connection");
     }
-    return starts_with(reply.data, "OK ") ? 0 : fail("vmm", "the agent refused the connection");
+    return starts_with(reply.data, "OK ") ? 0 : fail(ERROR_VMM, "the agent refused the connection");
 }
 
 static int create_snapshot(struct vm *vm, const char *memory, double deadline)
@@ -152,15 +152,15 @@ static int pass_handshake(struct vm *vm, int listener, const struct memory_clien
     AUTO_FDS struct fds fds = {0};
     char text[4 * KIB];
 
-    if (!wait_any(watched, COUNT(watched), deadline))
-        return fail("timeout", "no userfaultfd handshake");
+    if (wait_ready(watched, COUNT(watched), deadline, "no userfaultfd handshake") < 0)
+        return -1;
     if (!watched[0].revents)
         return 0; /* the reply says why */
     AUTO_CLOSE int peer = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
     ssize_t length = socket_receive(peer, text, sizeof text, &fds, deadline);
     AUTO_JSON cJSON *regions = length < 0 ? NULL : json_parse(text, (size_t)length);
     if (!regions || fds.count != 1)
-        return fail("vmm", "malformed userfaultfd handshake");
+        return fail(ERROR_VMM, "malformed userfaultfd handshake");
     vm->faults = take_fd(&fds.fd[0]);
     return memory->attach(memory->context, regions, vm->faults);
 }

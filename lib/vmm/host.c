@@ -11,7 +11,7 @@ const struct vmm *vmm_named(const char *name)
     for (const struct vmm *const *each = vmm_all; *each; each++)
         if (!strcmp((*each)->name, name))
             return *each;
-    error_set("unsupported", "no VMM is called \"%s\"", name);
+    error_set(ERROR_UNSUPPORTED, "no VMM is called \"%s\"", name);
     return NULL;
 }
 
@@ -22,10 +22,10 @@ char *vmm_find(const struct vmm *vmm)
     char *real = path && access(path, X_OK) == 0 ? realpath(path, NULL) : NULL;
 
     if (!real && path)
-        error_set("unsupported", "$%s names %s, which cannot be run; %s", vmm->variable, path,
+        error_set(ERROR_UNSUPPORTED, "$%s names %s, which cannot be run; %s", vmm->variable, path,
                   vmm->remedy);
     else if (!real)
-        error_set("unsupported", "%s is not installed; %s", vmm->program, vmm->remedy);
+        error_set(ERROR_UNSUPPORTED, "%s is not installed; %s", vmm->program, vmm->remedy);
     return real;
 }
 
@@ -39,7 +39,7 @@ char *vmm_version(const struct vmm *vmm, const char *program)
     AUTO_FREE char *version = xstrndup(number, strcspn(number, " \n"));
     if (!vmm->oldest || strverscmp(version, vmm->oldest) >= 0)
         return TAKE(version);
-    error_set("unsupported", "%s is %s %s, and fcvm needs %s or later; %s", program, vmm->name,
+    error_set(ERROR_UNSUPPORTED, "%s is %s %s, and fcvm needs %s or later; %s", program, vmm->name,
               version, vmm->oldest, vmm->remedy);
     return NULL;
 }
@@ -49,10 +49,11 @@ int vmm_check_kvm(void)
     if (access("/dev/kvm", R_OK | W_OK) == 0)
         return 0;
     if (errno == ENOENT)
-        return fail("unsupported", "there is no /dev/kvm; turn on virtualization in the firmware, "
-                                   "or nested virtualization for this machine");
+        return fail(ERROR_UNSUPPORTED,
+                    "there is no /dev/kvm; turn on virtualization in the firmware, "
+                    "or nested virtualization for this machine");
     AUTO_FREE char *user = user_name();
-    return fail("unsupported",
+    return fail(ERROR_UNSUPPORTED,
                 "this user may not open /dev/kvm; log in again after, as root, you run: "
                 "usermod -aG kvm %s",
                 user);
@@ -64,9 +65,10 @@ int vmm_check_userfaultfd(void)
         file_number("/proc/sys/vm/unprivileged_userfaultfd", "", 0) == 1)
         return 0;
     if (access("/dev/userfaultfd", F_OK) < 0)
-        return fail("unsupported", "there is no /dev/userfaultfd, which came with Linux 6.1; as "
-                                   "root, run: sysctl vm.unprivileged_userfaultfd=1");
-    return fail("unsupported",
+        return fail(ERROR_UNSUPPORTED,
+                    "there is no /dev/userfaultfd, which came with Linux 6.1; as "
+                    "root, run: sysctl vm.unprivileged_userfaultfd=1");
+    return fail(ERROR_UNSUPPORTED,
                 "this user may not open /dev/userfaultfd; as root, run: "
                 "setfacl -m u:%u:rw /dev/userfaultfd",
                 geteuid());

@@ -58,23 +58,23 @@ static bool find_loader(const char *program, char *path, size_t room)
     return false;
 }
 
-static int gather(struct jail *jail, const char *source, const char *path, bool optional)
+static int gather(struct jail *jail, const char *from, const char *path, bool optional)
 {
     struct entry *entry = &jail->entries[jail->count];
     struct mount_attr limits = {.attr_set = MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID};
 
-    if (stat(source, &entry->status) < 0)
-        return optional ? 0 : fail_errno("cannot find %s", source);
+    if (stat(from, &entry->status) < 0)
+        return optional ? 0 : fail_errno("cannot find %s", from);
     entry->path = path;
     entry->tree = -1;
     jail->count++;
     /* Root's VMM is a user who may not open the host's device nodes, so it gets its own. */
     if (jail->root && S_ISCHR(entry->status.st_mode))
         return 0;
-    entry->tree = open_tree(AT_FDCWD, source, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE);
+    entry->tree = open_tree(AT_FDCWD, from, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE);
     if (entry->tree < 0 ||
         mount_setattr(entry->tree, "", AT_EMPTY_PATH | AT_RECURSIVE, &limits, sizeof limits) < 0)
-        return fail_errno("cannot bind %s", source);
+        return fail_errno("cannot bind %s", from);
     return 0;
 }
 
@@ -94,8 +94,8 @@ static int gather_all(struct jail *jail)
     bool own_faults = jail->launch->faults == FAULTS_OWN && access("/dev/userfaultfd", W_OK) == 0;
 
     for (size_t i = 0; i < (plan->restore ? 1 : COUNT(own)); i++) {
-        AUTO_FREE char *source = xformat("%s%s", plan->folder, strrchr(own[i], '/'));
-        if (gather(jail, source, own[i], false) < 0)
+        AUTO_FREE char *from = xformat("%s%s", plan->folder, strrchr(own[i], '/'));
+        if (gather(jail, from, own[i], false) < 0)
             return -1;
     }
     if (gather(jail, plan->program, plan->program, false) < 0 ||
@@ -171,8 +171,8 @@ static int enter(void *context)
     if (make_root(jail) < 0 || become_nobody(jail->uid) < 0)
         return -1;
     if (jail->launch->faults == FAULTS_INJECTED && ptrace(PTRACE_TRACEME, 0, 0, 0) < 0)
-        return fail("unsupported", "this memory mode needs ptrace(2), which is forbidden here; "
-                                   "use --mode file");
+        return fail(ERROR_UNSUPPORTED, "this memory mode needs ptrace(2), which is forbidden here; "
+                                       "use --mode file");
     return 0;
 }
 

@@ -53,10 +53,12 @@ int vm_await_text(struct vm *vm, struct vm_log *log, const char *text, double si
 {
     while (!memmem(buf_text(&log->text), log->text.length, text, strlen(text))) {
         struct pollfd watched[] = {{log->fd, POLLIN, 0}, {vm->process.pidfd, POLLIN, 0}};
-        if (now_ms() > deadline || !wait_any(watched, 2, MIN(deadline, deadline_in(silence))))
-            return fail("timeout", "it made no progress");
+        if (now_ms() > deadline)
+            return fail(ERROR_TIMEOUT, "it made no progress");
+        if (wait_ready(watched, 2, MIN(deadline, deadline_in(silence)), "it made no progress") < 0)
+            return -1;
         if (!watched[0].revents)
-            return fail("vmm", "it stopped");
+            return fail(ERROR_VMM, "it stopped");
         read_log(log);
     }
     return 0;

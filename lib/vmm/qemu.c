@@ -21,7 +21,7 @@ static cJSON *next_message(struct vm *vm, double deadline)
     while (!(end = memchr(buf_text(&vm->api_in), '\n', vm->api_in.length))) {
         ssize_t got = vm->api_in.length < REPLY_MAX ? wait_read(vm->api, &vm->api_in, deadline) : 0;
         if (got == 0)
-            error_set("vmm", "it stopped");
+            error_set(ERROR_VMM, "it stopped");
         if (got <= 0)
             return NULL;
     }
@@ -39,7 +39,8 @@ static int await(struct vm *vm, bool migration, double deadline)
         if (!message)
             return -1;
         if (json_get(message, "error") || json_is(message, "data.status", "failed"))
-            return fail("vmm", "%s", json_string(message, "error.desc", "the migration failed"));
+            return fail(ERROR_VMM, "%s",
+                        json_string(message, "error.desc", "the migration failed"));
         replied |= json_get(message, "return") != NULL;
         migration &= !json_is(message, "data.status", "completed");
     }
@@ -61,14 +62,14 @@ static int call(struct vm *vm, const char *name, cJSON *arguments, double deadli
     return send_command(vm, name, arguments, NULL) < 0 ? -1 : await(vm, false, deadline);
 }
 
-static void add(struct names *argv, const char *option, char *value)
+static void add(struct strings *argv, const char *option, char *value)
 {
-    names_add(argv, xstrdup(option));
+    strings_add(argv, xstrdup(option));
     if (value)
-        names_add(argv, value);
+        strings_add(argv, value);
 }
 
-static void add_machine(struct names *argv, const struct vm_plan *plan)
+static void add_machine(struct strings *argv, const struct vm_plan *plan)
 {
     add(argv, "-M", xstrdup(ARCH_QEMU_MACHINE ",memory-backend=ram"));
     add(argv, "-accel", xstrdup(plan->emulated ? "tcg,thread=multi,tb-size=512" : "kvm"));
@@ -87,7 +88,7 @@ static void add_machine(struct names *argv, const struct vm_plan *plan)
     add(argv, "-S", NULL);
 }
 
-static void add_devices(struct names *argv, const struct vm_plan *plan)
+static void add_devices(struct strings *argv, const struct vm_plan *plan)
 {
     add(argv, "-global", xstrdup("virtio-mmio.force-legacy=false"));
     add(argv, "-serial", xstrdup("stdio"));
@@ -113,7 +114,7 @@ static int start(struct vm *vm, double deadline)
 {
     static const char *const firmware[] = {"/usr/share/qemu", "/usr/share/seabios", NULL};
     const struct vm_plan *plan = &vm->plan;
-    AUTO_NAMES struct names argv = {0};
+    AUTO_STRINGS struct strings argv = {0};
     AUTO_CLOSE int api = socket_pair(SOCK_STREAM, &vm->api);
     AUTO_CLOSE int agent = socket_pair(SOCK_STREAM, &vm->agent);
 
@@ -133,7 +134,7 @@ static int start(struct vm *vm, double deadline)
         add(&argv, "-initrd", xstrdup("/fcvm/initrd"));
         add(&argv, "-append", vm_kernel_arguments(vm, ARCH_QEMU_CONSOLE, "port"));
     }
-    struct launch launch = {argv.name, firmware, vm->file, api, agent, FAULTS_NONE};
+    struct launch launch = {argv.item, firmware, vm->file, api, agent, FAULTS_NONE};
     if (plan->restore && plan->mode != MEMORY_FILE)
         launch.faults = FAULTS_INJECTED;
     if (vm_launch(vm, &launch, deadline) < 0)
@@ -184,7 +185,7 @@ static int snapshot(struct vm *vm, struct buf *state, double deadline)
 
     while (got > 0)
         got = state->length < VM_STATE_MAX ? wait_read(stream, state, deadline)
-                                           : fail("vmm", "its state is too large");
+                                           : fail(ERROR_VMM, "its state is too large");
     return got < 0 ? -1 : await(vm, true, deadline);
 }
 

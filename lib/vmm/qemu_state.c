@@ -36,7 +36,7 @@ int qemu_state_replace_devices(struct buf *state, const struct buf *devices)
             old = find_section(state, devices->data + name_at, length);
     }
     if (!old)
-        return fail("vmm", "this version of it lays out its state in an unknown way");
+        return fail(ERROR_VMM, "this version of it lays out its state in an unknown way");
     buf_add(&joined, state->data, (size_t)(old - state->data));
     buf_add(&joined, devices->data + FILE_HEADER, devices->length - FILE_HEADER);
     buf_add(&joined, no_description, sizeof no_description);

@@ -27,7 +27,7 @@ static void read_frames(const char *bytes, size_t length, size_t step, struct bu
     for (size_t at = 0; at < length && taken == 0; at += step) {
         buf_add(&channel.in, bytes + at, MIN(step, length - at));
         while ((taken = channel_take(&channel, &frame)) > 0) {
-            AUTO_NAMES struct names strings = frame_unpack(frame.payload, frame.length);
+            AUTO_STRINGS struct strings strings = frame_unpack(frame.payload, frame.length);
             REQUIRE(frame.length <= FRAME_PAYLOAD_MAX && strings.count <= frame.length);
             frame_add(record, frame.type, frame.stream, frame.payload, frame.length);
         }
@@ -88,7 +88,7 @@ static void discard(void *context, const char *text, size_t length)
 static int run_dry(void *context, double deadline)
 {
     (void)context, (void)deadline;
-    return fail("lost", "the input is over");
+    return fail(ERROR_LOST, "the input is over");
 }
 
 /* The input is all that a browser says while a page is loaded and captured. */

@@ -32,7 +32,7 @@ static int restore(struct child *vmm, char *program)
     AUTO_FREE char *head = api < 0 || write_all(api, request, strlen(request), deadline) < 0
                                ? NULL
                                : http_read_head(api, &in, deadline);
-    return !head ? -1 : http_status(head) == 204 ? 0 : fail("vmm", "%s", buf_text(&in));
+    return !head ? -1 : http_status(head) == 204 ? 0 : fail(ERROR_VMM, "%s", buf_text(&in));
 }
 
 int main(int argc, char **argv)

@@ -81,7 +81,7 @@ static double first_packet_ms(const struct slot *slot, const char *address)
         return -1;
     while (wait_fd(tap, POLLIN, start + 5000) == 0 && read(tap, &syn, sizeof syn) > 0) {
         if (syn.link.ether_type == htons(ETHERTYPE_ARP))
-            return fail("system", "the slot asked for the guest's address");
+            return fail(ERROR_SYSTEM, "the slot asked for the guest's address");
         if (syn.link.ether_type == htons(ETHERTYPE_IP) && syn.ip.protocol == IPPROTO_TCP)
             return now_ms() - start;
     }
@@ -94,9 +94,9 @@ static int pool_figure(const char *name)
     return json_int(cJSON_GetArrayItem(pools, 0), name, 0);
 }
 
-static int run(const cJSON *options, const struct names *operands)
+static int run(const cJSON *options, const struct strings *operands)
 {
-    long live = strtol(operands->name[0], NULL, 10), total = strtol(operands->name[1], NULL, 10);
+    long live = strtol(operands->item[0], NULL, 10), total = strtol(operands->item[1], NULL, 10);
     AUTO_JSON cJSON *asked = json_make("{'mode':'veth','pool':2,'linger':60}");
     AUTO_JSON cJSON *settings = net_settings(asked);
     AUTO_FREE struct slot *slots = xalloc((size_t)live * sizeof *slots);
@@ -112,7 +112,7 @@ static int run(const cJSON *options, const struct names *operands)
         double start = now_ms();
         if (slot_request(slot, settings, false) < 0 || slot_await(slot, deadline_in(60)) < 0)
             return -1;
-        double ms = now_ms() - start, packet_ms = first_packet_ms(slot, operands->name[2]);
+        double ms = now_ms() - start, packet_ms = first_packet_ms(slot, operands->item[2]);
         AUTO_JSON cJSON *line = json_make("{'arm':'checkout','ms':%f,'packet_ms':%f,'live':%d}", ms,
                                           packet_ms, pool_figure("in_use"));
         if (packet_ms < 0 || cli_print(line) < 0)

@@ -41,7 +41,7 @@ static int work(struct job *job)
     return status ? 0 : -1;
 }
 
-static int run(const cJSON *given, const struct names *operands)
+static int run(const cJSON *given, const struct strings *operands)
 {
     size_t jobs = (size_t)json_int(given, "jobs", 1024);
 

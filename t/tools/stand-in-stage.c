@@ -20,12 +20,12 @@ static int work(struct job *job)
     if (json_true(job->request, "die"))
         raise(SIGKILL);
     if (json_get(job->request, "fail"))
-        return fail(json_string(job->request, "fail", ""), "it was told to fail");
+        return fail(error_named(json_string(job->request, "fail", "")), "it was told to fail");
     json_object(job->request, "shot");
     return 0;
 }
 
-static int run(const cJSON *options, const struct names *operands)
+static int run(const cJSON *options, const struct strings *operands)
 {
     struct stage stage = {.step = "stand-in",
                           .jobs = (size_t)json_int(options, "jobs", 0),
@@ -39,7 +39,7 @@ int main(int argc, char **argv)
     const struct command filter = {.synopsis = "[OPTION...] [URL...]",
                                    .summary = "Do what each request says.",
                                    .examples = "",
-                                   .options = {own_options, source_options, batch_options},
+                                   .options = {own_options, reader_options, batch_options},
                                    .most_operands = ANY_NUMBER,
                                    .run = run};
 

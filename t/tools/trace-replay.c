@@ -1,8 +1,8 @@
 /*
- * A native process replays a clone's recorded faults, served by fc-memserve's own code or by a
+ * A native process prefaults a clone's recorded faults, served by fc-memserve's own code or by a
  * plain handler that copies one page for each fault.
  *
- *   trace-replay MEMORY-FILE TRACE plain|minor|copy
+ *   trace-prefault MEMORY-FILE TRACE plain|minor|copy
  */
 #include "base/message.h"
 #include "base/wait.h"
@@ -15,7 +15,7 @@
 #include <sys/mman.h>
 #include <time.h>
 
-static struct store store;
+static struct shared_memory shared;
 static struct session session;
 static int done;
 static double handler_cpu_ms;
@@ -29,9 +29,9 @@ static void serve_plainly(void)
         if (read(session.faults, &event, sizeof event) != sizeof event)
             continue;
         uint64_t page = event.arg.pagefault.address & ~(PAGE - 1ULL);
-        uintptr_t source = (uintptr_t)store.bytes + (page - session.regions[0].address);
+        uintptr_t source = (uintptr_t)shared.bytes + (page - session.regions[0].address);
         ioctl(session.faults, UFFDIO_COPY, &(struct uffdio_copy){page, source, PAGE, 0, 0});
-        session.tally.faults++;
+        session.counts.faults++;
     }
 }
 
@@ -49,13 +49,13 @@ static volatile char *map_memory(enum memory_mode mode)
 {
     bool shares = mode == MEMORY_MINOR;
     AUTO_CLOSE int device = open("/dev/userfaultfd", O_RDWR);
-    char *memory = mmap(NULL, store.size, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | (shares ? 0 : MAP_ANONYMOUS), shares ? store.fd : -1, 0);
+    char *memory = mmap(NULL, shared.size, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | (shares ? 0 : MAP_ANONYMOUS), shares ? shared.fd : -1, 0);
     AUTO_JSON cJSON *regions = json_make("[{'base_host_virt_addr':%f,'offset':0,'size':%f}]",
-                                         (double)(uintptr_t)memory, (double)store.size);
+                                         (double)(uintptr_t)memory, (double)shared.size);
 
-    session = (struct session){&store, mode, getpid(),
-                               -1,     -1,   ioctl(device, USERFAULTFD_IOC_NEW, O_NONBLOCK)};
+    session = (struct session){&shared, mode, getpid(),
+                               -1,      -1,   ioctl(device, USERFAULTFD_IOC_NEW, O_NONBLOCK)};
     ioctl(session.faults, UFFDIO_API, &(struct uffdio_api){UFFD_API, 0, 0});
     return session_begin(&session, regions) < 0 || session_prepare(&session) < 0 ? NULL : memory;
 }
@@ -63,28 +63,28 @@ static volatile char *map_memory(enum memory_mode mode)
 /* The plan is what a server makes after one clone with these faults. */
 static void plan_from(const cJSON *pages)
 {
-    AUTO_FREE unsigned char *seen = xalloc(store.pages);
+    AUTO_FREE unsigned char *seen = xalloc(shared.pages);
     struct working_set set;
     const cJSON *page;
 
     cJSON_ArrayForEach (page, pages)
-        seen[(size_t)page->valueint % store.pages] = SEEN_PRESENT;
-    working_set_init(&set, store.pages, PAGE);
+        seen[(size_t)page->valueint % shared.pages] = SEEN_PRESENT;
+    working_set_init(&set, shared.pages, PAGE);
     working_set_merge(&set, session.plan, seen, true);
     working_set_plan(&set, true, session.plan);
     free(set.heat);
 }
 
-static int run(const cJSON *options, const struct names *operands)
+static int run(const cJSON *options, const struct strings *operands)
 {
-    const char *arm = operands->name[2];
-    AUTO_CLOSE int file = open(operands->name[0], O_RDONLY);
-    AUTO_JSON cJSON *trace = json_load(AT_FDCWD, operands->name[1]);
+    const char *arm = operands->item[2];
+    AUTO_CLOSE int file = open(operands->item[0], O_RDONLY);
+    AUTO_JSON cJSON *trace = json_load(AT_FDCWD, operands->item[1]);
     const cJSON *pages = json_get(trace, "pages"), *page;
     pthread_t handler;
 
     (void)options;
-    if (!trace || store_load(&store, file, PAGE, false) < 0)
+    if (!trace || shared_memory_load(&shared, file, PAGE, false) < 0)
         return -1;
     volatile char *memory = map_memory(!strcmp(arm, "minor") ? MEMORY_MINOR : MEMORY_COPY);
     if (!memory)
@@ -95,18 +95,18 @@ static int run(const cJSON *options, const struct names *operands)
     double start = now_ms();
     pthread_create(&handler, NULL, handle, !strcmp(arm, "plain") ? &done : NULL);
     cJSON_ArrayForEach (page, pages)
-        (void)memory[(size_t)page->valueint % store.pages * PAGE];
+        (void)memory[(size_t)page->valueint % shared.pages * PAGE];
     double ms = now_ms() - start;
     eventfd_write(done, 1);
     pthread_join(handler, NULL);
 
     cJSON_ArrayForEach (page, pages) {
-        size_t at = (size_t)page->valueint % store.pages * PAGE;
-        if (memcmp((char *)memory + at, store.bytes + at, PAGE) != 0)
-            return fail("memory", "page %d is wrong", page->valueint);
+        size_t at = (size_t)page->valueint % shared.pages * PAGE;
+        if (memcmp((char *)memory + at, shared.bytes + at, PAGE) != 0)
+            return fail(ERROR_MEMORY, "page %d is wrong", page->valueint);
     }
     AUTO_JSON cJSON *result = json_make("{'arm':%s,'ms':%f,'cpu_ms':%f,'faults':%f}", arm, ms,
-                                        handler_cpu_ms, session.tally.faults);
+                                        handler_cpu_ms, session.counts.faults);
     return cli_print(result);
 }
 

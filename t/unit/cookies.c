@@ -4,11 +4,11 @@
 static cJSON *parse(const char *text)
 {
     AUTO_FREE char *copy = xstrdup(text);
-    AUTO_NAMES struct names lines = {0};
+    AUTO_STRINGS struct strings lines = {0};
     AUTO_JSON cJSON *state = cJSON_CreateObject();
 
     for (char *rest = copy, *line; (line = strsep(&rest, "\n"));)
-        names_add(&lines, xstrdup(line));
+        strings_add(&lines, xstrdup(line));
     return cookies_parse(&lines, state) < 0 ? NULL : TAKE(state);
 }
 
@@ -54,7 +54,7 @@ static bool any_file_is_read_or_refused_unquoted(void)
     cJSON_ArrayForEach (cookie, json_get(state, "jar"))
         if (!json_string(cookie, "url", NULL) || !json_string(cookie, "value", NULL))
             return false;
-    return state || (!strcmp(error_code(), "usage") && !strstr(error_message(), "s3cret"));
+    return state || (error_code() == ERROR_USAGE && !strstr(error_message(), "s3cret"));
 }
 
 #define PLAIN "'name':'k','url':'http://a.example/','path':'/','secure':false,'httpOnly':false"

@@ -4,7 +4,7 @@
 #include "base/child.h"
 #include "base/message.h"
 #include "base/wait.h"
-#include "mem/faults.h"
+#include "mem/userfaultfd.h"
 
 #include <linux/userfaultfd.h>
 #include <sys/ioctl.h>
@@ -13,7 +13,7 @@
 
 enum { PAGES = 2048, HOLES_FROM = 1536, SOCKET_FD = 3, STORE_FD };
 
-static struct store store;
+static struct shared_memory shared;
 static volatile uint32_t *memory; /* in the child */
 
 struct vmm_double {
@@ -95,12 +95,12 @@ static int be_vmm(void *context)
     bool shares = vmm->mode == MEMORY_MINOR;
     int faults = ioctl(open("/dev/userfaultfd", O_RDWR), USERFAULTFD_IOC_NEW, O_NONBLOCK);
 
-    memory = mmap(NULL, store.size, PROT_READ | PROT_WRITE,
+    memory = mmap(NULL, shared.size, PROT_READ | PROT_WRITE,
                   MAP_PRIVATE | (shares ? 0 : MAP_ANONYMOUS), shares ? STORE_FD : -1, 0);
     ioctl(faults, UFFDIO_API, &(struct uffdio_api){UFFD_API, UFFD_FEATURE_EVENT_REMOVE, 0});
     message_send(SOCKET_FD,
                  json_make("[{'base_host_virt_addr':%f,'offset':0,'size':%f}]",
-                           (double)(uintptr_t)memory, (double)store.size),
+                           (double)(uintptr_t)memory, (double)shared.size),
                  &(struct fds){{faults}, 1});
     return message_receive(SOCKET_FD, NULL, deadline_in(60)) && vmm->act() ? 0 : -1;
 }
@@ -111,7 +111,7 @@ static void start(struct vmm_double *vmm, enum memory_mode mode, bool (*act)(voi
 
     *vmm = (struct vmm_double){mode, act};
     socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends);
-    child_start(&vmm->child, &(struct child_plan){.fds = (int[]){-1, 1, 2, ends[1], store.fd},
+    child_start(&vmm->child, &(struct child_plan){.fds = (int[]){-1, 1, 2, ends[1], shared.fd},
                                                   .fd_count = 5,
                                                   .background = true,
                                                   .prepare = be_vmm,
@@ -119,7 +119,7 @@ static void start(struct vmm_double *vmm, enum memory_mode mode, bool (*act)(voi
     close(ends[1]);
     vmm->socket = ends[0];
     AUTO_JSON cJSON *regions = message_receive(vmm->socket, &vmm->fds, deadline_in(60));
-    vmm->session = (struct session){&store, mode, vmm->child.pid, -1, -1, vmm->fds.fd[0]};
+    vmm->session = (struct session){&shared, mode, vmm->child.pid, -1, -1, vmm->fds.fd[0]};
     if (session_begin(&vmm->session, regions) < 0 || session_prepare(&vmm->session) < 0)
         abort();
 }
@@ -155,7 +155,7 @@ static bool runs(enum memory_mode mode, bool (*act)(void), double *faults)
     start(&vmm, mode, act);
     let_run(&vmm);
     bool right = finish(&vmm);
-    *faults = vmm.session.tally.faults;
+    *faults = vmm.session.counts.faults;
     return right;
 }
 
@@ -166,12 +166,12 @@ static void test_partial_replay(enum memory_mode mode)
 
     start(&vmm, mode, read_all);
     vmm.session.plan[7] = PLAN_MAP;
-    faults_replay(&vmm.session, PAGES);
+    userfaultfd_prefault(&vmm.session, PAGES);
     memset(vmm.session.plan, PLAN_MAP, PAGES);
     vmm.session.next = 0;
-    faults_replay(&vmm.session, PAGES);
+    userfaultfd_prefault(&vmm.session, PAGES);
     let_run(&vmm);
-    ok(finish(&vmm) && vmm.session.tally.faults == 0 && vmm.session.tally.replayed == PAGES,
+    ok(finish(&vmm) && vmm.session.counts.faults == 0 && vmm.session.counts.prefaulted == PAGES,
        "a replay goes on past a page that is already there");
 }
 
@@ -189,7 +189,7 @@ static void test_unread_event(enum memory_mode mode)
     memset(vmm.session.plan, PLAN_MAP, PAGES);
     let_run(&vmm);
     wait_fd(vmm.session.faults, POLLIN, deadline_in(60));
-    ok(faults_replay(&vmm.session, PAGES) == 0 && vmm.session.next == 0,
+    ok(userfaultfd_prefault(&vmm.session, PAGES) == 0 && vmm.session.next == 0,
        "an unread event (EAGAIN) holds the replay back");
     ok(finish(&vmm), "and then the removed page is zero, and the rest are right");
 }
@@ -203,7 +203,7 @@ static void test_death(enum memory_mode mode)
     let_run(&vmm);
     wait_fd(vmm.session.faults, POLLIN, deadline_in(60));
     child_kill(&vmm.child);
-    ok(faults_serve(&vmm.session) == 0 && faults_replay(&vmm.session, PAGES) == 0,
+    ok(userfaultfd_serve(&vmm.session) == 0 && userfaultfd_prefault(&vmm.session, PAGES) == 0,
        "a clone that dies in mid-fault is no error");
     finish(&vmm);
 }
@@ -217,7 +217,7 @@ static void test_flood(enum memory_mode mode)
     pthread_create(&noisy.thread, NULL, serve, &noisy);
     let_run(&noisy);
     let_run(&quiet);
-    ok(finish(&quiet) && wait_fd(noisy.child.pidfd, POLLIN, 0) < 0,
+    ok(finish(&quiet) && !fd_is_ready(noisy.child.pidfd, POLLIN),
        "a clone is served while another floods");
     child_kill(&noisy.child);
     pthread_join(noisy.thread, NULL);
@@ -239,7 +239,7 @@ static void test_handshakes(void)
 
     for (size_t i = 0; i < COUNT(bad); i++) {
         AUTO_JSON cJSON *regions = json_make(bad[i]);
-        ok(session_begin(&(struct session){&store}, regions) < 0, bad[i]);
+        ok(session_begin(&(struct session){&shared}, regions) < 0, bad[i]);
     }
 }
 
@@ -254,7 +254,7 @@ int main(void)
     for (uint32_t page = 0; page < PAGES; page++)
         sparse_write(&file, (size_t)page * PAGE,
                      (uint32_t[PAGE / 4]){page < HOLES_FROM ? page + 1 : 0}, PAGE);
-    ok(store_load(&store, file, PAGE, false) == 0, "the store loads");
+    ok(shared_memory_load(&shared, file, PAGE, false) == 0, "the store loads");
     for (enum memory_mode mode = MEMORY_MINOR; mode <= MEMORY_COPY; mode++) {
         ok(runs(mode, write_then_read, &faults) && faults >= PAGES, "every page is served");
         ok(runs(mode, race, &faults), "threads that fault together all wake");
@@ -264,8 +264,9 @@ int main(void)
         test_death(mode);
         test_flood(mode);
     }
-    ok(((uint32_t *)store.bytes)[1] == 0, "no write reached the store");
-    ok(store_resident_bytes(&store) == (double)HOLES_FROM * PAGE, "zero pages took no memory");
+    ok(((uint32_t *)shared.bytes)[1] == 0, "no write reached the store");
+    ok(shared_memory_resident_bytes(&shared) == (double)HOLES_FROM * PAGE,
+       "zero pages took no memory");
     test_handshakes();
     return tap_done();
 }

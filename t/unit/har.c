@@ -69,7 +69,7 @@ static bool damage_is_an_input_error_or_safe(void)
         if (strpbrk(pair->child->valuestring, ": \r\n") ||
             strpbrk(pair->child->next->valuestring, "\r\n"))
             return false;
-    return rest || !strcmp(error_code(), "input");
+    return rest || error_code() == ERROR_INPUT;
 }
 
 static void test_many_entries(void)

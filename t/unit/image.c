@@ -50,9 +50,8 @@ static bool any_damage_is_survived(void)
 
     for (int i = 0; i < 3; i++)
         file.data[pick(file.length)] = (char)pick(256);
-    return image_thumbnail(codec, &file, 16, 1, 80, &small) == 0
-               ? small.length > 0
-               : !strcmp(error_code(), "protocol");
+    return image_thumbnail(codec, &file, 16, 1, 80, &small) == 0 ? small.length > 0
+                                                                 : error_code() == ERROR_PROTOCOL;
 }
 
 int main(void)

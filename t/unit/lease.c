@@ -1,27 +1,27 @@
-/* The lease server's reading of requests, and a client's seat at the browser. */
+/* The lease server's reading of requests, and a client's session at the browser. */
 #include "tap.h"
 
 #include "base/http.h"
 #include "base/message.h"
 #include "base/text.h"
 #include "base/wait.h"
-#include "clone/seat.h"
+#include "clone/cdp_session.h"
 #include "clone/standby.h"
-#include "lease/guard.h"
+#include "lease/access.h"
 
 #include <sys/socket.h>
 
-static struct visit *parsed(const char *text, size_t length, size_t step, int *result)
+static struct connection *parsed(const char *text, size_t length, size_t step, int *result)
 {
-    struct visit *visit = xalloc(sizeof *visit);
+    struct connection *connection = xalloc(sizeof *connection);
 
-    visit->fd = -1;
+    connection->fd = -1;
     *result = 0;
     for (size_t at = 0; at < length && !*result; at += step) {
-        buf_add(&visit->in, text + at, MIN(step, length - at));
-        *result = visit_parse(visit);
+        buf_add(&connection->in, text + at, MIN(step, length - at));
+        *result = connection_parse(connection);
     }
-    return visit;
+    return connection;
 }
 
 /* However it is cut it reads the same, and only the token itself gets in. */
@@ -40,23 +40,23 @@ static bool mutations_hold(void)
         memcpy(text, seed, sizeof seed);
         for (int edits = i % 4; edits--;)
             text[rand_r(&state) % sizeof seed] = odd[rand_r(&state) % (sizeof odd - 1)];
-        struct visit *a = parsed(text, sizeof seed - 1, sizeof seed, &whole);
-        struct visit *b = parsed(text, sizeof seed - 1, 3, &pieces);
+        struct connection *a = parsed(text, sizeof seed - 1, sizeof seed, &whole);
+        struct connection *b = parsed(text, sizeof seed - 1, 3, &pieces);
         same &= whole == pieces && (whole != 1 || (*a->path == '/' && !strcmp(a->path, b->path)));
-        if (whole == 1 && guard_check_source(a, NULL) == 0 && guard_check_token(a, "a/b") == 0) {
+        if (whole == 1 && access_check_origin(a, NULL) == 0 && access_check_token(a, "a/b") == 0) {
             admitted++;
             same &= strstr(a->head, "token=a%2Fb") != NULL;
         }
-        visit_free(a);
-        visit_free(b);
+        connection_free(a);
+        connection_free(b);
     }
     return same && admitted > 1250 && admitted < 5000;
 }
 
-static bool hears(struct seat *seat, const char *said, const char *wanted)
+static bool hears(struct cdp_session *session, const char *said, const char *wanted)
 {
     AUTO_FREE char *text = xstrdup(said);
-    size_t length = seat_hear(seat, text, strlen(text));
+    size_t length = cdp_session_from_browser(session, text, strlen(text));
 
     return length == strlen(wanted) && !memcmp(text, wanted, length);
 }
@@ -66,27 +66,27 @@ static bool sent(struct channel *channel, const char *text)
     return memmem(channel->out.data, channel->out.length, text, strlen(text) + 1);
 }
 
-static void test_seat(void)
+static void test_session(void)
 {
     struct channel channel = {.fd = -1};
-    struct seat seat = {0};
+    struct cdp_session session = {0};
 
-    seat_take(&seat, &channel, SEAT_BROWSER);
-    seat_say(&seat, "{\"id\":1}");
-    ok(hears(&seat, "{\"id\":1,\"sessionId\":\"OLD\"}", ""),
+    cdp_session_begin(&session, &channel, CDP_SESSION_BROWSER);
+    cdp_session_from_client(&session, "{\"id\":1}");
+    ok(hears(&session, "{\"id\":1,\"sessionId\":\"OLD\"}", ""),
        "a late reply to the last client is dropped");
-    ok(hears(&seat, "{\"id\":-2,\"result\":{\"sessionId\":\"AAA\"}}", "") &&
+    ok(hears(&session, "{\"id\":-2,\"result\":{\"sessionId\":\"AAA\"}}", "") &&
            sent(&channel, "{\"id\":1,\"sessionId\":\"AAA\"}"),
        "what was held goes to the client's own session");
-    ok(hears(&seat, "{\"id\":1,\"sessionId\":\"AAA\"}", "{\"id\":1}"),
+    ok(hears(&session, "{\"id\":1,\"sessionId\":\"AAA\"}", "{\"id\":1}"),
        "which it sees as the outermost");
-    ok(hears(&seat, "{\"id\":2,\"sessionId\":\"BBB\"}", "{\"id\":2,\"sessionId\":\"BBB\"}"),
+    ok(hears(&session, "{\"id\":2,\"sessionId\":\"BBB\"}", "{\"id\":2,\"sessionId\":\"BBB\"}"),
        "inner sessions pass as they are");
-    ok(hears(&seat, "{\"method\":\"M\",\"params\":{\"a\":1,\"sessionId\":\"AAA\"}}", ""),
+    ok(hears(&session, "{\"method\":\"M\",\"params\":{\"a\":1,\"sessionId\":\"AAA\"}}", ""),
        "the pipe's own events do not");
-    ok(hears(&seat, "{\"id\":3,\"error\":{}}", "{\"id\":3,\"error\":{}}"),
+    ok(hears(&session, "{\"id\":3,\"error\":{}}", "{\"id\":3,\"error\":{}}"),
        "a refusal with no session does");
-    seat_leave(&seat);
+    cdp_session_end(&session);
     ok(sent(&channel, "detachFromTarget\",\"params\":{\"sessionId\":\"AAA\"}}"),
        "the session ends with its client");
     channel_close(&channel);
@@ -98,14 +98,14 @@ static void test_standby(void)
         json_make("{'browser':{'standby':{'target':'T','session':'S','setup':'x'}}}");
     AUTO_FREE char *long_id = xformat("%0*d", CDP_ID_MAX + 1, 0);
     struct channel channel = {.fd = -1};
-    struct seat knowing = {.standby = standby_of(manifest)}, stranger = knowing;
+    struct cdp_session knowing = {.standby = standby_of(manifest)}, stranger = knowing;
 
-    seat_take(&knowing, &channel, SEAT_ONLY);
-    seat_say(&knowing, "{\"id\":1,\"sessionId\":\"S\"}");
+    cdp_session_begin(&knowing, &channel, CDP_SESSION_ONLY);
+    cdp_session_from_client(&knowing, "{\"id\":1,\"sessionId\":\"S\"}");
     ok(channel.out.length == sizeof(struct frame_header) + sizeof "{\"id\":1,\"sessionId\":\"S\"}",
        "a client that begins with the standby session is left to it");
-    seat_take(&stranger, &channel, SEAT_ONLY);
-    seat_say(&stranger, "{\"id\":2}");
+    cdp_session_begin(&stranger, &channel, CDP_SESSION_ONLY);
+    cdp_session_from_client(&stranger, "{\"id\":2}");
     ok(sent(&channel, "\"Page.reload\",\"sessionId\":\"S\"}") && !sent(&channel, "{\"id\":2}") &&
            hears(&stranger, "{\"method\":\"M\",\"sessionId\":\"S\"}", ""),
        "any other waits, and hears nothing, while the tab is made blank");
@@ -133,7 +133,7 @@ static bool body_is(const char *head, const char *bytes, const char *wanted)
 int main(void)
 {
     ok(mutations_hold(), "mutated requests");
-    test_seat();
+    test_session();
     test_standby();
     ok(body_is("HTTP/1.0 200 OK\r\n\r\n", "all", "all"), "a body with no length runs to the end");
     ok(body_is("HTTP/1.1 200 OK\r\nContent-Length: 4\r\n\r\n", "cut", NULL),

@@ -1,11 +1,11 @@
-#include "shot/names.h"
 #include "base/text.h"
+#include "shot/file_names.h"
 #include "tap.h"
 
 static char *stem_of(const char *url)
 {
     AUTO_JSON cJSON *request = json_make("{'url':%s}", url);
-    return names_stem(request);
+    return file_name_stem(request);
 }
 
 static void begins(const char *url, const char *wanted)
@@ -37,7 +37,7 @@ int main(void)
 {
     AUTO_FREE char *stem = stem_of("https://example.com/");
     AUTO_JSON cJSON *dark = json_make("{'url':'https://example.com/','options':{'dark':true}}");
-    AUTO_FREE char *dark_stem = names_stem(dark);
+    AUTO_FREE char *dark_stem = file_name_stem(dark);
 
     /* printf https://example.com/ | sha256sum */
     is(stem, "example.com-0f115db062b7c0dd", "a name never changes");

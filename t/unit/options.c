@@ -6,17 +6,17 @@
 static cJSON *parse(const char *line)
 {
     AUTO_FREE char *words = xformat("program %s", line);
-    AUTO_NAMES struct names argv = {0};
-    AUTO_NAMES struct names operands = {0};
+    AUTO_STRINGS struct strings argv = {0};
+    AUTO_STRINGS struct strings operands = {0};
     AUTO_JSON cJSON *values = cJSON_CreateObject();
 
     for (char *rest = words, *word; (word = strsep(&rest, " "));)
-        names_add(&argv, xstrdup(word));
-    if (options_parse((const struct option_spec *[]){settings_options, NULL}, argv.name, values,
+        strings_add(&argv, xstrdup(word));
+    if (options_parse((const struct option_spec *[]){settings_options, NULL}, argv.item, values,
                       &operands) < 0)
         return NULL;
     for (size_t i = 0; i < operands.count; i++)
-        json_append(values, "operands", cJSON_CreateString(operands.name[i]));
+        json_append(values, "operands", cJSON_CreateString(operands.item[i]));
     return TAKE(values);
 }
 
@@ -71,10 +71,10 @@ static bool any_line_is_settings_or_misuse(void)
     AUTO_BUF struct buf line = {0};
 
     add_noise(&line, pieces, 7);
-    error_set("none", "none");
+    error_set(ERROR_NONE, "none");
     AUTO_JSON cJSON *given = parse(buf_text(&line));
     AUTO_JSON cJSON *settings = given ? settings_make(NULL, given) : NULL;
-    return settings ? settings_screen(settings).width > 0 : !strcmp(error_code(), "usage");
+    return settings ? settings_screen(settings).width > 0 : error_code() == ERROR_USAGE;
 }
 
 int main(void)

@@ -50,7 +50,7 @@ static void test_limits(void)
     ok(http_take_head(&in, &head) < 0, "an endless HTTP head is refused");
     websocket_begin(&socket, -1, true);
     buf_add(&socket.in, "\x81\x7f\0\0\0\0\x08\0\0\1x", 11);
-    ok(websocket_decode(&socket) < 0 && !strcmp(error_code(), "too_large"),
+    ok(websocket_decode(&socket) < 0 && error_code() == ERROR_TOO_LARGE,
        "so is a message of over 128 MiB");
     websocket_close(&socket);
 }

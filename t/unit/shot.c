@@ -89,7 +89,7 @@ static int exchange(void *context, double deadline)
 {
     (void)context, (void)deadline;
     if (!inbox.length)
-        return fail("lost", "the browser has no more to say");
+        return fail(ERROR_LOST, "the browser has no more to say");
     round_trips += waiting;
     waiting = false;
     buf_add(&delivered, inbox.data, inbox.length);
@@ -121,12 +121,12 @@ static bool any_lie_gives_a_result_or_an_error(void)
         "{}", "{'full_page':true,'thumbnail':16}", "{'selector':'p'}",
         "{'format':'har,html,mhtml','header':'K: v','auth':'a:b','block':'x','eval':'1'}"};
 
-    error_set("none", "none");
+    error_set(ERROR_NONE, "none");
     AUTO_JSON cJSON *request =
         take(pick(4) ? "http://a/" : "file:///page.html", options[pick(COUNT(options))]);
     return request
                ? json_string(request, "shot.url", NULL) && json_string(request, "shot.title", NULL)
-               : strcmp(error_code(), "none") != 0;
+               : error_code() != ERROR_NONE;
 }
 
 static const unsigned char *black_row(void *context)
@@ -157,7 +157,7 @@ int main(void)
             "a lying browser gives a whole result or an error");
     lie_rate = 0;
     picture[strlen(picture) - 8] = '\0';
-    ok(!take("http://a/", "{}") && !strcmp(error_code(), "protocol"), "a cut JPEG is refused");
+    ok(!take("http://a/", "{}") && error_code() == ERROR_PROTOCOL, "a cut JPEG is refused");
     free(picture);
     return tap_done();
 }

@@ -70,7 +70,7 @@ static bool hostile_text_stays_text(void)
     AUTO_JSON cJSON *record = record_parse(text.data, text.length);
     AUTO_JSON cJSON *analysis = record ? analysis_make(record) : NULL;
     if (!analysis)
-        return !strcmp(error_code(), "input");
+        return error_code() == ERROR_INPUT;
     AUTO_JSON cJSON *records = json_make("[%j]", record);
     AUTO_FREE char *summary = report_summary(analysis);
     report_page(&page, analysis, records);
@@ -101,7 +101,8 @@ int main(void)
     ok(reported > 100, "and many are reported");
     for_all(300, a_cut_loses_only_the_last_line, "a record cut anywhere keeps its whole lines");
 
-    error_set("input", "cannot open /home/me/a.html or \"file:///home/me/b.html\" at http://x/y");
+    error_set(ERROR_INPUT,
+              "cannot open /home/me/a.html or \"file:///home/me/b.html\" at http://x/y");
     AUTO_JSON cJSON *error = record_error("check");
     is(json_string(error, "message", NULL), "cannot open a.html or \"b.html\" at http://x/y",
        "an error in a record has no paths");

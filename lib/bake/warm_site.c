@@ -1,0 +1,74 @@
+/* The servers behind the warm-up's pages, which are built into the program. */
+#include "bake/warm.h"
+
+#include "base/text.h"
+#include "replay/web_server.h"
+
+#include <event2/buffer.h>
+#include <netinet/in.h>
+
+#define EMBED(symbol, file)                                                                        \
+    __asm__(".pushsection .rodata\n" #symbol ": .incbin \"lib/bake/site/" file                     \
+            "\"\n.byte 0\n.popsection");                                                           \
+    extern const char(symbol)[] __attribute__((visibility("hidden")))
+
+EMBED(light_html, "light.html");
+EMBED(rich_html, "rich.html");
+EMBED(style_css, "style.css");
+EMBED(script_js, "script.js");
+
+static void answer(struct evhttp_request *request, bool secure, void *unused)
+{
+    static const char *const files[][3] = {{"/light.html", "text/html; charset=utf-8", light_html},
+                                           {"/rich.html", "text/html; charset=utf-8", rich_html},
+                                           {"/style.css", "text/css", style_css},
+                                           {"/script.js", "text/javascript", script_js}};
+    struct evkeyvalq *headers = evhttp_request_get_output_headers(request);
+    int status = HTTP_NOTFOUND;
+
+    (void)secure, (void)unused;
+    evhttp_add_header(headers, "Cache-Control", "no-store");
+    evhttp_add_header(headers, "Connection", "close");
+    for (size_t i = 0; i < COUNT(files); i++) {
+        if (strcmp(evhttp_request_get_uri(request), files[i][0]) != 0)
+            continue;
+        evhttp_add_header(headers, "Content-Type", files[i][1]);
+        evbuffer_add(evhttp_request_get_output_buffer(request), files[i][2], strlen(files[i][2]));
+        status = HTTP_OK;
+    }
+    evhttp_send_reply(request, status, NULL, NULL);
+}
+
+static uint32_t loopback(const char *name, void *unused)
+{
+    (void)unused;
+    return ends_with(name, ".test") ? INADDR_LOOPBACK : 0;
+}
+
+static int be_servers(void *unused)
+{
+    struct web web = {answer, loopback, unused};
+    struct event_base *base = web_start(&web, (int[]){3, 4, 5});
+
+    return base ? event_base_dispatch(base) : -1;
+}
+
+cJSON *warm_start_site(struct child *servers)
+{
+    AUTO_FDS struct fds sockets = {0};
+    AUTO_JSON cJSON *site = web_listen(&sockets);
+    int fds[] = {-1, -1, -1, sockets.fd[WEB_HTTP], sockets.fd[WEB_HTTPS], sockets.fd[WEB_DNS]};
+
+    if (!site || child_start(servers, &(struct child_plan){.fds = fds,
+                                                           .fd_count = COUNT(fds),
+                                                           .background = true,
+                                                           .prepare = be_servers}) < 0)
+        return NULL;
+    AUTO_FREE char *plain = xformat("127.0.0.1:%d", json_int(site, "http", 0));
+    AUTO_FREE char *secure = xformat("127.0.0.1:%d", json_int(site, "https", 0));
+    AUTO_FREE char *resolver = xformat("127.0.0.1:%d", json_int(site, "dns", 0));
+    json_set(
+        site, "net",
+        json_make("{'allow':[%s,%s],'dns':[%s],'pool':0,'linger':0}", plain, secure, resolver));
+    return TAKE(site);
+}

@@ -1,0 +1,126 @@
+#include "clone/cdp_session.h"
+
+#include "base/text.h"
+#include "clone/standby.h"
+
+#define SESSION_KEY ",\"sessionId\":\""
+
+static void pass(struct cdp_session *session, const char *text)
+{
+    frame_add(&session->channel->out, FRAME_CDP, 0, text, strlen(text) + 1);
+}
+
+static void ask(struct cdp_session *session, const char *method, cJSON *params)
+{
+    session->last_id = MIN(session->last_id, -1) - 1;
+    AUTO_JSON cJSON *command = json_make("{'id':%d,'method':%s}", session->last_id, method);
+
+    json_set(command, "params", params ? params : cJSON_CreateObject());
+    AUTO_FREE char *text = json_print(command);
+    session->awaited = session->last_id;
+    pass(session, text);
+}
+
+void cdp_session_begin(struct cdp_session *session, struct channel *channel,
+                       enum cdp_session_kind kind)
+{
+    session->channel = channel;
+    if (kind != CDP_SESSION_ONLY)
+        ask(session,
+            kind == CDP_SESSION_PAGE ? "Target.getTargets" : "Target.attachToBrowserTarget", NULL);
+}
+
+void cdp_session_end(struct cdp_session *session)
+{
+    if (session->id)
+        ask(session, "Target.detachFromTarget", json_make("{'sessionId':%s}", session->id));
+    free(TAKE(session->id));
+    buf_free(&session->held);
+    session->awaited = 0;
+}
+
+/* A client that does not begin with the standby tab's session must hear nothing of it. */
+static void settle_standby(struct cdp_session *session, const char *first)
+{
+    AUTO_JSON cJSON *command = json_parse(first, strlen(first));
+    const cJSON *standby = TAKE(session->standby);
+
+    if (json_is(command, "sessionId", json_string(standby, "session", "")))
+        return;
+    standby_make_blank(session->channel, standby);
+    ask(session, "Browser.getVersion", NULL);
+}
+
+void cdp_session_from_client(struct cdp_session *session, const char *text)
+{
+    if (session->standby)
+        settle_standby(session, text);
+    if (session->awaited) {
+        buf_add(&session->held, text, strlen(text) + 1);
+        return;
+    }
+    AUTO_JSON cJSON *command = session->id ? json_parse(text, strlen(text)) : NULL;
+    if (!cJSON_IsObject(command) || *json_string(command, "sessionId", "")) {
+        pass(session, text);
+        return;
+    }
+    json_set_string(command, "sessionId", session->id);
+    AUTO_FREE char *wrapped = json_print(command);
+    pass(session, wrapped);
+}
+
+/* A page that shows something, if there is one. */
+static const char *best_page(const cJSON *targets)
+{
+    const char *chosen = NULL;
+    const cJSON *each;
+
+    cJSON_ArrayForEach (each, targets)
+        if (json_is(each, "type", "page") && (!chosen || !json_is(each, "url", "about:blank")))
+            chosen = json_string(each, "targetId", NULL);
+    return chosen;
+}
+
+static void hear_reply(struct cdp_session *session, const cJSON *result)
+{
+    const cJSON *targets = json_get(result, "targetInfos");
+    const char *page = targets ? best_page(targets) : json_string(result, "targetId", NULL);
+    const char *given = json_string(result, "sessionId", NULL);
+
+    if (page) {
+        ask(session, "Target.attachToTarget", json_make("{'targetId':%s,'flatten':true}", page));
+    } else if (targets) {
+        ask(session, "Target.createTarget", json_make("{'url':'about:blank'}"));
+    } else {
+        session->awaited = 0;
+        session->id = given ? xstrndup(given, CDP_ID_MAX) : NULL;
+        for (size_t at = 0; at < session->held.length; at += strlen(session->held.data + at) + 1)
+            cdp_session_from_client(session, session->held.data + at);
+        buf_free(&session->held);
+    }
+}
+
+size_t cdp_session_from_browser(struct cdp_session *session, char *text, size_t length)
+{
+    if (session->standby)
+        return 0;
+    if (session->awaited) {
+        AUTO_JSON cJSON *reply = starts_with(text, "{\"id\":-") ? json_parse(text, length) : NULL;
+        if (json_int(reply, "id", 0) == session->awaited && !json_get(reply, "sessionId"))
+            hear_reply(session, json_get(reply, "result"));
+        return 0;
+    }
+    if (!session->id)
+        return length;
+
+    /* Chromium names the session last, so a large message need not be parsed. */
+    size_t tail = strlen(SESSION_KEY) + strlen(session->id) + strlen("\"}");
+    char *key = length > tail ? text + length - tail : NULL;
+    /* The refusal of a command to a session that has ended names none. */
+    if (!key || !starts_with(key, SESSION_KEY) || !ends_with(key, "\"}"))
+        return starts_with(text, "{\"id\":") && !starts_with(text, "{\"id\":-") ? length : 0;
+    if (!starts_with(key + strlen(SESSION_KEY), session->id))
+        return length;
+    *key = '}';
+    return length - tail + 1;
+}

@@ -1,0 +1,36 @@
+/*
+ * A client's place at the guest's browser.
+ *
+ * The browser has one debugging pipe, and so one session, for its whole life. Where clients follow
+ * each other, each is given a session of its own inside that one, and sees it as the outermost:
+ * what it turned on, and any reply that comes late, end with it. The DevTools front end is given
+ * a page's session in the same way.
+ */
+#pragma once
+
+#include "agent/channel.h"
+
+enum cdp_session_kind {
+    CDP_SESSION_ONLY, /* no client will follow, so messages pass as they are */
+    CDP_SESSION_BROWSER,
+    CDP_SESSION_PAGE,
+};
+
+/* Zeroed, it is empty. */
+struct cdp_session {
+    struct channel *channel;
+    const cJSON *standby; /* until the only client has taken it, or passed it over */
+    int awaited, last_id; /* our own commands have ids below -1 */
+    char *id;             /* of the client's own session, or NULL */
+    struct buf held;      /* what the client said before it had its session */
+};
+
+void cdp_session_begin(struct cdp_session *session, struct channel *channel,
+                       enum cdp_session_kind kind);
+void cdp_session_end(struct cdp_session *session);
+
+/* A message from the client. */
+void cdp_session_from_client(struct cdp_session *session, const char *text);
+
+/* A message from the browser, which it may shorten. Returns the length to pass on, or 0. */
+size_t cdp_session_from_browser(struct cdp_session *session, char *text, size_t length);

@@ -1,0 +1,15 @@
+/* Adding and removing goldens. A failure at any point leaves the old one whole. */
+#pragma once
+
+#include "golden/golden.h"
+
+struct strings golden_names(void);
+
+/* A new, empty and locked folder, with no manifest yet. Closed unpublished, it is garbage. */
+int golden_draft(struct golden *draft, const char *name);
+
+int golden_publish(const struct golden *draft);
+int golden_remove(const char *name);
+
+/* Deletes the folders, and cached chunks, that nothing names or uses. It keeps the last error. */
+void golden_collect(void);

@@ -1,0 +1,90 @@
+#include "lease/access.h"
+
+#include "base/file.h"
+#include "base/http.h"
+#include "base/text.h"
+#include "base/url.h"
+
+#include <arpa/inet.h>
+#include <ctype.h>
+
+#define BLANKS " \t\r\n"
+
+char *access_load_token(const cJSON *options)
+{
+    const char *path = json_string(options, "token_file", NULL), *given = getenv("FCVM_TOKEN");
+    AUTO_BUF struct buf text = {0};
+
+    if (path && file_read(AT_FDCWD, path, 4 * KIB, &text) < 0) {
+        error_prefix("--token-file");
+        error_recode(ERROR_USAGE);
+        return NULL;
+    }
+    if (!path && given)
+        buf_add_text(&text, given);
+    unsetenv("FCVM_TOKEN");
+    const char *start = buf_text(&text) + strspn(buf_text(&text), BYTE_ORDER_MARK BLANKS);
+    size_t length = 0;
+    while (isgraph((unsigned char)start[length]))
+        length++;
+    size_t end = (size_t)(start - buf_text(&text)) + length + strspn(start + length, BLANKS);
+    if (end < text.length)
+        error_set(ERROR_USAGE, "the token must be one word of printable ASCII");
+    else if (!length)
+        error_set(ERROR_USAGE,
+                  "a token is needed: set $FCVM_TOKEN, or use --token-file; openssl rand "
+                  "-hex 16 makes one");
+    else
+        return xstrndup(start, length);
+    return NULL;
+}
+
+int access_check_token(const struct connection *connection, const char *token)
+{
+    AUTO_FREE char *header = http_header(connection->head, "Authorization");
+    const char *given = header && !strncasecmp(header, "Bearer ", strlen("Bearer "))
+                            ? header + strlen("Bearer ")
+                            : json_string(connection->query, "token", "");
+
+    return secret_equal(given, token)
+               ? 0
+               : fail(ERROR_DENIED, "the token is missing or wrong; send it as "
+                                    "?token=... or Authorization: Bearer ...");
+}
+
+static bool is_listed(const cJSON *list, const char *text)
+{
+    const cJSON *each;
+
+    cJSON_ArrayForEach (each, list)
+        if (!strcasecmp(each->valuestring, text))
+            return true;
+    return false;
+}
+
+/* Nobody can rebind an address, or localhost. */
+static bool is_ours(const char *origin, const cJSON *options)
+{
+    AUTO_URL struct url parts = {0};
+    struct in6_addr address;
+
+    if (url_parse(origin, &parts) < 0 || *parts.user || *parts.password || *parts.rest)
+        return false;
+    return inet_pton(AF_INET, parts.host, &address) == 1 ||
+           inet_pton(AF_INET6, parts.host, &address) == 1 || !strcasecmp(parts.host, "localhost") ||
+           is_listed(json_get(options, "host"), parts.host);
+}
+
+int access_check_origin(const struct connection *connection, const cJSON *options)
+{
+    AUTO_FREE char *host = http_header(connection->head, "Host");
+    AUTO_FREE char *origin = http_header(connection->head, "Origin");
+    AUTO_FREE char *own = xformat("http://%s", host ? host : "");
+
+    if (!is_ours(own, options))
+        return fail(ERROR_DENIED,
+                    "the Host header is not an address, localhost or a name given with --host");
+    if (origin && strcmp(origin, own) != 0 && !is_listed(json_get(options, "origin"), origin))
+        return fail(ERROR_DENIED, "requests from this Origin are refused; --origin allows one");
+    return 0;
+}

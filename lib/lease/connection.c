@@ -1,0 +1,188 @@
+#include "lease/connection.h"
+
+#include "base/http.h"
+#include "base/tcp.h"
+#include "base/text.h"
+#include "base/wait.h"
+
+#include <netdb.h>
+
+static const struct {
+    int status;
+    const char *reason, *headers;
+} statuses[] = {{200, "OK", ""},
+                {201, "Created", ""},
+                {204, "No Content", ""},
+                {400, "Bad Request", ""},
+                {401, "Unauthorized", "WWW-Authenticate: Bearer\r\n"},
+                {403, "Forbidden", ""},
+                {404, "Not Found", ""},
+                {405, "Method Not Allowed", ""},
+                {408, "Request Timeout", ""},
+                {411, "Length Required", ""},
+                {413, "Content Too Large", ""},
+                {429, "Too Many Requests", "Retry-After: 1\r\n"},
+                {431, "Request Header Fields Too Large", ""},
+                {503, "Service Unavailable", "Retry-After: 1\r\n"},
+                {500, "Internal Server Error", ""}};
+
+struct connection *connection_accept(int listener)
+{
+    int fd = tcp_accept(listener);
+    struct sockaddr_storage peer;
+    socklen_t size = sizeof peer;
+
+    if (fd < 0)
+        return NULL;
+    struct connection *connection = xalloc(sizeof *connection);
+    *connection = (struct connection){fd, CONNECTION_READING, deadline_in(CONNECTION_SECONDS)};
+    if (getpeername(fd, (struct sockaddr *)&peer, &size) == 0)
+        getnameinfo((struct sockaddr *)&peer, size, connection->peer, sizeof connection->peer, NULL,
+                    0, NI_NUMERICHOST);
+    return connection;
+}
+
+void connection_free(struct connection *connection)
+{
+    close_fd(&connection->fd);
+    buf_free(&connection->in);
+    buf_free(&connection->out);
+    free(connection->head);
+    free(connection->method);
+    free(connection->path);
+    cJSON_Delete(connection->query);
+    free(connection);
+}
+
+static cJSON *parse_query(const char *text, size_t length)
+{
+    AUTO_FREE char *copy = xstrndup(text, length);
+    cJSON *query = cJSON_CreateObject();
+
+    for (char *rest = copy, *pair; (pair = strsep(&rest, "&"));) {
+        const char *key = strsep(&pair, "=");
+        AUTO_BUF struct buf value = {0};
+        if (pair)
+            percent_decode(pair, strlen(pair), &value);
+        if (*key)
+            json_set_string(query, key, buf_text(&value));
+    }
+    return query;
+}
+
+static int refusal(int status, const char *message)
+{
+    error_set(ERROR_INPUT, "%s", message);
+    return -status;
+}
+
+static int parse_head(struct connection *connection)
+{
+    const char *head = connection->head;
+    size_t method = strspn(head, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+    AUTO_FREE char *declared = http_header(head, "Content-Length");
+    AUTO_FREE char *encoding = http_header(head, "Transfer-Encoding");
+    const char *target = head + method + 1;
+
+    if (!method || !starts_with(head + method, " /") ||
+        !starts_with(target + strcspn(target, " \r\n"), " HTTP/1."))
+        return refusal(400, "this is not an HTTP/1.1 request");
+    size_t path = strcspn(target, " ?"), whole = strcspn(target, " ");
+    connection->method = xstrndup(head, method);
+    connection->path = xstrndup(target, path > 1 && target[path - 1] == '/' ? path - 1 : path);
+    connection->query = parse_query(target + MIN(path + 1, whole), whole - MIN(path + 1, whole));
+    if (encoding)
+        return refusal(411, "a body needs a Content-Length");
+    if (declared && (!*declared || declared[strspn(declared, "0123456789")]))
+        return refusal(400, "Content-Length is not a number");
+    connection->body_length = declared ? strtoul(declared, NULL, 10) : 0;
+    return connection->body_length > CONNECTION_BODY_MAX
+               ? refusal(413, "a body may be at most 64 KiB")
+               : 0;
+}
+
+int connection_parse(struct connection *connection)
+{
+    if (!connection->head) {
+        int taken = http_take_head(&connection->in, &connection->head);
+        if (taken <= 0)
+            return !taken ? 0 : connection->in.length < HTTP_HEAD_MAX ? -400 : -431;
+        int result = parse_head(connection);
+        if (result < 0)
+            return result;
+    }
+    return connection->in.length >= connection->body_length;
+}
+
+short connection_events(const struct connection *connection)
+{
+    if (connection->state == CONNECTION_WAITING)
+        return POLLRDHUP;
+    return connection->out.length ? POLLOUT : POLLIN;
+}
+
+/* Closing with input unread would reset the connection, and could take the answer with it. */
+static void send_answer(struct connection *connection)
+{
+    if (buf_flush(&connection->out, connection->fd) < 0)
+        close_fd(&connection->fd);
+    else if (!connection->out.length)
+        shutdown(connection->fd, SHUT_WR);
+}
+
+bool connection_serve(struct connection *connection)
+{
+    if (connection->out.length) {
+        send_answer(connection);
+        return false;
+    }
+    ssize_t got =
+        connection->state == CONNECTION_WAITING ? 0 : buf_read(&connection->in, connection->fd);
+    if (got == 0 || (got < 0 && errno != EAGAIN))
+        close_fd(&connection->fd);
+    if (connection->state == CONNECTION_ANSWERED)
+        buf_free(&connection->in);
+    int parsed =
+        got > 0 && connection->state == CONNECTION_READING ? connection_parse(connection) : 0;
+    if (parsed < 0)
+        connection_refuse(connection, -parsed);
+    if (parsed > 0)
+        connection->state = CONNECTION_WAITING;
+    return parsed > 0;
+}
+
+void connection_answer(struct connection *connection, int status, const char *type,
+                       const char *body)
+{
+    size_t i = 0;
+
+    while (i < COUNT(statuses) - 1 && statuses[i].status != status)
+        i++;
+    buf_printf(&connection->out,
+               "HTTP/1.1 %d %s\r\n%sCache-Control: no-store\r\nConnection: close\r\n",
+               statuses[i].status, statuses[i].reason, statuses[i].headers);
+    if (type)
+        buf_printf(&connection->out, "Content-Type: %s\r\nContent-Length: %zu\r\n", type,
+                   strlen(body));
+    bool bare = connection->method && !strcmp(connection->method, "HEAD");
+    buf_printf(&connection->out, "\r\n%s", bare ? "" : body);
+    connection->state = CONNECTION_ANSWERED;
+    connection->deadline = deadline_in(CONNECTION_SECONDS);
+    send_answer(connection);
+}
+
+void connection_answer_json(struct connection *connection, int status, cJSON *json)
+{
+    AUTO_FREE char *text = json_print(json);
+    AUTO_FREE char *line = xformat("%s\n", text);
+
+    cJSON_Delete(json);
+    connection_answer(connection, status, "application/json", line);
+}
+
+void connection_refuse(struct connection *connection, int status)
+{
+    connection_answer_json(connection, status,
+                           json_make("{'v':1,'error':{'stage':'lease','code':%s,'message':%s}}",
+                                     error_name(error_code()), error_message()));
+}

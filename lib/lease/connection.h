@@ -1,0 +1,40 @@
+/* One connection to the lease server: a request, its answer, and no more. */
+#pragma once
+
+#include "base/json.h"
+
+enum { CONNECTION_BODY_MAX = 64 * KIB, CONNECTION_SECONDS = 10 };
+
+struct connection {
+    int fd; /* -1 once it is over */
+    enum { CONNECTION_READING, CONNECTION_WAITING, CONNECTION_ANSWERED } state;
+    double deadline; /* for reading, and for writing */
+    char peer[48];
+    struct buf in, out; /* `in` ends up holding the body */
+
+    char *head, *method, *path;
+    cJSON *query; /* its parameters, as strings */
+    size_t body_length;
+    struct connection *next;
+};
+
+/* The caller frees it. */
+struct connection *connection_accept(int listener);
+void connection_free(struct connection *connection);
+
+/* Takes what it can from `in`: 1 once the request is whole, else 0, or minus an HTTP status. */
+int connection_parse(struct connection *connection);
+
+/* Acts on poll events. Returns true when the request has just become whole. */
+bool connection_serve(struct connection *connection);
+short connection_events(const struct connection *connection);
+
+/* `type` is NULL for an answer with no body. */
+void connection_answer(struct connection *connection, int status, const char *type,
+                       const char *body);
+
+/* Frees `json`. */
+void connection_answer_json(struct connection *connection, int status, cJSON *json);
+
+/* Answers with the last error. */
+void connection_refuse(struct connection *connection, int status);

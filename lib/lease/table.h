@@ -1,0 +1,81 @@
+/*
+ * The server's leases, from the queue to the end of their teardown.
+ *
+ * Each is a job for a worker, as a filter's request is, and lasts while we keep the job's channel
+ * open. A client's socket is handed to the clone's keeper, so no CDP byte passes through here.
+ */
+#pragma once
+
+#include "base/child.h"
+#include "cli/stage.h"
+#include "lease/connection.h"
+
+#include <poll.h>
+
+enum lease_state { LEASE_QUEUED, LEASE_STARTING, LEASE_LIVE, LEASE_ENDING, LEASE_STATES };
+enum { LEASE_FDS = 2 };
+
+/* Seconds, for the histogram of checkouts. */
+#define CHECKOUT_BOUNDS                                                                            \
+    {                                                                                              \
+        0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30                                                         \
+    }
+enum { CHECKOUT_BUCKETS = 8 };
+
+struct lease {
+    enum lease_state state;
+    cJSON *request; /* from LEASE_LIVE on, the clone's own descriptor */
+    cJSON *options; /* the worker's */
+    char peer[48];
+    double asked_at;
+    struct connection *connection; /* waits for its start, or for its end; or NULL */
+
+    struct child worker;
+    int channel;
+    struct buf said;
+    struct lease *next;
+};
+
+struct lease_table {
+    /* Set by the caller. */
+    size_t most_leases, most_restores, most_queued;
+    const char *advertised; /* how our URLs start, or NULL for the Host that was asked */
+    int (*work)(struct job *job);
+    void (*log)(const char *line);
+
+    struct lease *first; /* oldest first */
+    size_t count[LEASE_STATES];
+    double failed, refused;
+    struct checkouts {
+        double count, seconds, within[CHECKOUT_BUCKETS];
+    } on_demand, prepared;
+};
+
+/* Takes over `request` and `options`, and answers `connection` in due course. */
+void lease_table_request(struct lease_table *table, struct connection *connection, cJSON *request,
+                         cJSON *options);
+
+/* Starts the queued leases that there is room for, and frees those that are over. */
+void lease_table_advance(struct lease_table *table);
+
+/* Fills in LEASE_FDS entries, and later acts on them. */
+void lease_table_watch(const struct lease *lease, struct pollfd *fds);
+void lease_table_serve(struct lease_table *table, struct lease *lease, const struct pollfd *fds);
+
+/* ws://HOST:PORT as this visitor should use it. The caller frees it. */
+char *lease_table_address(const struct lease_table *table, const struct connection *connection);
+
+struct lease *lease_table_find(const struct lease_table *table, const char *id);
+void lease_table_release(struct lease_table *table, struct lease *lease);
+
+/* Call before freeing a connection: a lease that was on its way to it is released. */
+void lease_table_forget(struct lease_table *table, const struct connection *connection);
+
+/* Whether `secret` is the last part of this lease's own URL. */
+bool lease_opens_with(const struct lease *lease, const char *secret);
+
+/* Hands a WebSocket request to the lease's clone, or answers that it cannot. */
+void lease_connect(const struct lease *lease, struct connection *connection);
+
+/* metrics.c: in Prometheus's text format. The caller frees it. */
+char *lease_table_metrics(const struct lease_table *table);

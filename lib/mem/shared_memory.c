@@ -1,0 +1,126 @@
+#include "mem/shared_memory.h"
+
+#include "base/file.h"
+#include "mem/hugepages.h"
+
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+static void mark(struct shared_memory *shared, size_t offset, size_t length)
+{
+    for (size_t page = offset / shared->page_size; page * shared->page_size < offset + length;
+         page++)
+        shared->filled[page] = true;
+}
+
+/* Writing spares a fault and the clearing of each page; hugetlbfs and a sealed file forbid it. */
+static int fill_by_writing(void *context, size_t offset, const void *bytes, size_t length)
+{
+    struct shared_memory *shared = context;
+
+    mark(shared, offset, length);
+    return sparse_write(&shared->fd, offset, bytes, length);
+}
+
+static int fill_by_mapping(void *context, size_t offset, const void *bytes, size_t length)
+{
+    struct shared_memory *shared = context;
+    size_t start = offset - offset % shared->page_size;
+
+    /* This turns a shortage of pages into an error, where the copy would get a SIGBUS. */
+    if (madvise(shared->bytes + start, offset + length - start, MADV_POPULATE_WRITE) < 0 &&
+        errno != EINVAL)
+        return fail(ERROR_MEMORY, "out of memory for the golden's pages");
+    memcpy(shared->bytes + offset, bytes, length);
+    mark(shared, offset, length);
+    return 0;
+}
+
+static int create(struct shared_memory *shared, size_t size, size_t page_size, bool huge_file)
+{
+    if (!size || size % page_size)
+        return fail(ERROR_GOLDEN, "the memory's size is not a whole number of pages");
+    AUTO_CLOSE int fd = file_in_memory("golden", size, huge_file);
+    if (fd < 0)
+        return -1;
+    void *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, fd, 0);
+    if (bytes == MAP_FAILED)
+        return fail_errno("cannot map the golden's memory");
+    *shared = (struct shared_memory){
+        take_fd(&fd), bytes, size, page_size, size / page_size, xalloc(size / page_size)};
+    return 0;
+}
+
+/* From here on, our own mapping is the only way to change it. */
+static int seal(const struct shared_memory *shared)
+{
+    if (fcntl(shared->fd, F_ADD_SEALS,
+              F_SEAL_FUTURE_WRITE | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) < 0)
+        return fail_errno("cannot seal the golden's memory");
+    return 0;
+}
+
+int shared_memory_load(struct shared_memory *shared, int file, size_t page_size, bool huge_file)
+{
+    struct stat status;
+
+    if (fstat(file, &status) < 0)
+        return fail_errno("cannot read the golden's memory");
+    if (create(shared, (size_t)status.st_size, page_size, huge_file) < 0)
+        return -1;
+    if (sparse_scan_file(file, huge_file ? fill_by_mapping : fill_by_writing, shared) == 0 &&
+        seal(shared) == 0)
+        return mprotect(shared->bytes, shared->size, PROT_READ);
+    munmap(shared->bytes, shared->size);
+    close(shared->fd);
+    free(shared->filled);
+    *shared = (struct shared_memory){0};
+    return fail_context("cannot load the golden's memory");
+}
+
+int shared_memory_stream(struct shared_memory *shared, struct pack *pack, size_t page_size,
+                         bool huge_file)
+{
+    if (create(shared, pack->size, page_size, huge_file) < 0)
+        return -1;
+    shared->pack = pack;
+    shared->arrived = xalloc(pack->count * sizeof *shared->arrived);
+    for (size_t i = 0; i < COUNT(shared->fetching); i++)
+        pthread_mutex_init(&shared->fetching[i], NULL);
+    return seal(shared);
+}
+
+double shared_memory_resident_bytes(const struct shared_memory *shared)
+{
+    struct stat status;
+    return shared->bytes && fstat(shared->fd, &status) == 0 ? (double)status.st_blocks * 512 : 0;
+}
+
+static int fetch(struct shared_memory *shared, size_t chunk)
+{
+    pthread_mutex_t *lock = &shared->fetching[chunk % COUNT(shared->fetching)];
+    AUTO_BUF struct buf bytes = {0};
+    int result = 0;
+
+    pthread_mutex_lock(lock);
+    if (!shared->arrived[chunk]) {
+        result = pack_fetch(shared->pack, chunk, &bytes);
+        if (result == 0)
+            result =
+                sparse_scan(bytes.data, bytes.length, chunk * PACK_CHUNK, fill_by_mapping, shared);
+        shared->arrived[chunk] = result == 0;
+    }
+    pthread_mutex_unlock(lock);
+    return result;
+}
+
+int shared_memory_need(struct shared_memory *shared, size_t page, size_t count)
+{
+    size_t end = (page + count) * shared->page_size;
+
+    for (size_t chunk = page * shared->page_size / PACK_CHUNK;
+         shared->pack && chunk * PACK_CHUNK < end; chunk++)
+        if (!shared->arrived[chunk] && fetch(shared, chunk) < 0)
+            return -1;
+    return 0;
+}

@@ -1,0 +1,31 @@
+/*
+ * The client's side of a replay server, which is all that a replayed slot leads to.
+ *
+ * A descriptor's "net" names the captures and not the server's ports, so whoever needs the server
+ * starts it if it has gone.
+ */
+#pragma once
+
+#include "base/file.h"
+#include "base/json.h"
+
+/*
+ * Returns a connection that keeps the server for `net`'s captures. The caller owns *server:
+ * {"http":PORT, "https":PORT, "dns":PORT, "pid":N, "tls":[the sites' HTTPS ports]}.
+ */
+int replay_hold(const cJSON *net, cJSON **server);
+
+struct replay {
+    int held;
+    cJSON *net, *server;
+};
+
+/* `log` may be NULL. Call replay_close() even if this fails. */
+int replay_open(struct replay *replay, const struct strings *files, const char *log, double linger);
+void replay_close(struct replay *replay);
+
+/* Makes a request a replayed one. */
+int replay_direct(const struct replay *replay, cJSON *request);
+
+/* The server's "hits", "misses" and so on, which the caller owns. */
+cJSON *replay_counts(const struct replay *replay);

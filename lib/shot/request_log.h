@@ -1,0 +1,28 @@
+/* What a page did while it loaded: its requests, those that failed, and its console errors. */
+#pragma once
+
+#include "base/json.h"
+
+enum { REQUEST_LOG_LIST_MAX = 100, REQUEST_LOG_TEXT_MAX = 2000 };
+
+struct request_log {
+    cJSON *open; /* by request id: exchanges that have not ended */
+    cJSON *failed, *errors;
+
+    cJSON *exchanges; /* those that have ended; NULL unless they are kept */
+    size_t kept_bytes;
+    bool overflowed;
+};
+
+void request_log_begin(struct request_log *log, bool keep_exchanges);
+void request_log_event(struct request_log *log, const char *method, const cJSON *params);
+void request_log_free(struct request_log *log);
+
+/*
+ * A copy, which the caller owns, of the kept exchanges in order of their start. Each has an "id",
+ * and CDP's requestWillBeSent as "sent", Response as "response", and last event as "ended".
+ */
+cJSON *request_log_exchanges(const struct request_log *log);
+
+/* One line, which the caller frees, for CDP's ExceptionDetails. */
+char *request_log_exception(const cJSON *details);
