@@ -11,7 +11,8 @@ ARCH = $(if $(filter aarch64%,$(MACHINE)),arm64,amd64)
 
 # Packages, by the names that Debian and Ubuntu share: to build, to run, and to test and lint.
 LIBRARY_PACKAGES = libc6-dev libcjson-dev libnl-route-3-dev libnl-nf-3-dev libnftables-dev libcap-dev \
-	zlib1g-dev libjpeg-dev libpng-dev libwslay-dev libmd-dev libssl-dev libcurl4-openssl-dev libevent-dev
+	zlib1g-dev libjpeg-dev libpng-dev libwslay-dev libmd-dev libssl-dev libcurl4-openssl-dev \
+	libevent-dev libhttp-parser-dev
 BUILD_PACKAGES = gcc make pkgconf dpkg-dev $(LIBRARY_PACKAGES)
 RUN_PACKAGES = qemu-system-$(if $(filter arm64,$(ARCH)),arm,x86) slirp4netns erofs-utils e2fsprogs cpio \
 	kmod lz4 xz-utils zstd mmdebstrap debian-archive-keyring acl
@@ -32,7 +33,7 @@ SANITIZE = -U_FORTIFY_SOURCE -fsanitize=address,undefined -fno-sanitize-recover=
 COMPILE = $(CC) $(FCVM_CPPFLAGS) $(CPPFLAGS) $(FCVM_CFLAGS) $(CFLAGS)
 
 # --as-needed links each of these only into the programs that call it: start-up is on the hot path.
-LIBS = -Wl,--as-needed -lcjson -lwslay -lmd -lcap -lz -ljpeg -lpng -lnftables -lnl-nf-3 -lnl-route-3 \
+LIBS = -Wl,--as-needed -lcjson -lhttp_parser -lwslay -lmd -lcap -lz -ljpeg -lpng -lnftables -lnl-nf-3 -lnl-route-3 \
 	-lnl-3 -lcurl -levent_openssl -levent -lssl -lcrypto -lm
 # libnl refers to the resolver, which a static program cannot have and the agent never calls.
 AGENT_LIBS = -static -s -lnl-route-3 -lnl-3 $(foreach name,getaddrinfo getprotobyname \

@@ -33,13 +33,12 @@ warns_of_a_typo() {
 	has err 'unknown option "fullpage"'
 }
 
-# Every code that a request can fail with, from fail("CODE", ...), error_set() or a table's entry.
+# Every code that a request can fail with.
 lists_every_code() {
-	{
-		grep -rhoE --exclude=pipeline.c --exclude-dir=bake --exclude-dir=bench --exclude-dir=lease '\b(fail|error_set)\("[a-z_]+"' \
-			"$top/lib" "$top/cmd/fc-clone" "$top/cmd/fc-cdp-shot"
-		grep -oE '^ +\{"[A-Z_]*", "[a-z_]+"' "$top/lib/shot/load.c"
-	} | sed 's/"$//; s/.*"//' | sort -u >codes
+	grep -rhoE --exclude='error.[ch]' --exclude-dir=bake --exclude-dir=bench --exclude-dir=lease '\bERROR_[A-Z_]+' \
+		"$top/lib" "$top/cmd/fc-clone" "$top/cmd/fc-cdp-shot" | grep -vx ERROR_CODES | sort -u | while read -r code; do
+		sed -n "s/^ *\[$code\] = {\"\([a-z_]*\)\".*/\1/p" "$top/lib/base/error.c"
+	done >codes
 	has codes no_content
 	while read -r code; do
 		grep -qx ".It Sy $code" "$top/man/fc-cdp-shot.1" || die "the manual lacks $code"

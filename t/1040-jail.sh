@@ -71,6 +71,20 @@ odd_places() {
 }
 on_firecracker "the VMM may be under /root, or named by a relative path" odd_places
 
+shared_tmp() {
+	cp -a "$FCVM_HOME" elsewhere
+	# shellcheck disable=SC2016
+	unshare --mount --propagation private sh -ec 'mount --bind elsewhere /mnt; cd /; mount -t tmpfs tmp /tmp; mount --make-shared /tmp
+		FCVM_HOME=/mnt fc-netslot --pool 0 --linger 0 about:blank | FCVM_HOME=/mnt fc-memserve --linger 0 |
+			FCVM_HOME=/mnt fc-clone | claim
+		cut -d" " -f5 /proc/self/mountinfo' | tail -n +2 | grep ^/tmp >after
+	is "$(xargs <after)" "$({ cut -d' ' -f5 /proc/self/mountinfo && echo /tmp; } | grep ^/tmp | xargs)"
+}
+case $build in
+/tmp/*) skip "a shared /tmp" "the build is under /tmp" ;;
+*) check "where /tmp is a shared mount, as under systemd, a slot is built and leaves no mount there" shared_tmp ;;
+esac
+
 # network_dies PROGRAM NETSLOT-OPTION...
 network_dies() {
 	program=$1

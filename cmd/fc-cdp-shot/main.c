@@ -1,22 +1,26 @@
 /* fc-cdp-shot: the last stage. It claims each clone, captures its page, and releases it. */
 #include "cdp/endpoint.h"
 #include "program.h"
-#include "shot/settings.h"
+
+#define INTO(member) FIELD(struct program, member)
 
 enum { CDP_JOBS = 4, CLONE_JOBS = 4096 };
 
 static const struct option_spec own_options[] = {
-    {"output", 'o', OPTION_TEXT, "FILE", "write one request's capture to FILE, or - for stdout"},
-    {"dir", 'd', OPTION_TEXT, "DIR", "write files named after their URLs in DIR (default .)"},
+    {"output", 'o', OPTION_TEXT, "FILE", "write one request's capture to FILE, or - for stdout",
+     INTO(output)},
+    {"dir", 'd', OPTION_TEXT, "DIR", "write files named after their URLs in DIR (default .)",
+     INTO(dir)},
     {"cdp", 0, OPTION_TEXT, "URL",
-     "drive this Chromium, not clones: ws://..., http://HOST:PORT or @FILE"},
-    {"jobs", 'j', OPTION_INTEGER, "N", "pages at once with --cdp (default 4)", 1, 256},
+     "drive this Chromium, not clones: ws://..., http://HOST:PORT or @FILE", INTO(cdp)},
+    {"jobs", 'j', OPTION_INTEGER, "N", "pages at once with --cdp (default 4)", 1, 256, INTO(jobs)},
     {0}};
 
-static int check(const cJSON *options, const struct strings *operands)
+static int check(const struct program *program, const cJSON *options,
+                 const struct strings *operands)
 {
     static const char *const pacing[] = {"jobs", "skip_done", "per_host", "host_delay"};
-    const char *cdp = json_string(options, "cdp", NULL);
+    const char *cdp = program->cdp;
 
     if (cdp && endpoint_check(cdp) < 0)
         return -1;
@@ -26,31 +30,29 @@ static int check(const cJSON *options, const struct strings *operands)
         if (!cdp && json_get(options, pacing[i]))
             return fail(ERROR_USAGE, "-j, --skip-done, --per-host and --host-delay need --cdp; for "
                                      "clones, give them to fc-clone");
-    if (json_get(options, "output") && json_get(options, "dir"))
+    if (program->output && program->dir)
         return fail(ERROR_USAGE, "-o and -d cannot be used together");
-    if (json_get(options, "output") && operands->count > 1)
+    if (program->output && operands->count > 1)
         return fail(ERROR_USAGE, "-o takes one request; use -d DIR for more");
     return 0;
 }
 
 static int run(const cJSON *given, const struct strings *operands)
 {
+    static struct program program = {.jobs = CDP_JOBS};
     AUTO_JSON cJSON *options = json_copy(given);
-    cJSON *settings = options_read_file(options, "cdp") < 0 || check(options, operands) < 0
-                          ? NULL
-                          : settings_make(NULL, given);
 
-    if (!settings)
-        return -1;
-    json_set(options, "settings", settings);
-    if (output_prepare(options, settings) < 0)
+    program.settings = shot_settings_default();
+    if (options_read_file(options, "cdp") < 0 || options_read(own_options, options, &program) < 0 ||
+        check(&program, options, operands) < 0 ||
+        shot_settings_apply(&program.settings, options) < 0 || output_prepare(&program) < 0)
         return -1;
     struct stage stage = {.step = "options",
-                          .jobs = json_get(options, "cdp") ? json_int(options, "jobs", CDP_JOBS)
-                                                           : CLONE_JOBS,
+                          .jobs = program.cdp ? (size_t)program.jobs : CLONE_JOBS,
                           .last = true,
-                          .quiet = json_is(options, "output", "-"),
-                          .work = request_work};
+                          .quiet = program.output && !strcmp(program.output, "-"),
+                          .work = request_work,
+                          .context = &program};
     return stage_run(&stage, options, operands);
 }
 
@@ -61,7 +63,7 @@ static const struct command shoot = {
         "  fc-clone https://example.com | fc-cdp-shot -o page.jpg\n"
         "  fc-clone --urls urls.txt | fc-cdp-shot -d out --format jpeg,html > results.jsonl\n"
         "  fc-cdp-shot --cdp http://127.0.0.1:9222 --full-page -o page.png ./page.html\n",
-    .options = {own_options, settings_options, reader_options, batch_options},
+    .options = {own_options, shot_options, reader_options, batch_options},
     .most_operands = ANY_NUMBER,
     .run = run};
 

@@ -5,7 +5,7 @@
 
 #include <sys/stat.h>
 
-static int check_file(const char *path, cJSON *settings)
+static int check_file(const char *path, struct shot_settings *settings)
 {
     size_t stem;
     int named = format_of_path(path, &stem);
@@ -13,11 +13,11 @@ static int check_file(const char *path, cJSON *settings)
     AUTO_FREE char *folder = slash ? xstrndup(path, (size_t)(slash - path) + 1) : xstrdup(".");
     struct stat status;
 
-    if (!json_get(settings, "format") && named >= 0)
-        json_set(settings, "format", json_make("[%s]", format_name(named)));
-    if (!json_get(settings, "format") && strchr(slash ? slash : path, '.'))
+    if (!settings->formats_chosen && named >= 0)
+        settings->formats = 1 << named;
+    else if (!settings->formats_chosen && strchr(slash ? slash : path, '.'))
         return fail(ERROR_USAGE, "the extension of %s names no format; give --format", path);
-    int set = format_set(settings);
+    int set = shot_formats(settings);
     if (!set || (named >= 0 && !(set & 1 << named)))
         return fail(ERROR_USAGE, "--format does not include the format of %s", path);
     if (!strcmp(path, "-"))
@@ -30,17 +30,18 @@ static int check_file(const char *path, cJSON *settings)
     return 0;
 }
 
-int output_prepare(const cJSON *options, cJSON *settings)
+int output_prepare(struct program *program)
 {
-    const char *path = json_string(options, "output", NULL);
-    const char *folder = json_string(options, "dir", ".");
+    struct shot_settings *settings = &program->settings;
+    const char *path = program->output;
+    const char *folder = program->dir ?: ".";
     AUTO_FREE char *inside = xformat("%s/.", folder);
 
     if (path)
         return check_file(path, settings);
     if (!*folder)
         return fail(ERROR_USAGE, "-d takes a folder");
-    if (format_set(settings) && (make_folders(folder, 0777) < 0 || access(inside, W_OK) < 0))
+    if (shot_formats(settings) && (make_folders(folder, 0777) < 0 || access(inside, W_OK) < 0))
         return fail(ERROR_USAGE, "cannot write in %s: %s", folder, strerror(errno));
     return 0;
 }
@@ -61,23 +62,23 @@ static int write_named(const char *path, const struct buf *bytes)
     return 0;
 }
 
-static char *stem_in_folder(const cJSON *options, const struct shot *shot)
+static char *stem_in_folder(const struct program *program, const struct shot *shot)
 {
-    const char *folder = json_string(options, "dir", "");
-    AUTO_FREE char *name = file_name_stem(shot->request);
+    const char *folder = program->dir ?: "";
+    AUTO_FREE char *name = file_name_stem(shot->descriptor);
 
     return xformat("%s%s%s", folder, !*folder || ends_with(folder, "/") ? "" : "/",
-                   json_string(shot->settings, "name", name));
+                   shot->settings->name ?: name);
 }
 
 /* With -o, one format goes to that file, and any others beside it under their own extensions. */
-int output_write(const cJSON *options, const struct shot *shot)
+int output_write(const struct program *program, const struct shot *shot)
 {
-    const char *given = json_string(options, "output", NULL);
-    int set = format_set(shot->settings);
+    const char *given = program->output;
+    int set = shot_formats(shot->settings);
     size_t length = 0;
     int named = given ? format_of_path(given, &length) : -1;
-    AUTO_FREE char *stem = given ? xstrndup(given, length) : stem_in_folder(options, shot);
+    AUTO_FREE char *stem = given ? xstrndup(given, length) : stem_in_folder(program, shot);
 
     if (given && named < 0)
         named = ffs(set) - 1;
@@ -92,7 +93,7 @@ int output_write(const cJSON *options, const struct shot *shot)
         if ((format == named ? write_named(path, bytes)
                              : file_replace(AT_FDCWD, path, bytes->data, bytes->length, 0666)) < 0)
             return -1;
-        json_set_string(json_get(shot->request, "shot.files"), format_name(format), path);
+        json_set_string(json_get(shot->descriptor, "shot.files"), format_name(format), path);
     }
     return 0;
 }

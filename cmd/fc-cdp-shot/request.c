@@ -1,37 +1,23 @@
+#include "descriptor/request.h"
 #include "base/text.h"
 #include "base/wait.h"
 #include "cdp/endpoint.h"
 #include "descriptor/descriptor.h"
 #include "program.h"
 #include "shot/origin.h"
-#include "shot/settings.h"
 
 enum { TIMEOUT_SECONDS = 30, GRACE_SECONDS = 10, KEEPER_SECONDS = 5, EMULATION_FACTOR = 6 };
 
-static bool in_clone(const struct job *job)
+static int claim(const struct request_clone *clone, struct shot *shot)
 {
-    return !json_get(job->options, "cdp");
-}
-
-static int connect_to_browser(struct job *job, struct shot *shot)
-{
-    const char *clone = json_string(job->request, "clone.cdp", NULL);
-
-    if (!in_clone(job)) {
-        AUTO_FREE char *url = endpoint_find(json_string(job->options, "cdp", ""), shot->deadline);
-        if (!url || cdp_connect(shot->cdp, url, NULL, shot->deadline) < 0)
-            return fail_within(ERROR_BROWSER, "--cdp");
-        return 0;
-    }
-    if (!clone)
+    if (!clone->cdp)
         return fail(ERROR_USAGE,
                     "the request has no clone: pipe it through fc-clone, or give --cdp URL");
-    if (cdp_connect(shot->cdp, clone, json_string(shot->request, "clone.proof", NULL),
-                    shot->deadline) == 0)
+    if (cdp_connect(shot->cdp, clone->cdp, clone->proof, shot->deadline) == 0)
         return 0;
-    if (error_code() == ERROR_TIMEOUT)
+    if (error_code() == ERROR_TIMEOUT || error_is_shortage())
         return fail_context("cannot claim the clone");
-    if (json_true(job->request, "clone.kept"))
+    if (clone->kept)
         return fail(ERROR_LOST, "the kept clone has ended (%s); see: fc-clone ls", error_message());
     return fail(ERROR_LOST,
                 "the clone has ended (%s). A clone serves one request and must be claimed within "
@@ -39,30 +25,38 @@ static int connect_to_browser(struct job *job, struct shot *shot)
                 error_message());
 }
 
-static cJSON *read_settings(struct job *job)
+static int connect_to_browser(const char *endpoint, struct shot *shot)
 {
-    const cJSON *own = json_get(job->request, "options"), *member;
+    AUTO_FREE char *url = endpoint_find(endpoint, shot->deadline);
 
-    if (json_get(job->options, "output") && job->number > 1) {
-        error_set(ERROR_USAGE, "-o takes one request; use -d DIR for more");
-        return NULL;
-    }
-    if (!in_clone(job) && (json_string(own, "proxy", NULL) || json_get(job->request, "clone"))) {
-        error_set(ERROR_USAGE, "--cdp cannot serve a request that has a clone or a proxy");
-        return NULL;
-    }
-    for (member = cJSON_IsObject(own) ? own->child : NULL; member; member = member->next) {
+    return !url || cdp_connect(shot->cdp, url, NULL, shot->deadline) < 0
+               ? fail_within(ERROR_BROWSER, "--cdp")
+               : 0;
+}
+
+static int apply_own_options(struct job *job, const struct request *request)
+{
+    struct program *program = job->context;
+    const cJSON *own = request->options;
+
+    if (program->output && job->number > 1)
+        return fail(ERROR_USAGE, "-o takes one request; use -d DIR for more");
+    if (program->cdp && (request->has_proxy || request->has_clone))
+        return fail(ERROR_USAGE, "--cdp cannot serve a request that has a clone or a proxy");
+    for (const cJSON *member = cJSON_IsObject(own) ? own->child : NULL; member;
+         member = member->next) {
         AUTO_FREE char *warning = xformat("ignoring the unknown option \"%.100s\"", member->string);
-        if (!options_find(settings_options, member->string) && strcmp(member->string, "proxy") != 0)
+        if (!options_find(shot_options, member->string) && strcmp(member->string, "proxy") != 0)
             job_warn(job, warning);
     }
-    return settings_make(json_get(job->options, "settings"), own);
+    return shot_settings_apply(&program->settings, own);
 }
 
 /* The browser sees only a failed connection. The keeper knows if the policy or the proxy did it. */
 static void blame_network(cJSON *error, const cJSON *status, const char *url)
 {
-    AUTO_FREE char *origin = url && json_is(error, "code", "connect") ? origin_of(url) : NULL;
+    AUTO_FREE char *origin =
+        url && error_named(json_string(error, "code", "")) == ERROR_CONNECT ? origin_of(url) : NULL;
     const char *proxy_error = json_string(status, "proxy_error", NULL);
     AUTO_FREE char *message = NULL;
     const char *chosen = NULL;
@@ -83,26 +77,26 @@ static void blame_network(cJSON *error, const cJSON *status, const char *url)
     else if (proxy_error)
         message = xformat("%.200s: %s", url, proxy_error);
     if (message) {
-        json_set_string(error, "code", chosen ? "blocked" : "proxy");
+        json_set_string(error, "code", error_name(chosen ? ERROR_BLOCKED : ERROR_PROXY));
         json_set_string(error, "message", message);
     }
 }
 
-static void consult_keeper(struct job *job, struct shot *shot)
+static void consult_keeper(struct job *job, const struct request *request, struct shot *shot)
 {
-    cJSON *clone = json_get(job->request, "clone"), *error = json_get(job->request, "error");
+    cJSON *clone = json_get(job->descriptor, "clone"), *error = json_get(job->descriptor, "error");
 
-    if (!error && !json_true(clone, "usage"))
+    if (!error && !request->clone.wants_usage)
         return;
     AUTO_JSON cJSON *status = cdp_ask_keeper(shot->cdp, error, deadline_in(KEEPER_SECONDS));
-    if (json_true(clone, "usage") && json_get(status, "usage"))
-        json_set(job->request, "usage", json_copy(json_get(status, "usage")));
+    if (request->clone.wants_usage && json_get(status, "usage"))
+        json_set(job->descriptor, "usage", json_copy(json_get(status, "usage")));
     if (!error)
         return;
     blame_network(error, status, shot->unreached);
     if (*json_string(status, "console", ""))
         json_set(error, "console", json_copy(json_get(status, "console")));
-    if (json_true(status, "kept") && !json_true(clone, "kept")) {
+    if (json_true(status, "kept") && !request->clone.kept) {
         json_set(clone, "kept", cJSON_CreateTrue());
         json_remove(clone, "target");
     }
@@ -120,7 +114,7 @@ static int capture(struct job *job, struct shot *shot)
     if (shot_take(shot) < 0)
         return -1;
     shot->step = "write";
-    return output_write(job->options, shot);
+    return output_write(job->context, shot);
 }
 
 /* A result may come back as a request, for its kept clone. */
@@ -134,34 +128,41 @@ static void forget_last_use(cJSON *request)
 
 int request_work(struct job *job)
 {
-    int patience = json_is(job->request, "clone.accel", "tcg") ? EMULATION_FACTOR : 1;
+    const struct program *program = job->context;
+    AUTO_REQUEST struct request request = request_read(job->descriptor);
+    int patience = request.clone.emulated ? EMULATION_FACTOR : 1;
     AUTO_CDP struct cdp cdp = {0};
-    AUTO_SHOT struct shot shot = {&cdp, job->request, .own_context = !in_clone(job),
-                                  .grace = GRACE_SECONDS * patience, .clock = now_ms()};
-    AUTO_JSON cJSON *settings = read_settings(job);
+    AUTO_SHOT struct shot shot = {&cdp,
+                                  job->descriptor,
+                                  &program->settings,
+                                  request.clone.target,
+                                  standby_tab_or_null(&request.clone.standby),
+                                  .own_context = program->cdp,
+                                  .grace = GRACE_SECONDS * patience,
+                                  .clock = now_ms()};
+    bool valid = apply_own_options(job, &request) == 0;
 
-    forget_last_use(job->request);
-    if (!settings)
-        descriptor_fail(job->request, "options");
-    shot.settings = settings;
-    shot.target = json_string(job->request, "clone.target", NULL);
-    shot.standby = json_get(job->request, "clone.standby");
-    shot.deadline = deadline_in(json_number(settings, "timeout", TIMEOUT_SECONDS * patience));
+    forget_last_use(job->descriptor);
+    if (!valid)
+        descriptor_fail(job->descriptor, "options");
+    shot.deadline =
+        deadline_in(valid && program->settings.timeout > 0 ? program->settings.timeout
+                                                           : TIMEOUT_SECONDS * patience);
 
     /* Even a request that cannot be served claims its clone, which releases it. */
-    bool connected = connect_to_browser(job, &shot) == 0;
-    if (settings && (!connected || capture(job, &shot) < 0))
-        descriptor_fail(job->request, connected ? shot.step : "attach");
+    bool connected = (program->cdp ? connect_to_browser(program->cdp, &shot)
+                                   : claim(&request.clone, &shot)) == 0;
+    if (valid && (!connected || capture(job, &shot) < 0))
+        descriptor_fail(job->descriptor, connected ? shot.step : "attach");
     AUTO_FREE char *last_step = xformat("%s_ms", shot.step ? shot.step : "attach");
-    bool kept = json_true(job->request, "clone.kept");
     const char *tab = shot.opened ? shot.opened : shot.target;
-    if (connected && in_clone(job))
-        consult_keeper(job, &shot);
-    descriptor_time(job->request, strcmp(last_step, "script_ms") ? last_step : "wait_ms",
+    if (connected && !program->cdp)
+        consult_keeper(job, &request, &shot);
+    descriptor_time(job->descriptor, strcmp(last_step, "script_ms") ? last_step : "wait_ms",
                     &shot.clock);
-    json_remove(json_get(job->request, "clone"), "standby"); /* it serves once */
+    json_remove(json_get(job->descriptor, "clone"), "standby"); /* it serves once */
     job_answer(job);
-    if (connected && kept && tab)
+    if (connected && request.clone.kept && tab)
         close_tab(&shot, tab);
     return 0;
 }

@@ -5,7 +5,3 @@
 
 extern const struct command command_restore, command_ls, command_exec, command_logs, command_rm,
     command_serve;
-
-/* How many clones of a golden to have at once: `sharing` for each core's worth, as memory allows.
- */
-size_t default_jobs(const char *name, int sharing);

@@ -1,7 +1,7 @@
 #include "commands.h"
 
 #include "base/wait.h"
-#include "clone/keeper.h"
+#include "clone/control_socket.h"
 
 #include <signal.h>
 #include <sys/ioctl.h>
@@ -114,7 +114,8 @@ static int run(const cJSON *given, const struct strings *operands)
     frame_pack(&command, operands->count > 1 ? operands->item + 1 : (char *[]){"sh", NULL});
     if (command.length > FRAME_PAYLOAD_MAX)
         return fail(ERROR_USAGE, "the command is longer than %d bytes", FRAME_PAYLOAD_MAX);
-    AUTO_CLOSE int keeper = clone_ask(operands->item[0], json_make("{'ask':'exec'}"), NULL);
+    AUTO_CLOSE int keeper =
+        control_socket_ask(operands->item[0], json_make("{'ask':'exec'}"), NULL);
     AUTO_JSON cJSON *reply =
         keeper < 0 ? NULL : message_receive(keeper, &fds, deadline_in(ANSWER_SECONDS));
     if (!reply || !fds.count)

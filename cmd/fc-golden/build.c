@@ -8,75 +8,83 @@
 
 enum { DAY_SECONDS = 86400, UNCHECKED_DAYS = 7 };
 
-static const struct option_spec options[] = {
-    {"if-stale", 0, OPTION_FLAG, NULL,
-     "only if the host, the VMM or Debian's Chromium has changed"},
-    {"reset", 0, OPTION_FLAG, NULL, "forget the options that the golden was last built with"},
+struct flags {
+    bool if_stale, reset;
+};
+
+static const struct option_spec flag_table[] = {
+    {"if-stale", 0, OPTION_FLAG, NULL, "only if the host, the VMM or Debian's Chromium has changed",
+     FIELD(struct flags, if_stale)},
+    {"reset", 0, OPTION_FLAG, NULL, "forget the options that the golden was last built with",
+     FIELD(struct flags, reset)},
     {0}};
 
 /* A network that is down for a night is not worth a mail from cron. A browser left to age is. */
-static void warn_if_long_unchecked(const struct golden *golden, const cJSON *settings)
+static void warn_if_long_unchecked(const struct golden *golden, const struct build_options *options)
 {
     struct stat built;
 
-    if (!json_string(golden->manifest, "browser.version", NULL) ||
-        fstatat(golden->dir, GOLDEN_MANIFEST, &built, 0) < 0)
+    if (!*golden->manifest.browser.version || fstatat(golden->dir, GOLDEN_MANIFEST, &built, 0) < 0)
         return;
     time_t checked = built.st_mtime;
-    AUTO_FREE char *problem = apt_update_problem(settings, &checked);
+    AUTO_FREE char *problem = apt_update_problem(options, &checked);
     long days = (long)(time(NULL) - checked) / DAY_SECONDS;
     if (problem && days >= UNCHECKED_DAYS)
         cli_warn("unable to check for updates to \"%s\" for %ld days: %s", golden->name, days,
                  problem);
 }
 
-/* Sets *wanted, and returns the settings. Even a damaged golden's options are worth reusing. */
-static cJSON *plan(const char *name, const cJSON *given, int *wanted)
+static int is_stale(const struct golden *old, const struct build_options *options)
+{
+    int stale = bake_is_stale(old, options), reason = (int)strcspn(error_message(), ";");
+
+    if (stale > 0 && old->manifest.is_fork)
+        return fail(ERROR_GOLDEN,
+                    "%.*s, and rebuilding the fork \"%s\" would lose its state; fork a clone again",
+                    reason, error_message(), old->name);
+    if (stale > 0)
+        cli_warn("rebuilding \"%s\": %.*s", old->name, reason, error_message());
+    if (stale == 0)
+        warn_if_long_unchecked(old, options);
+    return stale;
+}
+
+/* 1 if there is a build to do. Even a damaged golden's options are worth reusing. */
+static int plan(const char *name, const cJSON *given, struct build_options *options)
 {
     AUTO_GOLDEN struct golden old = {0};
-    bool usable = golden_open(&old, name) == 0, forked = json_get(old.manifest, "fork");
-    cJSON *settings =
-        bake_settings(json_true(given, "reset") ? NULL : json_get(old.manifest, "options"), given);
+    struct flags flags = {0};
+    bool usable = golden_open(&old, name) == 0;
 
-    *wanted = settings ? 1 : -1;
-    if (settings && usable && json_true(given, "if_stale")) {
-        *wanted = bake_is_stale(&old, settings);
-        int reason = (int)strcspn(error_message(), ";");
-        if (*wanted > 0 && forked)
-            *wanted = fail(
-                ERROR_GOLDEN,
-                "%.*s, and rebuilding the fork \"%s\" would lose its state; fork a clone again",
-                reason, error_message(), name);
-        else if (*wanted > 0)
-            cli_warn("rebuilding \"%s\": %.*s", name, reason, error_message());
-        else if (*wanted == 0)
-            warn_if_long_unchecked(&old, settings);
-    } else if (settings && forked) {
+    options_read(flag_table, given, &flags);
+    if ((!usable && error_is_shortage()) ||
+        bake_choose_options(options, flags.reset ? NULL : old.manifest.options.recorded, given) < 0)
+        return -1;
+    if (usable && flags.if_stale)
+        return is_stale(&old, options);
+    if (old.manifest.is_fork)
         cli_warn("\"%s\" is a fork, and the new one will have none of its state", name);
-    }
-    return settings;
+    return 1;
 }
 
 static int run(const cJSON *given, const struct strings *operands)
 {
     const char *name = named_golden(operands);
+    AUTO_BUILD_OPTIONS struct build_options options = {0};
     struct golden golden = {0};
-    int wanted = -1;
-    AUTO_JSON cJSON *settings = golden_check_name(name) < 0 ? NULL : plan(name, given, &wanted);
+    int wanted = golden_check_name(name) < 0 ? -1 : plan(name, given, &options);
 
     if (wanted <= 0)
         return wanted;
     golden_collect();
-    int result = bake(&golden, name, settings, cli_progress);
+    int result = bake(&golden, name, &options, cli_progress);
     if (result == 0) {
-        const char *why = json_string(golden.manifest, "vmm.why", "");
-        bool emulated = json_is(golden.manifest, "vmm.accel", "tcg");
-        cli_warn("built \"%s\" on %s with %s, because%s%s", name,
-                 json_string(golden.manifest, "vmm.name", ""),
-                 emulated ? "software emulation, which is slow" : "KVM",
+        const char *why = golden.manifest.vmm.why;
+        cli_warn("built \"%s\" on %s with %s, because%s%s", name, golden.manifest.vmm.name,
+                 golden.manifest.vmm.emulated ? "software emulation, which is slow" : "KVM",
                  strchr(why, ':') ? " of:\n" : " ", why);
-        if (!json_get(settings, "image"))
-            warn_of_old_lists(settings);
+        if (!options.image)
+            warn_of_old_lists(&options);
     }
     golden_close(&golden);
     golden_collect();
@@ -89,7 +97,7 @@ const struct command command_build = {"build",
                                       "  fc-golden build\n  fc-golden build news --vcpus 4 "
                                       "--memory 2G --package fonts-thai-tlwg-ttf\n"
                                       "  fc-golden build --if-stale\n",
-                                      {bake_options, image_options, options},
+                                      {build_option_table, image_option_table, flag_table},
                                       0,
                                       1,
                                       run};

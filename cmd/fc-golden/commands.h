@@ -8,7 +8,7 @@ extern const struct command command_build, command_use, command_list, command_sh
     command_rm, command_doctor, command_fork, command_export, command_import, command_image;
 
 /* After an image was made from apt: says so if its lists could not be brought up to date. */
-void warn_of_old_lists(const cJSON *settings);
+void warn_of_old_lists(const struct build_options *options);
 
 /* The first operand, or the default golden's name. */
 const char *named_golden(const struct strings *operands);

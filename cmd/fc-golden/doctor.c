@@ -35,11 +35,13 @@ static bool note(const char *check, int result, const char *good)
 
 static int check_slot(void)
 {
-    AUTO_JSON cJSON *asked = json_make("{'pool':0,'linger':0}");
-    AUTO_JSON cJSON *settings = net_settings(asked);
+    AUTO_NET_SETTINGS struct net_settings settings = net_settings_default();
     struct slot slot;
-    int result = slot_request(&slot, settings, false) < 0 ? -1 : slot_await(&slot, deadline_in(60));
 
+    settings.pool = 0;
+    settings.linger = 0;
+    int result =
+        slot_request(&slot, &settings, false, NULL) < 0 ? -1 : slot_await(&slot, deadline_in(60));
     slot_release(&slot);
     return result;
 }
@@ -52,7 +54,7 @@ static int check_kvm(const struct vmm *vmm, const struct golden *golden)
 
     if (!version || vmm_check_kvm() < 0)
         return -1;
-    if (!golden->manifest)
+    if (!golden->manifest.document)
         return fail(ERROR_UNSUPPORTED,
                     "installed, but untried until there is a guest; run: fc-golden build");
     if (bake_probe(golden, vmm->name, "kvm") == 0)
@@ -69,7 +71,7 @@ static bool check_vmms(const struct golden *golden)
         AUTO_FREE char *name = xformat("%s with kvm", (*vmm)->name);
         AUTO_FREE char *program = vmm_find(*vmm);
         any |= note(name, check_kvm(*vmm, golden), "guests at native speed") ||
-               (program && !golden->manifest);
+               (program && !golden->manifest.document);
         if (!(*vmm)->emulates)
             continue;
         AUTO_FREE char *emulated = xformat("%s with tcg", (*vmm)->name);
@@ -114,17 +116,19 @@ static int check_reflinks(void)
 
 static void check_goldens(struct golden *bootable)
 {
-    AUTO_STRINGS struct strings names = golden_names();
+    AUTO_STRINGS struct strings names = {0};
 
-    if (!names.count)
+    if (golden_list(&names) < 0)
+        note("golden", -1, "something to clone");
+    else if (!names.count)
         note("golden", fail(ERROR_GOLDEN, "there is none; run: fc-golden build"),
              "something to clone");
     for (size_t i = 0; i < names.count; i++) {
         AUTO_FREE char *check = xformat("golden %s", names.item[i]);
         AUTO_GOLDEN struct golden golden = {0};
         int result = golden_open(&golden, names.item[i]) < 0 ? -1 : golden_check(&golden);
-        if (note(check, result, "ready to be cloned") && !bootable->manifest &&
-            (json_get(golden.manifest, "image") || json_get(golden.manifest, "browser.argv")))
+        if (note(check, result, "ready to be cloned") && !bootable->manifest.document &&
+            golden.manifest.runs_linux)
             golden_open(bootable, names.item[i]);
     }
 }
@@ -155,7 +159,7 @@ static int run(const cJSON *given, const struct strings *operands)
     bool makes_images = note("image tools", apt_check_tools(), "building goldens");
     able &= note("user network", check_slot(), "fc-netslot --mode user, the default");
     check_goldens(&bootable);
-    able &= makes_images || bootable.manifest;
+    able &= makes_images || bootable.manifest.document;
     cli_progress("trying KVM");
     able &= check_vmms(&bootable);
     cli_progress("");

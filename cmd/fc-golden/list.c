@@ -1,6 +1,5 @@
 #include "commands.h"
 
-#include "base/home.h"
 #include "golden/store.h"
 
 static int run(const cJSON *options, const struct strings *operands)
@@ -9,18 +8,17 @@ static int run(const cJSON *options, const struct strings *operands)
         "NAME=name",           "VMM=vmm.name",       "ACCEL=vmm.accel",
         "VCPUS=options.vcpus", "MIB=options.memory", "CHROMIUM=browser.version",
         "CREATED=created",     "PROBLEM=problem",    NULL};
-    AUTO_CLOSE int readable = home_open("goldens");
-    AUTO_STRINGS struct strings names = golden_names();
+    AUTO_STRINGS struct strings names = {0};
     AUTO_JSON cJSON *rows = cJSON_CreateArray();
 
     (void)options, (void)operands;
-    if (readable < 0)
+    if (golden_list(&names) < 0)
         return -1;
     for (size_t i = 0; i < names.count; i++) {
         AUTO_GOLDEN struct golden golden = {0};
         bool usable = golden_open(&golden, names.item[i]) == 0 && golden_check(&golden) == 0;
         cJSON *row = cJSON_CreateObject();
-        json_merge(row, golden.manifest);
+        json_merge(row, golden.manifest.document);
         json_set_string(row, "name", names.item[i]);
         json_set_string(row, "problem", usable ? NULL : error_message());
         cJSON_AddItemToArray(rows, row);

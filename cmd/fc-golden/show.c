@@ -7,9 +7,9 @@ static int run(const cJSON *options, const struct strings *operands)
     (void)options;
     if (golden_open(&golden, named_golden(operands)) < 0)
         return -1;
-    json_set_string(golden.manifest, "folder", golden.folder);
-    json_set(golden.manifest, "lazy", cJSON_CreateBool(golden_is_lazy(&golden)));
-    return cli_print(golden.manifest);
+    json_set_string(golden.manifest.document, "folder", golden.folder);
+    json_set(golden.manifest.document, "lazy", cJSON_CreateBool(golden_is_lazy(&golden)));
+    return cli_print(golden.manifest.document);
 }
 
 const struct command command_show = {"show",

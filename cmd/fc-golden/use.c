@@ -6,7 +6,7 @@ static const char *name;
 
 static int add_golden(struct job *job)
 {
-    json_set(job->request, "golden", json_make("{'name':%s}", name));
+    json_set(job->descriptor, "golden", json_make("{'name':%s}", name));
     return 0;
 }
 

@@ -13,10 +13,8 @@ static const struct option_spec listen_options[] = {
     {"no-replay", 0, OPTION_FLAG, NULL, "serve each page only when it is touched"},
     {0}};
 
-static cJSON *chosen; /* the command line's settings */
-
 /* Starts the golden's server now, so that it loads while the rest of the pipeline starts. */
-static int hold(const struct golden *golden, const cJSON *settings)
+static int hold(const struct golden *golden, const struct mem_settings *settings)
 {
     static struct memory held = {-1, -1, -1};
     static char *folder;
@@ -32,19 +30,20 @@ static int hold(const struct golden *golden, const cJSON *settings)
 static int add_mem(struct job *job)
 {
     AUTO_GOLDEN struct golden golden = {0};
+    AUTO_REQUEST struct request request = request_read(job->descriptor);
     AUTO_JSON cJSON *mem = cJSON_CreateObject();
+    AUTO_MEM_SETTINGS struct mem_settings settings = {0};
 
     job->step = "golden";
-    if (golden_open_for(&golden, job->request) < 0)
+    if (golden_open_for(&golden, &request, job->descriptor) < 0)
         return -1;
     job->step = "mem";
-    json_merge(mem, json_get(job->request, "mem"));
-    json_merge(mem, chosen);
-    cJSON *settings = mem_settings(mem, &golden);
-    if (!settings)
+    json_merge(mem, request.mem);
+    json_merge(mem, job->context); /* the command line's */
+    if (mem_settings_read(&settings, mem, &golden) < 0)
         return -1;
-    json_set(job->request, "mem", settings);
-    return hold(&golden, settings);
+    json_set(job->descriptor, "mem", TAKE(settings.described));
+    return hold(&golden, &settings);
 }
 
 static int filter(const cJSON *options, const struct strings *operands)
@@ -52,10 +51,11 @@ static int filter(const cJSON *options, const struct strings *operands)
     if (json_get(options, "server"))
         return memory_serve(json_string(options, "server", ""));
 
-    chosen = cJSON_CreateObject();
+    AUTO_JSON cJSON *chosen = cJSON_CreateObject();
     if (options_apply(mem_options, options, chosen) < 0 || mem_anchor_trace(chosen) < 0)
         return -1;
-    return stage_run(&(struct stage){.step = "mem", .work = add_mem}, options, operands);
+    return stage_run(&(struct stage){.step = "mem", .work = add_mem, .context = chosen}, options,
+                     operands);
 }
 
 static int stats(const cJSON *options, const struct strings *operands)

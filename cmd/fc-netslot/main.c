@@ -1,38 +1,37 @@
 #include "base/service.h"
 #include "cli/stage.h"
+#include "descriptor/request.h"
 #include "net/pool.h"
 #include "net/slot.h"
 
 static const struct option_spec server_options[] = {{"server", 0, OPTION_TEXT, "NAME", NULL}, {0}};
 
-static cJSON *chosen; /* the command line's settings */
-
 static int add_net(struct job *job)
 {
-    AUTO_JSON cJSON *net = cJSON_CreateObject();
+    AUTO_REQUEST struct request request = request_read(job->descriptor);
+    AUTO_NET_SETTINGS struct net_settings settings = {0};
 
-    if (options_apply(net_options, json_get(job->request, "net"), net) < 0 ||
-        options_apply(net_options, chosen, net) < 0)
+    if (net_settings_read(&settings, request.net, job->context) < 0)
         return -1;
-    cJSON *settings = net_settings(net);
-    if (settings)
-        json_set(job->request, "net", settings);
-    return settings ? 0 : -1;
+    json_set(job->descriptor, "net", TAKE(settings.described));
+    return 0;
 }
 
 static int filter(const cJSON *options, const struct strings *operands)
 {
+    AUTO_JSON cJSON *chosen = cJSON_CreateObject();
+    AUTO_NET_SETTINGS struct net_settings settings = {0};
+
     if (json_get(options, "server"))
         return pool_serve(json_string(options, "server", ""));
-
-    chosen = cJSON_CreateObject();
-    if (options_apply(net_options, options, chosen) < 0 || options_read_file(chosen, "proxy") < 0)
+    if (options_apply(net_options, options, chosen) < 0 || options_read_file(chosen, "proxy") < 0 ||
+        net_settings_read(&settings, chosen, NULL) < 0)
         return -1;
-    AUTO_JSON cJSON *settings = net_settings(chosen);
-    AUTO_CLOSE int held = settings ? net_hold(settings) : -1;
+    AUTO_CLOSE int held = net_hold(&settings);
     if (held < 0)
         return -1;
-    return stage_run(&(struct stage){.step = "net", .work = add_net}, options, operands);
+    return stage_run(&(struct stage){.step = "net", .work = add_net, .context = chosen}, options,
+                     operands);
 }
 
 static int stats(const cJSON *options, const struct strings *operands)

@@ -9,10 +9,18 @@
 #include <libgen.h>
 #include <sys/stat.h>
 
+struct capture {
+    char *output, *dir, *cdp; /* or NULL */
+    const cJSON *page;        /* the command line, for page_options */
+    cJSON *gathered;          /* what -o holds so far */
+};
+
 static const struct option_spec own_options[] = {
-    {"output", 'o', OPTION_TEXT, "FILE", "write every page to one FILE, gzipped if it ends in .gz"},
-    {"dir", 'd', OPTION_TEXT, "DIR", "write a .har.gz for each page in DIR (default .)"},
-    {"cdp", 0, OPTION_TEXT, "URL", "use this Chromium, not clones"},
+    {"output", 'o', OPTION_TEXT, "FILE", "write every page to one FILE, gzipped if it ends in .gz",
+     FIELD(struct capture, output)},
+    {"dir", 'd', OPTION_TEXT, "DIR", "write a .har.gz for each page in DIR (default .)",
+     FIELD(struct capture, dir)},
+    {"cdp", 0, OPTION_TEXT, "URL", "use this Chromium, not clones", FIELD(struct capture, cdp)},
     {0}};
 
 static const struct option_spec page_options[] = {
@@ -21,52 +29,50 @@ static const struct option_spec page_options[] = {
     {"insecure", 'k', OPTION_FLAG, NULL, "accept any certificate"},
     {0}};
 
-static cJSON *gathered; /* what -o holds so far */
-
 /* The request's own options win over the command line's, and those over ours. */
-static int choose_options(struct job *job)
+static int choose_options(struct job *job, const cJSON *page)
 {
-    const cJSON *own = json_get(job->request, "options");
+    const cJSON *own = json_get(job->descriptor, "options");
     AUTO_JSON cJSON *options = json_make("{'wait':'idle','best_effort':true,'fail':true}");
 
-    if (options_apply(page_options, job->options, options) < 0 ||
+    if (options_apply(page_options, page, options) < 0 ||
         options_apply(page_options, own, options) < 0)
         return -1;
     json_merge(options, own);
-    json_set(job->request, "options", TAKE(options));
+    json_set(job->descriptor, "options", TAKE(options));
     return 0;
 }
 
 static int record(struct job *job)
 {
-    const char *output = json_string(job->options, "output", NULL);
-    AUTO_FREE char *stem = file_name_stem(job->request);
+    struct capture *capture = job->context;
+    const char *output = capture->output;
+    AUTO_FREE char *stem = file_name_stem(job->descriptor);
     AUTO_FREE char *path =
-        output ? xstrdup(output)
-               : xformat("%s/%s.har.gz", json_string(job->options, "dir", "."), stem);
+        output ? xstrdup(output) : xformat("%s/%s.har.gz", capture->dir ?: ".", stem);
     AUTO_RENDERING struct rendering seen = {0};
 
-    if (choose_options(job) < 0 ||
-        render(job->request, json_string(job->options, "cdp", NULL), true, &seen) < 0)
+    if (choose_options(job, capture->page) < 0 ||
+        render(job->descriptor, capture->cdp, true, &seen) < 0)
         return -1;
-    original_keep(seen.har, job->request, &seen);
+    original_keep(seen.har, job->descriptor, &seen);
     if (output)
-        har_gather(&gathered, TAKE(seen.har));
+        har_gather(&capture->gathered, TAKE(seen.har));
     job->step = "write";
-    if (har_write(path, output ? gathered : seen.har) < 0)
+    if (har_write(path, output ? capture->gathered : seen.har) < 0)
         return -1;
-    json_set(json_object(job->request, "shot"), "files", json_make("{'har':%s}", path));
+    json_set(json_object(job->descriptor, "shot"), "files", json_make("{'har':%s}", path));
     return 0;
 }
 
-static int check_destination(const cJSON *options)
+static int check_destination(const struct capture *capture)
 {
-    const char *output = json_string(options, "output", NULL);
+    const char *output = capture->output;
     AUTO_FREE char *copy = xstrdup(output ? output : "");
-    const char *folder = output ? dirname(copy) : json_string(options, "dir", ".");
+    const char *folder = output ? dirname(copy) : capture->dir ?: ".";
     struct stat status;
 
-    if (output && json_get(options, "dir"))
+    if (output && capture->dir)
         return fail(ERROR_USAGE, "-o and -d cannot be used together");
     if (output && (!*output || !strcmp(output, "-") ||
                    (stat(output, &status) == 0 && !S_ISREG(status.st_mode))))
@@ -78,10 +84,13 @@ static int check_destination(const cJSON *options)
 
 static int run(const cJSON *options, const struct strings *operands)
 {
-    if (check_destination(options) < 0)
+    struct capture capture = {.page = options};
+
+    if (options_read(own_options, options, &capture) < 0 || check_destination(&capture) < 0)
         return -1;
-    return stage_run(&(struct stage){.step = "capture", .last = true, .work = record}, options,
-                     operands);
+    return stage_run(
+        &(struct stage){.step = "capture", .last = true, .work = record, .context = &capture},
+        options, operands);
 }
 
 const struct command command_capture = {

@@ -6,6 +6,7 @@
 #include "base/wait.h"
 #include "bench/load_proxy.h"
 #include "bench/load_session.h"
+#include "bench/recorder.h"
 #include "measure.h"
 
 #include <pthread.h>
@@ -60,7 +61,7 @@ static void *attend(void *argument)
     pthread_mutex_lock(&load->lock);
     if (!pipeline_stopped()) {
         progress_count(&load->progress, line, "a session");
-        load->unrecorded |= environment_record(&load->env, "session", TAKE(line)) < 0;
+        load->unrecorded |= recorder_add(&load->env, "session", TAKE(line)) < 0;
     }
     load->running--;
     eventfd_write(load->ended, 1);
@@ -143,7 +144,7 @@ static int measure_step(struct load *load, int sessions, double rate)
 
     /* The last arrival's own interval counts, or a server that keeps up would beat the rate. */
     double ms = MAX(now_ms() - began, sessions * 1e3 / rate);
-    return environment_record(
+    return recorder_add(
         &load->env, "step",
         json_make("{'step':%d,'rate':%f,'restores':%j,'sessions':%d,'ms':%f,'cpu_ms':%f}",
                   load->step++, rate, json_get(load->limits, "restores"), sessions, stats_round(ms),
@@ -178,8 +179,8 @@ static int perform(struct load *load, const cJSON *given)
         json_make("{'sessions':%d,'leases':%d,'queue':%d,'prepared':%d}", sessions, leases,
                   json_int(given, "queue", 4096), json_int(given, "prepared", 0));
     if (environment_open(&load->env, given, NULL, true) < 0 || (port = load_proxy_start()) < 0 ||
-        environment_begin(&load->env, "load", json_copy(load->limits),
-                          leases + json_int(given, "prepared", 0)) < 0)
+        recorder_begin(&load->env, "load", json_copy(load->limits),
+                       leases + json_int(given, "prepared", 0)) < 0)
         return -1;
     AUTO_FREE char *proxy = xformat("http://127.0.0.1:%d", port);
     json_set_string(load->limits, "proxy", proxy);
@@ -191,7 +192,7 @@ static int perform(struct load *load, const cJSON *given)
     for (size_t i = 0; burst && i < restores.count; i++)
         if (step(load, burst, INFINITY, restores.value[i]) < 0)
             return -1;
-    return environment_end(&load->env) < 0 ? -1 : load->progress.failed ? STATUS_FAILED : STATUS_OK;
+    return recorder_end(&load->env) < 0 ? -1 : load->progress.failed ? STATUS_FAILED : STATUS_OK;
 }
 
 static int measure(const cJSON *given, const struct strings *operands)

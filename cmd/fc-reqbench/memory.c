@@ -3,6 +3,7 @@
 
 #include "bench/density.h"
 #include "bench/host_browser.h"
+#include "bench/recorder.h"
 #include "measure.h"
 
 enum { BROWSERS = 8, ROUNDS = 2 };
@@ -19,7 +20,7 @@ static int climb(const struct environment *env, bool clones, struct progress *pr
     int result = 0;
 
     density_begin(&density, env, clones);
-    for (int n = 1; result == 0 && n <= json_int(env->options, "browsers", BROWSERS); n++) {
+    for (int n = 1; result == 0 && n <= json_int(env->given, "browsers", BROWSERS); n++) {
         AUTO_FREE char *what = xformat("%s %d", clones ? "clone" : "host browser", n);
         progress_show(progress, what);
         AUTO_JSON cJSON *point = density_add(&density);
@@ -27,7 +28,7 @@ static int climb(const struct environment *env, bool clones, struct progress *pr
         if ((result = measure_go_on()) < 0)
             break;
         progress_count(progress, point, what);
-        result = environment_record(env, "point", TAKE(point));
+        result = recorder_add(env, "point", TAKE(point));
         if (failed)
             break;
     }
@@ -45,7 +46,7 @@ static int measure(const cJSON *given, const struct strings *pages)
     AUTO_ENVIRONMENT struct environment env = {0};
 
     if ((host && !version) || environment_open(&env, given, pages, clones) < 0 ||
-        environment_begin(
+        recorder_begin(
             &env, "memory",
             json_make("{'browsers':%d,'rounds':%d,'host_chromium':%s}", browsers, rounds, version),
             1) < 0)
@@ -54,7 +55,7 @@ static int measure(const cJSON *given, const struct strings *pages)
         if ((clones && climb(&env, true, &progress) < 0) ||
             (host && climb(&env, false, &progress) < 0))
             return measure_go_on() < 0 ? -1 : fail_context("round %d", round + 1);
-    return environment_end(&env) < 0 ? -1 : progress.failed ? STATUS_FAILED : STATUS_OK;
+    return recorder_end(&env) < 0 ? -1 : progress.failed ? STATUS_FAILED : STATUS_OK;
 }
 
 static int start(const cJSON *given, const struct strings *pages)

@@ -15,7 +15,7 @@ static struct replay replay;
 
 static int direct(struct job *job)
 {
-    return replay_direct(&replay, job->request);
+    return replay_direct(&replay, job->descriptor);
 }
 
 static int show_stats(void)

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "bench/attempt.h"
 #include "bench/host_browser.h"
+#include "bench/recorder.h"
 #include "bench/replay_audit.h"
 #include "bench/stats.h"
 #include "measure.h"
@@ -62,13 +63,13 @@ static int keep_thumbnail(struct run *run, const struct turn *turn, const struct
     AUTO_BUF struct buf small = {0};
 
     if (!picture->length || run->pictured[turn->site] ||
-        (run->env.golden.manifest && turn->arm->kind->browser >= BROWSER_HOST_WARM) ||
+        (run->env.golden.manifest.document && turn->arm->kind->browser >= BROWSER_HOST_WARM) ||
         image_thumbnail(&jpeg_codec, picture, THUMBNAIL_WIDTH, 1, THUMBNAIL_QUALITY, &small) < 0)
         return 0;
     run->pictured[turn->site] = true;
     AUTO_FREE char *text = base64_encode(small.data, small.length);
-    return environment_record(&run->env, "thumbnail",
-                              json_make("{'site':%d,'jpeg':%s}", turn->site, text));
+    return recorder_add(&run->env, "thumbnail",
+                        json_make("{'site':%d,'jpeg':%s}", turn->site, text));
 }
 
 static int take_turn(struct run *run, const struct turn *turn)
@@ -84,9 +85,8 @@ static int take_turn(struct run *run, const struct turn *turn)
     if (turn->warmup)
         json_set(line, "warmup", cJSON_CreateTrue());
     progress_count(&run->progress, line, what);
-    return environment_record(&run->env, "attempt", TAKE(line)) < 0
-               ? -1
-               : keep_thumbnail(run, turn, &picture);
+    return recorder_add(&run->env, "attempt", TAKE(line)) < 0 ? -1
+                                                              : keep_thumbnail(run, turn, &picture);
 }
 
 static int set_up(struct run *run, const cJSON *given, const struct strings *pages)
@@ -118,7 +118,7 @@ static int set_up(struct run *run, const cJSON *given, const struct strings *pag
         schedule(run, warmups);
     schedule(run, 0);
     run->pictured = xalloc((size_t)cJSON_GetArraySize(run->env.requests) * sizeof(bool));
-    return environment_begin(&run->env, "run", TAKE(settings), 1);
+    return recorder_begin(&run->env, "run", TAKE(settings), 1);
 }
 
 static int perform(struct run *run)
@@ -129,7 +129,7 @@ static int perform(struct run *run)
         if (take_turn(run, &run->turns[i]) < 0)
             return -1;
     if (replay_audit_dns(&run->env, "after") < 0 || replay_audit_answers(&run->env) < 0 ||
-        environment_end(&run->env) < 0)
+        recorder_end(&run->env) < 0)
         return -1;
     return run->progress.failed ? STATUS_FAILED : STATUS_OK;
 }

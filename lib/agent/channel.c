@@ -124,9 +124,23 @@ int channel_greet(struct channel *channel, double deadline)
     return fail(ERROR_TIMEOUT, "the host is too busy to set the guest's clock; lower -j");
 }
 
+void channel_send_cdp(struct channel *channel, const char *text)
+{
+    frame_add(&channel->out, FRAME_CDP, 0, text, strlen(text) + 1);
+}
+
+void channel_post_cdp(struct channel *channel, cJSON *command)
+{
+    AUTO_FREE char *text = json_print(command);
+
+    channel_send_cdp(channel, text);
+    cJSON_Delete(command);
+}
+
 static void wire_queue(void *context, const char *text, size_t length)
 {
-    frame_add(&((struct channel *)context)->out, FRAME_CDP, 0, text, length + 1);
+    (void)length;
+    channel_send_cdp(context, text);
 }
 
 static int wire_exchange(void *context, double deadline)

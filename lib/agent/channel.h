@@ -33,6 +33,10 @@ int channel_run(struct channel *channel, char *const *argv, double deadline);
 /* Gives the guest the time and fresh randomness. */
 int channel_greet(struct channel *channel, double deadline);
 
+/* These queue one message for the browser. The second frees `command`. */
+void channel_send_cdp(struct channel *channel, const char *text);
+void channel_post_cdp(struct channel *channel, cJSON *command);
+
 /* For speaking to the browser directly. */
 struct cdp_wire channel_wire(struct channel *channel);
 

@@ -35,24 +35,22 @@ static int check_mirror(const char *url)
     return 0;
 }
 
-int apt_check_settings(const cJSON *settings)
+int apt_check_options(const struct build_options *options)
 {
-    const char *suite = json_string(settings, "suite", NULL);
-    const cJSON *item;
+    const char *suite = options->suite;
 
-    cJSON_ArrayForEach (item, json_get(settings, "package"))
-        if (!is_name(item->valuestring))
+    STRINGS_EACH (item, options->packages)
+        if (!is_name(item))
             return fail(ERROR_USAGE,
-                        "\"%s\" is not a Debian package's name; give each its own --package",
-                        item->valuestring);
+                        "\"%s\" is not a Debian package's name; give each its own --package", item);
     if (suite && !is_name(suite))
         return fail(ERROR_USAGE,
                     "--suite takes a Debian release, such as trixie or stable, not \"%s\"", suite);
-    if (cJSON_GetArraySize(json_get(settings, "mirror")) > 2)
+    if (options->mirrors.count > 2)
         return fail(ERROR_USAGE,
                     "--mirror may be given twice: the archive, then its security updates");
-    cJSON_ArrayForEach (item, json_get(settings, "mirror"))
-        if (check_mirror(item->valuestring) < 0)
+    STRINGS_EACH (item, options->mirrors)
+        if (check_mirror(item) < 0)
             return -1;
     return 0;
 }
@@ -85,29 +83,28 @@ int apt_check_tools(void)
 }
 
 /* Each choice of sources has lists of its own, since apt removes those that it does not use. */
-static char *lists_folder(const cJSON *settings)
+static char *lists_folder(const struct build_options *options)
 {
     AUTO_FREE char *images = home_path("images");
     AUTO_JSON cJSON *choice =
-        json_make("[%j,%j]", json_get(settings, "suite"), json_get(settings, "mirror"));
+        json_make("[%s,%j]", options->suite, json_get(options->recorded, "mirror"));
     AUTO_FREE char *text = json_print(choice);
     AUTO_FREE char *sum = digest_text(text);
-    bool chosen = json_get(settings, "suite") || json_get(settings, "mirror");
+    bool chosen = options->suite || options->mirrors.count;
 
     return images
                ? xformat("%s/" APT_FOLDER "%s%.12s", images, chosen ? "/" : "", chosen ? sum : "")
                : NULL;
 }
 
-static void add_each(struct strings *argv, const char *prefix, const cJSON *list)
+static void add_each(struct strings *argv, const char *prefix, const struct strings *list)
 {
-    const cJSON *item;
 
-    cJSON_ArrayForEach (item, list)
-        strings_add(argv, xformat("%s%s", prefix, item->valuestring));
+    STRINGS_EACH (item, *list)
+        strings_add(argv, xformat("%s%s", prefix, item));
 }
 
-static void add_packages(struct strings *argv, const cJSON *settings)
+static void add_packages(struct strings *argv, const struct build_options *options)
 {
     static const char *const always[] = {"busybox", "ca-certificates"};
     static const char *const with_browser[] = {
@@ -116,12 +113,12 @@ static void add_packages(struct strings *argv, const cJSON *settings)
 
     for (size_t i = 0; i < COUNT(always); i++)
         strings_add(argv, xstrdup(always[i]));
-    if (!json_is(settings, "browser", "none")) {
+    if (options->has_browser) {
         for (size_t i = 0; i < COUNT(with_browser); i++)
             strings_add(argv, xstrdup(with_browser[i]));
-        strings_add(argv, xstrdup(json_string(settings, "browser", "")));
+        strings_add(argv, xstrdup(options->browser));
     }
-    add_each(argv, "", json_get(settings, "package"));
+    add_each(argv, "", &options->packages);
 }
 
 static int run_script(char *const *argv, struct buf *output)
@@ -132,39 +129,40 @@ static int run_script(char *const *argv, struct buf *output)
 }
 
 /* `out` is for the command "build". */
-static int run_apt(const char *command, const cJSON *settings, const char *out, struct buf *output)
+static int run_apt(const char *command, const struct build_options *options, const char *out,
+                   struct buf *output)
 {
     AUTO_STRINGS struct strings argv = {0};
     AUTO_FREE char *script = apt_check_tools() < 0 ? NULL : find_sibling("fc-image");
-    char *lists = script ? lists_folder(settings) : NULL;
+    char *lists = script ? lists_folder(options) : NULL;
 
     if (!lists)
         return -1;
     strings_add(&argv, TAKE(script));
-    if (json_get(settings, "suite"))
-        strings_add(&argv, xformat("-s%s", json_string(settings, "suite", "")));
-    add_each(&argv, "-m", json_get(settings, "mirror"));
+    if (options->suite)
+        strings_add(&argv, xformat("-s%s", options->suite));
+    add_each(&argv, "-m", &options->mirrors);
     strings_add(&argv, xstrdup(command));
     strings_add(&argv, lists);
     if (out)
         strings_add(&argv, xstrdup(out));
-    add_packages(&argv, settings);
+    add_packages(&argv, options);
     return run_script(argv.item, output);
 }
 
-int apt_resolve(const cJSON *settings, struct buf *versions)
+int apt_resolve(const struct build_options *options, struct buf *versions)
 {
     AUTO_CLOSE int images = home_open("images");
 
     if (images < 0 || file_lock(images, LOCK_EX, deadline_in(APT_SECONDS)) < 0 ||
-        run_apt("resolve", settings, NULL, versions) < 0)
+        run_apt("resolve", options, NULL, versions) < 0)
         return -1;
     return take_fd(&images);
 }
 
-char *apt_browser_version(const cJSON *settings, const struct buf *versions)
+char *apt_browser_version(const struct build_options *options, const struct buf *versions)
 {
-    const char *package = json_string(settings, "browser", "");
+    const char *package = options->browser;
     AUTO_FREE char *lead = xformat("\n%s ", package);
     const char *line = strstr(buf_text(versions), lead);
 
@@ -176,9 +174,9 @@ char *apt_browser_version(const cJSON *settings, const struct buf *versions)
     return xstrndup(line, strcspn(line, "\n"));
 }
 
-char *apt_update_problem(const cJSON *settings, time_t *checked)
+char *apt_update_problem(const struct build_options *options, time_t *checked)
 {
-    AUTO_FREE char *lists = lists_folder(settings);
+    AUTO_FREE char *lists = lists_folder(options);
     AUTO_CLOSE int dir = lists ? open(lists, O_DIRECTORY | O_CLOEXEC) : -1;
     AUTO_BUF struct buf problem = {0};
     struct stat stamp;
@@ -191,10 +189,10 @@ char *apt_update_problem(const cJSON *settings, time_t *checked)
     return text_printable(line, strcspn(line, "\n"));
 }
 
-int apt_unpack(const cJSON *settings, const char *folder)
+int apt_unpack(const struct build_options *options, const char *folder)
 {
     AUTO_BUF struct buf ignored = {0};
-    return run_apt("build", settings, folder, &ignored);
+    return run_apt("build", options, folder, &ignored);
 }
 
 int apt_make_initrd(const char *folder, const char *initrd)

@@ -1,6 +1,6 @@
 #include "bake/authorities.h"
 
-#include "descriptor/lines.h"
+#include "base/text_file.h"
 
 #include <openssl/err.h>
 #include <openssl/pem.h>
@@ -9,7 +9,7 @@
 enum { FILE_MAX = 4 * MIB };
 
 /* Frees the certificate. */
-static int add(cJSON *list, X509 *certificate, const char *path)
+static int add(struct strings *list, X509 *certificate, const char *path)
 {
     BIO *out = BIO_new(BIO_s_mem());
     char subject[256], *bytes;
@@ -18,8 +18,7 @@ static int add(cJSON *list, X509 *certificate, const char *path)
     X509_NAME_oneline(X509_get_subject_name(certificate), subject, sizeof subject);
     PEM_write_bio_X509(out, certificate);
     size_t length = (size_t)BIO_get_mem_data(out, &bytes);
-    AUTO_FREE char *pem = xstrndup(bytes, length);
-    cJSON_AddItemToArray(list, cJSON_CreateString(pem));
+    strings_add(list, xstrndup(bytes, length));
     BIO_free(out);
     X509_free(certificate);
     return signs ? 0
@@ -29,7 +28,7 @@ static int add(cJSON *list, X509 *certificate, const char *path)
 }
 
 /* OpenSSL passes over a block whose first line it cannot read, so the blocks are counted too. */
-static int add_pem(cJSON *list, const char *path)
+static int add_pem(struct strings *list, const char *path)
 {
     AUTO_STRINGS struct strings lines = {0};
     AUTO_BUF struct buf text = {0};
@@ -55,23 +54,16 @@ static int add_pem(cJSON *list, const char *path)
     return result;
 }
 
-cJSON *authorities_load(const cJSON *paths)
+int authorities_load(const struct strings *paths, struct strings *certificates)
 {
-    AUTO_JSON cJSON *list = cJSON_CreateArray();
-    const cJSON *item;
-
-    cJSON_ArrayForEach (item, paths) {
-        const char *path = item->valuestring;
+    STRINGS_EACH (path, *paths) {
         AUTO_BUF struct buf bytes = {0};
-        if (file_read(AT_FDCWD, path, FILE_MAX, &bytes) < 0) {
-            error_prefix("--ca");
-            error_recode(ERROR_USAGE);
-            return NULL;
-        }
+        if (file_read(AT_FDCWD, path, FILE_MAX, &bytes) < 0)
+            return fail_within(ERROR_USAGE, "--ca");
         const unsigned char *der = (const unsigned char *)buf_text(&bytes);
         X509 *single = d2i_X509(NULL, &der, (long)bytes.length);
-        if ((single ? add(list, single, path) : add_pem(list, path)) < 0)
-            return NULL;
+        if ((single ? add(certificates, single, path) : add_pem(certificates, path)) < 0)
+            return -1;
     }
-    return TAKE(list);
+    return 0;
 }

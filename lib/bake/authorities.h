@@ -1,10 +1,8 @@
 /* Private certificate authorities, for --ca. */
 #pragma once
 
-#include "base/json.h"
+#include "base/strings.h"
 
-/*
- * Reads the files in `paths`, an array or NULL, and returns an array with each certificate as PEM,
- * which the caller owns. Nothing else that a file holds, such as a key, is taken.
+/* Appends each certificate in these files, as PEM. Nothing else in them, such as a key, is taken.
  */
-cJSON *authorities_load(const cJSON *paths);
+int authorities_load(const struct strings *paths, struct strings *certificates);

@@ -15,19 +15,19 @@ enum { PROBE_SILENCE_SECONDS = 6, PATIENT_SILENCE_SECONDS = 60 };
 
 struct boot_plan {
     struct golden *draft;
-    const cJSON *site; /* the warm-up's servers */
+    const struct warm_site *site; /* the warm-up's servers */
     double silence;
 };
 
 static int boot(struct machine *machine, const struct boot_plan *plan)
 {
-    AUTO_JSON cJSON *request = json_make("{'net':%j}", json_get(plan->site, "net"));
+    AUTO_MACHINE_ORDER struct machine_order order = {plan->draft,
+                                                     .net = warm_site_network(plan->site)};
     double since = now_ms();
 
     if (step_reopen(plan->draft) < 0)
         return -1;
-    if (machine_boot(machine, &(struct machine_order){plan->draft, request}, plan->silence,
-                     &since) == 0)
+    if (machine_boot(machine, &order, plan->silence, &since) == 0)
         return 0;
     return strcmp(machine->step, "clone") != 0 ? -1 : fail_as(ERROR_BOOT);
 }
@@ -42,26 +42,27 @@ static int store(const struct golden *draft, const char *file, int from)
     return sparse_copy(from, to) < 0 ? fail_context("%s/%s", draft->folder, file) : 0;
 }
 
-static int warm(struct machine *machine, const struct boot_plan *plan, double deadline)
+static int warm(struct machine *machine, const struct boot_plan *plan, struct standby_tab *standby,
+                double deadline)
 {
-    const cJSON *browser = json_get(plan->draft->manifest, "browser");
+    const struct manifest *manifest = &plan->draft->manifest;
 
-    if (!json_get(browser, "argv"))
+    if (!manifest->options.has_browser)
         return channel_call(&machine->channel, FRAME_QUIESCE, NULL, deadline);
-    const char *package = json_string(browser, "package", "");
-    AUTO_STRINGS struct strings cached = browser_files(package);
-    if (machine_start_browser(machine, browser) < 0 ||
+    AUTO_STRINGS struct strings cached = browser_files(manifest->options.browser);
+    if (machine_start_browser(machine, &manifest->browser) < 0 ||
         warm_browser(&machine->channel, plan->site, deadline) < 0)
         return -1;
-    return step_freeze_browser(machine, plan->draft, package, cached.item);
+    return step_freeze_browser(machine, manifest, cached.item, standby);
 }
 
-static int warm_and_freeze(struct machine *machine, const struct boot_plan *plan)
+static int warm_and_freeze(struct machine *machine, const struct boot_plan *plan,
+                           struct standby_tab *standby)
 {
     double deadline = deadline_in(STEP_SECONDS);
     AUTO_BUF struct buf state = {0};
 
-    if (machine_wake(machine) < 0 || warm(machine, plan, deadline) < 0 ||
+    if (machine_wake(machine) < 0 || warm(machine, plan, standby, deadline) < 0 ||
         vm_snapshot(&machine->vm, &state, deadline) < 0 ||
         file_replace(plan->draft->dir, "state", state.data, state.length, 0600) < 0 ||
         store(plan->draft, "memory", machine->memory.fd) < 0)
@@ -69,65 +70,76 @@ static int warm_and_freeze(struct machine *machine, const struct boot_plan *plan
     return machine->disk < 0 ? 0 : store(plan->draft, "disk", machine->disk);
 }
 
-static int take_snapshot(void *context)
+static int take_snapshot(void *context, struct standby_tab *standby)
 {
     struct machine machine = {0};
     return step_conclude(
-        &machine, boot(&machine, context) < 0 ? -1 : warm_and_freeze(&machine, context), false);
+        &machine, boot(&machine, context) < 0 ? -1 : warm_and_freeze(&machine, context, standby),
+        false);
 }
 
-static int only_boot(void *context)
+static int only_boot(void *context, struct standby_tab *unused)
 {
     struct machine machine = {0};
+
+    (void)unused;
     return step_conclude(&machine, boot(&machine, context), false);
 }
 
 /* Puts the VMM in the manifest, if it is installed and may be used. */
-static int choose(cJSON *manifest, const struct vmm *vmm, const char *accel)
+static int choose(struct manifest *manifest, const struct vmm *vmm, const char *accel)
 {
     AUTO_FREE char *program = vmm_find(vmm);
     AUTO_FREE char *version = program ? vmm_version(vmm, program) : NULL;
 
     if (!version || (!strcmp(accel, "kvm") && vmm_check_kvm() < 0))
         return fail_as(ERROR_BOOT);
-    json_set(manifest, "vmm",
-             json_make("{'name':%s,'version':%s,'accel':%s}", vmm->name, version, accel));
+    manifest_set(manifest, NULL, "vmm",
+                 json_make("{'name':%s,'version':%s,'accel':%s}", vmm->name, version, accel));
     return 0;
 }
 
-static bool permits(const cJSON *settings, const char *key, const char *value)
+static bool permits(const char *option, const char *value)
 {
-    return json_is(settings, key, "auto") || json_is(settings, key, value);
+    return !strcmp(option, "auto") || !strcmp(option, value);
+}
+
+static int snapshot_on(struct boot_plan *plan, const struct vmm *vmm, const char *accel,
+                       struct standby_tab *standby)
+{
+    struct manifest *manifest = &plan->draft->manifest;
+    double start = now_ms();
+
+    if (choose(manifest, vmm, accel) < 0 || step_in_child(take_snapshot, plan, standby) < 0)
+        return -1;
+    manifest_set(manifest, "vmm", "bake_s",
+                 cJSON_CreateNumber((double)(long)((now_ms() - start) / 1e3)));
+    return 0;
 }
 
 /* Tries each way to run the guest, best first, until one boots. */
-static int snapshot_on_best(struct boot_plan *plan, const cJSON *settings,
-                            void (*progress)(const char *))
+static int snapshot_on_best(struct boot_plan *plan, const struct build_options *options,
+                            struct standby_tab *standby, void (*progress)(const char *))
 {
     static const char *const accels[] = {"kvm", "tcg"};
-    bool may_emulate = permits(settings, "accel", "tcg") && permits(settings, "vmm", "qemu");
+    bool may_emulate = permits(options->accel, "tcg") && permits(options->vmm, "qemu");
+    bool forced = strcmp(options->vmm, "auto") != 0 || strcmp(options->accel, "auto") != 0;
     AUTO_BUF struct buf passed = {0};
 
     for (size_t i = 0; i < COUNT(accels); i++) {
         for (const struct vmm *const *vmm = vmm_all; *vmm; vmm++) {
-            if (!permits(settings, "accel", accels[i]) || !permits(settings, "vmm", (*vmm)->name) ||
+            if (!permits(options->accel, accels[i]) || !permits(options->vmm, (*vmm)->name) ||
                 (i && !(*vmm)->emulates))
                 continue;
             AUTO_FREE char *text =
                 xformat("booting and warming the guest on %s with %s", (*vmm)->name, accels[i]);
             progress(text);
             plan->silence = !i && may_emulate ? PROBE_SILENCE_SECONDS : PATIENT_SILENCE_SECONDS;
-            double start = now_ms();
-            if (choose(plan->draft->manifest, *vmm, accels[i]) == 0 &&
-                step_in_child(take_snapshot, plan) == 0) {
-                bool forced =
-                    !json_is(settings, "vmm", "auto") || !json_is(settings, "accel", "auto");
-                json_set_number(json_get(plan->draft->manifest, "vmm"), "bake_s",
-                                (double)(long)((now_ms() - start) / 1e3));
-                json_set_string(json_get(plan->draft->manifest, "vmm"), "why",
-                                passed.length ? passed.data
-                                : forced      ? "it was asked for"
-                                              : "it is the fastest");
+            if (snapshot_on(plan, *vmm, accels[i], standby) == 0) {
+                const char *why = passed.length ? passed.data
+                                  : forced      ? "it was asked for"
+                                                : "it is the fastest";
+                manifest_set(&plan->draft->manifest, "vmm", "why", cJSON_CreateString(why));
                 return 0;
             }
             if (error_code() != ERROR_BOOT)
@@ -143,11 +155,11 @@ static int snapshot_on_best(struct boot_plan *plan, const cJSON *settings,
 }
 
 /* So that nobody waits for an image only to hear that it cannot be booted. */
-static int check_forced_vmm(const cJSON *settings)
+static int check_forced_vmm(const struct build_options *options)
 {
-    if (json_is(settings, "vmm", "auto"))
+    if (!strcmp(options->vmm, "auto"))
         return 0;
-    const struct vmm *vmm = vmm_named(json_string(settings, "vmm", ""));
+    const struct vmm *vmm = vmm_named(options->vmm);
     AUTO_FREE char *program = vmm_find(vmm);
     AUTO_FREE char *version = program ? vmm_version(vmm, program) : NULL;
 
@@ -170,49 +182,55 @@ static int make_disk(const struct golden *draft, int mib)
                      &said, deadline_in(STEP_SECONDS));
 }
 
-int bake(struct golden *golden, const char *name, const cJSON *settings,
+static void describe_browser(struct manifest *manifest, const struct build_options *options,
+                             const struct strings *authorities)
+{
+    manifest_set(manifest, "browser", "package", cJSON_CreateString(options->browser));
+    if (!options->has_browser)
+        return;
+    AUTO_STRINGS struct strings argv = browser_argv(options->browser, &options->chromium_flags);
+    manifest_set(manifest, "browser", "argv", json_of_strings(&argv));
+    manifest_set(manifest, "browser", "authorities", json_of_strings(authorities));
+}
+
+int bake(struct golden *golden, const char *name, const struct build_options *options,
          void (*progress)(const char *))
 {
-    size_t huge =
-        json_true(settings, "hugepages") ? (size_t)json_int(settings, "memory", 0) / 2 : 0;
-    int disk = json_int(settings, "disk", 0);
-    struct child servers = {0};
-    AUTO_JSON cJSON *authorities = authorities_load(json_get(settings, "ca"));
+    size_t huge = options->hugepages ? (size_t)options->memory_mib / 2 : 0;
+    AUTO_STRINGS struct strings authorities = {0};
+    AUTO_WARM_SITE struct warm_site site = {0};
+    struct boot_plan plan = {golden, &site, 0};
+    struct standby_tab standby;
 
     /* One guest's worth for the shared copy, and one for a trial clone. */
-    if (!authorities || arch_check_page_size(sysconf(_SC_PAGESIZE)) < 0 ||
-        check_forced_vmm(settings) < 0 || hugepages_check(2 * huge) < 0 ||
-        golden_draft(golden, name) < 0)
+    if (authorities_load(&options->ca_files, &authorities) < 0 ||
+        arch_check_page_size(sysconf(_SC_PAGESIZE)) < 0 || check_forced_vmm(options) < 0 ||
+        hugepages_check(2 * huge) < 0 || golden_draft(golden, name) < 0)
         return -1;
     AUTO_JSON cJSON *host = golden_host();
-    golden->manifest = json_make("{'v':%d,'agent':%d,'options':%j,'host':%j}", GOLDEN_VERSION,
-                                 AGENT_PROTOCOL, settings, host);
+    manifest_take(&golden->manifest,
+                  json_make("{'v':%d,'agent':%d,'options':%j,'host':%j}", GOLDEN_VERSION,
+                            AGENT_PROTOCOL, options->recorded, host));
     step_label(golden);
-    if (image_provide(golden, settings, progress) < 0 || (disk && make_disk(golden, disk) < 0))
+    if (image_provide(golden, options, progress) < 0 ||
+        (options->disk_mib && make_disk(golden, options->disk_mib) < 0))
         return -1;
-    browser_describe(json_object(golden->manifest, "browser"), settings);
-    if (authorities->child)
-        json_set(json_get(golden->manifest, "browser"), "authorities", TAKE(authorities));
-
-    AUTO_JSON cJSON *site = warm_start_site(&servers);
-    struct boot_plan plan = {golden, site, 0};
-    int result = site ? snapshot_on_best(&plan, settings, progress) : -1;
-    if (result == 0)
-        result = step_finish(golden, site, progress);
-    child_kill(&servers);
-    return result;
+    describe_browser(&golden->manifest, options, &authorities);
+    if (warm_site_start(&site) < 0 || snapshot_on_best(&plan, options, &standby, progress) < 0)
+        return -1;
+    return step_finish(golden, &standby, &site, progress);
 }
 
 int bake_probe(const struct golden *golden, const char *vmm, const char *accel)
 {
-    AUTO_JSON cJSON *manifest = json_copy(golden->manifest);
-    struct golden copy = {golden->name, golden->folder, -1, manifest};
-
-    json_remove(json_get(manifest, "options"), "hugepages");
-    if (choose(manifest, vmm_named(vmm), accel) < 0)
-        return -1;
+    AUTO_GOLDEN struct golden copy = {xstrdup(golden->name), xstrdup(golden->folder), -1};
     /* A KVM that has booted this golden is known to work, however slowly. */
-    double silence = json_is(golden->manifest, "vmm.accel", "kvm") ? PATIENT_SILENCE_SECONDS
-                                                                   : PROBE_SILENCE_SECONDS;
-    return step_in_child(only_boot, &(struct boot_plan){&copy, NULL, silence});
+    double silence =
+        golden->manifest.vmm.emulated ? PROBE_SILENCE_SECONDS : PATIENT_SILENCE_SECONDS;
+
+    manifest_take(&copy.manifest, json_copy(golden->manifest.document));
+    manifest_set(&copy.manifest, "options", "hugepages", NULL);
+    if (choose(&copy.manifest, vmm_named(vmm), accel) < 0)
+        return -1;
+    return step_in_child(only_boot, &(struct boot_plan){&copy, NULL, silence}, NULL);
 }

@@ -4,17 +4,14 @@
 #include "base/options.h"
 #include "golden/golden.h"
 
-/* The options that a manifest records: those that shape the image, and the rest. */
-extern const struct option_spec image_options[], bake_options[];
-
-/* Recorded options, or NULL, with those given over them and defaults under; the caller owns it. */
-cJSON *bake_settings(const cJSON *recorded, const cJSON *given);
+/* As build_options_read(), but it checks that they fit together, and makes their paths absolute. */
+int bake_choose_options(struct build_options *options, const cJSON *recorded, const cJSON *given);
 
 /* 1, with the reason in the last error's message, if `golden` should be rebuilt; else 0 or -1. */
-int bake_is_stale(const struct golden *golden, const cJSON *settings);
+int bake_is_stale(const struct golden *golden, const struct build_options *options);
 
 /* Builds and publishes it, and leaves it open. */
-int bake(struct golden *golden, const char *name, const cJSON *settings,
+int bake(struct golden *golden, const char *name, const struct build_options *options,
          void (*progress)(const char *));
 
 /* Likewise, from the live clone `id`. */

@@ -59,37 +59,31 @@ static const char disabled[] =
     "Translate,OptimizationHints,MediaRouter,PaintHolding,HttpsUpgrades";
 
 /* Chromium heeds only the last flag of a name, so the user's features are joined to ours. */
-static void add_features(cJSON *argv, const char *flag, const char *ours, const cJSON *theirs)
+static void add_features(struct strings *argv, const char *flag, const char *ours,
+                         const struct strings *theirs)
 {
-    AUTO_BUF struct buf joined = {0};
-    const cJSON *item;
+    struct buf joined = {0};
 
     buf_printf(&joined, "%s%s", flag, ours);
-    cJSON_ArrayForEach (item, theirs)
-        if (starts_with(item->valuestring, flag))
-            buf_printf(&joined, ",%s", item->valuestring + strlen(flag));
-    cJSON_AddItemToArray(argv, cJSON_CreateString(joined.data));
+    STRINGS_EACH (given, *theirs)
+        if (starts_with(given, flag))
+            buf_printf(&joined, ",%s", given + strlen(flag));
+    strings_add(argv, buf_take(&joined));
 }
 
-void browser_describe(cJSON *browser, const cJSON *settings)
+struct strings browser_argv(const char *package, const struct strings *theirs)
 {
-    const char *package = json_string(settings, "browser", "");
-    AUTO_FREE char *program = xformat(FOLDER "%s", package);
-    const cJSON *theirs = json_get(settings, "chromium_flag"), *item;
+    struct strings argv = {0};
 
-    json_set_string(browser, "package", package);
-    if (!strcmp(package, "none"))
-        return;
-    cJSON *argv = json_make("[%s]", program);
+    strings_add(&argv, xformat(FOLDER "%s", package));
     for (size_t i = 0; i < COUNT(flags); i++)
-        cJSON_AddItemToArray(argv, cJSON_CreateString(flags[i]));
-
-    cJSON_ArrayForEach (item, theirs)
-        if (!starts_with(item->valuestring, ENABLE) && !starts_with(item->valuestring, DISABLE))
-            cJSON_AddItemToArray(argv, json_copy(item));
-    add_features(argv, ENABLE, enabled, theirs);
-    add_features(argv, DISABLE, disabled, theirs);
-    json_set(browser, "argv", argv);
+        strings_add(&argv, xstrdup(flags[i]));
+    STRINGS_EACH (given, *theirs)
+        if (!starts_with(given, ENABLE) && !starts_with(given, DISABLE))
+            strings_add(&argv, xstrdup(given));
+    add_features(&argv, ENABLE, enabled, theirs);
+    add_features(&argv, DISABLE, disabled, theirs);
+    return argv;
 }
 
 /* The full browser keeps renderers for its window's own parts. */

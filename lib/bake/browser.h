@@ -1,11 +1,10 @@
 /* How Chromium is run in the guest. */
 #pragma once
 
-#include "base/file.h"
-#include "base/json.h"
+#include "base/strings.h"
 
-/* Adds "package" and, unless that is "none", "argv" to a manifest's "browser". */
-void browser_describe(cJSON *browser, const cJSON *settings);
+/* Its command line, with the user's flags. */
+struct strings browser_argv(const char *package, const struct strings *theirs);
 
 /* Whether an open tab can be left with no renderer at all. */
 bool browser_can_stand_by(const char *package);

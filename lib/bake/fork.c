@@ -7,15 +7,15 @@
 #include "bake/warm.h"
 #include "base/sparse.h"
 #include "base/wait.h"
-#include "clone/keeper.h"
+#include "clone/control_socket.h"
 #include "clone/standby.h"
 #include "golden/store.h"
 #include "golden/verify.h"
 
 struct fork {
     struct golden raw, *golden;
-    const char *session;  /* of the client that the clone had, or NULL */
-    const cJSON *standby; /* its standby tab, if that was yet to be used */
+    const char *session;        /* of the client that the clone had, or NULL */
+    struct standby_tab standby; /* its standby tab, if that was yet to be used */
     bool keep_tabs;
 };
 
@@ -40,14 +40,12 @@ static int inherit(struct golden *draft, const struct golden *parent)
     for (size_t i = 0; i < COUNT(shared); i++)
         if (linkat(parent->dir, shared[i], draft->dir, shared[i], 0) < 0)
             return fail_errno("cannot link %s/%s", parent->folder, shared[i]);
-    draft->manifest = json_copy(parent->manifest);
-    json_remove(json_get(draft->manifest, "browser"), "standby");
-    cJSON *files = json_get(draft->manifest, "files");
-    if (!json_get(files, "disk"))
+    if (!*parent->manifest.sha256[GOLDEN_DISK])
         unlinkat(draft->dir, "disk", 0);
-    json_remove(files, "state");
-    json_remove(files, "memory");
-    json_remove(files, "disk");
+    manifest_take(&draft->manifest, json_copy(parent->manifest.document));
+    manifest_set(&draft->manifest, "browser", "standby", NULL);
+    for (int file = GOLDEN_STATE; file < GOLDEN_FILES; file++)
+        manifest_set(&draft->manifest, "files", golden_file_names[file], NULL);
     step_label(draft);
     return 0;
 }
@@ -56,8 +54,9 @@ static cJSON *save_live(const char *id, struct golden *raw)
 {
     AUTO_FDS struct fds files = {0};
     AUTO_GOLDEN struct golden parent = {0};
-    AUTO_CLOSE int keeper =
-        create_files(raw, &files) < 0 ? -1 : clone_ask(id, json_make("{'ask':'save'}"), &files);
+    AUTO_CLOSE int keeper = create_files(raw, &files) < 0
+                                ? -1
+                                : control_socket_ask(id, json_make("{'ask':'save'}"), &files);
 
     if (keeper < 0)
         return NULL;
@@ -67,19 +66,20 @@ static cJSON *save_live(const char *id, struct golden *raw)
     if (!saved || golden_open_folder(&parent, json_string(saved, "folder", "")) < 0 ||
         inherit(raw, &parent) < 0)
         return NULL;
-    json_set(raw->manifest, "fork",
-             json_make("{'clone':%s,'golden':%j}", id, json_get(parent.manifest, "name")));
+    manifest_set(&raw->manifest, NULL, "fork",
+                 json_make("{'clone':%s,'golden':%s}", id, parent.manifest.name));
     return golden_finish(raw) < 0 ? NULL : TAKE(saved);
 }
 
-static int tidy_browser(struct machine *machine, const struct fork *fork, double deadline)
+static int tidy_browser(struct machine *machine, const struct fork *fork,
+                        struct standby_tab *standby, double deadline)
 {
     AUTO_CDP struct cdp cdp;
 
     /* The client that was there is not here, and a new tab must not wait for it. */
     cdp_open(&cdp, channel_wire(&machine->channel));
-    if (cJSON_IsObject(fork->standby))
-        standby_close(&machine->channel, fork->standby);
+    if (standby_tab_or_null(&fork->standby))
+        standby_close(&machine->channel, &fork->standby);
     if (fork->session)
         cdp_post(&cdp, NULL, "Target.detachFromTarget",
                  json_make("{'sessionId':%s}", fork->session));
@@ -91,32 +91,33 @@ static int tidy_browser(struct machine *machine, const struct fork *fork, double
     AUTO_JSON cJSON *done = cdp_await(&cdp, id, deadline);
     if (!done || fork->keep_tabs)
         return done ? 0 : -1;
-    return step_freeze_browser(machine, fork->golden,
-                               json_string(fork->raw.manifest, "browser.package", ""), NULL);
+    return step_freeze_browser(machine, &fork->raw.manifest, NULL, standby);
 }
 
-static int tidy_and_save(void *context)
+static int tidy_and_save(void *context, struct standby_tab *standby)
 {
     struct fork *fork = context;
-    AUTO_JSON cJSON *request =
-        json_make("{'net':{'pool':0,'linger':0},'mem':{'no_replay':true,'linger':0}}");
+    AUTO_MACHINE_ORDER struct machine_order order = {&fork->raw, .net = warm_site_network(NULL),
+                                                     .closed = true};
     AUTO_FDS struct fds files = {0};
     struct machine machine = {0};
     double since = now_ms();
 
-    bool failed =
-        step_reopen(&fork->raw) < 0 || step_reopen(fork->golden) < 0 ||
+    if (step_reopen(&fork->raw) < 0 || step_reopen(fork->golden) < 0 ||
         create_files(fork->golden, &files) < 0 ||
-        machine_restore(&machine, &(struct machine_order){&fork->raw, request, NULL, true},
-                        &since) < 0 ||
-        machine_wake(&machine) < 0 ||
-        (json_get(fork->raw.manifest, "browser.argv") &&
-         tidy_browser(&machine, fork, deadline_in(STEP_SECONDS)) < 0) ||
-        machine_save(&machine, &fork->raw, &files) < 0;
+        mem_settings_read(&order.mem, NULL, &fork->raw) < 0)
+        return fail_context("cannot tidy the fork");
+    order.mem.no_prefault = true;
+    order.mem.linger = 0;
+    bool failed = machine_restore(&machine, &order, &since) < 0 || machine_wake(&machine) < 0 ||
+                  (fork->raw.manifest.browser.argv.count &&
+                   tidy_browser(&machine, fork, standby, deadline_in(STEP_SECONDS)) < 0) ||
+                  machine_save(&machine, &fork->raw, &files) < 0;
     return step_conclude(&machine, failed ? fail_context("cannot tidy the fork") : 0, false);
 }
 
-static int make(struct fork *fork, const char *id, const char *name, void (*progress)(const char *))
+static int make(struct fork *fork, const char *id, const char *name, struct standby_tab *standby,
+                void (*progress)(const char *))
 {
     progress("saving the clone");
     AUTO_JSON cJSON *saved = golden_draft(&fork->raw, name) < 0 ? NULL : save_live(id, &fork->raw);
@@ -125,10 +126,10 @@ static int make(struct fork *fork, const char *id, const char *name, void (*prog
         return -1;
     progress("tidying a copy of it");
     fork->session = json_string(saved, "session", NULL);
-    fork->standby = json_get(saved, "standby");
-    if (step_in_child(tidy_and_save, fork) < 0 || inherit(fork->golden, &fork->raw) < 0)
+    fork->standby = standby_tab_read(json_get(saved, "standby"), NULL);
+    if (step_in_child(tidy_and_save, fork, standby) < 0 || inherit(fork->golden, &fork->raw) < 0)
         return -1;
-    json_set(json_get(fork->golden->manifest, "fork"), "tabs", cJSON_CreateBool(fork->keep_tabs));
+    manifest_set(&fork->golden->manifest, "fork", "tabs", cJSON_CreateBool(fork->keep_tabs));
     return 0;
 }
 
@@ -136,14 +137,13 @@ int bake_fork(struct golden *golden, const char *id, const char *name, bool keep
               void (*progress)(const char *))
 {
     struct fork fork = {.golden = golden, .keep_tabs = keep_tabs};
-    struct child servers = {0};
+    AUTO_WARM_SITE struct warm_site site = {0};
+    struct standby_tab standby;
 
     own_cgroup_divide(); /* unlike a build's, these guests have run a stranger's pages */
-    int result = make(&fork, id, name, progress);
-
+    int result = make(&fork, id, name, &standby, progress);
     golden_close(&fork.raw);
-    AUTO_JSON cJSON *site = result < 0 ? NULL : warm_start_site(&servers);
-    result = site ? step_finish(golden, site, progress) : -1;
-    child_kill(&servers);
-    return result;
+    return result < 0 || warm_site_start(&site) < 0
+               ? -1
+               : step_finish(golden, &standby, &site, progress);
 }

@@ -12,9 +12,11 @@
 
 #define HASHES "hashes.json"
 
-/* Of an image in the cache, and of one that is ready to boot. */
+/* Of an image in the cache. */
 static const char *const parts[] = {"kernel", "root", "modules"};
-static const char *const bootable[] = {"kernel", "initrd", "root"};
+
+/* Of one that is ready to boot, they are the first of a golden's. */
+enum { BOOTABLE_FILES = GOLDEN_ROOT + 1 };
 
 static cJSON *hash_parts(int image)
 {
@@ -39,11 +41,11 @@ static bool is_whole(const char *folder)
     return cJSON_Compare(recorded, found, true);
 }
 
-static int build(const char *folder, const cJSON *settings)
+static int build(const char *folder, const struct build_options *options)
 {
     AUTO_FREE char *tag = random_hex(4);
     AUTO_FREE char *draft = xformat("%s.%s", folder, tag);
-    int result = apt_unpack(settings, draft);
+    int result = apt_unpack(options, draft);
     AUTO_CLOSE int image = open(draft, O_DIRECTORY | O_CLOEXEC);
     AUTO_JSON cJSON *hashes = result < 0 ? NULL : hash_parts(image);
 
@@ -82,17 +84,17 @@ static int take_file(const struct golden *draft, const char *folder, const char 
     return 0;
 }
 
-static int provide_from_apt(struct golden *draft, const cJSON *settings, bool share,
+static int provide_from_apt(struct golden *draft, const struct build_options *options, bool share,
                             void (*progress)(const char *))
 {
     AUTO_BUF struct buf recipe = {0};
 
     progress("asking apt for the latest packages");
-    AUTO_CLOSE int cache = apt_resolve(settings, &recipe);
+    AUTO_CLOSE int cache = apt_resolve(options, &recipe);
     AUTO_FREE char *script = cache < 0 ? NULL : find_sibling("fc-image");
     if (!script)
         return -1;
-    AUTO_FREE char *version = apt_browser_version(settings, &recipe);
+    AUTO_FREE char *version = apt_browser_version(options, &recipe);
     AUTO_FREE char *kernel = xstrndup(buf_text(&recipe), strcspn(buf_text(&recipe), "\n"));
     if (file_read(AT_FDCWD, script, MIB, &recipe) < 0)
         return -1;
@@ -100,13 +102,13 @@ static int provide_from_apt(struct golden *draft, const cJSON *settings, bool sh
     key[24] = '\0';
     AUTO_FREE char *images = home_path("images");
     AUTO_FREE char *folder = xformat("%s/%s", images, key);
-    json_set(draft->manifest, "image", json_make("{'id':%s,'linux':%s}", key, kernel));
-    json_set_string(json_object(draft->manifest, "browser"), "version", version);
+    manifest_set(&draft->manifest, NULL, "image", json_make("{'id':%s,'linux':%s}", key, kernel));
+    manifest_set(&draft->manifest, "browser", "version", json_make("%s", version));
 
     progress("checking the cached image");
     if (!is_whole(folder)) {
         progress("downloading and unpacking Debian's packages; this is done once");
-        if (build(folder, settings) < 0)
+        if (build(folder, options) < 0)
             return -1;
     }
     collect(cache, key);
@@ -117,32 +119,34 @@ static int provide_from_apt(struct golden *draft, const cJSON *settings, bool sh
     return apt_make_initrd(folder, initrd);
 }
 
-int image_provide(struct golden *draft, const cJSON *settings, void (*progress)(const char *))
+int image_provide(struct golden *draft, const struct build_options *options,
+                  void (*progress)(const char *))
 {
-    const char *own = json_string(settings, "image", NULL);
+    const char *own = options->image;
 
     if (!own)
-        return provide_from_apt(draft, settings, true, progress);
-    for (size_t i = 0; i < COUNT(bootable); i++)
-        if (take_file(draft, own, bootable[i], false) < 0)
+        return provide_from_apt(draft, options, true, progress);
+    for (size_t i = 0; i < BOOTABLE_FILES; i++)
+        if (take_file(draft, own, golden_file_names[i], false) < 0)
             return -1;
     return 0;
 }
 
 /* The files are made in a folder of their own, so that a failure leaves an older image whole. */
-int image_export(const char *folder, const cJSON *settings, void (*progress)(const char *))
+int image_export(const char *folder, const struct build_options *options,
+                 void (*progress)(const char *))
 {
     AUTO_FREE char *tag = random_hex(4);
-    AUTO_GOLDEN struct golden draft = {NULL, xformat("%s/.draft.%s", folder, tag), -1,
-                                       cJSON_CreateObject()};
+    AUTO_GOLDEN struct golden draft = {
+        NULL, xformat("%s/.draft.%s", folder, tag), -1, {cJSON_CreateObject()}};
 
     if (make_folders(draft.folder, 0755) < 0)
         return -1;
     draft.dir = open(draft.folder, O_DIRECTORY | O_CLOEXEC);
-    int result = provide_from_apt(&draft, settings, false, progress);
-    for (size_t i = 0; result == 0 && i < COUNT(bootable); i++) {
-        AUTO_FREE char *path = xformat("%s/%s", folder, bootable[i]);
-        if (renameat(draft.dir, bootable[i], AT_FDCWD, path) < 0)
+    int result = provide_from_apt(&draft, options, false, progress);
+    for (size_t i = 0; result == 0 && i < BOOTABLE_FILES; i++) {
+        AUTO_FREE char *path = xformat("%s/%s", folder, golden_file_names[i]);
+        if (renameat(draft.dir, golden_file_names[i], AT_FDCWD, path) < 0)
             result = fail_errno("cannot write %s", path);
     }
     remove_tree(AT_FDCWD, draft.folder);
@@ -151,28 +155,28 @@ int image_export(const char *folder, const cJSON *settings, void (*progress)(con
 
 static int own_image_has_changed(const struct golden *golden, const char *folder)
 {
-    for (size_t i = 0; i < COUNT(bootable); i++) {
-        AUTO_FREE char *path = xformat("%s/%s", folder, bootable[i]);
+    for (size_t i = 0; i < BOOTABLE_FILES; i++) {
+        AUTO_FREE char *path = xformat("%s/%s", folder, golden_file_names[i]);
         AUTO_FREE char *sum = digest_file(AT_FDCWD, path);
         if (!sum)
             return -1;
-        if (!json_is(json_get(json_get(golden->manifest, "files"), bootable[i]), "sha256", sum))
+        if (strcmp(golden->manifest.sha256[i], sum) != 0)
             return -fail(ERROR_GOLDEN, "%s has changed", path);
     }
     return 0;
 }
 
-int image_is_stale(const struct golden *golden, const cJSON *settings)
+int image_is_stale(const struct golden *golden, const struct build_options *options)
 {
-    const char *had = json_string(golden->manifest, "browser.version", NULL);
+    const char *had = golden->manifest.browser.version;
     AUTO_BUF struct buf versions = {0};
 
-    if (json_get(settings, "image"))
-        return own_image_has_changed(golden, json_string(settings, "image", ""));
-    if (!had)
+    if (options->image)
+        return own_image_has_changed(golden, options->image);
+    if (!*had)
         return 0;
-    AUTO_CLOSE int lock = apt_resolve(settings, &versions);
-    AUTO_FREE char *latest = lock < 0 ? NULL : apt_browser_version(settings, &versions);
+    AUTO_CLOSE int lock = apt_resolve(options, &versions);
+    AUTO_FREE char *latest = lock < 0 ? NULL : apt_browser_version(options, &versions);
     if (!latest)
         return -1;
     return strcmp(latest, had) != 0 ? -fail(ERROR_GOLDEN, "Debian's Chromium is now %s", latest)

@@ -7,10 +7,12 @@
 #include "golden/golden.h"
 
 /* Puts kernel, initrd and root in a draft, and what they are in its manifest. */
-int image_provide(struct golden *draft, const cJSON *settings, void (*progress)(const char *));
+int image_provide(struct golden *draft, const struct build_options *options,
+                  void (*progress)(const char *));
 
 /* Puts them in a folder, for --image on another host. */
-int image_export(const char *folder, const cJSON *settings, void (*progress)(const char *));
+int image_export(const char *folder, const struct build_options *options,
+                 void (*progress)(const char *));
 
 /* As bake_is_stale(): whether Debian has another Chromium now, or --image has other files. */
-int image_is_stale(const struct golden *golden, const cJSON *settings);
+int image_is_stale(const struct golden *golden, const struct build_options *options);

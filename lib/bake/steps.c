@@ -6,47 +6,59 @@
 #include "base/wait.h"
 #include "golden/store.h"
 #include "golden/verify.h"
-#include "shot/shot.h"
+#include "shot/standby.h"
 
-/* How the process that ran the guest tells the one that writes the manifest. */
-#define STANDBY_FILE "standby.json"
+#include <sys/mman.h>
 
 enum { CONSOLE_TAIL = 1500 };
 
 struct trial {
     struct golden *draft;
-    const cJSON *site;
+    const struct warm_site *site;
     int number;
 };
 
-int step_in_child(int (*work)(void *), void *context)
+struct errand {
+    step_work *work;
+    void *context;
+    struct standby_tab *shared;
+};
+
+static int run_errand(void *context)
 {
+    const struct errand *errand = context;
+    return errand->work(errand->context, errand->shared);
+}
+
+int step_in_child(step_work *work, void *context, struct standby_tab *standby)
+{
+    struct standby_tab *shared =
+        mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    struct child_plan plan = {.prepare = run_errand,
+                              .context = &(struct errand){work, context, shared},
+                              .deadline = deadline_in(STEP_SECONDS)};
     struct child child;
-    struct child_plan plan = {
-        .prepare = work, .context = context, .deadline = deadline_in(STEP_SECONDS)};
 
-    if (child_start(&child, &plan) < 0)
-        return -1;
-    return child_wait(&child, plan.deadline) < 0 ? fail_context("the process that ran the guest")
-                                                 : 0;
+    if (shared == MAP_FAILED)
+        return fail_errno("cannot map memory");
+    int result = child_start(&child, &plan);
+    if (result == 0 && child_wait(&child, plan.deadline) < 0)
+        result = fail_context("the process that ran the guest");
+    if (standby)
+        *standby = *shared;
+    munmap(shared, sizeof *shared);
+    return result;
 }
 
-static int leave_standby(struct cdp *cdp, const struct golden *draft, double deadline)
-{
-    AUTO_JSON cJSON *standby = shot_make_standby(cdp, deadline);
-
-    return standby ? json_save(draft->dir, STANDBY_FILE, standby) : -1;
-}
-
-int step_freeze_browser(struct machine *machine, const struct golden *draft, const char *package,
-                        char *const *cached)
+int step_freeze_browser(struct machine *machine, const struct manifest *manifest,
+                        char *const *cached, struct standby_tab *standby)
 {
     double deadline = deadline_in(STEP_SECONDS);
     AUTO_CDP struct cdp cdp;
 
     cdp_open(&cdp, channel_wire(&machine->channel));
-    if (warm_close_tabs(&cdp, deadline) < 0 ||
-        (browser_can_stand_by(package) && leave_standby(&cdp, draft, deadline) < 0))
+    if (warm_close_tabs(&cdp, deadline) < 0 || (browser_can_stand_by(manifest->options.browser) &&
+                                                shot_make_standby(&cdp, standby, deadline) < 0))
         return -1;
     return channel_call(&machine->channel, FRAME_QUIESCE, cached, deadline);
 }
@@ -75,38 +87,37 @@ void step_label(struct golden *draft)
 {
     AUTO_FREE char *created = text_utc_now();
 
-    json_set_string(draft->manifest, "name", draft->name);
-    json_set_string(draft->manifest, "created", created);
-    json_set_string(draft->manifest, "fcvm", FCVM_VERSION);
+    manifest_set(&draft->manifest, NULL, "name", cJSON_CreateString(draft->name));
+    manifest_set(&draft->manifest, NULL, "created", cJSON_CreateString(created));
+    manifest_set(&draft->manifest, NULL, "fcvm", cJSON_CreateString(FCVM_VERSION));
 }
 
-static int run_trial(void *context)
+static int run_trial(void *context, struct standby_tab *unused)
 {
     const struct trial *trial = context;
-    /* Only faults served one by one show exactly which pages a clone needs. */
-    bool exact = trial->number == 0 && vmm_check_userfaultfd() == 0;
-    AUTO_JSON cJSON *request = json_make(exact ? "{'net':%j,'mem':{'mode':'copy'}}" : "{'net':%j}",
-                                         json_get(trial->site, "net"));
-    bool has_browser = json_get(trial->draft->manifest, "browser.argv");
+    AUTO_MACHINE_ORDER struct machine_order order = {trial->draft,
+                                                     .net = warm_site_network(trial->site)};
+    bool has_browser = trial->draft->manifest.browser.argv.count;
     struct machine machine = {0};
     double since = now_ms();
 
-    bool failed =
-        step_reopen(trial->draft) < 0 ||
-        machine_restore(&machine, &(struct machine_order){trial->draft, request}, &since) < 0 ||
-        machine_wake(&machine) < 0 ||
-        (has_browser && warm_trial(&machine.channel, machine.standby, trial->site, trial->number,
-                                   deadline_in(STEP_SECONDS)) < 0);
+    (void)unused;
+    if (step_reopen(trial->draft) < 0 || mem_settings_read(&order.mem, NULL, trial->draft) < 0)
+        return -1;
+    /* Only faults served one by one show exactly which pages a clone needs. */
+    if (trial->number == 0 && vmm_check_userfaultfd() == 0)
+        order.mem.mode = MEMORY_COPY;
+    bool failed = machine_restore(&machine, &order, &since) < 0 || machine_wake(&machine) < 0 ||
+                  (has_browser && warm_trial(&machine.channel, machine.standby, trial->site,
+                                             trial->number, deadline_in(STEP_SECONDS)) < 0);
     return step_conclude(&machine, failed ? fail_context("a trial clone failed") : 0, true);
 }
 
-int step_finish(struct golden *draft, const cJSON *site, void (*progress)(const char *))
+int step_finish(struct golden *draft, const struct standby_tab *standby,
+                const struct warm_site *site, void (*progress)(const char *))
 {
-    cJSON *standby = json_load(draft->dir, STANDBY_FILE);
-
-    if (standby)
-        json_set(json_get(draft->manifest, "browser"), "standby", standby);
-    unlinkat(draft->dir, STANDBY_FILE, 0);
+    manifest_set(&draft->manifest, "browser", "standby",
+                 standby_tab_or_null(standby) ? standby_tab_describe(standby) : NULL);
     progress("hashing");
     if (golden_finish(draft) < 0)
         return -1;
@@ -114,7 +125,7 @@ int step_finish(struct golden *draft, const cJSON *site, void (*progress)(const 
         AUTO_FREE char *text =
             xformat("recording the working set: trial clone %d of %d", i + 1, WARM_TRIALS);
         progress(text);
-        if (step_in_child(run_trial, &(struct trial){draft, site, i}) < 0)
+        if (step_in_child(run_trial, &(struct trial){draft, site, i}, NULL) < 0)
             return -1;
     }
     AUTO_FREE char *stamp = golden_stamp(draft);

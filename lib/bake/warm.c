@@ -4,24 +4,27 @@
 #include "shot/shot.h"
 
 /* Loads and captures `url` just as a default request does, and discards the picture. */
-static int shoot(struct cdp *cdp, const char *target, const cJSON *standby, const char *url,
-                 bool insecure, double deadline)
+static int shoot(struct cdp *cdp, const char *target, const struct standby_tab *standby,
+                 const char *url, bool insecure, double deadline)
 {
-    AUTO_JSON cJSON *request = json_make("{'url':%s}", url);
-    AUTO_JSON cJSON *settings = json_make("{'insecure':%b}", insecure);
-    AUTO_SHOT struct shot shot = {
-        cdp, request, settings, target, standby, .deadline = deadline, .clock = now_ms()};
+    AUTO_JSON cJSON *descriptor = json_make("{'url':%s}", url);
+    AUTO_SHOT_SETTINGS struct shot_settings settings = shot_settings_default();
+    AUTO_SHOT struct shot shot = {cdp,     descriptor,           &settings,        target,
+                                  standby, .deadline = deadline, .clock = now_ms()};
 
+    settings.insecure = insecure;
     return shot_take(&shot);
 }
 
-static char *url_for(const cJSON *site, const char *scheme, const char *host, const char *page)
+static char *url_for(const struct warm_site *site, const char *scheme, const char *host,
+                     const char *page)
 {
-    return xformat("%s://%s.test:%d/%s", scheme, host, json_int(site, scheme, 0), page);
+    return xformat("%s://%s.test:%d/%s", scheme, host,
+                   strcmp(scheme, "https") ? site->ports.http : site->ports.https, page);
 }
 
 /* `context` is NULL for the default one. */
-static int visit(struct cdp *cdp, const char *context, const char *url, double deadline)
+static int open_page(struct cdp *cdp, const char *context, const char *url, double deadline)
 {
     cJSON *params = json_make("{'url':'about:blank'}");
 
@@ -35,12 +38,12 @@ static int visit(struct cdp *cdp, const char *context, const char *url, double d
 }
 
 /* Only this throwaway context accepts our certificate, and whatever it learns goes with it. */
-static int visit_privately(struct cdp *cdp, const char *url, double deadline)
+static int open_privately(struct cdp *cdp, const char *url, double deadline)
 {
     AUTO_JSON cJSON *made = cdp_call(cdp, NULL, "Target.createBrowserContext", NULL, deadline);
     const char *context = json_string(made, "browserContextId", "");
 
-    if (!made || visit(cdp, context, url, deadline) < 0)
+    if (!made || open_page(cdp, context, url, deadline) < 0)
         return -1;
     return cdp_do(cdp, NULL, "Target.disposeBrowserContext",
                   json_make("{'browserContextId':%s}", context), deadline);
@@ -58,7 +61,7 @@ int warm_close_tabs(struct cdp *cdp, double deadline)
     return open ? 0 : -1;
 }
 
-int warm_browser(struct channel *channel, const cJSON *site, double deadline)
+int warm_browser(struct channel *channel, const struct warm_site *site, double deadline)
 {
     AUTO_FREE char *secure = url_for(site, "https", "secure", "rich.html");
     AUTO_FREE char *plain = url_for(site, "http", "plain", "light.html");
@@ -66,19 +69,19 @@ int warm_browser(struct channel *channel, const cJSON *site, double deadline)
 
     /* The default context must be warm too. It sees only a page that stores and caches nothing. */
     cdp_open(&cdp, channel_wire(channel));
-    if (visit_privately(&cdp, secure, deadline) < 0 || visit(&cdp, NULL, plain, deadline) < 0)
+    if (open_privately(&cdp, secure, deadline) < 0 || open_page(&cdp, NULL, plain, deadline) < 0)
         return fail_context("cannot warm Chromium");
     return 0;
 }
 
 /* The rich page shows what clones may touch; the light one, twice, what they all write. */
-int warm_trial(struct channel *channel, const cJSON *standby, const cJSON *site, int trial,
-               double deadline)
+int warm_trial(struct channel *channel, const struct standby_tab *standby,
+               const struct warm_site *site, int trial, double deadline)
 {
     AUTO_FREE char *url =
         url_for(site, trial ? "http" : "https", "trial", trial ? "light.html" : "rich.html");
     AUTO_CDP struct cdp cdp;
 
     cdp_open(&cdp, channel_wire(channel));
-    return shoot(&cdp, json_string(standby, "target", NULL), standby, url, !trial, deadline);
+    return shoot(&cdp, standby ? standby->target : NULL, standby, url, !trial, deadline);
 }

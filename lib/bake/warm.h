@@ -3,20 +3,30 @@
 
 #include "agent/channel.h"
 #include "base/child.h"
+#include "cdp/standby_tab.h"
+#include "net/pool_settings.h"
 
 enum { WARM_TRIALS = 3 };
 
-/*
- * Starts HTTP, HTTPS and DNS servers on loopback. Returns {"http":PORT, "https":PORT, "net":{...}},
- * with the settings of a slot that reaches them and nothing else. The caller owns it.
- */
-cJSON *warm_start_site(struct child *servers);
+/* HTTP, HTTPS and DNS servers on loopback. Zeroed, it is stopped. */
+struct warm_site {
+    struct child servers;
+    struct replay_ports ports;
+};
+
+#define AUTO_WARM_SITE __attribute__((cleanup(warm_site_stop)))
+
+int warm_site_start(struct warm_site *site);
+void warm_site_stop(struct warm_site *site);
+
+/* The settings of a slot that reaches the site and nothing else; with NULL, of an ordinary one. */
+struct net_settings warm_site_network(const struct warm_site *site);
 
 /* Leaves the browser warm, and with nothing stored. */
-int warm_browser(struct channel *channel, const cJSON *site, double deadline);
+int warm_browser(struct channel *channel, const struct warm_site *site, double deadline);
 
 int warm_close_tabs(struct cdp *cdp, double deadline);
 
 /* `standby` may be NULL. */
-int warm_trial(struct channel *channel, const cJSON *standby, const cJSON *site, int trial,
-               double deadline);
+int warm_trial(struct channel *channel, const struct standby_tab *standby,
+               const struct warm_site *site, int trial, double deadline);

@@ -53,22 +53,33 @@ static int be_servers(void *unused)
     return base ? event_base_dispatch(base) : -1;
 }
 
-cJSON *warm_start_site(struct child *servers)
+int warm_site_start(struct warm_site *site)
 {
     AUTO_FDS struct fds sockets = {0};
-    AUTO_JSON cJSON *site = web_listen(&sockets);
+    AUTO_JSON cJSON *ports = web_listen(&sockets);
     int fds[] = {-1, -1, -1, sockets.fd[WEB_HTTP], sockets.fd[WEB_HTTPS], sockets.fd[WEB_DNS]};
+    struct child_plan plan = {
+        .fds = fds, .fd_count = COUNT(fds), .background = true, .prepare = be_servers};
 
-    if (!site || child_start(servers, &(struct child_plan){.fds = fds,
-                                                           .fd_count = COUNT(fds),
-                                                           .background = true,
-                                                           .prepare = be_servers}) < 0)
-        return NULL;
-    AUTO_FREE char *plain = xformat("127.0.0.1:%d", json_int(site, "http", 0));
-    AUTO_FREE char *secure = xformat("127.0.0.1:%d", json_int(site, "https", 0));
-    AUTO_FREE char *resolver = xformat("127.0.0.1:%d", json_int(site, "dns", 0));
-    json_set(
-        site, "net",
-        json_make("{'allow':[%s,%s],'dns':[%s],'pool':0,'linger':0}", plain, secure, resolver));
-    return TAKE(site);
+    site->ports = replay_ports_read(ports);
+    return ports ? child_start(&site->servers, &plan) : -1;
+}
+
+void warm_site_stop(struct warm_site *site)
+{
+    child_kill(&site->servers);
+}
+
+struct net_settings warm_site_network(const struct warm_site *site)
+{
+    struct net_settings net = net_settings_default();
+
+    net.pool = 0;
+    net.linger = 0;
+    if (site) {
+        strings_add(&net.allow, xformat("127.0.0.1:%d", site->ports.http));
+        strings_add(&net.allow, xformat("127.0.0.1:%d", site->ports.https));
+        strings_add(&net.dns, xformat("127.0.0.1:%d", site->ports.dns));
+    }
+    return net;
 }

@@ -43,7 +43,7 @@ static const struct {
     [ERROR_REFUSED] = {"refused", STATUS_FAILED},
     [ERROR_LEASE] = {"lease", STATUS_FAILED},
     [ERROR_CHECK] = {"check", STATUS_FAILED},
-    [ERROR_SEAL] = {"seal", STATUS_FAILED},
+    [ERROR_FINGERPRINT] = {"seal", STATUS_FAILED},
     [ERROR_STAGES] = {"stages", STATUS_FAILED},
     [ERROR_STOPPED] = {"stopped", STATUS_FAILED},
 };

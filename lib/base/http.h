@@ -1,4 +1,4 @@
-/* The head of an HTTP/1.1 message, for handshakes and small APIs. */
+/* Finding the head of an HTTP message, and reading responses. For requests, see http_request.h. */
 #pragma once
 
 #include "base/buf.h"
@@ -20,7 +20,7 @@ char *http_read_head(int fd, struct buf *in, double deadline);
 /* Reads on until `in` holds the body of the response with this `head`, or `limit` bytes of it. */
 int http_read_body(int fd, const char *head, size_t limit, struct buf *in, double deadline);
 
-/* A header's value, which the caller frees, or NULL. */
+/* A response's header, which the caller frees, or NULL. */
 char *http_header(const char *head, const char *name);
 
 /* A response's status, or 0. */

@@ -340,3 +340,18 @@ void json_merge(cJSON *into, const cJSON *from)
     for (cJSON *member = cJSON_IsObject(from) ? from->child : NULL; member; member = member->next)
         json_set(into, member->string, json_copy(member));
 }
+
+void json_to_strings(const cJSON *array, struct strings *into)
+{
+    const cJSON *each;
+
+    cJSON_ArrayForEach (each, array)
+        if (cJSON_IsString(each))
+            strings_add(into, xstrdup(each->valuestring));
+}
+
+cJSON *json_of_strings(const struct strings *list)
+{
+    return list->count ? cJSON_CreateStringArray((const char *const *)list->item, (int)list->count)
+                       : NULL;
+}

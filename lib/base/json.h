@@ -8,6 +8,7 @@
 #pragma once
 
 #include "base/buf.h"
+#include "base/strings.h"
 
 #include <cjson/cJSON.h>
 
@@ -65,6 +66,10 @@ void json_append(cJSON *object, const char *key, cJSON *value);
 
 /* Copies each member of `from` over `into`. */
 void json_merge(cJSON *into, const cJSON *from);
+
+/* Appends the strings of an array; and the reverse, which the caller owns, or NULL for none. */
+void json_to_strings(const cJSON *array, struct strings *into);
+cJSON *json_of_strings(const struct strings *list);
 
 /* Appends a parsed string's true bytes, NULs included. */
 void json_string_bytes(const char *text, struct buf *into);

@@ -1,6 +1,7 @@
 #include "base/options.h"
 
 #include "base/text.h"
+#include "base/text_file.h"
 
 #include <ctype.h>
 
@@ -24,16 +25,18 @@ static char *key_of(const char *name)
     return key;
 }
 
+static bool is_key_of(const char *key, const char *name)
+{
+    while (*name && (*key == *name || (*key == '_' && *name == '-')))
+        key++, name++;
+    return !*key && !*name;
+}
+
 const struct option_spec *options_find(const struct option_spec *table, const char *key)
 {
-    AUTO_FREE char *wanted = key_of(key);
-
-    for (; table->name; table++) {
-        AUTO_FREE char *own = key_of(table->name);
-        if (!strcmp(own, wanted))
-            return table;
-    }
-    return NULL;
+    while (table->name && !is_key_of(key, table->name))
+        table++;
+    return table->name ? table : NULL;
 }
 
 static bool read_number(const struct option_spec *spec, const cJSON *given, double *number)
@@ -125,6 +128,70 @@ int options_apply(const struct option_spec *table, const cJSON *given, cJSON *va
     return 0;
 }
 
+static unsigned position_of(const char *choices, const char *word)
+{
+    unsigned position = 0;
+
+    for (size_t length;
+         (length = strcspn(choices, "|")) != strlen(word) || !starts_with(choices, word);
+         position++)
+        choices += length + 1;
+    return position;
+}
+
+/* `value` has passed store(). */
+static void fill_field(const struct option_spec *spec, const cJSON *value, void *field)
+{
+    switch (spec->field.kind) {
+    case FIELD_BOOL:
+        *(bool *)field = cJSON_IsTrue(value);
+        break;
+    case FIELD_INT:
+        *(int *)field = value->valueint;
+        break;
+    case FIELD_ENUM:
+        *(unsigned *)field = position_of(spec->value, value->valuestring);
+        break;
+    case FIELD_DOUBLE:
+        *(double *)field = value->valuedouble;
+        break;
+    case FIELD_TEXT:
+        free(*(char **)field);
+        *(char **)field = xstrdup(value->valuestring);
+        break;
+    case FIELD_LIST:
+        json_to_strings(value, field);
+        break;
+    case FIELD_NONE:
+        break;
+    }
+}
+
+int options_read(const struct option_spec *table, const cJSON *given, void *settings)
+{
+    AUTO_JSON cJSON *checked = cJSON_CreateObject();
+    const cJSON *value;
+
+    if (options_apply(table, given, checked) < 0)
+        return -1;
+    cJSON_ArrayForEach (value, checked) {
+        const struct option_spec *spec = options_find(table, value->string);
+        fill_field(spec, value, (char *)settings + spec->field.offset);
+    }
+    return 0;
+}
+
+void options_free(const struct option_spec *table, void *settings)
+{
+    for (; table->name; table++) {
+        void *field = (char *)settings + table->field.offset;
+        if (table->field.kind == FIELD_TEXT)
+            free(TAKE(*(char **)field));
+        if (table->field.kind == FIELD_LIST)
+            strings_free(field);
+    }
+}
+
 static const struct option_spec *lookup(const struct option_spec *const *tables, const char *word,
                                         size_t length)
 {
@@ -201,7 +268,7 @@ int options_read_file(cJSON *values, const char *key)
         return 0;
     if (file_read(AT_FDCWD, given + 1, 64 * KIB, &text) < 0)
         return fail_within(ERROR_USAGE, "--%s", key);
-    const char *start = buf_text(&text) + strspn(buf_text(&text), BYTE_ORDER_MARK " \t\r\n");
+    const char *start = text_file_skip_blanks(buf_text(&text));
     AUTO_FREE char *word = xstrndup(start, strcspn(start, " \t\r\n"));
     json_set_string(values, key, word);
     return 0;

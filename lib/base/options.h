@@ -1,12 +1,16 @@
 /*
- * Options. A table describes them once; the command line and JSON (a request's "options", a
- * golden's recorded options) are both read through it into one JSON object, in which
- * --full-page is the key "full_page".
+ * Options. A table describes them once, and says which field of a struct each belongs in.
+ *
+ * The command line is parsed into a JSON object, in which --full-page is the key "full_page". That
+ * is also how a request's "options" and a golden's recorded options arrive, so all three are
+ * checked alike. options_read() then fills the struct, and the rest of the program sees only that.
  */
 #pragma once
 
 #include "base/file.h"
 #include "base/json.h"
+
+#include <stddef.h>
 
 enum option_type {
     OPTION_FLAG,     /* true */
@@ -19,6 +23,27 @@ enum option_type {
     OPTION_SIZE,     /* MiB, from a number with an optional M or G */
 };
 
+/* Text and lists are the struct's own. An enum gets the position of the chosen word. */
+struct option_field {
+    enum {
+        FIELD_NONE,
+        FIELD_BOOL,
+        FIELD_INT,
+        FIELD_ENUM,
+        FIELD_DOUBLE,
+        FIELD_TEXT,
+        FIELD_LIST
+    } kind;
+    size_t offset;
+};
+
+/* clang-format off */
+#define FIELD(type, member) .field = {                                                     \
+    _Generic(((type *)0)->member, bool: FIELD_BOOL, int: FIELD_INT, unsigned: FIELD_ENUM,  \
+             double: FIELD_DOUBLE, char *: FIELD_TEXT, struct strings: FIELD_LIST),        \
+    offsetof(type, member)}
+/* clang-format on */
+
 /* A table ends with a zeroed entry. */
 struct option_spec {
     const char *name;
@@ -27,6 +52,7 @@ struct option_spec {
     const char *value; /* how --help shows the argument */
     const char *help;  /* NULL hides it */
     double least, most;
+    struct option_field field;
 };
 
 /* Reads argv[1...] by a NULL-ended list of tables. Fails with ERROR_USAGE. */
@@ -36,6 +62,10 @@ int options_parse(const struct option_spec *const *tables, char **argv, cJSON *v
 /* Checks `given`, a JSON object, against one table and copies it over `values`. Lists add up.
  * Keys that the table lacks are left alone. */
 int options_apply(const struct option_spec *table, const cJSON *given, cJSON *values);
+
+/* Likewise, into the fields of `settings`. options_free() frees and empties its text and lists. */
+int options_read(const struct option_spec *table, const cJSON *given, void *settings);
+void options_free(const struct option_spec *table, void *settings);
 
 /* The entry for a JSON key, or NULL. */
 const struct option_spec *options_find(const struct option_spec *table, const char *key);

@@ -30,6 +30,11 @@ char *xstrdup(const char *text)
     return checked(strdup(text));
 }
 
+char *xstrdup_or_null(const char *text)
+{
+    return text ? xstrdup(text) : NULL;
+}
+
 char *xformat(const char *format, ...)
 {
     char *text;

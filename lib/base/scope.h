@@ -53,4 +53,5 @@ void *xalloc(size_t size) __attribute__((returns_nonnull));
 void *xrealloc(void *old, size_t size) __attribute__((returns_nonnull));
 char *xstrndup(const char *text, size_t length) __attribute__((returns_nonnull));
 char *xstrdup(const char *text) __attribute__((returns_nonnull));
+char *xstrdup_or_null(const char *text);
 char *xformat(const char *format, ...) PRINTF(1) __attribute__((returns_nonnull));

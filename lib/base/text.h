@@ -3,8 +3,6 @@
 
 #include "base/buf.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 bool starts_with(const char *text, const char *prefix);
 bool ends_with(const char *text, const char *suffix);
 

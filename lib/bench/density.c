@@ -5,7 +5,6 @@
 #include "bench/pipeline.h"
 #include "bench/record.h"
 #include "bench/stats.h"
-#include "shot/settings.h"
 #include "shot/shot.h"
 
 #include <signal.h>
@@ -72,17 +71,19 @@ static int show_page(struct density *density, struct cdp *cdp, const cJSON *page
 
     if (!line)
         return -1;
-    json_set(json_object(line, "options"), "fail", cJSON_CreateTrue());
-    AUTO_JSON cJSON *settings = settings_make(NULL, json_get(line, "options"));
+    AUTO_REQUEST struct request request = request_read(line);
+    AUTO_SHOT_SETTINGS struct shot_settings settings = shot_settings_default();
     AUTO_SHOT struct shot shot = {cdp,
                                   line,
-                                  settings,
-                                  json_string(line, "clone.target", NULL),
-                                  json_get(line, "clone.standby"),
+                                  &settings,
+                                  request.clone.target,
+                                  standby_tab_or_null(&request.clone.standby),
                                   .deadline = deadline_in(environment_timeout(density->env)),
                                   .clock = now_ms()};
-    if (!settings || cdp_connect(cdp, json_string(line, density->clones ? "clone.cdp" : "cdp", ""),
-                                 json_string(line, "clone.proof", NULL), shot.deadline) < 0)
+    settings.fail_on_status = true;
+    if (shot_settings_apply(&settings, request.options) < 0 ||
+        cdp_connect(cdp, density->clones ? request.clone.cdp : json_string(line, "cdp", ""),
+                    request.clone.proof, shot.deadline) < 0)
         return -1;
     return shot_take(&shot);
 }

@@ -15,9 +15,17 @@
 /* For every measurement; and for those that are given their pages. */
 extern const struct option_spec environment_options[], environment_page_options[];
 
+struct environment_options {
+    char *output, *golden, *revision, *urls, *corpus; /* all but the golden may be NULL */
+    double timeout;
+    bool busy_host, clean;
+    struct strings captures, allow;
+};
+
 /* Zeroed, it is closed. */
 struct environment {
-    const cJSON *options;
+    const cJSON *given; /* the whole command line, for the record */
+    struct environment_options options;
     struct golden golden; /* closed if no clone is needed */
     char *home;
     int home_lock, record;
@@ -36,29 +44,11 @@ struct environment {
 int environment_open(struct environment *env, const cJSON *options, const struct strings *pages,
                      bool clones);
 
-/* environment_pages.c, for environment_open(). environment_captures() gives an array of paths to
- * own, or NULL. */
-int environment_read_pages(struct environment *env, const struct strings *pages);
-int environment_serve_pages(struct environment *env);
-cJSON *environment_captures(const struct environment *env);
-
-/* environment_record.c: the host's 1-minute load. */
-double environment_load(void);
-
-/*
- * Starts the record. `settings`, which it frees, are kept over the options as given, and `at_once`
- * is how many browsers will be busy at a time.
- */
-int environment_begin(struct environment *env, const char *kind, cJSON *settings, int at_once);
-
-/* Adds a line, which it frees, with the time and the load. */
-int environment_record(const struct environment *env, const char *type, cJSON *line);
-
-/* Ends the record, which marks it as whole. */
-int environment_end(struct environment *env);
-
 /* Ends every process that the benchmark started. It leaves the last error alone. */
 void environment_close(struct environment *env);
+
+/* The host's 1-minute load. */
+double environment_load(void);
 
 /* The seconds that a request may take; and a deadline for one step, which is a little later. */
 double environment_timeout(const struct environment *env);

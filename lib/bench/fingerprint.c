@@ -21,7 +21,7 @@ static int add_program(cJSON *programs, const char *name)
                             deadline_in(VERSION_SECONDS)) < 0)
         return -1;
     if (!ends_with(buf_text(&version), " " FCVM_VERSION "\n"))
-        return fail(ERROR_SEAL, "%s is not of version " FCVM_VERSION, name);
+        return fail(ERROR_FINGERPRINT, "%s is not of version " FCVM_VERSION, name);
     return 0;
 }
 
@@ -31,14 +31,14 @@ static int add_golden(cJSON *fingerprint, const char *name)
 
     if (golden_open(&golden, name) < 0)
         return -1;
-    const struct vmm *vmm = vmm_named(json_string(golden.manifest, "vmm.name", ""));
+    const struct vmm *vmm = golden_vmm(&golden);
     AUTO_FREE char *program = vmm ? vmm_find(vmm) : NULL;
     AUTO_FREE char *sum = program ? digest_file(AT_FDCWD, program) : NULL;
     json_set(fingerprint, "vmm", json_make("%s", sum));
-    json_set_string(fingerprint, "golden", json_string(golden.manifest, "sha256", ""));
+    json_set_string(fingerprint, "golden", golden.manifest.checksum);
     if (!sum || golden_verify(&golden) < 0)
         return -1;
-    if (!json_is(golden.manifest, "fcvm", FCVM_VERSION))
+    if (strcmp(golden.manifest.fcvm_version, FCVM_VERSION) != 0)
         return golden_refuse(&golden, "was made by another version of fcvm");
     return 0;
 }

@@ -34,14 +34,12 @@ char *host_browser_version(void)
 
 static void add_flags(struct strings *argv, const struct environment *env, const char *profile)
 {
-    AUTO_JSON cJSON *settings = json_make("{'browser':%s,'chromium_flag':%j}", PROGRAM,
-                                          json_get(env->golden.manifest, "options.chromium_flag"));
-    AUTO_JSON cJSON *browser = cJSON_CreateObject();
+    AUTO_STRINGS struct strings guest =
+        browser_argv(PROGRAM, &env->golden.manifest.options.chromium_flags);
 
-    browser_describe(browser, settings);
-    for (const cJSON *flag = json_get(browser, "argv")->child->next; flag; flag = flag->next)
-        if (!starts_with(flag->valuestring, "--remote-debugging"))
-            strings_add(argv, xstrdup(flag->valuestring));
+    for (size_t i = 1; i < guest.count; i++)
+        if (!starts_with(guest.item[i], "--remote-debugging"))
+            strings_add(argv, xstrdup(guest.item[i]));
     strings_add(argv, xstrdup("--remote-debugging-port=0"));
     strings_add(argv, xformat("--user-data-dir=%s", profile));
     if (geteuid() == 0)

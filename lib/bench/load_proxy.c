@@ -1,6 +1,7 @@
 #include "bench/load_proxy.h"
 
 #include "base/http.h"
+#include "base/http_request.h"
 #include "base/tcp.h"
 #include "base/text.h"
 #include "base/thread.h"
@@ -14,13 +15,22 @@ static const char page[] =
     "for (let i = 0; i < 30; i++) document.querySelector('ol').innerHTML += `<li>Row ${i}`;"
     "document.querySelector('h1').textContent = '" LOAD_TEXT "' + '%.*s';</script>";
 
-static char *response_to(const char *head)
+static int read_request(int client, struct buf *in, struct http_request *request, double deadline)
 {
-    const char *path = starts_with(head, "GET " LOAD_SITE) ? head + strlen("GET " LOAD_SITE)
-                       : starts_with(head, "GET /")        ? head + strlen("GET /")
-                                                           : "";
+    AUTO_FREE char *head = http_read_head(client, in, deadline);
+
+    http_request_free(request);
+    return head ? http_request_parse(request, head) : -1;
+}
+
+static char *response_to(const struct http_request *request)
+{
+    const char *target = strcmp(request->method, "GET") ? "" : request->target;
+    const char *path = starts_with(target, LOAD_SITE) ? target + strlen(LOAD_SITE)
+                       : *target == '/'               ? target + 1
+                                                      : "";
     size_t length = strspn(path, "0123456789abcdef");
-    bool found = length && length <= WORD_MAX && path[length] == ' ';
+    bool found = length && length <= WORD_MAX && !path[length];
     AUTO_FREE char *body = found ? xformat(page, (int)length, path) : xstrdup("");
 
     return xformat("HTTP/1.1 %s\r\nContent-Type: text/html\r\nContent-Length: %zu\r\n"
@@ -34,16 +44,16 @@ static void *attend(void *argument)
     AUTO_CLOSE int client = thread_fd(argument);
     double deadline = deadline_in(REQUEST_SECONDS);
     AUTO_BUF struct buf in = {0};
-    AUTO_FREE char *head = http_read_head(client, &in, deadline);
+    AUTO_HTTP_REQUEST struct http_request request = {0};
 
-    if (head && starts_with(head, "CONNECT load.test:80 ")) {
-        free(TAKE(head));
-        if (write_all(client, tunnel, strlen(tunnel), deadline) == 0)
-            head = http_read_head(client, &in, deadline);
-    }
-    AUTO_FREE char *response = head ? response_to(head) : NULL;
-    if (response)
-        write_all(client, response, strlen(response), deadline);
+    if (read_request(client, &in, &request, deadline) < 0)
+        return NULL;
+    if (!strcmp(request.method, "CONNECT") && !strcmp(request.target, "load.test:80") &&
+        (write_all(client, tunnel, strlen(tunnel), deadline) < 0 ||
+         read_request(client, &in, &request, deadline) < 0))
+        return NULL;
+    AUTO_FREE char *response = response_to(&request);
+    write_all(client, response, strlen(response), deadline);
     return NULL;
 }
 

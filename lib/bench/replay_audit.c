@@ -4,6 +4,7 @@
 #include "base/url.h"
 #include "bench/pipeline.h"
 #include "bench/record.h"
+#include "bench/recorder.h"
 
 #include <arpa/inet.h>
 #include <stdio.h>
@@ -86,7 +87,7 @@ int replay_audit_dns(const struct environment *env, const char *when)
 {
     struct stat before = {0};
 
-    if (!env->replay || !env->golden.manifest)
+    if (!env->replay || !env->golden.manifest.document)
         return 0;
     cJSON *line = json_make("{'when':%s}", when), *hosts = list_hosts(env);
     json_set(line, "hosts", hosts);
@@ -94,7 +95,7 @@ int replay_audit_dns(const struct environment *env, const char *when)
     if (resolve_in_clone(env, hosts) < 0)
         json_set(line, "error", record_error("dns"));
     read_log(env, before.st_size, note_lookup, hosts);
-    return environment_record(env, "dns", line);
+    return recorder_add(env, "dns", line);
 }
 
 static void count_answer(const cJSON *entry, cJSON *counts)
@@ -111,5 +112,5 @@ int replay_audit_answers(const struct environment *env)
         return 0;
     cJSON *counts = json_make("{'captured':0,'not_captured':0}");
     read_log(env, 0, count_answer, counts);
-    return environment_record(env, "answers", counts);
+    return recorder_add(env, "answers", counts);
 }

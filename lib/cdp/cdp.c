@@ -3,17 +3,12 @@
 #include "base/text.h"
 #include "base/wait.h"
 
-#include <stdio.h>
-
-struct id_key {
-    char text[16];
-};
-
-static struct id_key key_of(int id)
+static struct cdp_reply *find_reply(const struct cdp *cdp, int id)
 {
-    struct id_key key;
-    snprintf(key.text, sizeof key.text, "%d", id);
-    return key;
+    for (size_t i = 0; i < cdp->awaited; i++)
+        if (cdp->replies[i].id == id)
+            return &cdp->replies[i];
+    return NULL;
 }
 
 static void socket_queue(void *socket, const char *text, size_t length)
@@ -36,8 +31,7 @@ void cdp_open(struct cdp *cdp, struct cdp_wire wire)
 
     /* A kept clone may still deliver replies to its previous client, so ids start anywhere. */
     random_bytes(&start, sizeof start);
-    *cdp = (struct cdp){
-        .wire = wire, .last_id = start * 10000, .replies = cJSON_CreateObject(), .socket.fd = -1};
+    *cdp = (struct cdp){.wire = wire, .last_id = start * 10000, .socket.fd = -1};
 }
 
 int cdp_connect(struct cdp *cdp, const char *url, const char *proof, double deadline)
@@ -49,10 +43,12 @@ int cdp_connect(struct cdp *cdp, const char *url, const char *proof, double dead
 
 void cdp_close(struct cdp *cdp)
 {
-    if (!cdp->replies)
+    if (!cdp->wire.inbox)
         return;
     websocket_close(&cdp->socket);
-    cJSON_Delete(cdp->replies);
+    while (cdp->awaited)
+        cJSON_Delete(cdp->replies[--cdp->awaited].message);
+    free(cdp->replies);
     cJSON_Delete(cdp->status);
     *cdp = (struct cdp){0};
 }
@@ -79,7 +75,8 @@ void cdp_post(struct cdp *cdp, const char *session, const char *method, cJSON *p
 int cdp_send(struct cdp *cdp, const char *session, const char *method, cJSON *params)
 {
     cdp_post(cdp, session, method, params);
-    json_set(cdp->replies, key_of(cdp->last_id).text, NULL);
+    cdp->replies = xrealloc(cdp->replies, (cdp->awaited + 1) * sizeof *cdp->replies);
+    cdp->replies[cdp->awaited++] = (struct cdp_reply){cdp->last_id, NULL};
     return cdp->last_id;
 }
 
@@ -121,9 +118,9 @@ int cdp_step(struct cdp *cdp, double deadline)
         cJSON_Delete(cdp->status);
         cdp->status = TAKE(message);
     } else if (json_get(message, "id")) {
-        struct id_key key = key_of(json_int(message, "id", -1));
-        if (cJSON_IsNull(json_get(cdp->replies, key.text)))
-            json_set(cdp->replies, key.text, TAKE(message));
+        struct cdp_reply *reply = find_reply(cdp, json_int(message, "id", -1));
+        if (reply && !reply->message)
+            reply->message = TAKE(message);
     } else if (cdp->on_event) {
         return cdp->on_event(cdp->context, message);
     }
@@ -132,7 +129,8 @@ int cdp_step(struct cdp *cdp, double deadline)
 
 bool cdp_answered(const struct cdp *cdp, int id)
 {
-    return cJSON_IsObject(json_get(cdp->replies, key_of(id).text));
+    const struct cdp_reply *reply = find_reply(cdp, id);
+    return reply && reply->message;
 }
 
 cJSON *cdp_await(struct cdp *cdp, int id, double deadline)
@@ -140,7 +138,9 @@ cJSON *cdp_await(struct cdp *cdp, int id, double deadline)
     while (!cdp_answered(cdp, id))
         if (cdp_step(cdp, deadline) < 0)
             return NULL;
-    AUTO_JSON cJSON *reply = cJSON_DetachItemFromObjectCaseSensitive(cdp->replies, key_of(id).text);
+    struct cdp_reply *entry = find_reply(cdp, id);
+    AUTO_JSON cJSON *reply = entry->message;
+    *entry = cdp->replies[--cdp->awaited];
     cJSON *result = cJSON_DetachItemFromObjectCaseSensitive(reply, "result");
     if (!result)
         error_set(ERROR_BROWSER, "%.500s", json_string(reply, "error.message", "no result"));
@@ -158,6 +158,29 @@ int cdp_do(struct cdp *cdp, const char *session, const char *method, cJSON *para
     AUTO_JSON cJSON *result = cdp_call(cdp, session, method, params, deadline);
 
     return result ? 0 : fail_context("%s", method);
+}
+
+static int notice(void *context, const cJSON *event)
+{
+    struct cdp_watch *watch = context;
+
+    watch->seen |= json_is(event, "method", watch->method);
+    return 0;
+}
+
+void cdp_watch(struct cdp *cdp, struct cdp_watch *watch)
+{
+    cdp->on_event = notice;
+    cdp->context = watch;
+}
+
+int cdp_await_event(struct cdp *cdp, const struct cdp_watch *watch, double deadline)
+{
+    while (!watch->seen && cdp_step(cdp, deadline) == 0)
+        continue;
+    cdp->on_event = NULL;
+    cdp->context = NULL;
+    return watch->seen ? 0 : -1;
 }
 
 cJSON *cdp_ask_keeper(struct cdp *cdp, bool failed, double deadline)

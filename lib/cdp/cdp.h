@@ -35,8 +35,12 @@ struct cdp {
 
     int last_id;
     size_t scanned; /* bytes of the inbox known to hold no NUL */
-    cJSON *replies; /* by id: null while awaited, then the reply */
-    cJSON *status;  /* the keeper's last answer */
+    struct cdp_reply {
+        int id;
+        cJSON *message; /* NULL until it has come */
+    } * replies;
+    size_t awaited;
+    cJSON *status; /* the keeper's last answer */
     struct websocket socket;
 };
 
@@ -65,6 +69,14 @@ cJSON *cdp_call(struct cdp *cdp, const char *session, const char *method, cJSON 
 /* For a command whose result does not matter, but whose success does. */
 int cdp_do(struct cdp *cdp, const char *session, const char *method, cJSON *params,
            double deadline);
+
+/* For waiting on one event: cdp_watch() before the command that causes it. It replaces on_event. */
+struct cdp_watch {
+    const char *method;
+    bool seen;
+};
+void cdp_watch(struct cdp *cdp, struct cdp_watch *watch);
+int cdp_await_event(struct cdp *cdp, const struct cdp_watch *watch, double deadline);
 
 /*
  * Asks a clone's keeper, which answers even when the guest is stuck, for

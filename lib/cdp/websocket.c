@@ -81,9 +81,8 @@ static char *accept_key(const char *key)
     return base64_encode(sum, sizeof sum);
 }
 
-char *websocket_acceptance(const char *head, const char *proof)
+char *websocket_acceptance(const char *key, const char *proof)
 {
-    AUTO_FREE char *key = http_header(head, "Sec-WebSocket-Key");
     AUTO_FREE char *answer = key ? accept_key(key) : NULL;
 
     return answer ? xformat(

@@ -26,8 +26,8 @@ void websocket_begin(struct websocket *socket, int fd, bool client);
 int websocket_connect(struct websocket *socket, const char *url, const char *proof,
                       double deadline);
 
-/* The reply, which the caller frees, that accepts an upgrade request; NULL if it is not one. */
-char *websocket_acceptance(const char *head, const char *proof);
+/* The answer, which the caller frees, to a request with this Sec-WebSocket-Key; NULL for none. */
+char *websocket_acceptance(const char *key, const char *proof);
 
 void websocket_queue(struct websocket *socket, const char *text, size_t length);
 

@@ -13,14 +13,14 @@ static const struct option_spec common_options[] = {
     {0}};
 
 static const char *program_name = "fcvm";
-static bool progress_shown;
+static bool stage_progress_shown;
 
 void cli_progress(const char *text)
 {
-    if (!isatty(STDERR_FILENO) || (!*text && !progress_shown))
+    if (!isatty(STDERR_FILENO) || (!*text && !stage_progress_shown))
         return;
     AUTO_FREE char *safe = text_printable(text, strlen(text));
-    progress_shown = *text;
+    stage_progress_shown = *text;
     /* Wrapping is off while it is written, so a long line cannot scroll. */
     fprintf(stderr, "\r\033[K\033[?7l%s\033[?7h", safe);
 }

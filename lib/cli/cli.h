@@ -9,7 +9,7 @@ struct command {
     const char *synopsis; /* what follows the name */
     const char *summary;
     const char *examples;
-    const struct option_spec *options[6];
+    const struct option_spec *options[7];
     size_t least_operands, most_operands;
 
     /* Returns an exit status, or -1 to have the last error reported. */

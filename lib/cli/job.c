@@ -16,7 +16,7 @@ static int send_line(struct job *job, const cJSON *json)
 int job_answer(struct job *job)
 {
     job->answered = true;
-    return send_line(job, job->request);
+    return send_line(job, job->descriptor);
 }
 
 void job_warn(struct job *job, const char *message)
@@ -42,7 +42,7 @@ static int be_worker(void *context)
 
     job->channel = CHANNEL_FD;
     if (start->stage->work(job) < 0)
-        descriptor_fail(job->request, job->step);
+        descriptor_fail(job->descriptor, job->step);
     return job->answered ? 0 : job_answer(job);
 }
 

@@ -3,7 +3,7 @@
 #include "base/wait.h"
 #include "cli/cli.h"
 
-void progress_add(struct progress *progress, const cJSON *line)
+void stage_progress_add(struct stage_progress *progress, const cJSON *line)
 {
     enum error_code code = error_named(json_string(line, "error.code", ""));
     enum status status = error_status(code);
@@ -18,12 +18,12 @@ void progress_add(struct progress *progress, const cJSON *line)
     progress->by_code[code]++;
 }
 
-static double seconds(const struct progress *progress)
+static double seconds(const struct stage_progress *progress)
 {
     return (now_ms() - progress->began) / 1e3;
 }
 
-void progress_show(const struct progress *progress, size_t running)
+void stage_progress_show(const struct stage_progress *progress, size_t running)
 {
     AUTO_FREE char *text = xformat("%zu done, %zu failed, %zu running, %.0f a minute",
                                    progress->lines - progress->failed, progress->failed, running,
@@ -31,7 +31,7 @@ void progress_show(const struct progress *progress, size_t running)
     cli_progress(text);
 }
 
-void progress_summary(const struct progress *progress)
+void stage_progress_summary(const struct stage_progress *progress)
 {
     AUTO_BUF struct buf causes = {0};
 

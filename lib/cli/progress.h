@@ -4,15 +4,15 @@
 #include "base/json.h"
 
 /* Zeroed, it has counted nothing. */
-struct progress {
+struct stage_progress {
     size_t lines, failed;
     enum status status;
     size_t by_code[ERROR_CODES]; /* of those that failed */
     double began;
 };
 
-void progress_add(struct progress *progress, const cJSON *line);
+void stage_progress_add(struct stage_progress *progress, const cJSON *line);
 
 /* These print only on a terminal. */
-void progress_show(const struct progress *progress, size_t running);
-void progress_summary(const struct progress *progress);
+void stage_progress_show(const struct stage_progress *progress, size_t running);
+void stage_progress_summary(const struct stage_progress *progress);

@@ -18,14 +18,13 @@ struct worker {
 
 struct run {
     const struct stage *stage;
-    const cJSON *options;
     struct reader reader;
     struct stage_marker marker;
     struct worker *workers;
     size_t count, busy, unanswered;
     size_t begun, finished_before;
     struct batch batch;
-    struct progress progress;
+    struct stage_progress progress;
     char *last_message;
     bool reader_gone;
 };
@@ -45,7 +44,7 @@ static int emit(struct run *run, cJSON *given)
 {
     AUTO_JSON cJSON *request = given;
 
-    progress_add(&run->progress, request);
+    stage_progress_add(&run->progress, request);
     if (run->stage->last)
         descriptor_redact(request);
     stage_marker_pass(&run->marker, request);
@@ -73,7 +72,7 @@ static int emit_own(struct run *run, cJSON *request)
 
 static int start_worker(struct run *run, struct job *job, struct host *host)
 {
-    struct worker worker = {.request = job->request, .host = host};
+    struct worker worker = {.request = job->descriptor, .host = host};
 
     worker.channel = job_start(run->stage, job, &worker.child);
     if (worker.channel < 0)
@@ -87,7 +86,7 @@ static int start_worker(struct run *run, struct job *job, struct host *host)
 
 static int begin(struct run *run, cJSON *request, struct host *host)
 {
-    struct job job = {request, run->options, run->stage->step, -1};
+    struct job job = {request, run->stage->context, run->stage->step, -1};
     bool passed_on = json_get(request, "fcvm_stage");
 
     stage_marker_take(&run->marker, request);
@@ -160,7 +159,7 @@ static int turn(struct run *run, double wake)
     watched[count] = (struct pollfd){batch_has_room(&run->batch) ? run->reader.fd : -1, POLLIN, 0};
     watched[count + 1] = (struct pollfd){STDOUT_FILENO, 0, 0};
     if (run->stage->last && (run->unanswered || run->progress.lines))
-        progress_show(&run->progress, run->unanswered);
+        stage_progress_show(&run->progress, run->unanswered);
     if (wait_any(watched, count + 2, wake) < 0)
         return -1;
 
@@ -232,7 +231,7 @@ static int conclude(struct run *run)
     if (run->finished_before && isatty(STDERR_FILENO))
         cli_warn("skipped %zu that were done before", run->finished_before);
     if (run->stage->last)
-        progress_summary(&run->progress);
+        stage_progress_summary(&run->progress);
     if (stage_marker_check(&run->marker) < 0)
         return -1;
     if (run->progress.lines)
@@ -244,7 +243,7 @@ static int conclude(struct run *run)
 
 int stage_run(const struct stage *stage, const cJSON *options, const struct strings *operands)
 {
-    struct run run = {.stage = stage, .options = options, .progress.began = now_ms()};
+    struct run run = {.stage = stage, .progress.began = now_ms()};
 
     if (reader_open(&run.reader, options, operands) < 0)
         return -1;

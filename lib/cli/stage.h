@@ -13,10 +13,10 @@
 #include "descriptor/reader.h"
 
 struct job {
-    cJSON *request;
-    const cJSON *options; /* the command line's */
-    const char *step;     /* error.stage, should the work fail */
-    int channel;          /* to the stage; hung up when that has gone */
+    cJSON *descriptor;
+    void *context;    /* the stage's */
+    const char *step; /* error.stage, should the work fail */
+    int channel;      /* to the stage; hung up when that has gone */
     bool answered;
     size_t number; /* among the requests that this stage works on, from 1 */
 };
@@ -28,8 +28,9 @@ struct stage {
     bool last;        /* ends a pipeline: removes secrets, and fails on empty input */
     bool quiet;       /* writes no lines: standard output is the workers' */
 
-    /* Adds to job->request. A failure becomes the request's error. */
+    /* Adds to job->descriptor. A failure becomes the request's error. */
     int (*work)(struct job *job);
+    void *context;
 };
 
 /* Returns as a command's `run` does. */

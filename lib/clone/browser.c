@@ -12,34 +12,19 @@
     "echo \"$1\" | certutil -A -a -t C,, -n \"private $$\" -d sql:$db; "                           \
     "chown -R browser:browser /home/browser"
 
-static int trust_authorities(struct machine *machine, const cJSON *certificates)
+int machine_start_browser(struct machine *machine, const struct manifest_browser *browser)
 {
-    const cJSON *each;
-
-    cJSON_ArrayForEach (each, certificates)
-        if (channel_run(&machine->channel,
-                        (char *[]){"sh", "-ec", TRUST, "sh", cJSON_GetStringValue(each), NULL},
+    STRINGS_EACH (certificate, browser->authorities)
+        if (channel_run(&machine->channel, (char *[]){"sh", "-ec", TRUST, "sh", certificate, NULL},
                         deadline_in(machine->patience)) < 0)
             return fail_context("cannot add the certificates of --ca");
-    return 0;
-}
-
-int machine_start_browser(struct machine *machine, const cJSON *browser)
-{
-    AUTO_STRINGS struct strings argv = {0};
-    const cJSON *word;
-
-    if (trust_authorities(machine, json_get(browser, "authorities")) < 0)
-        return -1;
-    cJSON_ArrayForEach (word, json_get(browser, "argv"))
-        strings_add(&argv, xstrdup(cJSON_IsString(word) ? word->valuestring : ""));
-    return channel_call(&machine->channel, FRAME_BROWSER, argv.item,
+    return channel_call(&machine->channel, FRAME_BROWSER, browser->argv.item,
                         deadline_in(machine->patience));
 }
 
 char *machine_open_tab(struct machine *machine)
 {
-    const cJSON *standby = TAKE(machine->standby);
+    const struct standby_tab *standby = TAKE(machine->standby);
     AUTO_CDP struct cdp cdp;
 
     /* Any answer comes after what is said about the standby tab, which is no client's business. */
@@ -53,9 +38,7 @@ char *machine_open_tab(struct machine *machine)
         error_prefix("the guest's browser opened no tab");
         return NULL;
     }
-    return xstrndup(standby ? json_string(standby, "target", "")
-                            : json_string(answer, "targetId", ""),
-                    CDP_ID_MAX);
+    return xstrndup(standby ? standby->target : json_string(answer, "targetId", ""), CDP_ID_MAX);
 }
 
 void machine_close_standby(struct machine *machine)

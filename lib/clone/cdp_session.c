@@ -5,20 +5,14 @@
 
 #define SESSION_KEY ",\"sessionId\":\""
 
-static void pass(struct cdp_session *session, const char *text)
-{
-    frame_add(&session->channel->out, FRAME_CDP, 0, text, strlen(text) + 1);
-}
-
 static void ask(struct cdp_session *session, const char *method, cJSON *params)
 {
     session->last_id = MIN(session->last_id, -1) - 1;
-    AUTO_JSON cJSON *command = json_make("{'id':%d,'method':%s}", session->last_id, method);
+    cJSON *command = json_make("{'id':%d,'method':%s}", session->last_id, method);
 
     json_set(command, "params", params ? params : cJSON_CreateObject());
-    AUTO_FREE char *text = json_print(command);
     session->awaited = session->last_id;
-    pass(session, text);
+    channel_post_cdp(session->channel, command);
 }
 
 void cdp_session_begin(struct cdp_session *session, struct channel *channel,
@@ -43,9 +37,9 @@ void cdp_session_end(struct cdp_session *session)
 static void settle_standby(struct cdp_session *session, const char *first)
 {
     AUTO_JSON cJSON *command = json_parse(first, strlen(first));
-    const cJSON *standby = TAKE(session->standby);
+    const struct standby_tab *standby = TAKE(session->standby);
 
-    if (json_is(command, "sessionId", json_string(standby, "session", "")))
+    if (json_is(command, "sessionId", standby->session))
         return;
     standby_make_blank(session->channel, standby);
     ask(session, "Browser.getVersion", NULL);
@@ -61,12 +55,11 @@ void cdp_session_from_client(struct cdp_session *session, const char *text)
     }
     AUTO_JSON cJSON *command = session->id ? json_parse(text, strlen(text)) : NULL;
     if (!cJSON_IsObject(command) || *json_string(command, "sessionId", "")) {
-        pass(session, text);
+        channel_send_cdp(session->channel, text);
         return;
     }
     json_set_string(command, "sessionId", session->id);
-    AUTO_FREE char *wrapped = json_print(command);
-    pass(session, wrapped);
+    channel_post_cdp(session->channel, TAKE(command));
 }
 
 /* A page that shows something, if there is one. */

@@ -1,5 +1,5 @@
 /*
- * A client's place at the guest's browser.
+ * A client's session with the guest's browser.
  *
  * The browser has one debugging pipe, and so one session, for its whole life. Where clients follow
  * each other, each is given a session of its own inside that one, and sees it as the outermost:
@@ -9,6 +9,7 @@
 #pragma once
 
 #include "agent/channel.h"
+#include "cdp/standby_tab.h"
 
 enum cdp_session_kind {
     CDP_SESSION_ONLY, /* no client will follow, so messages pass as they are */
@@ -19,10 +20,10 @@ enum cdp_session_kind {
 /* Zeroed, it is empty. */
 struct cdp_session {
     struct channel *channel;
-    const cJSON *standby; /* until the only client has taken it, or passed it over */
-    int awaited, last_id; /* our own commands have ids below -1 */
-    char *id;             /* of the client's own session, or NULL */
-    struct buf held;      /* what the client said before it had its session */
+    const struct standby_tab *standby; /* until the only client has taken it, or passed it over */
+    int awaited, last_id;              /* our own commands have ids below -1 */
+    char *id;                          /* of the client's own session, or NULL */
+    struct buf held;                   /* what the client said before it had its session */
 };
 
 void cdp_session_begin(struct cdp_session *session, struct channel *channel,

@@ -1,6 +1,7 @@
 #include "clone/gateway.h"
 
 #include "base/http.h"
+#include "base/http_request.h"
 #include "base/tcp.h"
 #include "base/text.h"
 
@@ -78,13 +79,16 @@ static void hear(struct gateway *gateway, size_t index)
         dismiss(gateway, index, NULL);
     if (taken <= 0)
         return;
-    const char *target = starts_with(head, "GET ") ? head + strlen("GET ") : "";
-    AUTO_FREE char *path = xstrndup(target, strcspn(target, " ?"));
+    AUTO_HTTP_REQUEST struct http_request request = {0};
+    bool gets = http_request_parse(&request, head) == 0 && !strcmp(request.method, "GET");
+    AUTO_FREE char *path =
+        gets ? xstrndup(request.target, strcspn(request.target, "?")) : xstrdup("");
     visitor->inspector = ends_with(path, GATEWAY_PAGE);
     if (visitor->inspector)
         path[strlen(path) - strlen(GATEWAY_PAGE)] = '\0';
     if (secret_equal(path, gateway->path))
-        visitor->acceptance = websocket_acceptance(head, gateway->proof);
+        visitor->acceptance = websocket_acceptance(
+            http_request_header(&request, "Sec-WebSocket-Key"), gateway->proof);
     if (!visitor->acceptance)
         dismiss(gateway, index, "404 Not Found");
 }

@@ -3,9 +3,9 @@
 #include "base/sparse.h"
 #include "base/text.h"
 #include "base/wait.h"
-#include "clone/standby.h"
 #include "descriptor/descriptor.h"
 #include "mem/hugepages.h"
+#include "replay/client.h"
 
 #include <linux/fs.h>
 #include <sys/ioctl.h>
@@ -23,39 +23,38 @@ enum {
 /* What a VMM needs beyond its guest's memory; the emulator also keeps translated code. */
 enum { OVERHEAD_MIB = 128, EMULATED_OVERHEAD_MIB = 1024, THREADS = 96 };
 
-const struct option_spec machine_options[] = {
-    {"limit-cpus", 0, OPTION_NUMBER, "N", "CPUs a clone may use (default: its vCPUs and a half)",
-     0.01, 1024},
-    {"limit-memory", 0, OPTION_SIZE, "SIZE",
-     "host memory a clone may use (default: all it could need)", 1, 1e7},
-    {0}};
+void machine_order_free(struct machine_order *order)
+{
+    mem_settings_free(&order->mem);
+    net_settings_free(&order->net);
+}
 
-static const struct option_spec request_options[] = {{"proxy", 0, OPTION_TEXT}, {0}};
+static void note_time(const struct machine_order *order, const char *name, double *since)
+{
+    if (order->descriptor)
+        descriptor_time(order->descriptor, name, since);
+}
 
 static int request_slot(struct machine *machine, const struct machine_order *order)
 {
-    AUTO_JSON cJSON *net = cJSON_CreateObject();
+    const struct net_settings *net = &order->net;
+    bool closed = order->closed && !net->online;
+    AUTO_JSON cJSON *ports = NULL;
 
     machine->step = "net";
-    if (options_apply(net_options, json_get(order->request, "net"), net) < 0 ||
-        options_apply(request_options, json_get(order->request, "options"), net) < 0)
-        return -1;
-    cJSON *settings = net_settings(net);
-    if (!settings)
-        return -1;
-    json_set(order->request, "net", settings);
-    return slot_request(&machine->slot, settings, order->closed && !json_true(settings, "online"));
+    if (!net->replay.captures.count)
+        return slot_request(&machine->slot, net, closed, NULL);
+    AUTO_CLOSE int server = replay_hold(&net->replay, &ports);
+    struct replay_hold replay = {server, replay_ports_read(ports)};
+    int result = server < 0 ? -1 : slot_request(&machine->slot, net, closed, &replay);
+    strings_free(&replay.ports.tls);
+    return result;
 }
 
 static int request_memory(struct machine *machine, const struct machine_order *order)
 {
-    cJSON *settings = mem_settings(json_get(order->request, "mem"), order->golden);
-
     machine->step = "mem";
-    if (!settings)
-        return -1;
-    json_set(order->request, "mem", settings);
-    return memory_request(&machine->memory, order->golden, settings, machine->id);
+    return memory_request(&machine->memory, order->golden, &order->mem, machine->id);
 }
 
 /* The copy has no name, so nothing is ever left to remove. */
@@ -78,16 +77,14 @@ static int copy_disk(struct machine *machine, const struct golden *golden)
 
 static int confine(struct machine *machine, const struct machine_order *order)
 {
-    const cJSON *manifest = order->golden->manifest;
-    int vcpus = json_int(manifest, "options.vcpus", 1);
+    const struct manifest *manifest = &order->golden->manifest;
+    int vcpus = manifest->options.vcpus;
     /* In file mode the first clone to write a zero page pays for the shared page and its copy. */
-    bool twice = memory_mode_named(json_string(order->request, "mem.mode", "")) == MEMORY_FILE;
-    double most_mib =
-        json_number(manifest, "options.memory", 0) * (twice ? 2 : 1) +
-        (json_is(manifest, "vmm.accel", "tcg") ? EMULATED_OVERHEAD_MIB : OVERHEAD_MIB);
-    struct cgroup_limits limits = {
-        (size_t)json_number(order->options, "limit_memory", most_mib) * MIB,
-        json_number(order->options, "limit_cpus", vcpus + 0.5), THREADS + vcpus};
+    int most_mib = manifest->options.memory_mib * (order->mem.mode == MEMORY_FILE ? 2 : 1) +
+                   (manifest->vmm.emulated ? EMULATED_OVERHEAD_MIB : OVERHEAD_MIB);
+    struct cgroup_limits limits = {(size_t)(order->limits.memory_mib ?: most_mib) * MIB,
+                                   order->limits.cpus > 0 ? order->limits.cpus : vcpus + 0.5,
+                                   THREADS + vcpus};
 
     machine->step = "clone";
     return cgroup_make(&machine->cgroup, machine->id, &limits);
@@ -110,23 +107,24 @@ static struct pollfd way_out(const struct machine *machine, bool veth)
 static int start_vm(struct machine *machine, const struct machine_order *order, bool restore,
                     double deadline)
 {
-    const cJSON *manifest = order->golden->manifest;
-    const char *proxy = json_string(order->request, "net.proxy", NULL);
-    const struct vmm *vmm = vmm_named(json_string(manifest, "vmm.name", ""));
+    const struct manifest *manifest = &order->golden->manifest;
+    const char *proxy = order->net.proxy;
+    const struct vmm *vmm = vmm_named(manifest->vmm.name);
     AUTO_FREE char *program = vmm ? vmm_find(vmm) : NULL;
     struct vm_plan plan = {.vmm = vmm,
                            .program = program,
-                           .emulated = json_is(manifest, "vmm.accel", "tcg"),
-                           .hugepages = json_true(manifest, "options.hugepages"),
-                           .vcpus = json_int(manifest, "options.vcpus", 1),
-                           .memory_bytes = (size_t)json_int(manifest, "options.memory", 0) * MIB,
+                           .emulated = manifest->vmm.emulated,
+                           .hugepages = manifest->options.hugepages,
+                           .vcpus = manifest->options.vcpus,
+                           .memory_bytes = (size_t)manifest->options.memory_mib * MIB,
                            .folder = order->golden->folder,
                            .netns = machine->slot.fds.fd[SLOT_NETNS],
                            .memory = machine->memory.fd,
                            .disk = machine->disk,
                            .cgroup = &machine->cgroup,
                            .restore = restore,
-                           .mode = memory_mode_named(json_string(order->request, "mem.mode", ""))};
+                           .has_fault_server = restore && order->mem.mode != MEMORY_FILE,
+                           .starts_empty = restore && order->mem.mode == MEMORY_COPY};
 
     machine->step = "clone";
     if (!program || (plan.hugepages && hugepages_check(plan.memory_bytes / HUGE_PAGE) < 0) ||
@@ -134,7 +132,7 @@ static int start_vm(struct machine *machine, const struct machine_order *order, 
         slot_adopt(&machine->slot) < 0 || vm_start(&machine->vm, &plan, deadline) < 0)
         return -1;
     return watchdog_start(&machine->watchdog, machine->vm.process.pidfd, machine->memory.server,
-                          way_out(machine, json_is(order->request, "net.mode", "veth")));
+                          way_out(machine, order->net.mode == NET_VETH));
 }
 
 /*
@@ -144,14 +142,14 @@ static int start_vm(struct machine *machine, const struct machine_order *order, 
  */
 static double patience_for(const struct machine_order *order)
 {
-    const cJSON *manifest = order->golden->manifest;
-    double vcpus = json_number(manifest, "options.vcpus", 1);
-    double slowed = MAX(vcpus / json_number(order->options, "limit_cpus", vcpus), 1);
-    double bake = json_number(manifest, "vmm.bake_s",
-                              json_is(manifest, "vmm.accel", "tcg") ? EMULATED_BAKE_SECONDS
-                                                                    : KVM_BAKE_SECONDS);
+    const struct manifest *manifest = &order->golden->manifest;
+    double slowed =
+        order->limits.cpus > 0 ? MAX(manifest->options.vcpus / order->limits.cpus, 1) : 1;
+    double bake = manifest->vmm.bake_seconds >= 0 ? manifest->vmm.bake_seconds
+                  : manifest->vmm.emulated        ? EMULATED_BAKE_SECONDS
+                                                  : KVM_BAKE_SECONDS;
 
-    if (!json_get(manifest, "files") || golden_is_lazy(order->golden))
+    if (!manifest->is_baked || golden_is_lazy(order->golden))
         return START_SECONDS; /* it is being baked, or its pages come over a network */
     return MIN(MAX(BAKES_OF_PATIENCE * bake, PATIENCE_MIN) * slowed, START_SECONDS);
 }
@@ -199,12 +197,12 @@ int machine_restore(struct machine *machine, const struct machine_order *order, 
     if (request_memory(machine, order) < 0 || request_slot(machine, order) < 0 ||
         confine(machine, order) < 0 || await_slot(machine, deadline) < 0)
         return -1;
-    descriptor_time(order->request, "slot_ms", since);
+    note_time(order, "slot_ms", since);
     machine->step = "mem";
     if (memory_await(&machine->memory,
                      golden_is_lazy(order->golden) ? deadline_in(DOWNLOAD_SECONDS) : deadline) < 0)
         return -1;
-    descriptor_time(order->request, "memory_ms", since);
+    note_time(order, "memory_ms", since);
 
     deadline = deadline_in(START_SECONDS);
     machine->step = "clone";
@@ -214,18 +212,18 @@ int machine_restore(struct machine *machine, const struct machine_order *order, 
             0 ||
         vm_resume(&machine->vm, deadline) < 0)
         return -1;
-    descriptor_time(order->request, "restore_ms", since);
-    machine->standby = standby_of(order->golden->manifest);
+    note_time(order, "restore_ms", since);
+    machine->standby = standby_tab_or_null(&order->golden->manifest.browser.standby);
     return connect_agent(machine);
 }
 
-static int make_memory(struct machine *machine, const cJSON *manifest)
+static int make_memory(struct machine *machine, const struct manifest *manifest)
 {
-    const struct vmm *vmm = vmm_named(json_string(manifest, "vmm.name", ""));
-    bool huge_file = vmm && vmm->maps_huge_files && json_true(manifest, "options.hugepages");
+    const struct vmm *vmm = vmm_named(manifest->vmm.name);
+    bool huge_file = vmm && vmm->maps_huge_files && manifest->options.hugepages;
 
     machine->memory.fd =
-        file_in_memory("booted", (size_t)json_int(manifest, "options.memory", 0) * MIB, huge_file);
+        file_in_memory("booted", (size_t)manifest->options.memory_mib * MIB, huge_file);
     return machine->memory.fd < 0 ? -1 : 0;
 }
 
@@ -233,19 +231,19 @@ int machine_boot(struct machine *machine, const struct machine_order *order, dou
                  double *since)
 {
     double deadline = deadline_in(START_SECONDS);
-    bool baked = json_get(order->golden->manifest, "files"); /* its disk is then one in use */
+    bool baked = order->golden->manifest.is_baked; /* its disk is then one in use */
 
     begin(machine, order);
     if (request_slot(machine, order) < 0 || confine(machine, order) < 0 ||
         await_slot(machine, deadline) < 0)
         return -1;
-    descriptor_time(order->request, "slot_ms", since);
-    if (make_memory(machine, order->golden->manifest) < 0 ||
+    note_time(order, "slot_ms", since);
+    if (make_memory(machine, &order->golden->manifest) < 0 ||
         (!baked && copy_disk(machine, order->golden) < 0) ||
         start_vm(machine, order, false, deadline) < 0 ||
         vm_boot(&machine->vm, silence, deadline) < 0)
         return -1;
-    descriptor_time(order->request, "boot_ms", since);
+    note_time(order, "boot_ms", since);
     return connect_agent(machine);
 }
 

@@ -9,8 +9,13 @@
 #include "clone/watchdog.h"
 #include "mem/client.h"
 #include "net/relay.h"
+#include "vmm/vm.h"
 
-extern const struct option_spec machine_options[];
+/* 0 leaves each to the golden's size. */
+struct machine_limits {
+    double cpus;
+    int memory_mib;
+};
 
 struct machine {
     char *id;
@@ -24,18 +29,26 @@ struct machine {
     int disk;
     struct vm vm;
     struct channel channel;
-    const cJSON *standby; /* the golden's standby tab, until something is done with it */
-    cJSON *regions;       /* where the VMM has a restored guest's memory */
+    const struct standby_tab
+        *standby;   /* the golden's standby tab, until something is done with it */
+    cJSON *regions; /* where the VMM has a restored guest's memory */
 
     struct watchdog watchdog;
 };
 
+/* Zeroed but for its golden, it is empty. It must last while the machine starts. */
 struct machine_order {
     const struct golden *golden;
-    cJSON *request;       /* gives "mem" and "net", and gets them filled in, and "timing" */
-    const cJSON *options; /* by machine_options */
-    bool closed;          /* see slot_request() */
+    struct mem_settings mem; /* not needed for a boot */
+    struct net_settings net;
+    struct machine_limits limits;
+    bool closed;       /* see slot_request() */
+    cJSON *descriptor; /* gains "timing"; borrowed, and may be NULL */
 };
+
+#define AUTO_MACHINE_ORDER __attribute__((cleanup(machine_order_free)))
+
+void machine_order_free(struct machine_order *order);
 
 /* Call machine_release() even if these fail. Either returns with the agent connected. */
 int machine_restore(struct machine *machine, const struct machine_order *order, double *since);
@@ -47,8 +60,8 @@ int machine_boot(struct machine *machine, const struct machine_order *order, dou
 /* Sets the guest's clock and reseeds it. */
 int machine_wake(struct machine *machine);
 
-/* browser.c, once it is awake. `browser` is a manifest's. The caller frees a tab's id. */
-int machine_start_browser(struct machine *machine, const cJSON *browser);
+/* browser.c, once it is awake. The caller frees a tab's id. */
+int machine_start_browser(struct machine *machine, const struct manifest_browser *browser);
 char *machine_open_tab(struct machine *machine);
 void machine_close_standby(struct machine *machine);
 
@@ -60,7 +73,7 @@ int machine_resume(struct machine *machine);
 enum { SAVED_STATE, SAVED_MEMORY, SAVED_DISK, SAVED_FILES };
 int machine_save(struct machine *machine, const struct golden *golden, const struct fds *files);
 
-/* rehearse.c: as machine_open_tab(), but it does all that can be done before a request comes. */
+/* prepare_tab.c: as machine_open_tab(), but it does all that can be done before a request comes. */
 char *machine_prepare_tab(struct machine *machine);
 
 /* After a failure: puts its true cause in the last error, if one is known, and returns -1. */

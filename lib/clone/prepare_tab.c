@@ -14,28 +14,21 @@ static const char page[] =
     "<ul><li>item</ul><table><td>cell</table><input>"
     "<script>document.querySelector('li').append([1,2].map(n=>n*2).join())</script>";
 
-static int notice_load(void *loaded, const cJSON *event)
-{
-    *(bool *)loaded |= json_is(event, "method", "Page.loadEventFired");
-    return 0;
-}
-
 /* As a default shot does. Taking a real one would link the image libraries to fc-clone. */
 static int draw(struct cdp *cdp, const char *session, double deadline)
 {
-    AUTO_JSON cJSON *commands = setup_commands(NULL, NULL, false);
-    bool *loaded = cdp->context;
+    AUTO_JSON cJSON *commands = setup_default_commands();
+    struct cdp_watch loaded = {"Page.loadEventFired"};
     const cJSON *each;
 
     cJSON_ArrayForEach (each, commands)
         if (cdp_do(cdp, session, json_string(each, "method", ""),
                    json_copy(json_get(each, "params")), deadline) < 0)
             return -1;
-    *loaded = false;
+    cdp_watch(cdp, &loaded);
     cdp_post(cdp, session, "Page.navigate", json_make("{'url':%s}", page));
-    while (!*loaded)
-        if (cdp_step(cdp, deadline) < 0)
-            return -1;
+    if (cdp_await_event(cdp, &loaded, deadline) < 0)
+        return -1;
     cdp_post(cdp, session, "Runtime.enable", NULL);
     cdp_post(cdp, session, "Runtime.evaluate", json_make("{'expression':'document.title'}"));
     return cdp_do(cdp, session, "Page.captureScreenshot", json_make("{'format':'jpeg'}"), deadline);
@@ -66,11 +59,8 @@ static int rehearse(struct machine *machine)
 {
     double deadline = deadline_in(machine->patience);
     AUTO_CDP struct cdp cdp;
-    bool loaded = false;
 
     cdp_open(&cdp, channel_wire(&machine->channel));
-    cdp.on_event = notice_load;
-    cdp.context = &loaded;
     AUTO_JSON cJSON *tab =
         cdp_call(&cdp, NULL, "Target.createTarget", json_make("{'url':'about:blank'}"), deadline);
     const char *target = json_string(tab, "targetId", "");

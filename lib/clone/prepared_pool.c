@@ -1,190 +1,80 @@
+/* The pool's clients. The pool itself is prepared_pool_server.c. */
 #include "clone/prepared_pool.h"
 
 #include "base/service.h"
-#include "base/thread.h"
 #include "base/wait.h"
-#include "net/policy.h"
+#include "net/host_view.h"
 
-#include <sys/eventfd.h>
-#include <sys/socket.h>
+enum { ANSWER_SECONDS = 60, FILL_SECONDS = 3600 };
 
-enum { PREPARE_SECONDS = 900 };
-
-static struct {
-    pthread_mutex_t lock;
-    pthread_cond_t changed;
-    cJSON *order; /* set by the first client, then constant */
-    int *ready;
-    size_t count, wanted, holders;
-    bool filling;
-    int nudge; /* an eventfd */
-    cJSON *failure;
-} pool = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
-
-cJSON *prepared_pool_order(const struct machine_order *wanted)
+cJSON *prepared_order_describe(const struct machine_order *order)
 {
-    AUTO_JSON cJSON *mem = mem_settings(json_get(wanted->request, "mem"), wanted->golden);
-    AUTO_JSON cJSON *net = mem ? net_settings(json_get(wanted->request, "net")) : NULL;
-    AUTO_JSON cJSON *options = cJSON_CreateObject();
     /* A slot's rules name the host's addresses, so a clone from before a change will not do. */
-    AUTO_JSON cJSON *host = policy_view_host();
+    AUTO_HOST_VIEW struct host_view host = host_view_take();
+    cJSON *described = json_make(
+        "{'folder':%s,'closed':%b,'cpus':%f,'memory':%d,"
+        "'request':{'url':'about:blank','golden':{'name':%s},'mem':%j,'net':%j}}",
+        order->golden->folder, order->closed, order->limits.cpus, order->limits.memory_mib,
+        order->golden->name, order->mem.described, order->net.described);
 
-    if (!net || options_apply(machine_options, wanted->options, options) < 0)
-        return NULL;
-    return json_make("{'folder':%s,'closed':%b,'request':{'url':'about:blank','golden':{'name':%s},"
-                     "'mem':%j,'net':%j},'options':%j,'host':%j}",
-                     wanted->golden->folder, wanted->closed, wanted->golden->name, mem, net,
-                     options, host);
+    json_set(described, "addresses", json_of_strings(&host.addresses));
+    json_set(described, "resolvers", json_of_strings(&host.resolvers));
+    return described;
 }
 
-int prepared_pool_connect(const cJSON *order, const cJSON *options, const char *ask)
+int prepared_order_read(const cJSON *described, struct golden *golden, struct machine_order *order)
 {
-    AUTO_FREE char *key = json_print(order);
+    cJSON *descriptor = json_get(described, "request");
+    AUTO_REQUEST struct request request = request_read(descriptor);
+
+    *order = (struct machine_order){
+        golden, .limits = {json_number(described, "cpus", 0), json_int(described, "memory", 0)},
+        .closed = json_true(described, "closed"), .descriptor = descriptor};
+    if (golden_open_for(golden, &request, descriptor) < 0)
+        return -1;
+    if (!json_is(described, "folder", golden->folder))
+        return fail(ERROR_GOLDEN, "golden \"%s\" has been replaced", golden->name);
+    return mem_settings_read(&order->mem, request.mem, golden) < 0
+               ? -1
+               : net_settings_read(&order->net, request.net, NULL);
+}
+
+static int ask(const struct machine_order *order, const struct clone_settings *settings,
+               const char *what)
+{
+    AUTO_JSON cJSON *described = prepared_order_describe(order);
+    AUTO_FREE char *key = json_print(described);
     AUTO_CLOSE int server = service_connect("fc-clone", key);
 
-    if (server < 0 ||
-        message_send(server,
-                     json_make("{'ask':%s,'order':%j,'count':%d,'linger':%f}", ask, order,
-                               json_int(options, "prepared", 1),
-                               json_number(options, "linger", SERVICE_LINGER_SECONDS)),
-                     NULL) < 0)
-        return fail_context("the stock of prepared clones");
+    if (server < 0 || message_send(server,
+                                   json_make("{'ask':%s,'order':%j,'count':%d,'linger':%f}", what,
+                                             described, settings->prepared, settings->linger),
+                                   NULL) < 0)
+        return fail_context("the pool of prepared clones");
     return take_fd(&server);
 }
 
-static int prepare_one(void)
+int prepared_pool_hold(const struct machine_order *order, const struct clone_settings *settings)
 {
-    AUTO_CLOSE int keeper = -1;
-    int theirs = socket_pair(SOCK_SEQPACKET, &keeper);
-    int started =
-        theirs < 0 ? -1 : service_spawn("fc-clone", "--" PREPARED_POOL_PREPARE_FLAG, NULL, theirs);
-
-    close_fd(&theirs);
-    if (started < 0 || message_send(keeper, json_copy(pool.order), NULL) < 0)
-        return -1;
-    AUTO_JSON cJSON *ready = message_receive(keeper, NULL, deadline_in(PREPARE_SECONDS));
-    return ready ? take_fd(&keeper) : -1;
+    return ask(order, settings, "hold");
 }
 
-/* The rest is called with the lock held. */
-
-static void start_filling(void)
+int prepared_pool_take(const struct machine_order *order, const struct clone_settings *settings,
+                       int *pool)
 {
-    cJSON_Delete(TAKE(pool.failure));
-    pool.filling = true;
-    eventfd_write(pool.nudge, 1);
+    struct fds keeper = {0};
+
+    *pool = ask(order, settings, "take");
+    if (*pool >= 0)
+        cJSON_Delete(message_receive(*pool, &keeper, deadline_in(ANSWER_SECONDS)));
+    return keeper.count ? keeper.fd[0] : -1;
 }
 
-static void drop_ended(void)
+int prepared_pool_fill(const struct machine_order *order, const struct clone_settings *settings)
 {
-    for (size_t i = pool.count; i--;) {
-        if (!fd_is_ready(pool.ready[i], POLLIN))
-            continue;
-        close(pool.ready[i]);
-        pool.ready[i] = pool.ready[--pool.count];
-        start_filling();
-    }
-}
+    AUTO_CLOSE int pool = ask(order, settings, "fill");
+    AUTO_JSON cJSON *full =
+        pool < 0 ? NULL : message_receive(pool, NULL, deadline_in(FILL_SECONDS));
 
-/* After a failure it waits to be asked again. */
-static void add_one(void)
-{
-    pthread_mutex_unlock(&pool.lock);
-    int keeper = prepare_one();
-    pthread_mutex_lock(&pool.lock);
-    if (keeper >= 0) {
-        pool.ready = xrealloc(pool.ready, (pool.count + 1) * sizeof *pool.ready);
-        pool.ready[pool.count++] = keeper;
-    } else {
-        cJSON_Delete(pool.failure);
-        pool.failure = message_of_error();
-        pool.filling = false;
-    }
-    pthread_cond_broadcast(&pool.changed);
-}
-
-static void await_change(void)
-{
-    size_t count = pool.count;
-    AUTO_FREE struct pollfd *watched = xalloc((count + 1) * sizeof *watched);
-    eventfd_t ignored;
-
-    for (size_t i = 0; i < count; i++)
-        watched[i] = (struct pollfd){pool.ready[i], POLLRDHUP, 0};
-    watched[count] = (struct pollfd){pool.nudge, POLLIN, 0};
-    pool.filling = false;
-    pthread_mutex_unlock(&pool.lock);
-    if (wait_any(watched, count + 1, NO_DEADLINE) < 0)
-        abort(); /* requests then restore their clones on the spot */
-    eventfd_read(pool.nudge, &ignored);
-    pthread_mutex_lock(&pool.lock);
-}
-
-static void *refill(void *unused)
-{
-    pthread_mutex_lock(&pool.lock);
-    for (;;) {
-        drop_ended();
-        if (pool.filling && pool.count < pool.wanted)
-            add_one();
-        else
-            await_change();
-    }
-    return unused;
-}
-
-static void configure(const cJSON *first)
-{
-    pool.wanted = MAX(pool.wanted, (size_t)json_int(first, "count", 1));
-    if (pool.order)
-        return;
-    pool.order = json_copy(json_get(first, "order"));
-    pool.nudge = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    if (thread_detach(refill, NULL) < 0)
-        abort();
-}
-
-/* The one that has waited longest, so that none grows stale. */
-static void hand_out(int client)
-{
-    drop_ended();
-    AUTO_FDS struct fds keeper = {{pool.count ? pool.ready[0] : -1}, pool.count > 0};
-
-    if (pool.count)
-        memmove(pool.ready, pool.ready + 1, --pool.count * sizeof *pool.ready);
-    message_send(client, cJSON_CreateObject(), &keeper);
-    if (pool.holders)
-        start_filling();
-    eventfd_write(pool.nudge, 1); /* a poll that watches the socket would keep it open */
-}
-
-static void serve(int client, const cJSON *first)
-{
-    bool takes = json_is(first, "ask", "take");
-
-    pthread_mutex_lock(&pool.lock);
-    configure(first);
-    pool.holders += !takes;
-    if (takes)
-        hand_out(client);
-    else
-        start_filling();
-    if (json_is(first, "ask", "fill")) {
-        while (!pool.failure && pool.count < (size_t)json_int(first, "count", 1))
-            pthread_cond_wait(&pool.changed, &pool.lock);
-        message_send(client, pool.failure ? json_copy(pool.failure) : cJSON_CreateObject(), NULL);
-    }
-    pthread_mutex_unlock(&pool.lock);
-
-    wait_fd(client, POLLIN, NO_DEADLINE);
-    pthread_mutex_lock(&pool.lock);
-    pool.holders -= !takes;
-    if (takes)
-        start_filling();
-    pthread_mutex_unlock(&pool.lock);
-}
-
-int prepared_pool_serve(const char *name)
-{
-    return service_run(name, serve);
+    return full ? 0 : fail_context("cannot prepare a clone");
 }

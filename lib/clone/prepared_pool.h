@@ -1,30 +1,29 @@
 /*
- * A pool of prepared clones: restored, paused, and waiting for a request.
- *
- * Its server holds a socket to each one's keeper, and gives that socket to one taker. A keeper
- * whose socket is hung up ends, so the pool goes with its server. There is a server for each
- * *order*: all that is fixed once a clone has been restored.
+ * A pool of prepared clones: a server for one machine order, which holds a socket to the keeper of
+ * each clone that waits. Preparing takes as much CPU as a request, so unless someone holds the
+ * pool, it refills only when a taker closes its connection.
  */
 #pragma once
 
-#include "base/message.h"
-#include "clone/machine.h"
+#include "clone/settings.h"
 
-/* The keeper's end is SERVICE_LISTENER_FD in `fc-clone --prepare`. It is sent the order, answers
- * when it is ready, and then hears from its taker. */
+/* fc-clone's hidden flag for a prepared clone's keeper. */
 #define PREPARED_POOL_PREPARE_FLAG "prepare"
 
-/* {"folder", "closed", "request", "options", "host"}, which the caller owns. */
-cJSON *prepared_pool_order(const struct machine_order *wanted);
-
-/*
- * Connects to the pool for `order`, which lasts while the connection does. `options` gives
- * "prepared" and "linger". With `ask`:
- *   "hold"   it fills up, and is refilled as soon as a clone is taken;
- *   "fill"   likewise, and answers when it is full;
- *   "take"   it answers at once, with a keeper's socket if one waits, and is refilled when this
- *            connection ends: so the work does not compete with the request.
+/* What makes two orders the same one; the caller owns it. The reverse opens `golden`, and borrows.
  */
-int prepared_pool_connect(const cJSON *order, const cJSON *options, const char *ask);
+cJSON *prepared_order_describe(const struct machine_order *order);
+int prepared_order_read(const cJSON *described, struct golden *golden, struct machine_order *order);
 
+/* Returns a connection that keeps the pool, and has it refill at once. */
+int prepared_pool_hold(const struct machine_order *order, const struct clone_settings *settings);
+
+/* Returns a socket to a waiting keeper, or -1. *pool becomes the taker's connection, or -1. */
+int prepared_pool_take(const struct machine_order *order, const struct clone_settings *settings,
+                       int *pool);
+
+/* Returns when the pool is full. */
+int prepared_pool_fill(const struct machine_order *order, const struct clone_settings *settings);
+
+/* Serves on the listener that service_connect() gave it. */
 int prepared_pool_serve(const char *name);

@@ -4,56 +4,9 @@
 #include "base/text.h"
 #include "base/url.h"
 #include "base/wait.h"
+#include "urllist/urllist.h"
 
-#include <ctype.h>
 #include <sys/stat.h>
-
-/* "host:8080/" has a port, not a scheme. */
-static bool has_scheme(const char *text)
-{
-    size_t length =
-        strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+-.");
-
-    if (!length || text[length] != ':')
-        return false;
-    size_t digits = strspn(text + length + 1, "0123456789");
-    return !digits || !strchr("/?#", text[length + 1 + digits]);
-}
-
-static int check_host(const struct url *url, bool scheme_given)
-{
-    for (const char *at = url->host; *at; at++)
-        if ((unsigned char)*at < 0x80 && !isalnum(*at) && !strchr("-._:%", *at))
-            return fail(ERROR_INPUT, "not an http(s) URL: a host name cannot contain \"%c\"", *at);
-    bool looks_like_host = strpbrk(url->host, ".:") || strstr(url->host, "。") || *url->port ||
-                           !strcmp(url->host, "localhost");
-    if (url->host[0] == '.' || (!scheme_given && (!looks_like_host || *url->user)))
-        return fail(ERROR_INPUT, "not an http(s) URL");
-    return 0;
-}
-
-char *descriptor_web_url(const char *text)
-{
-    bool scheme_given = has_scheme(text);
-    AUTO_FREE char *whole =
-        scheme_given ? xstrdup(text) : xformat("https://%s", text + 2 * starts_with(text, "//"));
-    AUTO_URL struct url url = {0};
-
-    for (char *at = whole; *at != ':'; at++)
-        *at = (char)tolower((unsigned char)*at);
-    for (const char *at = whole; *at; at++) {
-        if (iscntrl((unsigned char)*at)) {
-            error_set(ERROR_INPUT, "a URL cannot contain a tab or another control character");
-            return NULL;
-        }
-    }
-    if ((!starts_with(whole, "http://") && !starts_with(whole, "https://")) ||
-        (text[0] == '/' && text[1] != '/')) {
-        error_set(ERROR_INPUT, "not an http(s) URL");
-        return NULL;
-    }
-    return url_parse(whole, &url) < 0 || check_host(&url, scheme_given) < 0 ? NULL : TAKE(whole);
-}
 
 static char *file_url(const char *path, const char *suffix)
 {
@@ -99,7 +52,7 @@ char *descriptor_any_url(const char *text)
         return file_url(path.data, text + length);
     }
     if (!*text || strstr(text, "://") || !looks_like_path(text))
-        return descriptor_web_url(text);
+        return urllist_web_url(text);
 
     /* A query or a fragment may follow, unless the file's name has it. */
     AUTO_FREE char *path =

@@ -6,11 +6,9 @@
 enum { DESCRIPTOR_VERSION = 1 };
 
 /*
- * The URL, which the caller frees, that some text stands for; or NULL, with ERROR_INPUT.
- * descriptor_web_url() gives only http(s) URLs. descriptor_any_url() is for what the user typed,
- * and also takes about:blank, data: and paths, which become file: URLs.
+ * The URL, which the caller frees, that the user typed; or NULL, with ERROR_INPUT. Besides what a
+ * list may hold, it takes about:blank, data: and paths, which become file: URLs.
  */
-char *descriptor_web_url(const char *text);
 char *descriptor_any_url(const char *text);
 
 bool descriptor_is_local(const cJSON *request);

@@ -21,42 +21,25 @@ static cJSON *bad_line(const struct input *input, const char *text, size_t lengt
     return request;
 }
 
-static char *bare_cell(struct input *input, const char *text, size_t length)
+static bool opens_array(const char *text, size_t length)
 {
-    const char *trimmed = text;
-    size_t size = length;
-
-    lines_trim(&trimmed, &size);
-    if (size > INPUT_URL_MAX) {
-        error_set(ERROR_INPUT, "a URL may be at most %d bytes long", INPUT_URL_MAX);
-        return NULL;
-    }
-    if (!utf8_valid(trimmed, size) || memchr(trimmed, 0, size)) {
-        error_set(ERROR_INPUT, "not UTF-8 or UTF-16 text; save the list as UTF-8");
-        return NULL;
-    }
-
-    if (!input->urls_only && *trimmed == '[' && (size == 1 || strchr("{\" ", trimmed[1]))) {
-        error_set(ERROR_INPUT, "a JSON array; pass it through jq -c '.[]'");
-        return NULL;
-    }
-
-    /* Between columns, a leading tab is not padding. */
-    AUTO_FREE char *row =
-        input->csv.separator == '\t' ? xstrndup(text, length) : xstrndup(trimmed, size);
-    return csv_cell(&input->csv, row);
+    return *text == '[' && (length == 1 || strchr("{\" ", text[1]));
 }
 
-static cJSON *bare_line(struct input *input, const char *text, size_t length)
+static cJSON *bare_line(struct input *input, const char *line, size_t line_length)
 {
-    AUTO_FREE char *cell = bare_cell(input, text, length);
+    const char *text = line;
+    size_t length = line_length;
+    AUTO_FREE char *url = NULL;
 
-    if (cell && !*cell)
-        return NULL;
-    AUTO_FREE char *url = cell ? descriptor_web_url(cell) : NULL;
     lines_trim(&text, &length);
-    return url ? json_make("{'url':%s}", url)
-               : bad_line(input, memchr(text, '{', length) ? NULL : text, length);
+    if (!input->urls_only && opens_array(text, length))
+        error_set(ERROR_INPUT, "a JSON array; pass it through jq -c '.[]'");
+    else
+        url = urllist_line(&input->list, line, line_length);
+    if (!url)
+        return bad_line(input, memchr(text, '{', length) ? NULL : text, length);
+    return *url ? json_make("{'url':%s}", url) : NULL;
 }
 
 static cJSON *end_object(struct input *input)

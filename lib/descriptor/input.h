@@ -5,16 +5,14 @@
 #pragma once
 
 #include "base/json.h"
-#include "descriptor/lines.h"
-#include "urllist/csv.h"
-
-enum { INPUT_URL_MAX = 64 * KIB };
+#include "base/text_file.h"
+#include "urllist/urllist.h"
 
 /* Zeroed, it is at the start of its input. The caller feeds `lines`. */
 struct input {
     bool urls_only;
     struct lines lines;
-    struct csv csv;
+    struct urllist list;
     long line; /* where the last request began */
 
     struct buf object; /* the lines so far of a JSON object */

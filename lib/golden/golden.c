@@ -16,8 +16,6 @@
 
 enum { NAME_MAX_LENGTH = 64, LOCK_SECONDS = 60, VERIFY_SECONDS = 1800 };
 
-const char *const golden_files[] = {"kernel", "initrd", "root", "state", "memory", "disk", NULL};
-
 int golden_check_name(const char *name)
 {
     size_t length =
@@ -33,21 +31,36 @@ int golden_check_name(const char *name)
 
 int golden_refuse(const struct golden *golden, const char *problem)
 {
-    const char *name = golden->name ? golden->name : json_string(golden->manifest, "name", "");
+    const char *name = golden->name ? golden->name : golden->manifest.name;
     return fail(ERROR_GOLDEN, "golden \"%s\" %s; run: fc-golden build %s", name, problem, name);
 }
 
 int golden_open_folder(struct golden *golden, const char *folder)
 {
+    cJSON *document = NULL;
+
     golden->folder = xstrdup(folder);
     golden->dir = open(folder, O_DIRECTORY | O_CLOEXEC);
-    if (golden->dir >= 0 && file_lock(golden->dir, LOCK_SH, deadline_in(LOCK_SECONDS)) == 0)
-        golden->manifest = json_load(golden->dir, GOLDEN_MANIFEST);
-    if (json_number(golden->manifest, "v", 0) > GOLDEN_VERSION)
+    if (golden->dir < 0)
+        error_set_errno("cannot open %s", folder);
+    else if (file_lock(golden->dir, LOCK_SH, deadline_in(LOCK_SECONDS)) == 0)
+        document = json_load(golden->dir, GOLDEN_MANIFEST);
+    int readable = manifest_take(&golden->manifest, document);
+    if (!document && !golden_error_is_damage())
+        return -1;
+    if (golden->manifest.version > GOLDEN_VERSION)
         return golden_refuse(golden, "was made by a newer fcvm");
-    if (!document_is_intact(golden->manifest))
+    if (!document_is_intact(document))
         return golden_refuse(golden, "is damaged: its manifest is missing or has changed");
-    return 0;
+    return readable < 0 ? golden_refuse(golden, "has options that this fcvm does not know") : 0;
+}
+
+bool golden_error_is_damage(void)
+{
+    int number = error_number();
+    return error_code() != ERROR_TIMEOUT &&
+           (!number || number == ENOENT || number == ENOTDIR || number == EISDIR || number == EIO ||
+            number == EUCLEAN || number == EBADMSG);
 }
 
 int golden_open(struct golden *golden, const char *name)
@@ -62,6 +75,8 @@ int golden_open(struct golden *golden, const char *name)
         golden_close(golden);
         golden->name = xstrdup(name);
         AUTO_FREE char *folder = realpath(link, NULL);
+        if (!folder && errno != ENOENT && errno != ENOTDIR)
+            return fail_errno("cannot find %s", link);
         if (!folder)
             error_set(ERROR_GOLDEN, "there is no golden \"%s\"; run: fc-golden build %s", name,
                       name);
@@ -71,16 +86,17 @@ int golden_open(struct golden *golden, const char *name)
     return -1;
 }
 
-int golden_open_for(struct golden *golden, cJSON *request)
+int golden_open_for(struct golden *golden, const struct request *request, cJSON *descriptor)
 {
-    const cJSON *given = json_get(request, "golden");
-
-    if (given && !json_string(given, "name", NULL))
+    if (!request->golden)
         return fail(ERROR_INPUT, "\"golden\" must be an object with a \"name\"");
-    if (!given)
-        json_set(request, "golden", json_make("{'name':%s}", GOLDEN_DEFAULT));
-    return golden_open(golden, json_string(request, "golden.name", "")) < 0 ? -1
-                                                                            : golden_check(golden);
+    json_set_string(json_object(descriptor, "golden"), "name", request->golden);
+    return golden_open(golden, request->golden) < 0 ? -1 : golden_check(golden);
+}
+
+const struct vmm *golden_vmm(const struct golden *golden)
+{
+    return vmm_named(golden->manifest.vmm.name);
 }
 
 void golden_close(struct golden *golden)
@@ -89,7 +105,7 @@ void golden_close(struct golden *golden)
         close_fd(&golden->dir);
     free(golden->name);
     free(golden->folder);
-    cJSON_Delete(golden->manifest);
+    manifest_free(&golden->manifest);
     *golden = (struct golden){0};
 }
 
@@ -122,19 +138,18 @@ static int check_host(const struct golden *golden, const struct vmm *vmm)
 
     if (arch_check_page_size(sysconf(_SC_PAGESIZE)) < 0)
         return -1;
-    if (json_int(golden->manifest, "agent", 0) > AGENT_PROTOCOL)
+    if (golden->manifest.agent_protocol > AGENT_PROTOCOL)
         return golden_refuse(golden, "was made by a newer fcvm");
-    if (!json_is(golden->manifest, "host.cpu", json_string(host, "cpu", "")))
+    if (!json_is(host, "cpu", golden->manifest.host.cpu))
         return golden_refuse(golden, "was made on another CPU model");
-    if (vmm->needs_same_kernel &&
-        !json_is(golden->manifest, "host.kernel", json_string(host, "kernel", "")))
+    if (vmm->needs_same_kernel && !json_is(host, "kernel", golden->manifest.host.kernel))
         return golden_refuse(golden, "was made under another host kernel");
     return 0;
 }
 
 char *golden_stamp(const struct golden *golden)
 {
-    const struct vmm *vmm = vmm_named(json_string(golden->manifest, "vmm.name", ""));
+    const struct vmm *vmm = golden_vmm(golden);
     AUTO_FREE char *program = vmm && check_host(golden, vmm) == 0 ? vmm_find(vmm) : NULL;
     struct buf stamp = {0};
 
@@ -143,8 +158,8 @@ char *golden_stamp(const struct golden *golden)
     add_stamp(&stamp, AT_FDCWD, program);
     add_stamp(&stamp, golden->dir, GOLDEN_MANIFEST);
     add_stamp(&stamp, golden->dir, GOLDEN_REMOTE);
-    for (const char *const *file = golden_files; *file; file++)
-        add_stamp(&stamp, golden->dir, *file);
+    for (int file = 0; file < GOLDEN_FILES; file++)
+        add_stamp(&stamp, golden->dir, golden_file_names[file]);
     return buf_take(&stamp);
 }
 
@@ -163,6 +178,8 @@ int golden_recall(const struct golden *golden)
     AUTO_JSON cJSON *verdict = json_load(golden->dir, VERDICT);
     const char *problem = json_string(verdict, "problem", NULL);
 
+    if (!verdict && error_is_shortage())
+        return -1;
     return !json_is(verdict, "stamp", stamp) ? 1 : problem ? golden_refuse(golden, problem) : 0;
 }
 
@@ -177,16 +194,24 @@ int golden_check(const struct golden *golden)
     AUTO_CLOSE int turn = openat(golden->dir, GOLDEN_MANIFEST, O_RDONLY | O_CLOEXEC);
     AUTO_FREE char *verifier = find_sibling("fc-golden");
     AUTO_BUF struct buf ignored = {0};
+    if (turn < 0)
+        return fail_errno("cannot open %s/" GOLDEN_MANIFEST, golden->folder);
     if (!verifier || file_lock(turn, LOCK_EX, deadline) < 0)
         return -1;
     verdict = golden_recall(golden);
     if (verdict <= 0)
         return verdict;
+    const struct vmm *vmm = golden_vmm(golden);
+    AUTO_FREE char *program = vmm_find(vmm);
+    AUTO_FREE char *version = program ? vmm_version(vmm, program) : NULL;
+    if (!version)
+        return -1;
     if (child_run((char *[]){verifier, "verify", "--folder", golden->folder, NULL}, &ignored,
                   deadline) == 0)
         return 0;
-    AUTO_FREE char *complaint = xstrdup(error_message());
-    return golden_recall(golden) < 0 ? -1 : fail(ERROR_GOLDEN, "%s", complaint);
+    /* With no verdict, it could not do its work, and that says nothing of the golden. */
+    struct error complaint = error_save();
+    return golden_recall(golden) < 0 ? -1 : error_restore(&complaint);
 }
 
 static char *checksum_of(const cJSON *document)

@@ -9,22 +9,17 @@
 #pragma once
 
 #include "base/file.h"
-#include "base/json.h"
+#include "descriptor/request.h"
+#include "golden/manifest.h"
 
-#define GOLDEN_DEFAULT "default"
 #define GOLDEN_MANIFEST "manifest.json"
 #define GOLDEN_REMOTE "remote.json" /* in place of "memory", when that lives elsewhere */
-
-enum { GOLDEN_VERSION = 1 };
-
-/* Every file that a manifest can list, ended by NULL. Only the last, "disk", is optional. */
-extern const char *const golden_files[];
 
 /* Zeroed, it is closed. */
 struct golden {
     char *name, *folder;
     int dir;
-    cJSON *manifest;
+    struct manifest manifest;
 };
 
 #define AUTO_GOLDEN __attribute__((cleanup(golden_close)))
@@ -35,15 +30,21 @@ int golden_check_name(const char *name);
 int golden_open(struct golden *golden, const char *name);
 int golden_open_folder(struct golden *golden, const char *folder);
 
-/* Opens and checks the golden that a request names, and names it there. */
-int golden_open_for(struct golden *golden, cJSON *request);
+/* Opens and checks the golden that a request names, and names it in the descriptor. */
+int golden_open_for(struct golden *golden, const struct request *request, cJSON *descriptor);
 
 void golden_close(struct golden *golden);
 
 bool golden_is_lazy(const struct golden *golden);
 
+/* The VMM that it was made with, or NULL. */
+const struct vmm *golden_vmm(const struct golden *golden);
+
 /* Fails with ERROR_GOLDEN: the problem, and how to rebuild. */
 int golden_refuse(const struct golden *golden, const char *problem);
+
+/* Whether the last error, from reading a golden's file, is that file's fault and not the host's. */
+bool golden_error_is_damage(void);
 
 /* {"cpu", "kernel"} of this host, which the caller owns. */
 cJSON *golden_host(void);

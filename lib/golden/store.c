@@ -10,16 +10,17 @@
 
 enum { LOCK_SECONDS = 300 };
 
-struct strings golden_names(void)
+int golden_list(struct strings *names)
 {
     AUTO_CLOSE int links = home_open("goldens");
-    AUTO_STRINGS struct strings all = folder_names(links, ".");
-    struct strings names = {0};
+    AUTO_STRINGS struct strings all = {0};
 
-    for (size_t i = 0; i < all.count; i++)
-        if (all.item[i][0] != '.')
-            strings_add(&names, TAKE(all.item[i]));
-    return names;
+    if (links < 0 || folder_list(links, ".", &all) < 0)
+        return -1;
+    STRINGS_EACH (name, all)
+        if (*name != '.')
+            strings_add(names, xstrdup(name));
+    return 0;
 }
 
 static int lock_store(void)
@@ -37,7 +38,7 @@ int golden_draft(struct golden *draft, const char *name)
 
     if (!parent)
         return -1;
-    *draft = (struct golden){xstrdup(name), xformat("%s/%s.%s", parent, name, tag), -1, NULL};
+    *draft = (struct golden){xstrdup(name), xformat("%s/%s.%s", parent, name, tag), -1};
     if (mkdir(draft->folder, 0700) < 0 ||
         (draft->dir = open(draft->folder, O_DIRECTORY | O_CLOEXEC)) < 0 ||
         flock(draft->dir, LOCK_SH | LOCK_NB) < 0)
@@ -97,8 +98,9 @@ void golden_collect(void)
     struct error before = error_save();
     AUTO_CLOSE int store = lock_store();
     AUTO_CLOSE int links = home_open("goldens");
-    AUTO_STRINGS struct strings names = golden_names();
-    AUTO_STRINGS struct strings folders = folder_names(links < 0 ? -1 : store, ".");
+    AUTO_STRINGS struct strings names = {0};
+    AUTO_STRINGS struct strings folders =
+        links < 0 || golden_list(&names) < 0 ? (struct strings){0} : folder_names(store, ".");
     AUTO_BUF struct buf remotes = {0};
 
     for (size_t i = 0; i < folders.count; i++) {

@@ -3,7 +3,7 @@
 
 #include "golden/golden.h"
 
-struct strings golden_names(void);
+int golden_list(struct strings *names);
 
 /* A new, empty and locked folder, with no manifest yet. Closed unpublished, it is garbage. */
 int golden_draft(struct golden *draft, const char *name);

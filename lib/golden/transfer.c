@@ -23,7 +23,7 @@ static void report(void (*progress)(const char *), const char *verb, const char 
 int golden_export(const struct golden *golden, const char *folder, void (*progress)(const char *))
 {
     AUTO_JSON cJSON *index =
-        json_make("{'v':%d,'manifest':%j,'packs':{}}", INDEX_VERSION, golden->manifest);
+        json_make("{'v':%d,'manifest':%j,'packs':{}}", INDEX_VERSION, golden->manifest.document);
 
     if (golden_is_lazy(golden))
         return fail(ERROR_INPUT, "golden \"%s\" has its memory elsewhere; import it without --lazy",
@@ -101,10 +101,12 @@ int golden_import(struct golden *golden, const char *url, const char *name, bool
     AUTO_JSON cJSON *index = fetch_index(base);
     if (!index || golden_draft(golden, name ? name : json_string(index, "manifest.name", "")) < 0)
         return -1;
-    golden->manifest = json_copy(json_get(index, "manifest"));
-    json_set_string(golden->manifest, "name", golden->name);
+    if (manifest_take(&golden->manifest, json_copy(json_get(index, "manifest"))) < 0)
+        return fail_within(ERROR_UNSUPPORTED,
+                           "it was exported with options that this fcvm does not know");
+    manifest_set(&golden->manifest, NULL, "name", cJSON_CreateString(golden->name));
     /* A rebuild would act on it, and a path on the exporter's host means nothing here. */
-    json_remove(json_get(golden->manifest, "options"), "image");
+    manifest_set(&golden->manifest, "options", "image", NULL);
     AUTO_FREE char *fits = golden_stamp(golden); /* before the download, rather than after */
     if (!fits)
         return -1;

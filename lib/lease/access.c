@@ -1,8 +1,8 @@
 #include "lease/access.h"
 
 #include "base/file.h"
-#include "base/http.h"
 #include "base/text.h"
+#include "base/text_file.h"
 #include "base/url.h"
 
 #include <arpa/inet.h>
@@ -10,9 +10,9 @@
 
 #define BLANKS " \t\r\n"
 
-char *access_load_token(const cJSON *options)
+char *access_load_token(const char *path)
 {
-    const char *path = json_string(options, "token_file", NULL), *given = getenv("FCVM_TOKEN");
+    const char *given = getenv("FCVM_TOKEN");
     AUTO_BUF struct buf text = {0};
 
     if (path && file_read(AT_FDCWD, path, 4 * KIB, &text) < 0) {
@@ -23,7 +23,7 @@ char *access_load_token(const cJSON *options)
     if (!path && given)
         buf_add_text(&text, given);
     unsetenv("FCVM_TOKEN");
-    const char *start = buf_text(&text) + strspn(buf_text(&text), BYTE_ORDER_MARK BLANKS);
+    const char *start = text_file_skip_blanks(buf_text(&text));
     size_t length = 0;
     while (isgraph((unsigned char)start[length]))
         length++;
@@ -39,31 +39,29 @@ char *access_load_token(const cJSON *options)
     return NULL;
 }
 
-int access_check_token(const struct connection *connection, const char *token)
+int access_check_token(const struct connection *connection, const struct access *access)
 {
-    AUTO_FREE char *header = http_header(connection->head, "Authorization");
+    const char *header = http_request_header(&connection->request, "Authorization");
     const char *given = header && !strncasecmp(header, "Bearer ", strlen("Bearer "))
                             ? header + strlen("Bearer ")
                             : json_string(connection->query, "token", "");
 
-    return secret_equal(given, token)
+    return secret_equal(given, access->token)
                ? 0
                : fail(ERROR_DENIED, "the token is missing or wrong; send it as "
                                     "?token=... or Authorization: Bearer ...");
 }
 
-static bool is_listed(const cJSON *list, const char *text)
+static bool is_listed(const struct strings *list, const char *text)
 {
-    const cJSON *each;
-
-    cJSON_ArrayForEach (each, list)
-        if (!strcasecmp(each->valuestring, text))
+    STRINGS_EACH (each, *list)
+        if (!strcasecmp(each, text))
             return true;
     return false;
 }
 
 /* Nobody can rebind an address, or localhost. */
-static bool is_ours(const char *origin, const cJSON *options)
+static bool is_ours(const char *origin, const struct access *access)
 {
     AUTO_URL struct url parts = {0};
     struct in6_addr address;
@@ -72,19 +70,19 @@ static bool is_ours(const char *origin, const cJSON *options)
         return false;
     return inet_pton(AF_INET, parts.host, &address) == 1 ||
            inet_pton(AF_INET6, parts.host, &address) == 1 || !strcasecmp(parts.host, "localhost") ||
-           is_listed(json_get(options, "host"), parts.host);
+           is_listed(&access->hosts, parts.host);
 }
 
-int access_check_origin(const struct connection *connection, const cJSON *options)
+int access_check_origin(const struct connection *connection, const struct access *access)
 {
-    AUTO_FREE char *host = http_header(connection->head, "Host");
-    AUTO_FREE char *origin = http_header(connection->head, "Origin");
+    const char *host = http_request_header(&connection->request, "Host");
+    const char *origin = http_request_header(&connection->request, "Origin");
     AUTO_FREE char *own = xformat("http://%s", host ? host : "");
 
-    if (!is_ours(own, options))
+    if (!is_ours(own, access))
         return fail(ERROR_DENIED,
                     "the Host header is not an address, localhost or a name given with --host");
-    if (origin && strcmp(origin, own) != 0 && !is_listed(json_get(options, "origin"), origin))
+    if (origin && strcmp(origin, own) != 0 && !is_listed(&access->origins, origin))
         return fail(ERROR_DENIED, "requests from this Origin are refused; --origin allows one");
     return 0;
 }

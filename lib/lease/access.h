@@ -1,12 +1,16 @@
-/* Who may use the lease server. Each check fails with ERROR_DENIED. */
+/* Who may use the lease server. */
 #pragma once
 
 #include "lease/connection.h"
 
-/* The token that `options` names a file for, or else $FCVM_TOKEN. The caller frees it. */
-char *access_load_token(const cJSON *options);
+struct access {
+    char *token;
+    struct strings hosts, origins; /* of --host and --origin */
+};
 
-int access_check_token(const struct connection *connection, const char *token);
+/* The token in this file or, with NULL, in $FCVM_TOKEN, which it unsets. The caller frees it. */
+char *access_load_token(const char *path);
 
-/* Refuses what a web page could send: by a name of its own for our address, or from its origin. */
-int access_check_origin(const struct connection *connection, const cJSON *options);
+/* These fail with ERROR_DENIED. The second keeps web pages out, by the Host and Origin headers. */
+int access_check_token(const struct connection *connection, const struct access *access);
+int access_check_origin(const struct connection *connection, const struct access *access);

@@ -47,16 +47,15 @@ void connection_free(struct connection *connection)
     close_fd(&connection->fd);
     buf_free(&connection->in);
     buf_free(&connection->out);
-    free(connection->head);
-    free(connection->method);
+    http_request_free(&connection->request);
     free(connection->path);
     cJSON_Delete(connection->query);
     free(connection);
 }
 
-static cJSON *parse_query(const char *text, size_t length)
+static cJSON *parse_query(const char *text)
 {
-    AUTO_FREE char *copy = xstrndup(text, length);
+    AUTO_FREE char *copy = xstrdup(text);
     cJSON *query = cJSON_CreateObject();
 
     for (char *rest = copy, *pair; (pair = strsep(&rest, "&"));) {
@@ -76,42 +75,36 @@ static int refusal(int status, const char *message)
     return -status;
 }
 
-static int parse_head(struct connection *connection)
+static int parse_head(struct connection *connection, const char *head)
 {
-    const char *head = connection->head;
-    size_t method = strspn(head, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
-    AUTO_FREE char *declared = http_header(head, "Content-Length");
-    AUTO_FREE char *encoding = http_header(head, "Transfer-Encoding");
-    const char *target = head + method + 1;
+    struct http_request *request = &connection->request;
 
-    if (!method || !starts_with(head + method, " /") ||
-        !starts_with(target + strcspn(target, " \r\n"), " HTTP/1."))
+    if (http_request_parse(request, head) < 0)
+        return -400;
+    const char *target = request->target, *query = strchrnul(target, '?');
+    size_t path = (size_t)(query - target);
+    if (*target != '/')
         return refusal(400, "this is not an HTTP/1.1 request");
-    size_t path = strcspn(target, " ?"), whole = strcspn(target, " ");
-    connection->method = xstrndup(head, method);
     connection->path = xstrndup(target, path > 1 && target[path - 1] == '/' ? path - 1 : path);
-    connection->query = parse_query(target + MIN(path + 1, whole), whole - MIN(path + 1, whole));
-    if (encoding)
+    connection->query = parse_query(query + (*query == '?'));
+    if (http_request_header(request, "Transfer-Encoding"))
         return refusal(411, "a body needs a Content-Length");
-    if (declared && (!*declared || declared[strspn(declared, "0123456789")]))
-        return refusal(400, "Content-Length is not a number");
-    connection->body_length = declared ? strtoul(declared, NULL, 10) : 0;
-    return connection->body_length > CONNECTION_BODY_MAX
-               ? refusal(413, "a body may be at most 64 KiB")
-               : 0;
+    return request->body_length > CONNECTION_BODY_MAX ? refusal(413, "a body may be at most 64 KiB")
+                                                      : 0;
 }
 
 int connection_parse(struct connection *connection)
 {
-    if (!connection->head) {
-        int taken = http_take_head(&connection->in, &connection->head);
+    if (!connection->request.method) {
+        AUTO_FREE char *head = NULL;
+        int taken = http_take_head(&connection->in, &head);
         if (taken <= 0)
             return !taken ? 0 : connection->in.length < HTTP_HEAD_MAX ? -400 : -431;
-        int result = parse_head(connection);
+        int result = parse_head(connection, head);
         if (result < 0)
             return result;
     }
-    return connection->in.length >= connection->body_length;
+    return connection->in.length >= connection->request.body_length;
 }
 
 short connection_events(const struct connection *connection)
@@ -164,7 +157,7 @@ void connection_answer(struct connection *connection, int status, const char *ty
     if (type)
         buf_printf(&connection->out, "Content-Type: %s\r\nContent-Length: %zu\r\n", type,
                    strlen(body));
-    bool bare = connection->method && !strcmp(connection->method, "HEAD");
+    bool bare = connection->request.method && !strcmp(connection->request.method, "HEAD");
     buf_printf(&connection->out, "\r\n%s", bare ? "" : body);
     connection->state = CONNECTION_ANSWERED;
     connection->deadline = deadline_in(CONNECTION_SECONDS);

@@ -1,6 +1,7 @@
 /* One connection to the lease server: a request, its answer, and no more. */
 #pragma once
 
+#include "base/http_request.h"
 #include "base/json.h"
 
 enum { CONNECTION_BODY_MAX = 64 * KIB, CONNECTION_SECONDS = 10 };
@@ -12,9 +13,9 @@ struct connection {
     char peer[48];
     struct buf in, out; /* `in` ends up holding the body */
 
-    char *head, *method, *path;
-    cJSON *query; /* its parameters, as strings */
-    size_t body_length;
+    struct http_request request;
+    char *path;
+    cJSON *query; /* its parameters, as options for options_read() */
     struct connection *next;
 };
 

@@ -1,28 +1,37 @@
-#include "base/http.h"
 #include "base/text.h"
 #include "base/wait.h"
-#include "descriptor/descriptor.h"
-#include "golden/golden.h"
-#include "lease/access.h"
 #include "lease/server.h"
 #include "net/proxy.h"
+#include "urllist/urllist.h"
 
 #define LEASES "/leases"
 
 /* What a client may choose. The rest of a descriptor is the operator's. */
-static const struct option_spec choices[] = {{"url", 0, OPTION_TEXT},
-                                             {"golden", 0, OPTION_TEXT},
-                                             {"proxy", 0, OPTION_TEXT},
-                                             {"ttl", 0, OPTION_DURATION, NULL, NULL, 0.001, 1e9},
-                                             {0}};
+struct choices {
+    char *url, *golden, *proxy;
+    double ttl;
+};
 
-static int read_choices(const struct lease_server *server, const struct connection *connection,
-                        cJSON *chosen)
+#define INTO(member) FIELD(struct choices, member)
+
+static const struct option_spec choice_options[] = {
+    {"url", 0, OPTION_TEXT, INTO(url)},
+    {"golden", 0, OPTION_TEXT, INTO(golden)},
+    {"proxy", 0, OPTION_TEXT, INTO(proxy)},
+    {"ttl", 0, OPTION_DURATION, NULL, NULL, 0.001, 1e9, INTO(ttl)},
+    {0}};
+
+static void choices_free(struct choices *chosen)
 {
-    AUTO_JSON cJSON *given = connection->body_length
-                                 ? json_parse(connection->in.data, connection->body_length)
-                                 : cJSON_CreateObject();
-    double longest = json_number(server->options, "ttl", INFINITY);
+    options_free(choice_options, chosen);
+}
+
+static int read_choices(const struct lease_defaults *defaults, const struct connection *connection,
+                        struct choices *chosen)
+{
+    size_t length = connection->request.body_length;
+    AUTO_JSON cJSON *given =
+        length ? json_parse(connection->in.data, length) : cJSON_CreateObject();
     const cJSON *each;
 
     if (!cJSON_IsObject(given))
@@ -32,51 +41,51 @@ static int read_choices(const struct lease_server *server, const struct connecti
     if (json_get(given, "golden.name")) /* as a descriptor has it */
         json_set(given, "golden", json_copy(json_get(given, "golden.name")));
     cJSON_ArrayForEach (each, given)
-        if (!options_find(choices, each->string))
+        if (!options_find(choice_options, each->string))
             return fail(ERROR_INPUT, "a lease takes only golden, proxy, ttl and url");
-    if (options_apply(choices, given, chosen) < 0 ||
-        golden_check_name(json_string(chosen, "golden", GOLDEN_DEFAULT)) < 0 ||
-        (json_get(chosen, "proxy") && proxy_check(json_string(chosen, "proxy", "")) < 0))
+    if (options_read(choice_options, given, chosen) < 0 ||
+        (chosen->golden && golden_check_name(chosen->golden) < 0) ||
+        (chosen->proxy && proxy_check(chosen->proxy) < 0))
         return -1;
-    if (json_get(chosen, "proxy") && json_get(server->defaults, "net.proxy"))
+    if (chosen->proxy && defaults->has_proxy)
         return fail(ERROR_INPUT,
                     "this server has a --proxy of its own, which a lease cannot replace");
-    if (json_number(chosen, "ttl", 0) > longest)
-        return fail(ERROR_INPUT, "this server allows a ttl of at most %g s", longest);
-    const char *typed = json_string(chosen, "url", "about:blank");
-    AUTO_FREE char *url = strcmp(typed, "about:blank") ? descriptor_web_url(typed) : xstrdup(typed);
-    if (!url)
+    if (chosen->ttl > defaults->settings.terms.ttl)
+        return fail(ERROR_INPUT, "this server allows a ttl of at most %g s",
+                    defaults->settings.terms.ttl);
+    AUTO_FREE char *typed = TAKE(chosen->url);
+    if (typed && strcmp(typed, "about:blank") != 0 && !(chosen->url = urllist_web_url(typed)))
         return -1;
-    json_set_string(chosen, "url", url);
     return 0;
 }
 
 /* A `kept` lease outlasts its connections. */
 static void check_out(struct lease_server *server, struct connection *connection, bool kept)
 {
-    AUTO_JSON cJSON *chosen = cJSON_CreateObject();
+    __attribute__((cleanup(choices_free))) struct choices chosen = {0};
+    struct clone_settings settings = server->defaults.settings;
 
     if (server->draining)
         error_set(ERROR_BUSY, "the server is stopping");
-    if (server->draining || read_choices(server, connection, chosen) < 0) {
+    if (server->draining || read_choices(&server->defaults, connection, &chosen) < 0) {
         connection_refuse(connection, server->draining ? 503 : 400);
         return;
     }
-    if (server->keep_warm(server) < 0 && !json_get(chosen, "golden")) {
+    if (lease_defaults_keep_warm(&server->defaults) < 0 && !chosen.golden) {
         connection_refuse(connection, 503);
         return;
     }
-    cJSON *request = json_copy(server->defaults), *options = json_copy(server->options);
-    json_set(request, "url", json_copy(json_get(chosen, "url")));
-    if (json_get(chosen, "golden"))
-        json_set(request, "golden", json_make("{'name':%j}", json_get(chosen, "golden")));
-    if (json_get(chosen, "proxy"))
-        json_set(request, "options", json_make("{'proxy':%j}", json_get(chosen, "proxy")));
-    if (json_get(chosen, "ttl"))
-        json_set(options, "ttl", json_copy(json_get(chosen, "ttl")));
-    json_set(options, "lease", cJSON_CreateTrue());
-    json_set(options, "keep", cJSON_CreateBool(kept));
-    lease_table_request(&server->table, connection, request, options);
+    cJSON *descriptor = json_copy(server->defaults.descriptor);
+    if (chosen.url)
+        json_set_string(descriptor, "url", chosen.url);
+    if (chosen.golden)
+        json_set(descriptor, "golden", json_make("{'name':%s}", chosen.golden));
+    if (chosen.proxy)
+        json_set(descriptor, "options", json_make("{'proxy':%s}", chosen.proxy));
+    if (chosen.ttl > 0)
+        settings.terms.ttl = chosen.ttl;
+    settings.terms.keep = kept;
+    lease_table_request(&server->table, connection, descriptor, &settings);
 }
 
 static void post_lease(struct lease_server *server, struct connection *connection)
@@ -86,7 +95,7 @@ static void post_lease(struct lease_server *server, struct connection *connectio
 
 static void connect_new(struct lease_server *server, struct connection *connection)
 {
-    AUTO_FREE char *key = http_header(connection->head, "Sec-WebSocket-Key");
+    const char *key = http_request_header(&connection->request, "Sec-WebSocket-Key");
 
     if (key) {
         check_out(server, connection, false);
@@ -128,15 +137,14 @@ static void list_leases(struct lease_server *server, struct connection *connecti
     cJSON *list = cJSON_CreateArray();
 
     for (const struct lease *lease = server->table.first; lease; lease = lease->next) {
-        const cJSON *request = lease->request;
+        const struct request *request = &lease->request;
         if (lease->state == LEASE_LIVE)
             cJSON_AddItemToArray(
                 list,
-                json_make("{'id':%j,'golden':%j,'start':%j,'client':%s,'age_s':%d,'ttl_s':%j}",
-                          json_get(request, "clone.id"), json_get(request, "golden.name"),
-                          json_get(request, "clone.start"), lease->peer,
-                          (int)((now_ms() - lease->asked_at) / 1e3),
-                          json_get(lease->options, "ttl")));
+                json_make("{'id':%s,'golden':%s,'start':%s,'client':%s,'age_s':%d,'ttl_s':%f}",
+                          request->clone.id, request->golden,
+                          request->clone.prepared ? "prepared" : "cold", lease->peer,
+                          (int)((now_ms() - lease->asked_at) / 1e3), lease->settings.terms.ttl));
     }
     connection_answer_json(connection, 200, list);
 }
@@ -144,7 +152,7 @@ static void list_leases(struct lease_server *server, struct connection *connecti
 static void show_health(struct lease_server *server, struct connection *connection)
 {
     const size_t *count = server->table.count;
-    bool ok = !server->draining && server->keep_warm(server) == 0;
+    bool ok = !server->draining && lease_defaults_keep_warm(&server->defaults) == 0;
 
     connection_answer_json(
         connection, ok ? 200 : 503,
@@ -166,7 +174,7 @@ static void show_version(struct lease_server *server, struct connection *connect
     AUTO_BUF struct buf url = {0};
     const cJSON *each;
 
-    json_set_string(connection->query, "token", server->token);
+    json_set_string(connection->query, "token", server->access.token);
     buf_printf(&url, "%s/", base);
     cJSON_ArrayForEach (each, connection->query) {
         AUTO_FREE char *value = percent_encode(each->valuestring);
@@ -206,15 +214,15 @@ void lease_route(struct lease_server *server, struct connection *connection)
 
     for (const struct route *route = routes; route < routes + COUNT(routes); route++) {
         known |= leads_to(route, connection->path);
-        if (leads_to(route, connection->path) && !strcmp(route->method, connection->method))
+        if (leads_to(route, connection->path) && !strcmp(route->method, connection->request.method))
             chosen = route;
     }
     if (!chosen) {
         error_set(ERROR_INPUT, "there is no such route; see fc-clone(1)");
         connection_refuse(connection, known ? 405 : 404);
-    } else if (chosen->needs != ANYONE && access_check_origin(connection, server->options) < 0) {
+    } else if (chosen->needs != ANYONE && access_check_origin(connection, &server->access) < 0) {
         connection_refuse(connection, 403);
-    } else if (chosen->needs == TOKEN && access_check_token(connection, server->token) < 0) {
+    } else if (chosen->needs == TOKEN && access_check_token(connection, &server->access) < 0) {
         connection_refuse(connection, 401);
     } else {
         chosen->run(server, connection);

@@ -78,7 +78,7 @@ static int turn(struct lease_server *server, int stop, double wake)
     struct pollfd *at = watched + FIXED;
     watched[STOP] = (struct pollfd){stop, POLLIN, 0};
     watched[LISTENER] = (struct pollfd){server->listener, POLLIN, 0};
-    watched[CHANGES] = (struct pollfd){server->changes, POLLIN, 0};
+    watched[CHANGES] = (struct pollfd){server->defaults.changes, POLLIN, 0};
     for (const struct lease *lease = table->first; lease; lease = lease->next, at += LEASE_FDS)
         lease_table_watch(lease, at);
     for (const struct connection *connection = server->connections; connection;
@@ -97,7 +97,7 @@ static int turn(struct lease_server *server, int stop, double wake)
     if (watched[LISTENER].revents)
         admit(server);
     if (watched[CHANGES].revents)
-        server->keep_warm(server);
+        lease_defaults_keep_warm(&server->defaults);
     if (watched[STOP].revents)
         hear_signal(server, stop);
     return 0;

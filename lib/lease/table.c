@@ -1,9 +1,9 @@
 #include "lease/table.h"
 
-#include "base/http.h"
 #include "base/text.h"
 #include "base/wait.h"
 #include "cdp/websocket.h"
+#include "clone/control_socket.h"
 #include "clone/keeper.h"
 #include "descriptor/descriptor.h"
 
@@ -17,7 +17,7 @@ static void move(struct lease_table *table, struct lease *lease, enum lease_stat
 
 static const char *id_of(const struct lease *lease)
 {
-    return json_string(lease->request, "clone.id", "");
+    return lease->request.clone.id ?: "";
 }
 
 static void note(const struct lease_table *table, const struct lease *lease, const char *event)
@@ -75,20 +75,19 @@ static bool make_way(struct lease_table *table, const char *peer)
     return chosen;
 }
 
-void lease_table_request(struct lease_table *table, struct connection *connection, cJSON *request,
-                         cJSON *options)
+void lease_table_request(struct lease_table *table, struct connection *connection,
+                         cJSON *descriptor, const struct clone_settings *settings)
 {
     lease_table_advance(table);
     if (!has_room(table) && table->count[LEASE_QUEUED] >= table->most_queued &&
         !make_way(table, connection->peer)) {
         turn_away(table, connection);
-        cJSON_Delete(request);
-        cJSON_Delete(options);
+        cJSON_Delete(descriptor);
         return;
     }
     struct lease *lease = xalloc(sizeof *lease), **link = &table->first;
     *lease = (struct lease){
-        LEASE_QUEUED,       request,      options, .asked_at = now_ms(), .connection = connection,
+        LEASE_QUEUED,       descriptor,   *settings, .asked_at = now_ms(), .connection = connection,
         .worker.pidfd = -1, .channel = -1};
     memcpy(lease->peer, connection->peer, sizeof lease->peer);
     while (*link)
@@ -106,15 +105,15 @@ void lease_table_release(struct lease_table *table, struct lease *lease)
 /* With the error that its request has. */
 static void give_up(struct lease_table *table, struct lease *lease)
 {
-    bool asked_wrongly = json_is(lease->request, "error.code", "golden") ||
-                         json_is(lease->request, "error.code", "usage");
+    enum error_code code = error_named(json_string(lease->descriptor, "error.code", ""));
+    bool asked_wrongly = code == ERROR_GOLDEN || code == ERROR_USAGE;
 
     table->failed++;
-    note(table, lease, json_string(lease->request, "error.message", ""));
-    descriptor_redact(lease->request);
+    note(table, lease, json_string(lease->descriptor, "error.message", ""));
+    descriptor_redact(lease->descriptor);
     if (lease->connection)
         connection_answer_json(TAKE(lease->connection), asked_wrongly ? 400 : 500,
-                               json_copy(lease->request));
+                               json_copy(lease->descriptor));
     lease_table_release(table, lease);
 }
 
@@ -138,15 +137,15 @@ static struct lease *next_in_turn(const struct lease_table *table)
 
 static void start(struct lease_table *table, struct lease *lease)
 {
-    struct stage stage = {.step = "clone", .detached = true, .work = table->work};
-    struct job job = {lease->request, lease->options, stage.step};
+    struct stage stage = {.step = "clone", .detached = true, .work = keeper_work};
+    struct job job = {lease->descriptor, &lease->settings, stage.step};
     double since = lease->asked_at;
 
-    descriptor_time(lease->request, "queue_ms", &since);
+    descriptor_time(lease->descriptor, "queue_ms", &since);
     move(table, lease, LEASE_STARTING);
     lease->channel = job_start(&stage, &job, &lease->worker);
     if (lease->channel < 0) {
-        descriptor_fail(lease->request, "clone");
+        descriptor_fail(lease->descriptor, "clone");
         give_up(table, lease);
     }
 }
@@ -164,8 +163,8 @@ void lease_table_advance(struct lease_table *table)
             note(table, lease, "ended");
         *link = lease->next;
         table->count[LEASE_ENDING]--;
-        cJSON_Delete(lease->request);
-        cJSON_Delete(lease->options);
+        cJSON_Delete(lease->descriptor);
+        request_free(&lease->request);
         buf_free(&lease->said);
         free(lease);
     }
@@ -175,26 +174,26 @@ void lease_table_advance(struct lease_table *table)
 
 static const char *secret_of(const struct lease *lease)
 {
-    return strrchr(json_string(lease->request, "clone.cdp", "/"), '/') + 1;
+    return strrchr(lease->request.clone.cdp, '/') + 1;
 }
 
 bool lease_opens_with(const struct lease *lease, const char *secret)
 {
-    return json_true(lease->options, "keep") && secret_equal(secret, secret_of(lease));
+    return lease->settings.terms.keep && secret_equal(secret, secret_of(lease));
 }
 
 void lease_connect(const struct lease *lease, struct connection *connection)
 {
-    AUTO_FREE char *acceptance =
-        websocket_acceptance(connection->head, json_string(lease->request, "clone.proof", ""));
+    AUTO_FREE char *acceptance = websocket_acceptance(
+        http_request_header(&connection->request, "Sec-WebSocket-Key"), lease->request.clone.proof);
 
     if (!acceptance)
         error_set(ERROR_INPUT, "this address takes a WebSocket");
     AUTO_CLOSE int keeper =
-        acceptance
-            ? clone_ask(id_of(lease), json_make("{'ask':'adopt','acceptance':%s}", acceptance),
-                        &(struct fds){{connection->fd}, 1})
-            : -1;
+        acceptance ? control_socket_ask(id_of(lease),
+                                        json_make("{'ask':'adopt','acceptance':%s}", acceptance),
+                                        &(struct fds){{connection->fd}, 1})
+                   : -1;
     if (keeper < 0)
         connection_refuse(connection, acceptance ? 404 : 400);
     else
@@ -203,7 +202,7 @@ void lease_connect(const struct lease *lease, struct connection *connection)
 
 char *lease_table_address(const struct lease_table *table, const struct connection *connection)
 {
-    AUTO_FREE char *host = http_header(connection->head, "Host");
+    const char *host = http_request_header(&connection->request, "Host");
     return table->advertised ? xstrdup(table->advertised) : xformat("ws://%s", host);
 }
 
@@ -212,7 +211,7 @@ static void send_descriptor(const struct lease_table *table, const struct lease 
 {
     AUTO_FREE char *base = lease_table_address(table, connection);
     AUTO_FREE char *url = xformat("%s/leases/%s/%s", base, id_of(lease), secret_of(lease));
-    cJSON *descriptor = json_copy(lease->request);
+    cJSON *descriptor = json_copy(lease->descriptor);
 
     descriptor_redact(descriptor);
     json_set_string(json_get(descriptor, "clone"), "cdp", url);
@@ -223,8 +222,8 @@ static void send_descriptor(const struct lease_table *table, const struct lease 
 static void grant(struct lease_table *table, struct lease *lease)
 {
     static const double bounds[CHECKOUT_BUCKETS] = CHECKOUT_BOUNDS;
-    const char *start = json_string(lease->request, "clone.start", "");
-    struct checkouts *kind = strcmp(start, "prepared") ? &table->on_demand : &table->prepared;
+    const char *start = json_string(lease->descriptor, "clone.start", "");
+    struct checkouts *kind = lease->request.clone.prepared ? &table->prepared : &table->on_demand;
     double ms = now_ms() - lease->asked_at;
     AUTO_FREE char *event = xformat("%s, in %.1f ms", start, ms);
     struct connection *connection = TAKE(lease->connection);
@@ -236,7 +235,7 @@ static void grant(struct lease_table *table, struct lease *lease)
     move(table, lease, LEASE_LIVE);
     if (!connection)
         lease_table_release(table, lease);
-    else if (json_true(lease->options, "keep"))
+    else if (lease->settings.terms.keep)
         send_descriptor(table, lease, connection);
     else
         lease_connect(lease, connection);
@@ -253,8 +252,9 @@ static void hear_worker(struct lease_table *table, struct lease *lease)
             note(table, lease, line->valuestring);
         if (!cJSON_IsObject(line) || lease->state != LEASE_STARTING)
             continue;
-        spent = lease->request;
-        lease->request = line;
+        spent = lease->descriptor;
+        lease->descriptor = line;
+        lease->request = request_read(line);
         if (json_get(line, "error"))
             give_up(table, lease);
         else
@@ -265,7 +265,7 @@ static void hear_worker(struct lease_table *table, struct lease *lease)
     close_fd(&lease->channel);
     if (lease->state == LEASE_STARTING) {
         error_set(ERROR_LOST, "the process for this lease ended without an answer");
-        descriptor_fail(lease->request, "clone");
+        descriptor_fail(lease->descriptor, "clone");
         give_up(table, lease);
     }
     lease_table_release(table, lease);

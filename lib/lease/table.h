@@ -8,6 +8,7 @@
 
 #include "base/child.h"
 #include "cli/stage.h"
+#include "clone/settings.h"
 #include "lease/connection.h"
 
 #include <poll.h>
@@ -24,8 +25,9 @@ enum { CHECKOUT_BUCKETS = 8 };
 
 struct lease {
     enum lease_state state;
-    cJSON *request; /* from LEASE_LIVE on, the clone's own descriptor */
-    cJSON *options; /* the worker's */
+    cJSON *descriptor;
+    struct clone_settings settings;
+    struct request request; /* read from the worker's answer, once there is one */
     char peer[48];
     double asked_at;
     struct connection *connection; /* waits for its start, or for its end; or NULL */
@@ -40,7 +42,6 @@ struct lease_table {
     /* Set by the caller. */
     size_t most_leases, most_restores, most_queued;
     const char *advertised; /* how our URLs start, or NULL for the Host that was asked */
-    int (*work)(struct job *job);
     void (*log)(const char *line);
 
     struct lease *first; /* oldest first */
@@ -51,9 +52,9 @@ struct lease_table {
     } on_demand, prepared;
 };
 
-/* Takes over `request` and `options`, and answers `connection` in due course. */
-void lease_table_request(struct lease_table *table, struct connection *connection, cJSON *request,
-                         cJSON *options);
+/* Takes over `descriptor`, and answers `connection` in due course. */
+void lease_table_request(struct lease_table *table, struct connection *connection,
+                         cJSON *descriptor, const struct clone_settings *settings);
 
 /* Starts the queued leases that there is room for, and frees those that are over. */
 void lease_table_advance(struct lease_table *table);
@@ -62,7 +63,7 @@ void lease_table_advance(struct lease_table *table);
 void lease_table_watch(const struct lease *lease, struct pollfd *fds);
 void lease_table_serve(struct lease_table *table, struct lease *lease, const struct pollfd *fds);
 
-/* ws://HOST:PORT as this visitor should use it. The caller frees it. */
+/* ws://HOST:PORT as this client should use it. The caller frees it. */
 char *lease_table_address(const struct lease_table *table, const struct connection *connection);
 
 struct lease *lease_table_find(const struct lease_table *table, const char *id);

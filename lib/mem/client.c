@@ -5,72 +5,15 @@
 
 enum { ANSWER_SECONDS = 30 };
 
-const struct option_spec mem_options[] = {
-    {"mode", 0, OPTION_CHOICE, "file|minor|copy", "how clones get their pages (default file)"},
-    {"no-replay", 0, OPTION_FLAG, NULL, "neither use nor update the working set"},
-    {"trace", 0, OPTION_TEXT, "FILE", "append each clone's figures and faults to FILE"},
-    {"linger", 0, OPTION_DURATION, "TIME", "keep the server this long after its last use", 0, 1e7},
-    {0}};
-
-enum memory_mode memory_mode_named(const char *name)
-{
-    return !strcmp(name, "minor")  ? MEMORY_MINOR
-           : !strcmp(name, "copy") ? MEMORY_COPY
-                                   : MEMORY_FILE;
-}
-
-cJSON *mem_settings(const cJSON *mem, const struct golden *golden)
-{
-    const struct vmm *vmm = vmm_named(json_string(golden->manifest, "vmm.name", ""));
-    bool only_copy =
-        vmm && !vmm->maps_huge_files && json_true(golden->manifest, "options.hugepages");
-    bool streams = golden_is_lazy(golden) && vmm_check_userfaultfd() == 0;
-    AUTO_JSON cJSON *settings = json_make("{'mode':%s}", only_copy || streams ? "copy" : "file");
-
-    if (!vmm || options_apply(mem_options, mem, settings) < 0)
-        return NULL;
-    json_set(settings, "replay",
-             cJSON_CreateBool(!json_true(settings, "no_replay") &&
-                              !cJSON_IsFalse(json_get(mem, "replay"))));
-    json_remove(settings, "no_replay");
-    const char *mode = json_string(settings, "mode", "");
-    if (only_copy && strcmp(mode, "copy") != 0) {
-        error_set(ERROR_UNSUPPORTED,
-                  "%s takes 2 MiB pages in copy mode only; use --mode copy, or a "
-                  "golden built without --hugepages",
-                  vmm->name);
-        return NULL;
-    }
-    if (strcmp(mode, "file") != 0 && vmm_check_userfaultfd() < 0) {
-        error_prefix("--mode %s", mode);
-        return NULL;
-    }
-    return TAKE(settings);
-}
-
-int mem_anchor_trace(cJSON *mem)
-{
-    const char *trace = json_string(mem, "trace", NULL);
-
-    if (!trace)
-        return 0;
-    AUTO_CLOSE int fd = open(trace, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-    AUTO_FREE char *path = fd < 0 ? NULL : realpath(trace, NULL);
-    if (!path)
-        return fail(ERROR_USAGE, "cannot write %s: %s", trace, strerror(errno));
-    json_set_string(mem, "trace", path);
-    return 0;
-}
-
 static int blame_server(void)
 {
     return fail_context("the memory server");
 }
 
-int memory_request(struct memory *memory, const struct golden *golden, const cJSON *settings,
-                   const char *clone_id)
+int memory_request(struct memory *memory, const struct golden *golden,
+                   const struct mem_settings *settings, const char *clone_id)
 {
-    const char *trace = clone_id ? json_string(settings, "trace", NULL) : NULL;
+    const char *trace = clone_id ? settings->trace : NULL;
 
     *memory = (struct memory){.server = -1, .fd = -1, .trace = -1};
     if (trace && (memory->trace = open(trace, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666)) < 0)
@@ -79,11 +22,10 @@ int memory_request(struct memory *memory, const struct golden *golden, const cJS
     if (memory->server < 0 ||
         message_send(
             memory->server,
-            json_make("{'ask':'open','folder':%s,'clone':%s,'mode':%j,'replay':%j,'trace':%b,"
+            json_make("{'ask':'open','folder':%s,'clone':%s,'mode':%s,'replay':%b,'trace':%b,"
                       "'linger':%f}",
-                      golden->folder, clone_id, json_get(settings, "mode"),
-                      json_get(settings, "replay"), trace != NULL,
-                      json_number(settings, "linger", SERVICE_LINGER_SECONDS)),
+                      golden->folder, clone_id, memory_mode_names[settings->mode],
+                      !settings->no_prefault, trace != NULL, settings->linger),
             NULL) < 0)
         return blame_server();
     return 0;

@@ -1,21 +1,8 @@
 /* A clone's hold on its golden's memory server. */
 #pragma once
 
-#include "base/options.h"
-#include "golden/golden.h"
-#include "vmm/vm.h"
-
-/* The keys of a descriptor's "mem". */
-extern const struct option_spec mem_options[];
-
-enum memory_mode memory_mode_named(const char *name);
-
-/* Checks a descriptor's "mem", or NULL, against what this golden and this user can do, and
- * returns a copy with defaults, which the caller owns. */
-cJSON *mem_settings(const cJSON *mem, const struct golden *golden);
-
-/* Creates the file that "trace" names, if any, and makes its path absolute. */
-int mem_anchor_trace(cJSON *mem);
+#include "base/child.h"
+#include "mem/settings.h"
 
 struct memory {
     int server;
@@ -26,8 +13,8 @@ struct memory {
 };
 
 /* Asks for the memory, and later waits for it. Call memory_release() even if these fail. */
-int memory_request(struct memory *memory, const struct golden *golden, const cJSON *settings,
-                   const char *clone_id);
+int memory_request(struct memory *memory, const struct golden *golden,
+                   const struct mem_settings *settings, const char *clone_id);
 int memory_await(struct memory *memory, double deadline);
 
 int memory_attach(struct memory *memory, const struct child *vmm, const cJSON *regions, int faults,

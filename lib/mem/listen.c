@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/thread.h"
 #include "base/wait.h"
+#include "mem/session_loop.h"
 
 #include <signal.h>
 #include <sys/epoll.h>

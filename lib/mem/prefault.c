@@ -8,8 +8,7 @@
 
 enum { BATCH = 512 };
 
-/* The guest waits for the copies, so threads share them out. More would queue on the VMM's locks.
- */
+/* The guest waits for the copies, so threads share them out. More than two were never measured. */
 enum { THREADS_MAX = 4, PAGES_FOR_A_THREAD = 2048 };
 
 struct share {

@@ -12,12 +12,30 @@
 #include "base/service.h"
 #include "base/wait.h"
 #include "golden/store.h"
-#include "mem/client.h"
+#include "mem/session_loop.h"
+#include "mem/settings.h"
 
 #include <sys/file.h>
 #include <sys/stat.h>
 
 static struct memory_state state = MEMORY_STATE_INIT;
+
+/* A keeper's first message. Its strings belong to that. */
+struct opening {
+    const char *folder, *clone; /* no clone: it only holds the server */
+    enum memory_mode mode;
+    bool prefault, trace;
+};
+
+static struct opening read_opening(const cJSON *first)
+{
+    struct opening opening = {json_string(first, "folder", ""), json_string(first, "clone", NULL),
+                              MEMORY_COPY, json_true(first, "replay"), json_true(first, "trace")};
+
+    while (opening.mode != MEMORY_FILE && !json_is(first, "mode", memory_mode_names[opening.mode]))
+        opening.mode--;
+    return opening;
+}
 
 static int send_usage(int client, const struct session *session)
 {
@@ -39,11 +57,12 @@ static int send_usage(int client, const struct session *session)
 }
 
 /* One write, so that the lines of clones that end together do not mix. */
-static void write_trace(int fd, const cJSON *asked, cJSON *figures, const struct buf *order)
+static void write_trace(int fd, const struct opening *opening, cJSON *figures,
+                        const struct buf *order)
 {
     AUTO_JSON cJSON *record =
-        json_make("{'v':1,'clone':%j,'mode':%j,'page_size':%d}", json_get(asked, "clone"),
-                  json_get(asked, "mode"), (int)state.shared.page_size);
+        json_make("{'v':1,'clone':%s,'mode':%s,'page_size':%d}", opening->clone,
+                  memory_mode_names[opening->mode], (int)state.shared.page_size);
     AUTO_BUF struct buf line = {0};
 
     json_merge(record, figures);
@@ -55,7 +74,7 @@ static void write_trace(int fd, const cJSON *asked, cJSON *figures, const struct
     write_all(fd, line.data, line.length, deadline_in(10));
 }
 
-static int attend(int client, struct session *session, const cJSON *first)
+static int attend(int client, struct session *session, const struct opening *opening)
 {
     if (session_prepare(session) < 0 || message_send(client, cJSON_CreateObject(), NULL) < 0)
         return -1;
@@ -69,10 +88,10 @@ static int attend(int client, struct session *session, const cJSON *first)
         }
         if (!json_is(asked, "ask", "review"))
             return 0;
-        bool learn = json_true(first, "replay") && json_true(asked, "learn");
+        bool learn = opening->prefault && json_true(asked, "learn");
         AUTO_JSON cJSON *figures = memory_state_review(&state, session, learn);
         if (trace.count && session->order)
-            write_trace(trace.fd[0], first, figures, session->order);
+            write_trace(trace.fd[0], opening, figures, session->order);
         message_send(client, cJSON_CreateObject(), NULL);
         if (learn)
             memory_state_save(&state);
@@ -82,10 +101,10 @@ static int attend(int client, struct session *session, const cJSON *first)
 }
 
 /* A warning is given once, so not to a client that only keeps the server alive and never reads. */
-static int send_memory(int client, const cJSON *first)
+static int send_memory(int client, const struct opening *opening)
 {
     pthread_mutex_lock(&state.lock);
-    AUTO_FREE char *warning = json_string(first, "clone", NULL) ? TAKE(state.warning) : NULL;
+    AUTO_FREE char *warning = opening->clone ? TAKE(state.warning) : NULL;
     pthread_mutex_unlock(&state.lock);
     fchmod(state.shared.fd,
            0777); /* as it was made: an ordinary user's VMM could have changed it */
@@ -93,16 +112,16 @@ static int send_memory(int client, const cJSON *first)
                         &(struct fds){{state.shared.fd}, 1});
 }
 
-static int serve_clone(int client, const cJSON *first)
+static int serve_clone(int client, const struct opening *opening)
 {
-    enum memory_mode mode = memory_mode_named(json_string(first, "mode", ""));
+    enum memory_mode mode = opening->mode;
     AUTO_FDS struct fds fds = {0};
     AUTO_BUF struct buf order = {0};
 
     /* Only copy mode keeps a VMM from reading the memfd itself, and so a page yet to arrive. */
-    if (memory_state_open(&state, json_string(first, "folder", "")) < 0 ||
+    if (memory_state_open(&state, opening->folder) < 0 ||
         (mode != MEMORY_COPY && shared_memory_need(&state.shared, 0, state.shared.pages) < 0) ||
-        send_memory(client, first) < 0)
+        send_memory(client, opening) < 0)
         return -1;
     AUTO_JSON cJSON *asked = message_receive(client, &fds, NO_DEADLINE);
     if (!asked)
@@ -116,11 +135,11 @@ static int serve_clone(int client, const cJSON *first)
                               fds.fd[0],
                               fds.fd[1],
                               fds.count > 2 ? fds.fd[2] : -1,
-                              json_true(first, "trace") ? &order : NULL};
+                              opening->trace ? &order : NULL};
     if (session_begin(&session, json_get(asked, "regions")) < 0)
         return -1;
-    memory_state_admit(&state, &session, json_true(first, "replay"));
-    int result = attend(client, &session, first);
+    memory_state_admit(&state, &session, opening->prefault);
+    int result = attend(client, &session, opening);
     memory_state_dismiss(&state, &session);
     session_end(&session);
     return result;
@@ -128,9 +147,11 @@ static int serve_clone(int client, const cJSON *first)
 
 static void serve(int client, const cJSON *first)
 {
+    struct opening opening = read_opening(first);
+
     if (json_is(first, "ask", "stats"))
         message_send(client, memory_state_report(&state), NULL);
-    else if (serve_clone(client, first) < 0)
+    else if (serve_clone(client, &opening) < 0)
         message_send_error(client);
 }
 

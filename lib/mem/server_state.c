@@ -1,8 +1,10 @@
 #include "mem/server_state.h"
 
+#include "vmm/vm.h"
+
 static const char *memory_hash(const struct memory_state *state)
 {
-    return json_string(state->golden.manifest, "files.memory.sha256", "");
+    return state->golden.manifest.sha256[GOLDEN_MEMORY];
 }
 
 static int load_file(struct memory_state *state, int dir, const char *path, size_t page_size,
@@ -22,8 +24,8 @@ static int load_golden(struct memory_state *state, const char *folder)
     golden_close(golden);
     if (golden_open_folder(golden, folder) < 0)
         return -1;
-    const struct vmm *vmm = vmm_named(json_string(golden->manifest, "vmm.name", ""));
-    bool huge = json_true(golden->manifest, "options.hugepages");
+    const struct vmm *vmm = golden_vmm(golden);
+    bool huge = golden->manifest.options.hugepages;
     bool huge_file = huge && vmm && vmm->maps_huge_files;
     size_t page_size = huge ? HUGE_PAGE : PAGE;
 
@@ -172,7 +174,7 @@ cJSON *memory_state_report(struct memory_state *state)
     cJSON *report = json_make(
         "{'v':1,'pid':%d,'golden':%s,'page_size':%d,'shared_mib':%f,'clones':%f,'live':%f,"
         "'cpu_ms':%f,'working_set':{'touched':%f,'written':%f},'last':%j}",
-        getpid(), json_string(state->golden.manifest, "name", NULL), (int)shared->page_size,
+        getpid(), state->golden.manifest.name, (int)shared->page_size,
         rounded(shared_memory_resident_bytes(shared) / MIB), state->clones, state->live,
         rounded((double)(used.ru_utime.tv_sec + used.ru_stime.tv_sec) * 1e3 +
                 (double)(used.ru_utime.tv_usec + used.ru_stime.tv_usec) / 1e3),

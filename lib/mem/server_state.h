@@ -1,8 +1,10 @@
-/* What a memory server has, shared by its threads: the shared, the working set and its figures. */
+/* What a memory server has, shared by its threads: the memory, the working set and its figures. */
 #pragma once
 
 #include "golden/golden.h"
 #include "mem/session.h"
+
+#include <sys/resource.h>
 
 struct memory_state {
     pthread_mutex_t lock;

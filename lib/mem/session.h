@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/json.h"
+#include "mem/settings.h"
 #include "mem/shared_memory.h"
 #include "mem/working_set.h"
-#include "vmm/vm.h"
 
 enum { REGIONS_MAX = 16 };
 
@@ -38,18 +38,9 @@ struct session {
 int session_begin(struct session *session, const cJSON *regions);
 void session_end(struct session *session);
 
-/* What must be done while the guest is paused, once the plan is filled in. */
-int session_prepare(struct session *session);
-
-/*
- * Serves faults, and between them prefaults the plan a bounded piece at a time, until `control` is
- * readable. Fails if a page cannot be served: the guest must then be ended.
- */
-int session_serve(struct session *session, int control);
-
 /* Fills in SEEN_ bits by page. SEEN_WRITTEN takes longer, and is there only with `compare`. */
 int session_inspect(const struct session *session, unsigned char *seen, bool compare);
 
-/* For the session's own files. */
+/* The region that holds a page, or NULL; and the page's address in the VMM, or 0. */
 const struct region *session_region(const struct session *session, size_t page);
 uint64_t session_address(const struct session *session, size_t page);

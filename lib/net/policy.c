@@ -5,12 +5,10 @@
 #include "net/policy.h"
 
 #include "base/file.h"
-#include "base/text.h"
 #include "net/destination.h"
 #include "net/guest.h"
 
 #include <arpa/inet.h>
-#include <ifaddrs.h>
 
 /* The last is Azure's platform address, which looks public. */
 #define PRIVATE                                                                                    \
@@ -26,65 +24,11 @@
 
 #define DNS "meta l4proto { tcp, udp } th dport 53"
 
-static void add_addresses(cJSON *list)
+bool policy_needs_uplink(const struct pool_settings *settings)
 {
-    struct ifaddrs *all = NULL;
-    char text[INET6_ADDRSTRLEN];
-
-    getifaddrs(&all);
-    for (const struct ifaddrs *each = all; each; each = each->ifa_next) {
-        int family = each->ifa_addr ? each->ifa_addr->sa_family : AF_UNSPEC;
-        if ((family != AF_INET && family != AF_INET6) || starts_with(each->ifa_name, "fcvm"))
-            continue;
-        inet_ntop(family,
-                  family == AF_INET ? (void *)&((struct sockaddr_in *)each->ifa_addr)->sin_addr
-                                    : (void *)&((struct sockaddr_in6 *)each->ifa_addr)->sin6_addr,
-                  text, sizeof text);
-        cJSON_AddItemToArray(list, cJSON_CreateString(text));
-    }
-    freeifaddrs(all);
-}
-
-static void add_resolvers(cJSON *list)
-{
-    AUTO_BUF struct buf text = {0};
-
-    file_read(AT_FDCWD, "/etc/resolv.conf", MIB, &text);
-    for (char *rest = text.data, *line; (line = strsep(&rest, "\n"));) {
-        const char *key = strtok_r(line, " \t", &line), *value = strtok_r(NULL, " \t\r", &line);
-        /* ::1 and link-local addresses cannot be routed; a stub there is on 127.0.0.1 too. */
-        if (key && value && !strcmp(key, "nameserver") && strcmp(value, "::1") != 0 &&
-            !strchr(value, '%'))
-            cJSON_AddItemToArray(list, cJSON_CreateString(value));
-    }
-    if (!list->child)
-        cJSON_AddItemToArray(list, cJSON_CreateString("127.0.0.1"));
-}
-
-static bool resolved_has_proxy(void)
-{
-    AUTO_FREE char *bound = xformat(": %08X:0035 ", inet_addr(RESOLVED_PROXY));
-    AUTO_BUF struct buf sockets = {0};
-
-    file_read(AT_FDCWD, "/proc/net/udp", 16 * MIB, &sockets);
-    return strstr(buf_text(&sockets), bound);
-}
-
-cJSON *policy_view_host(void)
-{
-    cJSON *host = json_make("{'addresses':[],'resolvers':[]}");
-
-    add_addresses(json_get(host, "addresses"));
-    add_resolvers(json_get(host, "resolvers"));
-    return host;
-}
-
-bool policy_needs_uplink(const cJSON *settings)
-{
-    if (json_get(settings, "replay"))
+    if (settings->replayed)
         return true;
-    return !json_true(settings, "proxied") &&
-           (!json_true(settings, "closed") || cJSON_GetArraySize(json_get(settings, "allow")));
+    return !settings->proxied && (!settings->closed || settings->net.allow.count);
 }
 
 /* Only what parses as an address is written, so no text from outside reaches the rules. */
@@ -100,24 +44,22 @@ static void add_verdict(struct buf *rules, const char *text, const char *verdict
     buf_printf(rules, "%s\n", verdict);
 }
 
-static void add_verdicts(struct buf *rules, const cJSON *list, const char *verdict)
+static void add_verdicts(struct buf *rules, const struct strings *list, const char *verdict)
 {
-    const cJSON *item;
 
-    cJSON_ArrayForEach (item, list)
-        add_verdict(rules, item->valuestring, verdict);
+    STRINGS_EACH (text, *list)
+        add_verdict(rules, text, verdict);
 }
 
 /* Writes where each of the guest's resolvers leads, or with `nat` false, that it may be asked. */
-static void add_dns(struct buf *rules, const cJSON *resolvers, bool nat)
+static void add_dns(struct buf *rules, const struct strings *resolvers, bool nat)
 {
     static const char *const asked[] = {GUEST_DNS_FIRST, GUEST_DNS_SECOND, GUEST_DNS6};
     bool taken[COUNT(asked)] = {0};
     struct destination to;
-    const cJSON *item;
 
-    cJSON_ArrayForEach (item, resolvers) {
-        if (destination_parse(item->valuestring, &to) < 0)
+    STRINGS_EACH (text, *resolvers) {
+        if (destination_parse(text, &to) < 0)
             continue;
         size_t which = to.v6 ? 2 : taken[0];
         const char *family = to.v6 ? "ip6" : "ip";
@@ -134,24 +76,21 @@ static void add_dns(struct buf *rules, const cJSON *resolvers, bool nat)
 }
 
 /* Wherever a replayed guest aims, all that it may send is turned to the replay server. */
-static void add_replay(struct buf *rules, const cJSON *server)
+static void add_replay(struct buf *rules, const struct replay_ports *server)
 {
-    const cJSON *port;
 
-    buf_printf(rules, "meta nfproto ipv4 udp dport 53 dnat ip to 127.0.0.1:%d\n",
-               json_int(server, "dns", 0));
-    cJSON_ArrayForEach (port, json_get(server, "tls"))
-        buf_printf(rules, "meta nfproto ipv4 tcp dport %d dnat ip to 127.0.0.1:%d\n",
-                   port->valueint, json_int(server, "https", 0));
-    buf_printf(rules, "meta nfproto ipv4 meta l4proto tcp dnat ip to 127.0.0.1:%d\n",
-               json_int(server, "http", 0));
+    buf_printf(rules, "meta nfproto ipv4 udp dport 53 dnat ip to 127.0.0.1:%d\n", server->dns);
+    STRINGS_EACH (port, server->tls)
+        buf_printf(rules, "meta nfproto ipv4 tcp dport %s dnat ip to 127.0.0.1:%d\n", port,
+                   server->https);
+    buf_printf(rules, "meta nfproto ipv4 meta l4proto tcp dnat ip to 127.0.0.1:%d\n", server->http);
 }
 
-static void add_guest_chain(struct buf *rules, const cJSON *settings, const cJSON *host,
-                            const cJSON *resolvers)
+static void add_guest_chain(struct buf *rules, const struct pool_settings *settings,
+                            const struct host_view *host, const struct strings *resolvers)
 {
-    bool proxied = json_true(settings, "proxied"), closed = json_true(settings, "closed");
-    bool veth = json_is(settings, "mode", "veth");
+    bool proxied = settings->proxied, closed = settings->closed;
+    bool veth = settings->net.mode == NET_VETH;
 
     buf_add_text(rules, "chain guest {\n"
                         "ip saddr != " GUEST_ADDRESS " drop\n"
@@ -159,7 +98,7 @@ static void add_guest_chain(struct buf *rules, const cJSON *settings, const cJSO
                         "ct state established,related accept\n"
                         "ct state != new drop\n"
                         "limit rate over 500/second burst 2000 packets drop\n");
-    if (json_get(settings, "replay")) {
+    if (settings->replayed) {
         buf_add_text(rules, "meta nfproto ipv4 udp dport 53 accept\n"
                             "meta nfproto ipv4 tcp dport != 53 accept\n"
                             "goto refuse\n}\n");
@@ -175,12 +114,12 @@ static void add_guest_chain(struct buf *rules, const cJSON *settings, const cJSO
     /* No --allow opens the plumbing, or another slot. */
     buf_add_text(rules, "ip daddr 192.0.0.0/24 goto refuse\n"
                         "ip6 daddr fd66:6376:6d00::/40 goto refuse\n");
-    add_verdict(rules, veth ? json_string(settings, "range", "") : SLIRP_NETWORK6, "goto refuse");
-    add_verdicts(rules, json_get(settings, "deny"), "goto refuse");
-    add_verdicts(rules, json_get(settings, "allow"), "accept");
+    add_verdict(rules, veth ? settings->net.range : SLIRP_NETWORK6, "goto refuse");
+    add_verdicts(rules, &settings->net.deny, "goto refuse");
+    add_verdicts(rules, &settings->net.allow, "accept");
     if (proxied && !closed)
         add_verdict(rules, PROXY_NAMES, "accept");
-    add_verdicts(rules, json_get(host, "addresses"), "goto refuse");
+    add_verdicts(rules, &host->addresses, "goto refuse");
     buf_printf(rules,
                "ip daddr { " PRIVATE " } goto refuse\n"
                "ip6 daddr != 2000::/3 goto refuse\n"
@@ -189,28 +128,36 @@ static void add_guest_chain(struct buf *rules, const cJSON *settings, const cJSO
                closed ? "goto refuse" : "accept");
 }
 
-static cJSON *choose_resolvers(const cJSON *settings, const cJSON *host)
+static bool resolved_has_proxy(void)
 {
-    const cJSON *chosen = json_get(settings, "dns");
-    cJSON *resolvers = json_copy(cJSON_GetArraySize(chosen) ? chosen : json_get(host, "resolvers"));
-    cJSON *item;
+    AUTO_FREE char *bound = xformat(": %08X:0035 ", inet_addr(RESOLVED_PROXY));
+    AUTO_BUF struct buf sockets = {0};
 
-    cJSON_ArrayForEach (item, resolvers)
-        if ((!strcmp(item->valuestring, RESOLVED_STUB) ||
-             !strcmp(item->valuestring, RESOLVED_STUB ":53")) &&
-            json_is(settings, "mode", "veth") && resolved_has_proxy())
-            cJSON_SetValuestring(item, RESOLVED_PROXY);
+    file_read(AT_FDCWD, "/proc/net/udp", 16 * MIB, &sockets);
+    return strstr(buf_text(&sockets), bound);
+}
+
+static struct strings choose_resolvers(const struct net_settings *net, const struct host_view *host)
+{
+    struct strings resolvers = {0};
+
+    STRINGS_EACH (text, net->dns.count ? net->dns : host->resolvers) {
+        bool stub = !strcmp(text, RESOLVED_STUB) || !strcmp(text, RESOLVED_STUB ":53");
+        strings_add(
+            &resolvers,
+            xstrdup(stub && net->mode == NET_VETH && resolved_has_proxy() ? RESOLVED_PROXY : text));
+    }
     return resolvers;
 }
 
-char *policy_rules(const cJSON *settings, const cJSON *host)
+char *policy_rules(const struct pool_settings *settings, const struct host_view *host)
 {
-    AUTO_JSON cJSON *resolvers = choose_resolvers(settings, host);
+    AUTO_STRINGS struct strings resolvers = choose_resolvers(&settings->net, host);
     struct buf rules = {0};
 
     buf_add_text(&rules, "table inet fcvm {\n"
                          "chain refuse {\nreject with icmpx type admin-prohibited\n}\n");
-    add_guest_chain(&rules, settings, host, resolvers);
+    add_guest_chain(&rules, settings, host, &resolvers);
 
     /* Packets are judged before translation and routing, so by where the guest aimed them. */
     buf_add_text(&rules, "chain arrive {\ntype filter hook prerouting priority -150; policy drop\n"
@@ -218,13 +165,13 @@ char *policy_rules(const cJSON *settings, const cJSON *host)
                          "ct state established,related accept\n"
                          "icmpv6 type { nd-neighbor-solicit, nd-neighbor-advert } accept\n}\n"
                          "chain translate {\ntype nat hook prerouting priority -100\n");
-    if (json_get(settings, "replay"))
-        add_replay(&rules, json_get(settings, "replay"));
-    else if (json_true(settings, "proxied"))
+    if (settings->replayed)
+        add_replay(&rules, &settings->replay);
+    else if (settings->proxied)
         buf_printf(&rules, "udp dport 53 redirect to :%d\nmeta l4proto tcp redirect to :%d\n",
                    PROXY_DNS_PORT, PROXY_TCP_PORT);
     else
-        add_dns(&rules, resolvers, true);
+        add_dns(&rules, &resolvers, true);
 
     /* The VMM's own sockets are in this namespace too, and get nowhere. */
     buf_add_text(&rules, "}\nchain originate {\ntype filter hook output priority 0; policy drop\n"

@@ -1,7 +1,8 @@
 /* What a guest may reach, as the nftables rules of its slot. */
 #pragma once
 
-#include "base/json.h"
+#include "net/host_view.h"
+#include "net/pool_settings.h"
 
 #define UPLINK "up0"
 
@@ -13,11 +14,8 @@
 #define PROXY_NAMES "240.0.0.0/16"
 enum { PROXY_TCP_PORT = 3128, PROXY_DNS_PORT = 5353 };
 
-/* What the rules depend on: {"addresses":[...], "resolvers":[...]}. The caller owns it. */
-cJSON *policy_view_host(void);
-
 /* The caller frees the rules. */
-char *policy_rules(const cJSON *settings, const cJSON *host);
+char *policy_rules(const struct pool_settings *settings, const struct host_view *host);
 
 /* Whether a slot needs a way out at all. */
-bool policy_needs_uplink(const cJSON *settings);
+bool policy_needs_uplink(const struct pool_settings *settings);

@@ -18,21 +18,22 @@ enum { REVIEW_SECONDS = 5, MESSAGE_SECONDS = 30 };
 
 static struct {
     pthread_mutex_t lock;
-    cJSON *settings; /* set by the first client, then constant */
-    cJSON *host;     /* what the ready slots were built for */
+    cJSON *described; /* set by the first client, then constant, as are the settings */
+    struct pool_settings settings;
+    struct host_view host; /* what the ready slots were built for */
     struct built_slot *ready;
     size_t count, wanted;
     int taken; /* an eventfd */
     double in_use, checkouts, on_demand, built, build_ms;
 } pool = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-static int build(struct built_slot *slot, const cJSON *host)
+static int build(struct built_slot *slot, const struct host_view *host)
 {
     double start = now_ms();
 
-    if (slot_build(slot, pool.settings, host) < 0) {
+    if (slot_build(slot, &pool.settings, host) < 0) {
         struct error cause = error_save();
-        slot_demolish(slot, pool.settings);
+        slot_demolish(slot, &pool.settings);
         return error_restore(&cause);
     }
     pthread_mutex_lock(&pool.lock);
@@ -55,22 +56,22 @@ static bool take_ready(struct built_slot *slot)
 /* A slot that was built before the host gained an address would let its guest reach that. */
 static void review_host(void)
 {
-    cJSON *host = policy_view_host();
+    struct host_view host = host_view_take();
     AUTO_FREE struct built_slot *stale = NULL;
     size_t count = 0;
 
     pthread_mutex_lock(&pool.lock);
-    if (!cJSON_Compare(host, pool.host, true)) {
+    if (!host_view_equal(&host, &pool.host)) {
         stale = pool.ready;
         count = pool.count;
         pool.ready = xalloc(pool.wanted * sizeof *pool.ready);
         pool.count = 0;
     }
-    cJSON_Delete(pool.host);
+    host_view_free(&pool.host);
     pool.host = host;
     pthread_mutex_unlock(&pool.lock);
     while (count)
-        slot_demolish(&stale[--count], pool.settings);
+        slot_demolish(&stale[--count], &pool.settings);
 }
 
 static bool add_one(void)
@@ -80,7 +81,7 @@ static bool add_one(void)
     pthread_mutex_lock(&pool.lock);
     bool short_of_slots = pool.count < pool.wanted;
     pthread_mutex_unlock(&pool.lock);
-    if (!short_of_slots || build(&slot, pool.host) < 0)
+    if (!short_of_slots || build(&slot, &pool.host) < 0)
         return false;
     pthread_mutex_lock(&pool.lock);
     pool.ready[pool.count++] = slot;
@@ -110,13 +111,19 @@ static void *refill(void *unused)
     return unused;
 }
 
-static int configure(const cJSON *settings)
+static int prepare(const cJSON *described)
+{
+    pool_settings_free(&pool.settings);
+    return pool_settings_read(&pool.settings, described) < 0 ? -1 : slots_prepare(&pool.settings);
+}
+
+static int configure(const cJSON *described)
 {
     pthread_mutex_lock(&pool.lock);
-    int result = pool.settings ? 0 : slots_prepare(settings);
-    if (result == 0 && !pool.settings) {
-        pool.settings = json_copy(settings);
-        pool.wanted = (size_t)json_int(settings, "pool", 0);
+    int result = pool.described ? 0 : prepare(described);
+    if (result == 0 && !pool.described) {
+        pool.described = json_copy(described);
+        pool.wanted = (size_t)pool.settings.net.pool;
         pool.taken = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
         if (pool.wanted)
             thread_detach(refill, NULL);
@@ -137,11 +144,11 @@ static int check_out(struct built_slot *slot)
     while (take_ready(slot)) {
         if (!slot->slirp.pid || !fd_is_ready(slot->slirp.pidfd, POLLIN))
             return 0;
-        slot_demolish(slot, pool.settings); /* its slirp4netns has died */
+        slot_demolish(slot, &pool.settings); /* its slirp4netns has died */
     }
-    AUTO_JSON cJSON *host = policy_view_host();
+    AUTO_HOST_VIEW struct host_view host = host_view_take();
     count(&pool.on_demand, 1);
-    return build(slot, host);
+    return build(slot, &host);
 }
 
 static bool is_empty(void)
@@ -171,7 +178,7 @@ static void lend(int client)
     eventfd_write(pool.taken, 1);
     if (running)
         wait_fd(client, POLLIN, NO_DEADLINE);
-    slot_demolish(&slot, pool.settings);
+    slot_demolish(&slot, &pool.settings);
     count(&pool.in_use, -1);
 }
 
@@ -183,7 +190,7 @@ static cJSON *statistics(void)
                   "'on_demand':%f,'built':%f,'build_ms':%f}",
                   getpid(), (int)pool.count, pool.in_use, pool.checkouts, pool.on_demand,
                   pool.built, (double)(long)(pool.build_ms / MAX(pool.built, 1) * 10) / 10);
-    json_merge(report, pool.settings);
+    json_merge(report, pool.described);
     pthread_mutex_unlock(&pool.lock);
     return report;
 }

@@ -1,6 +1,7 @@
 #include "net/proxy.h"
 
 #include "base/http.h"
+#include "base/http_request.h"
 #include "base/tcp.h"
 #include "base/text.h"
 #include "base/wait.h"
@@ -154,53 +155,45 @@ int proxy_tunnel(const struct url *proxy, const char *host, int port, struct buf
     return take_fd(&fd);
 }
 
-static bool is_header(const char *line, const char *name)
+static bool is_header(const char *name, const char *wanted)
 {
-    return !strncasecmp(line, name, strlen(name));
+    return !strcasecmp(name, wanted);
 }
 
-/* Copies one header, unless we write it ourselves. False if it makes the request unsuitable. */
-static bool copy_header(struct buf *out, const char *line, size_t length, size_t *body)
+/* A proxy that answered TRACE itself would echo our credentials to the guest. */
+static bool is_plain(const struct http_request *request)
 {
-    size_t name = strspn(line, HTTP_TOKEN);
+    STRINGS_EACH (name, request->names)
+        if (name[strspn(name, HTTP_TOKEN)] || is_header(name, "Upgrade") ||
+            is_header(name, "Transfer-Encoding") || is_header(name, "Max-Forwards"))
+            return false;
+    return *request->target == '/' && !strpbrk(request->target, "\t\f") &&
+           request->minor_version == 1 && !starts_with(request->method, "TRACE") &&
+           !starts_with(request->method, "CONNECT");
+}
 
-    if (!name || line[name] != ':' || is_header(line, "Upgrade:") ||
-        is_header(line, "Transfer-Encoding:") || is_header(line, "Max-Forwards:"))
-        return false;
-    if (is_header(line, "Content-Length:"))
-        *body = strtoul(line + name + 1, NULL, 10);
-    else if (!is_header(line, "Host:") && !is_header(line, "Connection:") &&
-             !is_header(line, "Proxy-"))
-        buf_add(out, line, length + 2);
-    return true;
+static bool is_ours_to_write(const char *name)
+{
+    return is_header(name, "Host") || is_header(name, "Connection") ||
+           is_header(name, "Content-Length") || !strncasecmp(name, "Proxy-", strlen("Proxy-"));
 }
 
 char *proxy_rewrite(const struct url *proxy, const char *head, const char *host, int port,
                     size_t *body)
 {
     AUTO_FREE char *authority = port == 80 ? xstrdup(host) : xformat("%s:%d", host, port);
-    size_t method = strspn(head, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
-    AUTO_BUF struct buf out = {0};
+    AUTO_HTTP_REQUEST struct http_request request = {0};
+    struct buf out = {0};
 
-    /* A proxy that answered TRACE itself would echo our credentials to the guest. */
-    if (!method || !starts_with(head + method, " /") || starts_with(head, "TRACE") ||
-        starts_with(head, "CONNECT"))
+    if (http_request_parse(&request, head) < 0 || !is_plain(&request))
         return NULL;
-    const char *path = head + method + 1, *line = path + strcspn(path, " \t\r\n");
-    if (!starts_with(line, " HTTP/1.1\r\n"))
-        return NULL;
-    buf_printf(&out, "%.*s http://%s%.*s HTTP/1.1\r\nHost: %s\r\n", (int)method, head, authority,
-               (int)(line - path), path, authority);
-    *body = SIZE_MAX;
-    for (line += strlen(" HTTP/1.1\r\n"); !starts_with(line, "\r\n");) {
-        size_t length = strcspn(line, "\r\n");
-        if (!starts_with(line + length, "\r\n") || !copy_header(&out, line, length, body))
-            return NULL;
-        line += length + 2;
-    }
-    if (*body == SIZE_MAX)
-        *body = 0;
-    else
+    buf_printf(&out, "%s http://%s%s HTTP/1.1\r\nHost: %s\r\n", request.method, authority,
+               request.target, authority);
+    for (size_t i = 0; i < request.names.count; i++)
+        if (!is_ours_to_write(request.names.item[i]))
+            buf_printf(&out, "%s: %s\r\n", request.names.item[i], request.values.item[i]);
+    *body = request.body_length;
+    if (http_request_header(&request, "Content-Length"))
         buf_printf(&out, "Content-Length: %zu\r\n", *body);
     add_credentials(&out, proxy);
     buf_add_text(&out, "Connection: close\r\n\r\n");

@@ -36,42 +36,40 @@ char *refusal_parse(const unsigned char *packet, size_t length)
     /* Offsets into an IP header; the error quotes a second one after its own 8 bytes. */
     static const struct layout {
         int family;
-        size_t header, protocol, source, target;
+        size_t header, protocol, from, to;
         unsigned char first, icmp, type, code;
         const char *gateway;
     } layouts[] = {{AF_INET, 20, 9, 12, 16, 0x45, IPPROTO_ICMP, 3, 13, GATEWAY_ADDRESS},
                    {AF_INET6, 40, 6, 8, 24, 0x60, IPPROTO_ICMPV6, 1, 1, GATEWAY_ADDRESS6}};
     const struct layout *ip = &layouts[length && packet[0] >> 4 == 6];
-    char source[INET6_ADDRSTRLEN], target[INET6_ADDRSTRLEN];
+    char from[INET6_ADDRSTRLEN], to[INET6_ADDRSTRLEN];
     bool v6 = ip->family == AF_INET6;
 
     if (length < 2 * ip->header + 12)
         return NULL;
     const unsigned char *icmp = packet + ip->header, *quoted = icmp + 8;
-    inet_ntop(ip->family, packet + ip->source, source, sizeof source);
-    inet_ntop(ip->family, quoted + ip->target, target, sizeof target);
+    inet_ntop(ip->family, packet + ip->from, from, sizeof from);
+    inet_ntop(ip->family, quoted + ip->to, to, sizeof to);
     int port = quoted[ip->header + 2] << 8 | quoted[ip->header + 3];
     if (packet[ip->protocol] != ip->icmp || icmp[0] != ip->type || icmp[1] != ip->code ||
-        strcmp(source, ip->gateway) != 0 || (!v6 && quoted[0] != ip->first) ||
+        strcmp(from, ip->gateway) != 0 || (!v6 && quoted[0] != ip->first) ||
         quoted[ip->protocol] != IPPROTO_TCP)
         return NULL;
-    return xformat("%s%s%s:%d", v6 ? "[" : "", target, v6 ? "]" : "", port);
+    return xformat("%s%s%s:%d", v6 ? "[" : "", to, v6 ? "]" : "", port);
 }
 
-void refusals_read(int fd, cJSON *list)
+void refusals_read(int fd, struct strings *list)
 {
     unsigned char packet[SEEN_BYTES];
     ssize_t got;
 
     for (int i = 0; i < READ_MAX && (got = read(fd, packet, sizeof packet)) > 0; i++) {
         AUTO_FREE char *refused = refusal_parse(packet, (size_t)got);
-        const cJSON *item;
-        bool known = !refused;
-        cJSON_ArrayForEach (item, list)
-            known = known || !strcmp(item->valuestring, refused);
-        if (!known)
-            cJSON_AddItemToArray(list, cJSON_CreateString(refused));
-        if (cJSON_GetArraySize(list) > KEPT)
-            cJSON_DeleteItemFromArray(list, 0);
+        if (refused && !strings_have(list, refused))
+            strings_add(list, TAKE(refused));
+        if (list->count > KEPT) {
+            free(list->item[0]);
+            memmove(list->item, list->item + 1, list->count-- * sizeof *list->item);
+        }
     }
 }

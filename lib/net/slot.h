@@ -7,9 +7,7 @@
 #pragma once
 
 #include "base/message.h"
-#include "base/options.h"
-
-#define SLOT_DEFAULT_RANGE "10.213.0.0/16"
+#include "net/pool_settings.h"
 
 enum {
     SLOT_NETNS,
@@ -23,28 +21,30 @@ enum {
 struct slot {
     int server;
     struct fds fds;
+    bool announced;
 };
 
-/* The keys of a descriptor's "net". */
-extern const struct option_spec net_options[];
-
-/* Checks a descriptor's "net", or NULL, and returns a copy with defaults, which the caller owns. */
-cJSON *net_settings(const cJSON *net);
+/* A connection that keeps a replay server, and where that listens. The pool holds it too. */
+struct replay_hold {
+    int connection;
+    struct replay_ports ports;
+};
 
 /* Starts the pool for these settings, if need be, and returns a connection that keeps it. */
-int net_hold(const cJSON *settings);
+int net_hold(const struct net_settings *settings);
 
 /*
  * Asks for a slot, and later waits for it. A `closed` slot reaches only what is allowed by name.
- * Call slot_release() even if these fail.
+ * `replay` is NULL unless the settings have captures. Call slot_release() even if these fail.
  */
-int slot_request(struct slot *slot, const cJSON *settings, bool closed);
+int slot_request(struct slot *slot, const struct net_settings *settings, bool closed,
+                 const struct replay_hold *replay);
 int slot_await(struct slot *slot, double deadline);
 
 /* Joins the slot's user namespace, if it has its own. There is no way back. */
 int slot_adopt(const struct slot *slot);
 
-/* Tells the pool, once, that the clone is ready. */
-void slot_announce(const struct slot *slot);
+/* Tells the pool that the clone is ready, unless it has been told. */
+void slot_announce(struct slot *slot);
 
 void slot_release(struct slot *slot);

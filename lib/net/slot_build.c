@@ -17,11 +17,13 @@
 #include <sched.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
+#include <sys/mount.h>
 
 enum { RESULT_FD = 3, SLIRP_USERNS_FD = 6, BUILD_SECONDS = 60, EXIT_SECONDS = 10 };
 
 struct order {
-    const cJSON *settings, *host;
+    const struct pool_settings *settings;
+    const struct host_view *host;
     bool slirp, veth;
 };
 
@@ -95,18 +97,28 @@ static int build_namespace(void *context)
     if (keep(&fds, refusals_open()) < 0)
         return -1;
     keep(&fds, open("/dev/null", O_WRONLY));
-    if (json_true(order->settings, "proxied") &&
+    if (order->settings->proxied &&
         (keep(&fds, inet_listen(GATEWAY_ADDRESS, SOCK_STREAM, &(int){PROXY_TCP_PORT})) < 0 ||
          keep(&fds, inet_listen(GATEWAY_ADDRESS, SOCK_DGRAM, &(int){PROXY_DNS_PORT})) < 0))
         return -1;
     return message_send(RESULT_FD, json_make("{'index':%d}", index), &fds);
 }
 
-/* slirp4netns can build its sandbox only as the root of some user namespace. */
-static int join_slot_user(void *unused)
+/*
+ * slirp4netns can build its sandbox only as the root of some user namespace. It mounts over /tmp
+ * for that, and makes only / private first. So where /tmp is a shared mount of its own, as under
+ * systemd, root's would fail, and leave its mounts over the host's /tmp.
+ */
+static int prepare_sandbox(void *unused)
 {
+    bool root = geteuid() == 0;
+
     (void)unused;
-    return slot_adopt(&(struct slot){.fds.fd[SLOT_USERNS] = SLIRP_USERNS_FD});
+    if (slot_adopt(&(struct slot){.fds.fd[SLOT_USERNS] = SLIRP_USERNS_FD}) < 0)
+        return -1;
+    if (root && (unshare(CLONE_NEWNS) < 0 || mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0))
+        return fail_errno("cannot make a private mount namespace");
+    return 0;
 }
 
 /* slirp4netns rather than pasta: it is ready ten times sooner, and needs no default route. */
@@ -146,7 +158,7 @@ static int start_slirp(struct built_slot *slot)
                                                                 .fds = fds,
                                                                 .fd_count = COUNT(fds),
                                                                 .detached = true,
-                                                                .prepare = join_slot_user});
+                                                                .prepare = prepare_sandbox});
 
     close(ready[1]);
     if (result == 0 && wait_read(signal, &said, deadline_in(BUILD_SECONDS)) <= 0)
@@ -154,9 +166,10 @@ static int start_slirp(struct built_slot *slot)
     return result;
 }
 
-int slot_build(struct built_slot *slot, const cJSON *settings, const cJSON *host)
+int slot_build(struct built_slot *slot, const struct pool_settings *settings,
+               const struct host_view *host)
 {
-    bool uplink = policy_needs_uplink(settings), veth = json_is(settings, "mode", "veth");
+    bool uplink = policy_needs_uplink(settings), veth = settings->net.mode == NET_VETH;
     struct order order = {settings, host, uplink && !veth, uplink && veth};
     struct child builder;
     AUTO_CLOSE int ours = -1;
@@ -177,7 +190,7 @@ int slot_build(struct built_slot *slot, const cJSON *settings, const cJSON *host
     return order.slirp ? start_slirp(slot) : 0;
 }
 
-void slot_demolish(struct built_slot *slot, const cJSON *settings)
+void slot_demolish(struct built_slot *slot, const struct pool_settings *settings)
 {
     fds_close(&slot->fds);
     if (slot->slirp.pid)
@@ -186,7 +199,7 @@ void slot_demolish(struct built_slot *slot, const cJSON *settings)
         veth_forget(settings, slot->index);
 }
 
-int slots_prepare(const cJSON *settings)
+int slots_prepare(const struct pool_settings *settings)
 {
     AUTO_FREE char *slirp = find_program("slirp4netns");
 
@@ -195,7 +208,7 @@ int slots_prepare(const cJSON *settings)
                     "cannot open /dev/net/tun: %s; as root, run: modprobe tun && "
                     "chmod 666 /dev/net/tun",
                     strerror(errno));
-    if (json_is(settings, "mode", "veth"))
+    if (settings->net.mode == NET_VETH)
         return veth_check() < 0 ? -1 : veth_install();
     if (!slirp)
         return fail(ERROR_UNSUPPORTED,

@@ -3,6 +3,7 @@
 
 #include "base/child.h"
 #include "base/message.h"
+#include "net/policy.h"
 
 struct built_slot {
     struct fds fds;     /* as slot.h lists them */
@@ -11,10 +12,11 @@ struct built_slot {
 };
 
 /* `host` is from policy_view_host(). Call slot_demolish() even if this fails. */
-int slot_build(struct built_slot *slot, const cJSON *settings, const cJSON *host);
+int slot_build(struct built_slot *slot, const struct pool_settings *settings,
+               const struct host_view *host);
 
 /* Lets go of it, and tidies up once its user has too. */
-void slot_demolish(struct built_slot *slot, const cJSON *settings);
+void slot_demolish(struct built_slot *slot, const struct pool_settings *settings);
 
 /* Checks that this host can build such slots, and does what they all need. */
-int slots_prepare(const cJSON *settings);
+int slots_prepare(const struct pool_settings *settings);

@@ -24,16 +24,16 @@ struct end {
     char plain[2][INET6_ADDRSTRLEN], prefixed[2][INET6_ADDRSTRLEN + 4]; /* IPv4, IPv6 */
 };
 
-static uint32_t first_address(const cJSON *settings, uint32_t *slots)
+static uint32_t first_address(const struct pool_settings *settings, uint32_t *slots)
 {
     struct destination range;
 
-    destination_parse(json_string(settings, "range", ""), &range);
+    destination_parse(settings->net.range, &range);
     *slots = 1U << (30 - range.length);
     return ntohl(inet_addr(range.address));
 }
 
-static uint32_t network_of(const cJSON *settings, int index)
+static uint32_t network_of(const struct pool_settings *settings, int index)
 {
     uint32_t slots;
     return first_address(settings, &slots) + 4 * (uint32_t)index;
@@ -98,7 +98,7 @@ static int set_up(struct links *links, const char *name, uint32_t network, bool 
 }
 
 /* A link is named for its addresses, so the kernel settles who has them, between pools too. */
-static int claim(const cJSON *settings, int netns)
+static int claim(const struct pool_settings *settings, int netns)
 {
     AUTO_LINKS struct links links;
     uint32_t slots, start;
@@ -121,7 +121,7 @@ static int claim(const cJSON *settings, int netns)
     return fail(ERROR_UNSUPPORTED, "all %u slots of the range are in use; widen --range", slots);
 }
 
-int veth_attach(struct links *inside, int outside, const cJSON *settings)
+int veth_attach(struct links *inside, int outside, const struct pool_settings *settings)
 {
     AUTO_CLOSE int netns = open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC);
 
@@ -133,7 +133,7 @@ int veth_attach(struct links *inside, int outside, const cJSON *settings)
     return index < 0 || set_up(inside, UPLINK, network_of(settings, index), false) < 0 ? -1 : index;
 }
 
-void veth_forget(const cJSON *settings, int index)
+void veth_forget(const struct pool_settings *settings, int index)
 {
     struct end slot = end_of(network_of(settings, index), SLOT_END);
     struct nl_sock *socket = nl_socket_alloc();

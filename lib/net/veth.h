@@ -2,8 +2,8 @@
  */
 #pragma once
 
-#include "base/json.h"
 #include "net/link.h"
+#include "net/pool_settings.h"
 
 /* Whether this process and this host can do it. */
 int veth_check(void);
@@ -12,7 +12,7 @@ int veth_check(void);
 int veth_install(void);
 
 /* Called inside a new slot; `outside` is the host's namespace. Returns the slot's number. */
-int veth_attach(struct links *inside, int outside, const cJSON *settings);
+int veth_attach(struct links *inside, int outside, const struct pool_settings *settings);
 
 /* Removes a slot's connections from the host's tracking table, where they would stay for days. */
-void veth_forget(const cJSON *settings, int index);
+void veth_forget(const struct pool_settings *settings, int index);

@@ -25,24 +25,22 @@ static int identify(const char *path, bool log, struct buf *key)
     return 0;
 }
 
-int replay_hold(const cJSON *net, cJSON **server)
+int replay_hold(const struct replay_settings *settings, cJSON **server)
 {
-    const char *log = json_string(net, "replay_log", NULL);
+    const char *log = settings->log;
+    AUTO_JSON cJSON *files = json_of_strings(&settings->captures);
     AUTO_BUF struct buf key = {0};
-    const cJSON *file;
 
-    cJSON_ArrayForEach (file, json_get(net, "replay"))
-        if (identify(file->valuestring, false, &key) < 0)
+    STRINGS_EACH (file, settings->captures)
+        if (identify(file, false, &key) < 0)
             return -1;
     if (log && identify(log, true, &key) < 0)
         return -1;
     AUTO_CLOSE int held = service_connect("fc-reqbench", buf_text(&key));
-    if (held < 0 ||
-        message_send(held,
-                     json_make("{'ask':'hold','files':%j,'log':%s,'linger':%f}",
-                               json_get(net, "replay"), log,
-                               json_number(net, "replay_linger", SERVICE_LINGER_SECONDS)),
-                     NULL) < 0)
+    if (held < 0 || message_send(held,
+                                 json_make("{'ask':'hold','files':%j,'log':%s,'linger':%f}", files,
+                                           log, settings->linger),
+                                 NULL) < 0)
         return fail_context("the replay server");
     *server = message_receive(held, NULL, deadline_in(LOAD_SECONDS));
     if (!*server)
@@ -80,7 +78,9 @@ int replay_open(struct replay *replay, const struct strings *files, const char *
     }
     if (log)
         json_set(replay->net, "replay_log", TAKE(log_path));
-    replay->held = replay_hold(replay->net, &replay->server);
+    AUTO_NET_SETTINGS struct net_settings settings = {0};
+    if (net_settings_read(&settings, replay->net, NULL) == 0)
+        replay->held = replay_hold(&settings.replay, &replay->server);
     return replay->held < 0 ? -1 : 0;
 }
 

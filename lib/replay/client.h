@@ -6,14 +6,13 @@
  */
 #pragma once
 
-#include "base/file.h"
-#include "base/json.h"
+#include "net/settings.h"
 
 /*
- * Returns a connection that keeps the server for `net`'s captures. The caller owns *server:
+ * Returns a connection that keeps the server for these captures. The caller owns *server:
  * {"http":PORT, "https":PORT, "dns":PORT, "pid":N, "tls":[the sites' HTTPS ports]}.
  */
-int replay_hold(const cJSON *net, cJSON **server);
+int replay_hold(const struct replay_settings *settings, cJSON **server);
 
 struct replay {
     int held;

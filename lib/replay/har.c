@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/gzip.h"
 #include "base/text.h"
+#include "base/text_file.h"
 
 #define HAR_MAX (2047 * MIB)
 #define ENTRIES "\"entries\""
@@ -54,10 +55,7 @@ static int split(const char *at, const char *end, struct buf *rest, har_visit *v
 
 cJSON *har_parse(const char *bytes, size_t length, har_visit *visit, void *context)
 {
-    size_t mark = length >= strlen(BYTE_ORDER_MARK) &&
-                          !memcmp(bytes, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK))
-                      ? strlen(BYTE_ORDER_MARK)
-                      : 0;
+    size_t mark = text_file_mark_length(bytes, length);
     AUTO_BUF struct buf rest = {0};
 
     if (memchr(bytes, 0, MIN(length, 4))) {

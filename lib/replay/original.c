@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/url.h"
 #include "descriptor/descriptor.h"
+#include "urllist/urllist.h"
 
 enum { ORIGINAL_VERSION = 1 };
 
@@ -43,7 +44,7 @@ cJSON *original_recall(const cJSON *page, struct rendering *seen)
         error_set(ERROR_INPUT, "another version of fcvm captured it; capture it again");
         return NULL;
     }
-    AUTO_FREE char *url = descriptor_web_url(json_string(kept, "url", ""));
+    AUTO_FREE char *url = urllist_web_url(json_string(kept, "url", ""));
     AUTO_JSON cJSON *options = harmless(json_get(kept, "options"));
     if (!url || base64_decode(json_string(kept, "dom", ""), &seen->dom) < 0 ||
         base64_decode(json_string(kept, "png", ""), &seen->picture) < 0) {

@@ -58,7 +58,7 @@ static int capture_mhtml(struct page *page)
 static int capture_pdf(struct page *page)
 {
     struct buf *file = &page->shot->output[FORMAT_PDF];
-    bool letter = json_is(page->settings, "paper", "letter");
+    bool letter = page->settings->paper == PAPER_LETTER;
     AUTO_JSON cJSON *reply = page_call(
         page, "Page.printToPDF",
         json_make(

@@ -1,7 +1,7 @@
 #include "shot/cookies.h"
 
 #include "base/text.h"
-#include "descriptor/lines.h"
+#include "base/text_file.h"
 
 #define HTTP_ONLY "#HttpOnly_"
 

@@ -58,13 +58,12 @@ static int add_words(const char *words, int *set)
     return 0;
 }
 
-int format_set(const cJSON *settings)
+int format_set(const struct strings *lists)
 {
-    const cJSON *list = json_get(settings, "format"), *words;
-    int set = list ? 0 : 1 << FORMAT_JPEG;
+    int set = 0;
 
-    cJSON_ArrayForEach (words, list)
-        if (add_words(words->valuestring, &set) < 0)
+    STRINGS_EACH (words, *lists)
+        if (add_words(words, &set) < 0)
             return -1;
-    return json_get(settings, "thumbnail") ? set | 1 << FORMAT_THUMBNAIL : set;
+    return set;
 }

@@ -24,5 +24,5 @@ const char *format_extension(enum format format);
 /* The format that a file name's extension stands for, or -1. *stem is the length without it. */
 int format_of_path(const char *path, size_t *stem);
 
-/* The set that `settings` ask for; or -1, with ERROR_USAGE. */
-int format_set(const cJSON *settings);
+/* The set that these lists of words ask for; or -1, with ERROR_USAGE. */
+int format_set(const struct strings *lists);

@@ -1,4 +1,5 @@
-/* The log as HTTP Archive 1.2, with bodies, and without cookies or the headers we were given.
+/* The request log as HTTP Archive 1.2, with bodies, and without cookies or the headers we were
+ * given.
  */
 #include "base/text.h"
 #include "shot/page.h"
@@ -11,14 +12,12 @@ static bool is_secret(const struct page *page, const char *name)
 {
     static const char *const always[] = {"cookie", "set-cookie", "authorization",
                                          "proxy-authorization"};
-    const cJSON *each;
 
     for (size_t i = 0; i < COUNT(always); i++)
         if (!strcasecmp(name, always[i]))
             return true;
-    cJSON_ArrayForEach (each, json_get(page->settings, "header"))
-        if (!strncasecmp(each->valuestring, name, strlen(name)) &&
-            each->valuestring[strlen(name)] == ':')
+    STRINGS_EACH (text, page->settings->headers)
+        if (!strncasecmp(text, name, strlen(name)) && text[strlen(name)] == ':')
             return true;
     return false;
 }

@@ -13,8 +13,7 @@ enum { CHALLENGES_MAX = 1000, BACKLOG_MAX = 128 * MIB };
 
 static bool blocks(const struct page *page)
 {
-    return page->local.base || json_get(page->settings, "block") ||
-           json_get(page->settings, "block_type");
+    return page->local.base || page->settings->blocked.count || page->settings->blocked_types.count;
 }
 
 static cJSON *fetch_params(const struct page *page)
@@ -30,7 +29,7 @@ static cJSON *attach_params(void)
 
 void intercept_begin(struct page *page)
 {
-    if (blocks(page) || page->credentials || json_get(page->settings, "header"))
+    if (blocks(page) || page->credentials || page->settings->headers.count)
         page_set_up(page, "interception", "Fetch.enable", fetch_params(page));
     if (blocks(page) && !page->local.base)
         page_set_up(page, "interception", "Target.setAutoAttach", attach_params());
@@ -38,24 +37,21 @@ void intercept_begin(struct page *page)
 
 static bool is_trusted(const struct page *page, const char *url)
 {
-    const cJSON *named = json_get(page->settings, "secret_origin"), *each;
+    const struct strings *named = &page->settings->secret_origins;
     AUTO_FREE char *origin = origin_of(url);
 
-    cJSON_ArrayForEach (each, named)
-        if (origin && !strcmp(origin, each->valuestring))
-            return true;
-    return !named && origin && page->home && !strcmp(origin, page->home);
+    if (!origin)
+        return false;
+    return named->count ? strings_have(named, origin) : page->home && !strcmp(origin, page->home);
 }
 
 static bool is_blocked(const struct page *page, const char *url, const char *type)
 {
-    const cJSON *each;
-
-    cJSON_ArrayForEach (each, json_get(page->settings, "block"))
-        if (pattern_matches(each->valuestring, url))
+    STRINGS_EACH (text, page->settings->blocked)
+        if (pattern_matches(text, url))
             return true;
-    cJSON_ArrayForEach (each, json_get(page->settings, "block_type"))
-        if (!strcasecmp(each->valuestring, type))
+    STRINGS_EACH (text, page->settings->blocked_types)
+        if (!strcasecmp(text, type))
             return true;
     return false;
 }
@@ -66,9 +62,9 @@ static cJSON *headers_with_ours(const struct page *page, const cJSON *theirs)
     cJSON *list = cJSON_CreateArray();
     const cJSON *each;
 
-    cJSON_ArrayForEach (each, json_get(page->settings, "header")) {
-        const char *colon = strchr(each->valuestring, ':');
-        AUTO_FREE char *name = xstrndup(each->valuestring, (size_t)(colon - each->valuestring));
+    STRINGS_EACH (text, page->settings->headers) {
+        const char *colon = strchr(text, ':');
+        AUTO_FREE char *name = xstrndup(text, (size_t)(colon - text));
         cJSON_DeleteItemFromObject(merged, name); /* in any case of letters */
         json_set_string(merged, name, colon + 1 + strspn(colon + 1, " \t"));
     }
@@ -120,7 +116,7 @@ static const char *decide(struct page *page, const cJSON *params, cJSON *answer)
         serve(page, url, answer);
         return "Fetch.fulfillRequest";
     }
-    if (json_get(page->settings, "header") && is_trusted(page, url))
+    if (page->settings->headers.count && is_trusted(page, url))
         json_set(answer, "headers", headers_with_ours(page, json_get(params, "request.headers")));
     return "Fetch.continueRequest";
 }
@@ -132,10 +128,9 @@ static cJSON *answer_challenge(struct page *page, const cJSON *params)
 
     if (!page->credentials || json_is(params, "authChallenge.source", "Proxy") ||
         !is_trusted(page, json_string(params, "request.url", "")) ||
-        cJSON_HasObjectItem(page->challenged, id) ||
-        cJSON_GetArraySize(page->challenged) >= CHALLENGES_MAX)
+        strings_have(&page->challenged, id) || page->challenged.count >= CHALLENGES_MAX)
         return json_make("{'response':'CancelAuth'}");
-    json_set(page->challenged, id, NULL);
+    strings_add(&page->challenged, TAKE(id));
     size_t length = strcspn(page->credentials, ":");
     AUTO_FREE char *user = xstrndup(page->credentials, length);
     return json_make("{'response':'ProvideCredentials','username':%s,'password':%s}", user,

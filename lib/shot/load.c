@@ -90,10 +90,9 @@ static bool is_ready(const struct page *page)
 
     if (!navigation->commits || navigation_pending(navigation))
         return false;
-    if (page->partial || json_is(page->settings, "wait", "dom"))
+    if (page->partial || page->settings->wait == WAIT_DOM)
         return page->partial || shown->parsed;
-    return shown->loaded &&
-           (shown->idle || shown->failure || !json_is(page->settings, "wait", "idle"));
+    return shown->loaded && (shown->idle || shown->failure || page->settings->wait != WAIT_IDLE);
 }
 
 int load_wait(struct page *page)
@@ -121,7 +120,7 @@ int load_check(struct page *page)
         return fail(ERROR_TOO_LARGE, "a local file may be at most %zu MiB", LOCAL_FILE_MAX / MIB);
     if (page->local.base && shown->status >= 400)
         return fail(ERROR_INPUT, "%.200s cannot be read", shown->url);
-    if (shown->status >= 400 && json_true(page->settings, "fail"))
+    if (shown->status >= 400 && page->settings->fail_on_status)
         return fail(ERROR_HTTP, "the server answered with status %d", shown->status);
     return 0;
 }

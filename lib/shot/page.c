@@ -32,19 +32,24 @@ cJSON *page_call(struct page *page, const char *method, cJSON *params)
 
 void page_set_up(struct page *page, const char *purpose, const char *method, cJSON *params)
 {
-    cJSON_AddNumberToObject(page->setup, purpose, page_send(page, method, params));
+    page->setup = xrealloc(page->setup, (page->setup_count + 1) * sizeof *page->setup);
+    page->setup[page->setup_count++] =
+        (struct setup_command){page_send(page, method, params), purpose};
 }
 
 int page_check_setup(struct page *page)
 {
-    for (cJSON *command; (command = page->setup->child);) {
-        AUTO_JSON cJSON *result = page_await(page, command->valueint);
+    AUTO_FREE struct setup_command *sent = TAKE(page->setup);
+    size_t count = page->setup_count;
+
+    page->setup_count = 0;
+    for (const struct setup_command *command = sent; count--; command++) {
+        AUTO_JSON cJSON *result = page_await(page, command->id);
         if (!result && error_code() == ERROR_BROWSER)
-            return fail(command->string[0] == '-' ? ERROR_USAGE : ERROR_BROWSER,
-                        "the browser refused %s: %s", command->string, error_message());
+            return fail(command->purpose[0] == '-' ? ERROR_USAGE : ERROR_BROWSER,
+                        "the browser refused %s: %s", command->purpose, error_message());
         if (!result)
             return -1;
-        cJSON_DeleteItemFromArray(page->setup, 0);
     }
     return 0;
 }

@@ -12,23 +12,25 @@
 #include "shot/request_log.h"
 #include "shot/shot.h"
 
-enum { PAGE_HEIGHT_MAX = 32768 }; /* the default of --max-height */
-
 struct page {
     struct shot *shot;
-    const cJSON *settings;
+    const struct shot_settings *settings;
     int formats;
     double deadline;
 
-    char *url;         /* as the browser gets it */
-    char *credentials; /* USER:PASSWORD, or NULL */
-    char *home;        /* the origin of `url`, as the browser spells it */
-    cJSON *challenged; /* ids of the requests that were given the credentials */
+    char *url;                 /* as the browser gets it */
+    char *credentials;         /* USER:PASSWORD, or NULL */
+    char *home;                /* the origin of `url`, as the browser spells it */
+    struct strings challenged; /* ids of the requests that were given the credentials */
     struct local local;
 
     const char *tab; /* also the id of its main frame */
     char *session;
-    cJSON *setup; /* commands sent ahead of the navigation: their ids, by what they are for */
+    struct setup_command {
+        int id;
+        const char *purpose;
+    } * setup; /* sent ahead of the navigation, and not yet checked */
+    size_t setup_count;
     struct navigation navigation;
     struct request_log log;
 
@@ -48,7 +50,8 @@ cJSON *page_call(struct page *page, const char *method, cJSON *params);
 /* Handles one message, waiting no longer than `until` or the deadline. */
 int page_step(struct page *page, double until);
 
-/* Sends a command whose failure page_check_setup() reports, under the name `purpose`. */
+/* Sends a command whose failure page_check_setup() reports, under the name `purpose`, which must
+ * last until then. */
 void page_set_up(struct page *page, const char *purpose, const char *method, cJSON *params);
 int page_check_setup(struct page *page);
 
@@ -62,6 +65,10 @@ cJSON *script_call(struct page *page, const char *function, const cJSON *argumen
 /* tab.c: opens or attaches to the tab, and queues everything that must precede the navigation. */
 int tab_open(struct page *page);
 void tab_leave(struct page *page);
+
+/* Its first steps, for standby.c. `commands` are from setup.h. */
+int tab_find(struct page *page);
+void tab_set_up_renderer(struct page *page, const cJSON *commands);
 
 /* intercept.c: requests that are served, blocked or given secrets. */
 void intercept_begin(struct page *page);

@@ -11,7 +11,6 @@
 #include "shot/settings.h"
 
 enum {
-    QUALITY = 80,
     WEBP_SIDE_MAX = 16383,
     WIDTH_MAX = 8192,
     TILE_ROWS = 4096,
@@ -40,37 +39,38 @@ static struct region region_of(const cJSON *box)
 /* Leaves the region empty for the viewport. */
 static int choose_region(struct page *page, struct region *region)
 {
-    const cJSON *selector = json_get(page->settings, "selector");
+    const char *selector = page->settings->selector;
 
     if (selector) {
-        AUTO_JSON cJSON *box = script_call(page, find_element, selector);
+        AUTO_JSON cJSON *argument = cJSON_CreateString(selector);
+        AUTO_JSON cJSON *box = script_call(page, find_element, argument);
         if (!box)
             return fail_context("--selector");
         *region = region_of(box);
         if (region->width < 1 || region->height < 1)
-            return fail(ERROR_SELECTOR, "--selector %.200s %s", selector->valuestring,
+            return fail(ERROR_SELECTOR, "--selector %.200s %s", selector,
                         cJSON_IsNull(box) ? "matches nothing; --wait-selector waits for a match"
                                           : "matches an element that is not shown");
-    } else if (json_true(page->settings, "full_page")) {
+    } else if (page->settings->full_page) {
         AUTO_JSON cJSON *metrics = page_call(page, "Page.getLayoutMetrics", NULL);
         if (!metrics)
             return -1;
         *region = region_of(json_get(metrics, "cssContentSize"));
     } else {
-        settings_clip(page->settings, region);
+        *region = page->settings->clip;
     }
     return 0;
 }
 
 static struct region within_limits(struct page *page, struct region region, enum format format)
 {
-    double scale = settings_screen(page->settings).scale;
+    double scale = page->settings->screen.scale;
     int width = (int)(WIDTH_MAX / scale);
     double rows =
         format == FORMAT_WEBP
             ? MIN(WEBP_SIDE_MAX, IMAGE_PIXELS_MAX / (MIN(region.width, width) * scale + 1))
             : IMAGE_SIDE_MAX;
-    int height = MIN(json_int(page->settings, "max_height", PAGE_HEIGHT_MAX), (int)(rows / scale));
+    int height = MIN(page->settings->max_height, (int)(rows / scale));
 
     page->cut |= region.width > width || region.height > height;
     region.width = MIN(region.width, width);
@@ -78,14 +78,10 @@ static struct region within_limits(struct page *page, struct region region, enum
     return region;
 }
 
-static int quality(const struct page *page)
-{
-    return json_int(page->settings, "quality", QUALITY);
-}
-
 static int capture_tile(struct page *page, enum format format, struct region clip, struct buf *file)
 {
-    cJSON *params = json_make("{'format':%s,'quality':%d}", format_name(format), quality(page));
+    cJSON *params =
+        json_make("{'format':%s,'quality':%d}", format_name(format), page->settings->quality);
 
     if (clip.width > 0 && clip.height > 0) {
         json_set(params, "clip",
@@ -104,22 +100,22 @@ static const struct codec *codec_of(enum format format)
 
 static int tile_height(const struct page *page, struct region region)
 {
-    double scale = settings_screen(page->settings).scale;
+    double scale = page->settings->screen.scale;
     double rows = MIN(TILE_ROWS, TILE_PIXELS / (MAX(region.width, 1) * scale));
 
     return MAX((int)(rows / scale / TILE_UNIT), 1) * TILE_UNIT;
 }
 
-/* The first tile to be captured is also the thumbnail's source. */
+/* The first tile to be captured also gives the thumbnail. */
 static int make_thumbnail(struct page *page, enum format format, const struct buf *tile)
 {
-    struct screen screen = settings_screen(page->settings);
+    struct screen screen = page->settings->screen;
     struct buf *file = &page->shot->output[FORMAT_THUMBNAIL];
 
     if (!(page->formats & 1 << FORMAT_THUMBNAIL) || file->length)
         return 0;
-    return image_thumbnail(codec_of(format), tile, (size_t)json_int(page->settings, "thumbnail", 1),
-                           (double)screen.height / screen.width, quality(page), file);
+    return image_thumbnail(codec_of(format), tile, (size_t)page->settings->thumbnail,
+                           (double)screen.height / screen.width, page->settings->quality, file);
 }
 
 static int capture_tiled(struct page *page, enum format format, struct region region)
@@ -140,7 +136,7 @@ static int capture_tiled(struct page *page, enum format format, struct region re
     } while (result == 0 && region.height > 0);
 
     if (result == 0)
-        result = image_stitch(codec_of(format), tiles, count, quality(page),
+        result = image_stitch(codec_of(format), tiles, count, page->settings->quality,
                               &page->shot->output[format]);
     if (result == 0)
         result = make_thumbnail(page, format, tiles);
@@ -165,7 +161,7 @@ static int capture_thumbnail(struct page *page, struct region region)
 {
     AUTO_BUF struct buf tile = {0};
 
-    region.width = MIN(region.width, WIDTH_MAX / settings_screen(page->settings).scale);
+    region.width = MIN(region.width, WIDTH_MAX / page->settings->screen.scale);
     region.height = MIN(region.height, tile_height(page, region));
     return capture_tile(page, FORMAT_JPEG, region, &tile) < 0
                ? -1

@@ -6,13 +6,25 @@ enum { OPEN_MAX = 5000, ID_MAX = 100, KEPT_BYTES_MAX = 32 * MIB };
 
 void request_log_begin(struct request_log *log, bool keep_exchanges)
 {
-    *log = (struct request_log){cJSON_CreateObject(), cJSON_CreateArray(), cJSON_CreateArray(),
-                                keep_exchanges ? cJSON_CreateArray() : NULL};
+    *log = (struct request_log){.failed = cJSON_CreateArray(),
+                                .errors = cJSON_CreateArray(),
+                                .exchanges = keep_exchanges ? cJSON_CreateArray() : NULL};
+}
+
+static void forget(struct request_log *log, struct open_request *request)
+{
+    free(request->id);
+    free(request->url);
+    cJSON_Delete(request->exchange);
+    memmove(request, request + 1,
+            (size_t)(log->open + --log->open_count - request) * sizeof *request);
 }
 
 void request_log_free(struct request_log *log)
 {
-    cJSON_Delete(log->open);
+    while (log->open_count)
+        forget(log, &log->open[log->open_count - 1]);
+    free(log->open);
     cJSON_Delete(log->failed);
     cJSON_Delete(log->errors);
     cJSON_Delete(log->exchanges);
@@ -26,30 +38,28 @@ static void add_bounded(cJSON *list, cJSON *item)
         cJSON_Delete(item);
 }
 
-static void keep(struct request_log *log, cJSON *exchange, const char *key, const cJSON *part)
+static void keep(struct request_log *log, struct open_request *request, const char *key,
+                 const cJSON *part)
 {
-    if (!log->exchanges || log->overflowed)
+    if (!request->exchange || log->overflowed)
         return;
     AUTO_FREE char *text = json_print(part);
     log->kept_bytes += strlen(text);
     log->overflowed = log->kept_bytes > KEPT_BYTES_MAX;
-    json_set(exchange, key, json_copy(part));
+    json_set(request->exchange, key, json_copy(part));
 }
 
-static void end(struct request_log *log, cJSON *exchange, const cJSON *params)
+static void end(struct request_log *log, struct open_request *request, const cJSON *params)
 {
-    keep(log, exchange, "ended", params);
-    cJSON_DetachItemViaPointer(log->open, exchange);
-    if (json_get(exchange, "sent"))
-        cJSON_AddItemToArray(log->exchanges, exchange);
-    else
-        cJSON_Delete(exchange);
+    keep(log, request, "ended", params);
+    if (request->exchange)
+        cJSON_AddItemToArray(log->exchanges, TAKE(request->exchange));
+    forget(log, request);
 }
 
-static void sent(struct request_log *log, cJSON *previous, const char *id, const cJSON *params)
+static void sent(struct request_log *log, struct open_request *previous, const char *id,
+                 const cJSON *params)
 {
-    AUTO_FREE char *url = xstrndup(json_string(params, "request.url", ""), REQUEST_LOG_TEXT_MAX);
-
     if (previous) {
         AUTO_JSON cJSON *ended =
             json_make("{'timestamp':%j,'redirect':%j}", json_get(params, "timestamp"),
@@ -57,45 +67,56 @@ static void sent(struct request_log *log, cJSON *previous, const char *id, const
         keep(log, previous, "response", json_get(params, "redirectResponse"));
         end(log, previous, ended);
     }
-    if (strlen(id) > ID_MAX || cJSON_GetArraySize(log->open) >= OPEN_MAX) {
+    if (strlen(id) > ID_MAX || log->open_count >= OPEN_MAX) {
         log->overflowed = true;
         return;
     }
-    cJSON *exchange = json_make("{'id':%s,'url':%s}", id, url);
-    if (!starts_with(url, "data:"))
-        keep(log, exchange, "sent", params);
-    json_set(log->open, id, exchange);
+    struct open_request request = {
+        xstrdup(id), xstrndup(json_string(params, "request.url", ""), REQUEST_LOG_TEXT_MAX)};
+    if (log->exchanges && !log->overflowed && !starts_with(request.url, "data:"))
+        request.exchange = json_make("{'id':%s}", id);
+    keep(log, &request, "sent", params);
+    log->open = xrealloc(log->open, (log->open_count + 1) * sizeof request);
+    log->open[log->open_count++] = request;
 }
 
-static void note_failure(struct request_log *log, cJSON *exchange, int status, const char *text)
+static void note_failure(struct request_log *log, struct open_request *request, int status,
+                         const char *text)
 {
     AUTO_FREE char *error = text ? xstrndup(text, ID_MAX) : NULL;
-    cJSON *failure =
-        json_make("{'url':%j,'status':null,'error':%s}", json_get(exchange, "url"), error);
+    cJSON *failure = json_make("{'url':%s,'status':null,'error':%s}", request->url, error);
 
     if (status)
         json_set_number(failure, "status", status);
-    json_set(exchange, "failed", cJSON_CreateTrue());
+    request->failed = true;
     add_bounded(log->failed, failure);
+}
+
+static struct open_request *find_open(const struct request_log *log, const char *id)
+{
+    for (size_t i = log->open_count; i--;)
+        if (!strcmp(log->open[i].id, id))
+            return &log->open[i];
+    return NULL;
 }
 
 static void network_event(struct request_log *log, const char *method, const cJSON *params)
 {
     const char *id = json_string(params, "requestId", "");
-    cJSON *exchange = cJSON_GetObjectItemCaseSensitive(log->open, id);
+    struct open_request *request = find_open(log, id);
 
     if (!strcmp(method, "requestWillBeSent")) {
-        sent(log, exchange, id, params);
-    } else if (exchange && !strcmp(method, "responseReceived")) {
-        keep(log, exchange, "response", json_get(params, "response"));
+        sent(log, request, id, params);
+    } else if (request && !strcmp(method, "responseReceived")) {
+        keep(log, request, "response", json_get(params, "response"));
         if (json_int(params, "response.status", 0) >= 400)
-            note_failure(log, exchange, json_int(params, "response.status", 0), NULL);
-    } else if (exchange && !strcmp(method, "loadingFailed")) {
-        if (!json_true(params, "canceled") && !json_true(exchange, "failed"))
-            note_failure(log, exchange, 0, json_string(params, "errorText", ""));
-        end(log, exchange, params);
-    } else if (exchange && !strcmp(method, "loadingFinished")) {
-        end(log, exchange, params);
+            note_failure(log, request, json_int(params, "response.status", 0), NULL);
+    } else if (request && !strcmp(method, "loadingFailed")) {
+        if (!json_true(params, "canceled") && !request->failed)
+            note_failure(log, request, 0, json_string(params, "errorText", ""));
+        end(log, request, params);
+    } else if (request && !strcmp(method, "loadingFinished")) {
+        end(log, request, params);
     }
 }
 
@@ -115,9 +136,9 @@ cJSON *request_log_exchanges(const struct request_log *log)
 
     cJSON_ArrayForEach (each, log->exchanges)
         all[count++] = each;
-    cJSON_ArrayForEach (each, log->open)
-        if (json_get(each, "sent"))
-            all[count++] = each;
+    for (size_t i = 0; i < log->open_count; i++)
+        if (log->open[i].exchange)
+            all[count++] = log->open[i].exchange;
     qsort(all, count, sizeof(cJSON *), by_start);
     for (size_t i = 0; i < count; i++)
         cJSON_AddItemToArray(list, json_copy(all[i]));

@@ -6,7 +6,12 @@
 enum { REQUEST_LOG_LIST_MAX = 100, REQUEST_LOG_TEXT_MAX = 2000 };
 
 struct request_log {
-    cJSON *open; /* by request id: exchanges that have not ended */
+    struct open_request {
+        char *id, *url;
+        bool failed;
+        cJSON *exchange; /* what is kept of it; NULL if nothing is */
+    } * open;            /* those that have not ended, oldest first */
+    size_t open_count;
     cJSON *failed, *errors;
 
     cJSON *exchanges; /* those that have ended; NULL unless they are kept */

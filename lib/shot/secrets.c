@@ -1,8 +1,8 @@
 #include "shot/secrets.h"
 
 #include "base/text.h"
+#include "base/text_file.h"
 #include "base/url.h"
-#include "descriptor/lines.h"
 #include "shot/cookies.h"
 #include "shot/origin.h"
 
@@ -37,7 +37,7 @@ static int check_header(const char *header)
 }
 
 /* "a=1; b=2", as copied from a browser's request, is two cookies. */
-static int add_cookies(cJSON *options, const char *text)
+static int add_cookies(struct shot_settings *settings, const char *text)
 {
     AUTO_FREE char *copy = xstrdup(text);
 
@@ -47,23 +47,23 @@ static int add_cookies(cJSON *options, const char *text)
             continue;
         if (*pair == '=' || !strchr(pair, '=') || has_control(pair))
             return fail(ERROR_USAGE, "a cookie must be NAME=VALUE");
-        json_append(options, "cookie", cJSON_CreateString(pair));
+        strings_add(&settings->cookies, xstrdup(pair));
     }
     return 0;
 }
 
 /* The browser writes the Cookie header itself, over ours. */
-static int add_header(cJSON *options, const char *header)
+static int add_header(struct shot_settings *settings, const char *header)
 {
     if (check_header(header) < 0)
         return -1;
     if (!strncasecmp(header, "Cookie:", 7))
-        return add_cookies(options, header + 7);
-    json_append(options, "header", cJSON_CreateString(header));
+        return add_cookies(settings, header + 7);
+    strings_add(&settings->headers, xstrdup(header));
     return 0;
 }
 
-static int add_header_file(cJSON *options, const char *path)
+static int add_header_file(struct shot_settings *settings, const char *path)
 {
     AUTO_STRINGS struct strings lines = {0};
 
@@ -71,13 +71,13 @@ static int add_header_file(cJSON *options, const char *path)
         return -1;
     for (size_t i = 0; i < lines.count; i++) {
         AUTO_FREE char *line = lines_trimmed(lines.item[i], strlen(lines.item[i]));
-        if (*line && *line != '#' && add_header(options, line) < 0)
+        if (*line && *line != '#' && add_header(settings, line) < 0)
             return fail_context("%s, line %zu", path, i + 1);
     }
     return 0;
 }
 
-static int add_cookie_file(cJSON *options, const char *path)
+static int add_cookie_file(struct shot_settings *settings, const char *path)
 {
     AUTO_STRINGS struct strings lines = {0};
 
@@ -85,11 +85,11 @@ static int add_cookie_file(cJSON *options, const char *path)
         return fail(ERROR_USAGE, "--cookies takes a file; for NAME=VALUE, use --cookie");
     if (lines_load(path, &lines) < 0)
         return -1;
-    return cookies_parse(&lines, options) < 0 ? fail_context("%s", path) : 0;
+    return cookies_parse(&lines, settings->saved) < 0 ? fail_context("%s", path) : 0;
 }
 
 /* The browser gives international names in ASCII, and the two would never match. */
-static int add_origin(cJSON *options, const char *text)
+static int add_origin(struct shot_settings *settings, const char *text)
 {
     AUTO_FREE char *origin = origin_of(text);
     AUTO_URL struct url parts = {0};
@@ -100,43 +100,43 @@ static int add_origin(cJSON *options, const char *text)
         plain &= isascii(*at) && *at != '*';
     if (!plain)
         return fail(ERROR_USAGE, "--secret-origin takes http(s)://HOST[:PORT], in ASCII");
-    json_append(options, "secret_origin", cJSON_CreateString(origin));
+    strings_add(&settings->secret_origins, xstrdup(origin));
     return 0;
 }
 
-static int load_auth(cJSON *options)
+static int load_auth(struct shot_settings *settings)
 {
-    const char *path = json_string(options, "auth_file", NULL);
+    AUTO_FREE char *path = TAKE(settings->given.auth_file);
     AUTO_STRINGS struct strings lines = {0};
 
     if (path && lines_load(path, &lines) < 0)
         return -1;
-    if (path)
-        json_set_string(options, "auth", lines.item[0]);
-    if (!strchr(json_string(options, "auth", ":"), ':'))
+    if (path) {
+        free(settings->auth);
+        settings->auth = xstrdup(lines.item[0]);
+    }
+    if (settings->auth && !strchr(settings->auth, ':'))
         return fail(ERROR_USAGE, "%s must be USER:PASSWORD",
                     path ? "the first line of --auth-file" : "--auth");
     return 0;
 }
 
-int secrets_load(cJSON *options)
+int secrets_load(struct shot_settings *settings)
 {
-    /* A list is taken out before anything is added to it. */
-    static const struct {
-        const char *key;
-        int (*add)(cJSON *options, const char *text);
-    } lists[] = {{"cookie", add_cookies},
-                 {"header", add_header},
-                 {"header_file", add_header_file},
-                 {"cookies", add_cookie_file},
-                 {"secret_origin", add_origin}};
-    const cJSON *each;
+    const struct {
+        struct strings *given;
+        int (*add)(struct shot_settings *settings, const char *text);
+    } lists[] = {{&settings->given.cookies, add_cookies},
+                 {&settings->given.headers, add_header},
+                 {&settings->given.header_files, add_header_file},
+                 {&settings->given.cookie_files, add_cookie_file},
+                 {&settings->given.secret_origins, add_origin}};
 
     for (size_t i = 0; i < COUNT(lists); i++) {
-        AUTO_JSON cJSON *given = cJSON_DetachItemFromObjectCaseSensitive(options, lists[i].key);
-        cJSON_ArrayForEach (each, given)
-            if (lists[i].add(options, each->valuestring) < 0)
+        STRINGS_EACH (text, *lists[i].given)
+            if (lists[i].add(settings, text) < 0)
                 return fail_as(ERROR_USAGE);
+        strings_free(lists[i].given);
     }
-    return load_auth(options) < 0 ? fail_as(ERROR_USAGE) : 0;
+    return load_auth(settings) < 0 ? fail_as(ERROR_USAGE) : 0;
 }

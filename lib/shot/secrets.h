@@ -1,7 +1,7 @@
 /* Headers, passwords and cookies among the options. No message here quotes one. */
 #pragma once
 
-#include "base/json.h"
+#include "shot/settings.h"
 
-/* Checks those in `options`, and replaces the names of files with what is in them. */
-int secrets_load(cJSON *options);
+/* Checks those that were given, reads the files that they name, and adds them to the settings. */
+int secrets_load(struct shot_settings *settings);

@@ -1,53 +1,89 @@
 #include "shot/settings.h"
 
 #include "base/text.h"
-#include "shot/format.h"
 #include "shot/secrets.h"
+
+#define INTO(member) FIELD(struct shot_settings, member)
 
 enum { VIEWPORT_MAX = 8192, CLIP_MAX = 10000000 };
 
-const struct option_spec settings_options[] = {
+static const struct screen desktop = {1280, 800, 1}, phone = {390, 844, 2};
+
+const struct option_spec shot_options[] = {
     {"format", 'f', OPTION_LIST, "LIST",
-     "of jpeg (default), png, webp, pdf, html, text, links, har, mhtml"},
-    {"quality", 0, OPTION_INTEGER, "N", "of JPEG and WebP (default 80)", 1, 100},
-    {"thumbnail", 0, OPTION_INTEGER, "WIDTH", "also write a small JPEG", 16, 2048},
-    {"paper", 0, OPTION_CHOICE, "a4|letter", "of a PDF, unless the page names a size (default a4)"},
-    {"name", 0, OPTION_TEXT, "NAME", "name the files NAME.EXT, not after the URL"},
-    {"viewport", 0, OPTION_TEXT, "WxH", "in CSS pixels (default 1280x800)"},
-    {"scale", 0, OPTION_NUMBER, "N", "picture pixels for each CSS pixel (default 1)", 0.25, 4},
-    {"mobile", 0, OPTION_FLAG, NULL, "be a phone: 390x844 at scale 2, with touch"},
-    {"dark", 0, OPTION_FLAG, NULL, "prefer a dark colour scheme"},
-    {"full-page", 0, OPTION_FLAG, NULL, "capture the whole page, lazy images too"},
-    {"selector", 0, OPTION_TEXT, "CSS", "capture the first element that matches"},
-    {"clip", 0, OPTION_TEXT, "X,Y,W,H", "capture this rectangle of the page"},
+     "of jpeg (default), png, webp, pdf, html, text, links, har, mhtml", INTO(given.formats)},
+    {"quality", 0, OPTION_INTEGER, "N", "of JPEG and WebP (default 80)", 1, 100, INTO(quality)},
+    {"thumbnail", 0, OPTION_INTEGER, "WIDTH", "also write a small JPEG", 16, 2048, INTO(thumbnail)},
+    {"paper", 0, OPTION_CHOICE, "a4|letter", "of a PDF, unless the page names a size (default a4)",
+     INTO(paper)},
+    {"name", 0, OPTION_TEXT, "NAME", "name the files NAME.EXT, not after the URL", INTO(name)},
+    {"viewport", 0, OPTION_TEXT, "WxH", "in CSS pixels (default 1280x800)", INTO(given.viewport)},
+    {"scale", 0, OPTION_NUMBER, "N", "picture pixels for each CSS pixel (default 1)", 0.25, 4,
+     INTO(given.scale)},
+    {"mobile", 0, OPTION_FLAG, NULL, "be a phone: 390x844 at scale 2, with touch", INTO(mobile)},
+    {"dark", 0, OPTION_FLAG, NULL, "prefer a dark colour scheme", INTO(dark)},
+    {"full-page", 0, OPTION_FLAG, NULL, "capture the whole page, lazy images too", INTO(full_page)},
+    {"selector", 0, OPTION_TEXT, "CSS", "capture the first element that matches", INTO(selector)},
+    {"clip", 0, OPTION_TEXT, "X,Y,W,H", "capture this rectangle of the page", INTO(given.clip)},
     {"max-height", 0, OPTION_INTEGER, "N", "cut a picture at N CSS pixels (default 32768)", 1,
-     65500},
-    {"wait", 0, OPTION_CHOICE, "load|dom|idle", "the event to wait for (default load)"},
-    {"wait-selector", 0, OPTION_TEXT, "CSS", "then wait until an element matches"},
-    {"wait-expr", 0, OPTION_TEXT, "EXPR", "then wait until an expression is true"},
-    {"scroll", 0, OPTION_FLAG, NULL, "then scroll down and back, to wake lazy content"},
-    {"delay", 0, OPTION_DURATION, "TIME", "then wait this long", 0, 3600},
+     65500, INTO(max_height)},
+    {"wait", 0, OPTION_CHOICE, "load|dom|idle", "the event to wait for (default load)", INTO(wait)},
+    {"wait-selector", 0, OPTION_TEXT, "CSS", "then wait until an element matches",
+     INTO(wait_selector)},
+    {"wait-expr", 0, OPTION_TEXT, "EXPR", "then wait until an expression is true", INTO(wait_expr)},
+    {"scroll", 0, OPTION_FLAG, NULL, "then scroll down and back, to wake lazy content",
+     INTO(scroll)},
+    {"delay", 0, OPTION_DURATION, "TIME", "then wait this long", 0, 3600, INTO(delay)},
     {"timeout", 0, OPTION_DURATION, "TIME", "for each request (default 30s; emulated, 180s)", 0.001,
-     86400},
-    {"best-effort", 0, OPTION_FLAG, NULL, "at the timeout, capture what is there"},
-    {"fail", 0, OPTION_FLAG, NULL, "make an HTTP status of 400 or more a failure"},
-    {"script-before", 0, OPTION_TEXT, "JS", "run before the scripts of each document"},
-    {"script-after", 0, OPTION_TEXT, "JS", "run once, after the --wait event"},
-    {"eval", 0, OPTION_TEXT, "EXPR", "put its awaited value in shot.eval"},
-    {"header", 'H', OPTION_LIST, "'NAME: VALUE'", "send a header to the page's origin"},
-    {"header-file", 0, OPTION_LIST, "FILE", "the same, one header a line"},
-    {"auth", 0, OPTION_TEXT, "USER:PASSWORD", "answer the origin's HTTP challenge"},
-    {"auth-file", 0, OPTION_TEXT, "FILE", "the same, from a file"},
-    {"secret-origin", 0, OPTION_LIST, "ORIGIN", "send headers, --auth and --cookie only there"},
-    {"cookie", 0, OPTION_LIST, "NAME=VALUE", "set a cookie for the page's host"},
-    {"cookies", 0, OPTION_LIST, "FILE", "load a cookies.txt or a Playwright storage state"},
-    {"user-agent", 0, OPTION_TEXT, "TEXT", "the browser's name for itself"},
-    {"locale", 0, OPTION_TEXT, "TAG", "its language, such as de-CH"},
-    {"timezone", 0, OPTION_TEXT, "ZONE", "its time zone, such as Asia/Tokyo"},
-    {"block", 0, OPTION_LIST, "PATTERN", "block URLs that contain it; * is any text"},
-    {"block-type", 0, OPTION_LIST, "LIST", "of image, font, media, script, stylesheet, xhr, frame"},
-    {"insecure", 'k', OPTION_FLAG, NULL, "accept any certificate"},
+     86400, INTO(timeout)},
+    {"best-effort", 0, OPTION_FLAG, NULL, "at the timeout, capture what is there",
+     INTO(best_effort)},
+    {"fail", 0, OPTION_FLAG, NULL, "make an HTTP status of 400 or more a failure",
+     INTO(fail_on_status)},
+    {"script-before", 0, OPTION_TEXT, "JS", "run before the scripts of each document",
+     INTO(script_before)},
+    {"script-after", 0, OPTION_TEXT, "JS", "run once, after the --wait event", INTO(script_after)},
+    {"eval", 0, OPTION_TEXT, "EXPR", "put its awaited value in shot.eval", INTO(eval)},
+    {"header", 'H', OPTION_LIST, "'NAME: VALUE'", "send a header to the page's origin",
+     INTO(given.headers)},
+    {"header-file", 0, OPTION_LIST, "FILE", "the same, one header a line",
+     INTO(given.header_files)},
+    {"auth", 0, OPTION_TEXT, "USER:PASSWORD", "answer the origin's HTTP challenge", INTO(auth)},
+    {"auth-file", 0, OPTION_TEXT, "FILE", "the same, from a file", INTO(given.auth_file)},
+    {"secret-origin", 0, OPTION_LIST, "ORIGIN", "send headers, --auth and --cookie only there",
+     INTO(given.secret_origins)},
+    {"cookie", 0, OPTION_LIST, "NAME=VALUE", "set a cookie for the page's host",
+     INTO(given.cookies)},
+    {"cookies", 0, OPTION_LIST, "FILE", "load a cookies.txt or a Playwright storage state",
+     INTO(given.cookie_files)},
+    {"user-agent", 0, OPTION_TEXT, "TEXT", "the browser's name for itself", INTO(user_agent)},
+    {"locale", 0, OPTION_TEXT, "TAG", "its language, such as de-CH", INTO(locale)},
+    {"timezone", 0, OPTION_TEXT, "ZONE", "its time zone, such as Asia/Tokyo", INTO(timezone)},
+    {"block", 0, OPTION_LIST, "PATTERN", "block URLs that contain it; * is any text",
+     INTO(blocked)},
+    {"block-type", 0, OPTION_LIST, "LIST", "of image, font, media, script, stylesheet, xhr, frame",
+     INTO(given.blocked_types)},
+    {"insecure", 'k', OPTION_FLAG, NULL, "accept any certificate", INTO(insecure)},
     {0}};
+
+struct shot_settings shot_settings_default(void)
+{
+    return (struct shot_settings){.formats = 1 << FORMAT_JPEG,
+                                  .quality = 80,
+                                  .max_height = 32768,
+                                  .screen = desktop,
+                                  .saved = cJSON_CreateObject()};
+}
+
+void shot_settings_free(struct shot_settings *settings)
+{
+    options_free(shot_options, settings);
+    strings_free(&settings->headers);
+    strings_free(&settings->cookies);
+    strings_free(&settings->secret_origins);
+    strings_free(&settings->blocked_types);
+    cJSON_Delete(TAKE(settings->saved));
+}
 
 /* Reads `count` whole numbers from 0 to `most`, with one of `separators` between each two. */
 static bool read_numbers(const char *text, const char *separators, long most, long *numbers,
@@ -64,36 +100,49 @@ static bool read_numbers(const char *text, const char *separators, long most, lo
     return true;
 }
 
-/* Of width 0 if it is malformed. */
-struct screen settings_screen(const cJSON *settings)
+static int read_screen(struct shot_settings *settings)
 {
-    bool mobile = json_true(settings, "mobile");
-    const char *text = json_string(settings, "viewport", mobile ? "390x844" : "1280x800");
-    long size[2];
+    struct screen *screen = &settings->screen;
+    long size[2] = {0};
 
-    if (!read_numbers(text, "xX,", VIEWPORT_MAX, size, 2) || !size[1])
-        return (struct screen){0};
-    return (struct screen){(int)size[0], (int)size[1], json_number(settings, "scale", 1 + mobile)};
+    *screen = settings->mobile ? phone : desktop;
+    if (settings->given.scale > 0)
+        screen->scale = settings->given.scale;
+    if (settings->given.viewport) {
+        bool readable = read_numbers(settings->given.viewport, "xX,", VIEWPORT_MAX, size, 2);
+        screen->width = readable ? (int)size[0] : 0;
+        screen->height = readable ? (int)size[1] : 0;
+    }
+    if (!screen->width || !screen->height ||
+        MAX(screen->width, screen->height) * screen->scale > VIEWPORT_MAX)
+        return fail(ERROR_USAGE, "--viewport takes WIDTHxHEIGHT, each from 1 to %d once scaled",
+                    VIEWPORT_MAX);
+    return 0;
 }
 
-bool settings_clip(const cJSON *settings, struct region *clip)
+static int count_regions(const struct shot_settings *settings)
 {
-    long n[4];
+    return settings->full_page + (settings->selector != NULL) + (settings->given.clip != NULL);
+}
 
-    if (!read_numbers(json_string(settings, "clip", ""), ",", CLIP_MAX, n, 4) || !n[2] || !n[3])
-        return false;
-    *clip = (struct region){(double)n[0], (double)n[1], (double)n[2], (double)n[3]};
-    return true;
+static int read_region(struct shot_settings *settings)
+{
+    const char *clip = settings->given.clip;
+    long n[4] = {0};
+
+    if (clip && (!read_numbers(clip, ",", CLIP_MAX, n, 4) || !n[2] || !n[3]))
+        return fail(ERROR_USAGE, "--clip takes X,Y,WIDTH,HEIGHT in whole CSS pixels");
+    settings->clip = (struct region){(double)n[0], (double)n[1], (double)n[2], (double)n[3]};
+    if (count_regions(settings) > 1)
+        return fail(ERROR_USAGE, "only one of --full-page, --selector and --clip can be used");
+    return 0;
 }
 
 /* Turns our words for kinds of request into the browser's. */
-static int expand_types(cJSON *settings)
+static int read_blocked_types(struct shot_settings *settings)
 {
-    AUTO_JSON cJSON *given = cJSON_DetachItemFromObjectCaseSensitive(settings, "block_type");
-    const cJSON *words;
-
-    cJSON_ArrayForEach (words, given) {
-        for (char *rest = words->valuestring, *word; (word = strsep(&rest, ","));) {
+    STRINGS_EACH (words, settings->given.blocked_types) {
+        for (char *rest = words, *word; (word = strsep(&rest, ","));) {
             word += strspn(word, " ");
             AUTO_FREE char *marked = xformat(",%s,", word);
             if (!strcasestr(",image,font,media,script,stylesheet,xhr,frame,", marked))
@@ -101,70 +150,55 @@ static int expand_types(cJSON *settings)
                             "--block-type takes image, font, media, script, stylesheet, "
                             "xhr or frame, not \"%s\"",
                             word);
-            json_append(settings, "block_type", cJSON_CreateString(word));
+            strings_add(&settings->blocked_types, xstrdup(word));
             if (!strcasecmp(word, "xhr"))
-                json_append(settings, "block_type", cJSON_CreateString("fetch"));
+                strings_add(&settings->blocked_types, xstrdup("fetch"));
         }
     }
+    strings_free(&settings->given.blocked_types);
     return 0;
 }
 
-static int check(const cJSON *settings)
+static int read_formats(struct shot_settings *settings)
 {
-    struct screen screen = settings_screen(settings);
-    const char *name = json_string(settings, "name", "x");
-    const char *locale = json_string(settings, "locale", "en");
-    const cJSON *pattern;
-    struct region clip;
+    if (!settings->given.formats.count)
+        return 0;
+    settings->formats = format_set(&settings->given.formats);
+    settings->formats_chosen = true;
+    strings_free(&settings->given.formats);
+    return MIN(settings->formats, 0);
+}
 
-    if (!screen.width || MAX(screen.width, screen.height) * screen.scale > VIEWPORT_MAX)
-        return fail(ERROR_USAGE, "--viewport takes WIDTHxHEIGHT, each from 1 to %d once scaled",
-                    VIEWPORT_MAX);
-    if (json_get(settings, "clip") && !settings_clip(settings, &clip))
-        return fail(ERROR_USAGE, "--clip takes X,Y,WIDTH,HEIGHT in whole CSS pixels");
-    if (json_true(settings, "full_page") + !!json_get(settings, "selector") +
-            !!json_get(settings, "clip") >
-        1)
-        return fail(ERROR_USAGE, "only one of --full-page, --selector and --clip can be used");
-    if (!*name || *name == '.' || strchr(name, '/') || strlen(name) > 200)
+static int check_words(const struct shot_settings *settings)
+{
+    const char *name = settings->name, *locale = settings->locale;
+
+    if (name && (!*name || *name == '.' || strchr(name, '/') || strlen(name) > 200))
         return fail(ERROR_USAGE, "--name takes up to 200 bytes, with no slash and no leading dot");
-    if (!*locale ||
-        locale[strspn(locale, "-0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ")])
+    if (locale &&
+        (!*locale ||
+         locale[strspn(locale, "-0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ")]))
         return fail(ERROR_USAGE, "--locale takes a language tag such as de or de-CH, not \"%s\"",
                     locale);
-    cJSON_ArrayForEach (pattern, json_get(settings, "block"))
-        if (!*pattern->valuestring)
-            return fail(ERROR_USAGE, "--block takes a pattern; * matches everything");
-    return format_set(settings) < 0 ? -1 : 0;
+    if (strings_have(&settings->blocked, ""))
+        return fail(ERROR_USAGE, "--block takes a pattern; * matches everything");
+    return 0;
 }
 
-/* Lists add up, except that formats are replaced; and a request's own region wins. */
-static void overlay(cJSON *settings, const cJSON *own)
+int shot_settings_apply(struct shot_settings *settings, const cJSON *given)
 {
-    const cJSON *member, *item;
+    AUTO_SHOT_SETTINGS struct shot_settings alone = {0};
 
-    if (json_true(own, "full_page") || json_get(own, "selector") || json_get(own, "clip")) {
-        json_remove(settings, "full_page");
-        json_remove(settings, "selector");
-        json_remove(settings, "clip");
+    if (options_read(shot_options, given, &alone) < 0)
+        return -1;
+    if (count_regions(&alone)) {
+        settings->full_page = false;
+        free(TAKE(settings->selector));
+        free(TAKE(settings->given.clip));
     }
-    cJSON_ArrayForEach (member, own) {
-        if (!cJSON_IsArray(member) || !strcmp(member->string, "format"))
-            json_set(settings, member->string, json_copy(member));
-        else
-            cJSON_ArrayForEach (item, member)
-                json_append(settings, member->string, json_copy(item));
-    }
-}
-
-cJSON *settings_make(const cJSON *base, const cJSON *given)
-{
-    AUTO_JSON cJSON *settings = base ? json_copy(base) : cJSON_CreateObject();
-    AUTO_JSON cJSON *own = cJSON_CreateObject();
-
-    if (options_apply(settings_options, given, own) < 0 || expand_types(own) < 0 ||
-        secrets_load(own) < 0)
-        return NULL;
-    overlay(settings, own);
-    return check(settings) < 0 ? NULL : TAKE(settings);
+    options_read(shot_options, given, settings);
+    if (read_blocked_types(settings) < 0 || secrets_load(settings) < 0 ||
+        read_screen(settings) < 0 || read_region(settings) < 0 || check_words(settings) < 0)
+        return -1;
+    return read_formats(settings);
 }

@@ -1,16 +1,20 @@
 /* What a tab's renderer must be told before a navigation. */
 #pragma once
 
-#include "base/json.h"
+#include "shot/settings.h"
 
 /* Whether setup_commands() needs the browser's own user agent. */
-bool setup_needs_agent(const cJSON *settings);
+bool setup_needs_agent(const struct shot_settings *settings);
 
 /*
  * An array of {"purpose", "method", "params"}, which the caller owns. The refusal of one with no
  * purpose does not matter.
  */
-cJSON *setup_commands(const cJSON *settings, const char *agent, bool foreign_browser);
+cJSON *setup_commands(const struct shot_settings *settings, const char *agent,
+                      bool foreign_browser);
+
+/* Those of a default shot in a clone. */
+cJSON *setup_default_commands(void);
 
 /* Equal for equal commands. The caller frees it. */
 char *setup_name(const cJSON *commands);

@@ -13,7 +13,7 @@ static const char read_title[] = "typeof document.title == 'string' ? document.t
 /* A password in the URL would spread to every link and request that is resolved against it. */
 static int choose_url(struct page *page, const char *url)
 {
-    const char *auth = json_string(page->settings, "auth", NULL);
+    const char *auth = page->settings->auth;
     AUTO_URL struct url parts = {0};
     AUTO_BUF struct buf given = {0};
 
@@ -36,7 +36,7 @@ static int choose_url(struct page *page, const char *url)
 
 static int evaluate(struct page *page)
 {
-    const char *expression = json_string(page->settings, "eval", NULL);
+    const char *expression = page->settings->eval;
 
     if (!expression)
         return 0;
@@ -66,7 +66,7 @@ static int capture(struct page *page)
         return -1;
     page->shot->step = "capture";
 
-    /* The console replays what it holds. Listening from the start makes the whole load dearer. */
+    /* The console repeats what it holds. Listening from the start makes the whole load dearer. */
     page_post(page, "Runtime.enable", NULL);
     int asked = script_send(page, read_title);
     if (picture_capture(page) < 0)
@@ -81,7 +81,7 @@ static int capture(struct page *page)
 
 static void time_as(struct page *page, const char *name)
 {
-    descriptor_time(page->shot->request, name, &page->shot->clock);
+    descriptor_time(page->shot->descriptor, name, &page->shot->clock);
 }
 
 /* Works on the document that is shown once the page has come to rest. */
@@ -153,7 +153,7 @@ static int settle_for_less(struct page *page)
 static int explain_timeout(const struct page *page)
 {
     const struct navigation *navigation = &page->navigation;
-    const char *late = json_string(page->log.open->child, "url", NULL);
+    const char *late = page->log.open_count ? page->log.open[0].url : NULL;
     const char *advice = page->partial ? "" : ", or use --best-effort";
 
     if (!navigation->commits)
@@ -189,7 +189,7 @@ static void report(struct page *page)
         json_set(result, "cut", cJSON_CreateTrue());
     local_restore_json(&page->local, result);
     json_set(result, "eval", TAKE(page->value));
-    json_set(page->shot->request, "shot", result);
+    json_set(page->shot->descriptor, "shot", result);
 }
 
 static int take(struct page *page)
@@ -197,13 +197,12 @@ static int take(struct page *page)
     struct shot *shot = page->shot;
 
     shot->step = "attach";
-    if (choose_url(page, json_string(shot->request, "url", "")) < 0 || tab_open(page) < 0)
+    if (choose_url(page, json_string(shot->descriptor, "url", "")) < 0 || tab_open(page) < 0)
         return -1;
     time_as(page, "attach_ms");
     shot->step = "navigate";
     int result = load_start(page) < 0 ? -1 : follow(page);
-    if (result < 0 && timed_out(page) && page->navigation.commits &&
-        json_true(page->settings, "best_effort"))
+    if (result < 0 && timed_out(page) && page->navigation.commits && page->settings->best_effort)
         result = settle_for_less(page);
     if (result == 0 || error_code() == ERROR_HTTP)
         report(page);
@@ -219,10 +218,8 @@ int shot_take(struct shot *shot)
 {
     struct page page = {.shot = shot,
                         .settings = shot->settings,
-                        .formats = format_set(shot->settings),
-                        .deadline = shot->deadline,
-                        .challenged = cJSON_CreateObject(),
-                        .setup = cJSON_CreateObject()};
+                        .formats = shot_formats(shot->settings),
+                        .deadline = shot->deadline};
 
     request_log_begin(&page.log, page.formats & 1 << FORMAT_HAR);
     int result = take(&page);
@@ -230,8 +227,7 @@ int shot_take(struct shot *shot)
     request_log_free(&page.log);
     navigation_free(&page.navigation);
     local_close(&page.local);
-    cJSON_Delete(page.challenged);
-    cJSON_Delete(page.setup);
+    strings_free(&page.challenged);
     cJSON_Delete(page.value);
     char *texts[] = {page.url, page.credentials, page.home, page.session, page.title};
     for (size_t i = 0; i < COUNT(texts); i++)

@@ -1,17 +1,17 @@
 /* A shot: one page loaded in a Chromium tab, and captured in one or more formats. */
 #pragma once
 
-#include "cdp/cdp.h"
-#include "shot/format.h"
+#include "cdp/standby_tab.h"
+#include "shot/settings.h"
 
 struct shot {
     /* Set by the caller. */
     struct cdp *cdp;
-    cJSON *request;        /* its "url" is loaded; it gains "shot" and "timing" */
-    const cJSON *settings; /* see settings.h */
-    const char *target;    /* an about:blank tab to use, or NULL to open one */
-    const cJSON *standby;  /* {"session", "setup"} if that is a standby tab, or NULL */
-    bool own_context;      /* opens it in a browser context that ends with the connection */
+    cJSON *descriptor; /* its "url" is loaded; it gains "shot" and "timing" */
+    const struct shot_settings *settings;
+    const char *target;                /* an about:blank tab to use, or NULL to open one */
+    const struct standby_tab *standby; /* if that is a standby tab; or NULL */
+    bool own_context; /* opens it in a browser context that ends with the connection */
     double deadline;
     double grace; /* seconds past the deadline for a best-effort capture */
     double clock; /* for descriptor_time() */
@@ -27,6 +27,3 @@ struct shot {
 
 int shot_take(struct shot *shot);
 void shot_free(struct shot *shot);
-
-/* Opens a standby tab (see clone/standby.h), and describes it. The caller owns that. */
-cJSON *shot_make_standby(struct cdp *cdp, double deadline);

@@ -65,11 +65,9 @@ static char *make_tab(struct page *page)
 
 static void set_cookies(struct page *page, const char *url)
 {
-    const cJSON *each;
-
-    cJSON_ArrayForEach (each, json_get(page->settings, "cookie")) {
-        const char *equals = strchr(each->valuestring, '=');
-        AUTO_FREE char *name = xstrndup(each->valuestring, (size_t)(equals - each->valuestring));
+    STRINGS_EACH (text, page->settings->cookies) {
+        const char *equals = strchr(text, '=');
+        AUTO_FREE char *name = xstrndup(text, (size_t)(equals - text));
         page_set_up(page, "--cookie", "Network.setCookie",
                     json_make("{'name':%s,'value':%s,'url':%s,'path':'/','secure':%b}", name,
                               equals + 1, url, starts_with(url, "https:")));
@@ -79,22 +77,23 @@ static void set_cookies(struct page *page, const char *url)
 /* The browser does these without a renderer. */
 static void set_up_network(struct page *page)
 {
-    const cJSON *settings = page->settings, *each;
+    const struct shot_settings *settings = page->settings;
+    const cJSON *each;
 
-    if (json_true(settings, "insecure"))
+    if (settings->insecure)
         page_set_up(page, "--insecure", "Security.setIgnoreCertificateErrors",
                     json_make("{'ignore':true}"));
     /* One by one: an export often holds a cookie that Chromium refuses, and it would sink all. */
-    cJSON_ArrayForEach (each, json_get(settings, "jar"))
+    cJSON_ArrayForEach (each, json_get(settings->saved, "jar"))
         page_post(page, "Network.setCookie", json_copy(each));
-    cJSON_ArrayForEach (each, json_get(settings, "secret_origin"))
-        set_cookies(page, each->valuestring);
-    if (!json_get(settings, "secret_origin") && starts_with(page->url, "http"))
+    STRINGS_EACH (text, settings->secret_origins)
+        set_cookies(page, text);
+    if (!settings->secret_origins.count && starts_with(page->url, "http"))
         set_cookies(page, page->url);
     intercept_begin(page);
 }
 
-static void set_up_renderer(struct page *page, const cJSON *commands)
+void tab_set_up_renderer(struct page *page, const cJSON *commands)
 {
     const cJSON *each;
 
@@ -116,7 +115,7 @@ static int attach(struct page *page, const char *tab)
     return page->session ? 0 : -1;
 }
 
-static int find_tab(struct page *page)
+int tab_find(struct page *page)
 {
     struct shot *shot = page->shot;
 
@@ -132,12 +131,14 @@ static int find_tab(struct page *page)
 static bool take_standby(struct page *page, const cJSON *commands)
 {
     const struct shot *shot = page->shot;
-    AUTO_FREE char *name = setup_name(commands);
 
-    if (!shot->target || !json_is(shot->standby, "setup", name))
+    if (!shot->target || !shot->standby)
+        return false;
+    AUTO_FREE char *name = setup_name(commands);
+    if (strcmp(shot->standby->setup, name) != 0)
         return false;
     page->tab = shot->target;
-    page->session = xstrdup(json_string(shot->standby, "session", ""));
+    page->session = xstrdup(shot->standby->session);
     return true;
 }
 
@@ -151,53 +152,15 @@ int tab_open(struct page *page)
         return -1;
     AUTO_JSON cJSON *commands = setup_commands(page->settings, agent, shot->own_context);
     if (!take_standby(page, commands)) {
-        if (find_tab(page) < 0)
+        if (tab_find(page) < 0)
             return -1;
-        set_up_renderer(page, commands);
+        tab_set_up_renderer(page, commands);
     }
     shot->cdp->on_event = on_event;
     shot->cdp->context = page;
     set_up_network(page);
     /* A navigation would overtake commands that the renderer has yet to see, and lose events. */
     return page_check_setup(page);
-}
-
-static int notice_crash(void *crashed, const cJSON *event)
-{
-    *(bool *)crashed |= json_is(event, "method", "Inspector.targetCrashed");
-    return 0;
-}
-
-static int kill_renderer(struct page *page)
-{
-    struct cdp *cdp = page->shot->cdp;
-    bool crashed = false;
-
-    cdp->on_event = notice_crash;
-    cdp->context = &crashed;
-    page_post(page, "Page.crash", NULL);
-    while (!crashed && cdp_step(cdp, page->deadline) == 0)
-        continue;
-    cdp->on_event = NULL;
-    cdp->context = NULL;
-    return crashed ? 0 : -1;
-}
-
-cJSON *shot_make_standby(struct cdp *cdp, double deadline)
-{
-    AUTO_SHOT struct shot shot = {cdp};
-    AUTO_JSON cJSON *sent = cJSON_CreateObject();
-    AUTO_JSON cJSON *commands = setup_commands(NULL, NULL, false);
-    AUTO_FREE char *name = setup_name(commands);
-    struct page page = {.shot = &shot, .deadline = deadline, .setup = sent};
-
-    if (find_tab(&page) < 0)
-        return NULL;
-    AUTO_FREE char *session = page.session;
-    set_up_renderer(&page, commands);
-    if (page_check_setup(&page) < 0 || kill_renderer(&page) < 0)
-        return NULL;
-    return json_make("{'target':%s,'session':%s,'setup':%s}", page.tab, session, name);
 }
 
 void tab_leave(struct page *page)

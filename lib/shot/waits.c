@@ -67,7 +67,7 @@ static int outcome(cJSON *value, const char *what)
 /* The script may leave the page, as a click does, and is not run again on the next. */
 static int run_script(struct page *page)
 {
-    const char *script = json_string(page->settings, "script_after", NULL);
+    const char *script = page->settings->script_after;
 
     if (!script || page->scripted)
         return 0;
@@ -79,25 +79,25 @@ static int run_script(struct page *page)
 
 static int await_conditions(struct page *page)
 {
-    const cJSON *selector = json_get(page->settings, "wait_selector");
-    const char *expression = json_string(page->settings, "wait_expr", NULL);
+    AUTO_JSON cJSON *selector = json_make("%s", page->settings->wait_selector);
+    const char *expression = page->settings->wait_expr;
     AUTO_FREE char *loop = expression ? xformat(await_expression, expression) : NULL;
 
-    if (selector && outcome(script_call(page, await_selector, selector), "--wait-selector") < 0)
+    if (page->settings->wait_selector &&
+        outcome(script_call(page, await_selector, selector), "--wait-selector") < 0)
         return -1;
     return loop ? outcome(script_await(page, script_send(page, loop)), "--wait-expr") : 0;
 }
 
 static int wake_lazy_content(struct page *page)
 {
-    const cJSON *settings = page->settings;
-    bool scroll = json_true(settings, "scroll");
-    AUTO_JSON cJSON *limit = cJSON_CreateNumber(json_int(settings, "max_height", PAGE_HEIGHT_MAX));
+    const struct shot_settings *settings = page->settings;
+    bool scroll = settings->scroll;
+    AUTO_JSON cJSON *limit = cJSON_CreateNumber(settings->max_height);
 
     if (scroll && outcome(script_call(page, scroll_through, limit), "--scroll") < 0)
         return -1;
-    if (!scroll && !json_true(settings, "full_page") && !json_get(settings, "selector") &&
-        !json_get(settings, "clip"))
+    if (!scroll && !settings->full_page && !settings->selector && settings->clip.width == 0)
         return 0;
     AUTO_FREE char *function = xformat(load_images, scroll ? "true" : "false");
     return outcome(script_call(page, function, NULL), "lazy images");
@@ -105,7 +105,7 @@ static int wake_lazy_content(struct page *page)
 
 static int delay(struct page *page)
 {
-    double until = deadline_in(json_number(page->settings, "delay", 0));
+    double until = deadline_in(page->settings->delay);
 
     while (now_ms() < until)
         if (page_step(page, until) < 0 && (now_ms() < until || error_code() != ERROR_TIMEOUT))

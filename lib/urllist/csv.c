@@ -1,7 +1,7 @@
 #include "urllist/csv.h"
 
 #include "base/text.h"
-#include "descriptor/lines.h"
+#include "base/text_file.h"
 
 #define SEPARATORS ",;\t"
 

@@ -47,7 +47,7 @@ static int call(struct vm *vm, const char *request, cJSON *body, double deadline
 static int start(struct vm *vm, double deadline)
 {
     const struct vm_plan *plan = &vm->plan;
-    bool copies = plan->restore && plan->mode == MEMORY_COPY;
+    bool copies = plan->starts_empty;
 
     struct launch launch = {.argv = (char *[]){(char *)plan->program, "--api-sock", "/run/api",
                                                "--log-path", PATH_MESSAGES, NULL},
@@ -55,10 +55,9 @@ static int start(struct vm *vm, double deadline)
                             .memory = copies ? -1 : plan->memory,
                             .api = -1,
                             .agent = -1,
-                            .faults = copies ? FAULTS_OWN
-                                      : plan->restore && plan->mode == MEMORY_MINOR
-                                          ? FAULTS_INJECTED
-                                          : FAULTS_NONE};
+                            .faults = copies                   ? FAULTS_OWN
+                                      : plan->has_fault_server ? FAULTS_INJECTED
+                                                               : FAULTS_NONE};
 
     /* The socket's path exists before it accepts; this line in the log comes after. */
     if (vm_launch(vm, &launch, deadline) < 0 ||
@@ -168,7 +167,7 @@ static int pass_handshake(struct vm *vm, int listener, const struct memory_clien
 static int load(struct vm *vm, const struct buf *state, const struct memory_client *memory,
                 double deadline)
 {
-    bool copies = vm->plan.mode == MEMORY_COPY;
+    bool copies = vm->plan.starts_empty;
     AUTO_CLOSE int run = vm_open_run(vm);
     AUTO_CLOSE int listener = copies ? socket_listen(run, "memory", SOCK_STREAM) : -1;
 

@@ -119,9 +119,8 @@ static int start(struct vm *vm, double deadline)
     AUTO_CLOSE int agent = socket_pair(SOCK_STREAM, &vm->agent);
 
     /* In copy mode QEMU maps an empty file, so that every page is a missing-page fault. */
-    vm->file = plan->restore && plan->mode == MEMORY_COPY
-                   ? file_in_memory("empty", plan->memory_bytes, plan->hugepages)
-                   : dup(plan->memory);
+    vm->file = plan->starts_empty ? file_in_memory("empty", plan->memory_bytes, plan->hugepages)
+                                  : dup(plan->memory);
     if (api < 0 || agent < 0 || vm->file < 0)
         return -1;
     add(&argv, plan->program, NULL);
@@ -135,7 +134,7 @@ static int start(struct vm *vm, double deadline)
         add(&argv, "-append", vm_kernel_arguments(vm, ARCH_QEMU_CONSOLE, "port"));
     }
     struct launch launch = {argv.item, firmware, vm->file, api, agent, FAULTS_NONE};
-    if (plan->restore && plan->mode != MEMORY_FILE)
+    if (plan->has_fault_server)
         launch.faults = FAULTS_INJECTED;
     if (vm_launch(vm, &launch, deadline) < 0)
         return -1;

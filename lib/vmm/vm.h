@@ -13,9 +13,6 @@
 
 #define VM_STATE_MAX (64 * MIB)
 
-/* How a restored machine gets its memory. See fc-memserve(1). */
-enum memory_mode { MEMORY_FILE, MEMORY_MINOR, MEMORY_COPY };
-
 struct vm_plan {
     const struct vmm *vmm;
     const char *program;
@@ -31,7 +28,8 @@ struct vm_plan {
     const struct cgroup *cgroup;
 
     bool restore;
-    enum memory_mode mode;
+    bool has_fault_server; /* someone serves its memory through a userfaultfd */
+    bool starts_empty;     /* and copies in every page, so `memory` is not mapped */
 };
 
 /* Told, while the machine is still paused, where its memory is; and of the userfaultfd, or -1. */

@@ -7,6 +7,7 @@
 
 #include "agent/channel.h"
 #include "base/http.h"
+#include "base/http_request.h"
 #include "base/text.h"
 #include "base/wait.h"
 #include "net/dns.h"
@@ -57,10 +58,16 @@ static void fuzz_http(const char *bytes, size_t length)
     if (http_take_head(&in, &head) <= 0)
         return;
     AUTO_FREE char *value = http_header(head, "Host");
-    AUTO_FREE char *acceptance = websocket_acceptance(head, "proof");
+    AUTO_HTTP_REQUEST struct http_request request = {0};
+    const char *key = http_request_parse(&request, head) < 0
+                          ? NULL
+                          : http_request_header(&request, "Sec-WebSocket-Key");
+    AUTO_FREE char *acceptance = websocket_acceptance(key, "proof");
     AUTO_FREE char *rewritten = proxy_rewrite(&proxy, head, "a.test", 80, &body);
     REQUIRE(strlen(head) + in.length == length && http_status(head) < 1000);
     REQUIRE(!value || !strpbrk(value, "\r\n"));
+    STRINGS_EACH (each, request.values)
+        REQUIRE(!strpbrk(each, "\r\n"));
     REQUIRE(!acceptance || strlen(strstr(acceptance, "\r\n\r\n")) == 4);
     REQUIRE(!rewritten || (starts_with(strchr(rewritten, ' '), " http://a.test/") &&
                            strlen(strstr(rewritten, "\r\n\r\n")) == 4));
@@ -104,7 +111,9 @@ static void fuzz_cdp(const char *bytes, size_t length)
     cdp_open(&cdp, (struct cdp_wire){discard, run_dry, &inbox, NULL});
     cdp.last_id = 0;
     AUTO_JSON cJSON *request = json_make("{'url':'http://a.test/'}");
-    AUTO_SHOT struct shot shot = {&cdp, request, .target = "T", .deadline = deadline_in(60)};
+    AUTO_SHOT_SETTINGS struct shot_settings settings = shot_settings_default();
+    AUTO_SHOT struct shot shot = {&cdp, request, &settings, .target = "T",
+                                  .deadline = deadline_in(60)};
     shot_take(&shot);
 }
 

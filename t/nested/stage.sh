@@ -7,14 +7,17 @@ set -eu
 top=$(cd "$(dirname "$0")/../.." && pwd)
 build=${FCVM_BUILD:-$top/build}
 arch=$1 out=$2
-builder=$build/nested/builder
+builder=$build/nested/builder-$arch
 image=$build/nested/image-$arch
 # shellcheck source=t/tools/roots.sh
 . "$top/t/tools/roots.sh"
 
-# Some manuals differ between the two architectures, which dpkg would refuse.
-[ -d "$builder" ] || mmdebstrap --quiet --variant=minbase --architectures=amd64,arm64 \
-	--dpkgopt='path-exclude=/usr/share/man/*' --include=make,gcc-aarch64-linux-gnu trixie "$builder" </dev/null
+case $arch in
+amd64) wanted="--include=make" ;;
+arm64) wanted="--include=make,gcc-aarch64-linux-gnu --architectures=amd64,arm64" ;;
+esac
+# shellcheck disable=SC2086
+[ -d "$builder" ] || mmdebstrap --quiet --variant=minbase $wanted trixie "$builder" </dev/null
 rm -rf "$builder/root/fcvm"
 mkdir "$builder/root/fcvm"
 tar -cC "$top" --exclude=./build --exclude=./.git . | tar -xC "$builder/root/fcvm"

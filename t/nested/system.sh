@@ -1,4 +1,4 @@
-# shellcheck shell=sh
+# shellcheck shell=sh disable=SC2034
 # For tests that change the system, and so run only in the emulated host. Source it before lib.sh.
 
 if [ -z "${FCVM_NESTED-}" ]; then
@@ -6,6 +6,7 @@ if [ -z "${FCVM_NESTED-}" ]; then
 	exit 0
 fi
 [ "$(id -u)" = 0 ] || exec sudo --preserve-env "$0"
+FCVM_TEST_INSIDE=1 # systemd starts things in the first network namespace
 
 # as USER COMMAND: from a new login, with a home for goldens that this script's clean-up covers.
 as() {

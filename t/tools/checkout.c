@@ -98,9 +98,9 @@ static int run(const cJSON *options, const struct strings *operands)
 {
     long live = strtol(operands->item[0], NULL, 10), total = strtol(operands->item[1], NULL, 10);
     AUTO_JSON cJSON *asked = json_make("{'mode':'veth','pool':2,'linger':60}");
-    AUTO_JSON cJSON *settings = net_settings(asked);
+    AUTO_NET_SETTINGS struct net_settings settings = {0};
     AUTO_FREE struct slot *slots = xalloc((size_t)live * sizeof *slots);
-    AUTO_CLOSE int held = net_hold(settings);
+    AUTO_CLOSE int held = net_settings_read(&settings, asked, NULL) < 0 ? -1 : net_hold(&settings);
 
     (void)options;
     for (long i = 0; i < total && held >= 0; i++) {
@@ -110,7 +110,7 @@ static int run(const cJSON *options, const struct strings *operands)
         for (int tries = 0; tries < 2000 && pool_figure("ready") < 2; tries++)
             usleep(5000);
         double start = now_ms();
-        if (slot_request(slot, settings, false) < 0 || slot_await(slot, deadline_in(60)) < 0)
+        if (slot_request(slot, &settings, false, NULL) < 0 || slot_await(slot, deadline_in(60)) < 0)
             return -1;
         double ms = now_ms() - start, packet_ms = first_packet_ms(slot, operands->item[2]);
         AUTO_JSON cJSON *line = json_make("{'arm':'checkout','ms':%f,'packet_ms':%f,'live':%d}", ms,

@@ -23,21 +23,21 @@ static int echo(struct cdp *cdp, double deadline)
 
 static int work(struct job *job)
 {
-    double release_at = deadline_in(json_number(job->options, "hold", 0)),
+    double release_at = deadline_in(json_number(job->context, "hold", 0)),
            deadline = release_at + 120e3;
     AUTO_CDP struct cdp cdp;
 
     if (cdp_connect(&cdp,
-                    json_string(job->options, "cdp", json_string(job->request, "clone.cdp", "")),
-                    json_string(job->request, "clone.proof", NULL), deadline) < 0)
+                    json_string(job->context, "cdp", json_string(job->descriptor, "clone.cdp", "")),
+                    json_string(job->descriptor, "clone.proof", NULL), deadline) < 0)
         return -1;
     while (now_ms() < release_at)
         if (cdp_step(&cdp, release_at) < 0 && now_ms() < release_at)
             return -1;
-    if (!json_true(job->options, "no_echo") && echo(&cdp, deadline) < 0)
+    if (!json_true(job->context, "no_echo") && echo(&cdp, deadline) < 0)
         return -1;
     AUTO_JSON cJSON *status = cdp_ask_keeper(&cdp, false, deadline);
-    json_set(job->request, "usage", json_copy(json_get(status, "usage")));
+    json_set(job->descriptor, "usage", json_copy(json_get(status, "usage")));
     return status ? 0 : -1;
 }
 
@@ -45,8 +45,10 @@ static int run(const cJSON *given, const struct strings *operands)
 {
     size_t jobs = (size_t)json_int(given, "jobs", 1024);
 
-    return stage_run(&(struct stage){.step = "claim", .jobs = jobs, .last = true, .work = work},
-                     given, operands);
+    return stage_run(
+        &(struct stage){
+            .step = "claim", .jobs = jobs, .last = true, .work = work, .context = (void *)given},
+        given, operands);
 }
 
 int main(int argc, char **argv)

@@ -14,14 +14,14 @@ static const struct option_spec own_options[] = {
 
 static int work(struct job *job)
 {
-    json_set_number(job->request, "began", now_ms());
-    wait_any(NULL, 0, deadline_in(json_number(job->request, "hold", 0)));
-    json_set_number(job->request, "ended", now_ms());
-    if (json_true(job->request, "die"))
+    json_set_number(job->descriptor, "began", now_ms());
+    wait_any(NULL, 0, deadline_in(json_number(job->descriptor, "hold", 0)));
+    json_set_number(job->descriptor, "ended", now_ms());
+    if (json_true(job->descriptor, "die"))
         raise(SIGKILL);
-    if (json_get(job->request, "fail"))
-        return fail(error_named(json_string(job->request, "fail", "")), "it was told to fail");
-    json_object(job->request, "shot");
+    if (json_get(job->descriptor, "fail"))
+        return fail(error_named(json_string(job->descriptor, "fail", "")), "it was told to fail");
+    json_object(job->descriptor, "shot");
     return 0;
 }
 

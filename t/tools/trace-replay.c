@@ -7,7 +7,7 @@
 #include "base/message.h"
 #include "base/wait.h"
 #include "cli/cli.h"
-#include "mem/session.h"
+#include "mem/session_loop.h"
 
 #include <linux/userfaultfd.h>
 #include <sys/eventfd.h>

@@ -4,6 +4,7 @@
 #include "base/child.h"
 #include "base/message.h"
 #include "base/wait.h"
+#include "mem/session_loop.h"
 #include "mem/userfaultfd.h"
 
 #include <linux/userfaultfd.h>

@@ -146,10 +146,13 @@ static void test_comparison(void)
 
 static void test_rules(void)
 {
-    AUTO_JSON cJSON *settings = json_make("{'allow':['1.2.3.4'],'dns':['1.2.3.4'],'closed':true,"
-                                          "'replay':{'http':1,'https':2,'dns':3,'tls':[8443]}}");
-    AUTO_FREE char *rules = policy_rules(settings, NULL);
+    AUTO_JSON cJSON *given = json_make("{'allow':['1.2.3.4'],'dns':['1.2.3.4'],'closed':true,"
+                                       "'replay':{'http':1,'https':2,'dns':3,'tls':[8443]}}");
+    struct pool_settings settings;
 
+    pool_settings_read(&settings, given);
+    AUTO_FREE char *rules = policy_rules(&settings, &(struct host_view){0});
+    pool_settings_free(&settings);
     ok(!strstr(rules, "1.2.3.4") && strstr(rules, "dport 8443 dnat ip to 127.0.0.1:2\n"),
        "a replayed slot leads to the server, and not to what was allowed");
 }

@@ -30,6 +30,7 @@ static bool mutations_hold(void)
     static const char seed[] = "POST /leases/?ttl=1&token=a%2Fb HTTP/1.1\r\nHost: [::1]:80\r\n"
                                "Origin: http://[::1]:80\r\nContent-Length: 2\r\n\r\n{}";
     static const char odd[] = "\0\r\n %&=?:/9";
+    const struct access access = {.token = "a/b"};
     size_t admitted = 0;
     unsigned state = 1;
     bool same = true;
@@ -43,9 +44,10 @@ static bool mutations_hold(void)
         struct connection *a = parsed(text, sizeof seed - 1, sizeof seed, &whole);
         struct connection *b = parsed(text, sizeof seed - 1, 3, &pieces);
         same &= whole == pieces && (whole != 1 || (*a->path == '/' && !strcmp(a->path, b->path)));
-        if (whole == 1 && access_check_origin(a, NULL) == 0 && access_check_token(a, "a/b") == 0) {
+        if (whole == 1 && access_check_origin(a, &access) == 0 &&
+            access_check_token(a, &access) == 0) {
             admitted++;
-            same &= strstr(a->head, "token=a%2Fb") != NULL;
+            same &= strstr(a->request.target, "token=a%2Fb") != NULL;
         }
         connection_free(a);
         connection_free(b);
@@ -98,7 +100,8 @@ static void test_standby(void)
         json_make("{'browser':{'standby':{'target':'T','session':'S','setup':'x'}}}");
     AUTO_FREE char *long_id = xformat("%0*d", CDP_ID_MAX + 1, 0);
     struct channel channel = {.fd = -1};
-    struct cdp_session knowing = {.standby = standby_of(manifest)}, stranger = knowing;
+    struct standby_tab tab = standby_tab_read(json_get(manifest, "browser.standby"), NULL);
+    struct cdp_session knowing = {.standby = standby_tab_or_null(&tab)}, stranger = knowing;
 
     cdp_session_begin(&knowing, &channel, CDP_SESSION_ONLY);
     cdp_session_from_client(&knowing, "{\"id\":1,\"sessionId\":\"S\"}");
@@ -113,7 +116,8 @@ static void test_standby(void)
            hears(&stranger, "{\"id\":2}", "{\"id\":2}"),
        "and then goes on");
     json_set_string(json_get(manifest, "browser.standby"), "session", long_id);
-    ok(!standby_of(manifest), "a standby tab with an overlong id is not used");
+    tab = standby_tab_read(json_get(manifest, "browser.standby"), NULL);
+    ok(!standby_tab_or_null(&tab), "a standby tab with an overlong id is not used");
     channel_close(&channel);
 }
 

@@ -50,11 +50,14 @@ static void test_destinations(void)
 
 static void test_rule_order(void)
 {
-    AUTO_JSON cJSON *settings =
-        json_make("{'mode':'user','allow':['0.0.0.0/0'],'deny':['1.2.3.4']}");
-    AUTO_JSON cJSON *host =
-        json_make("{'addresses':['5.6.7.8'],'resolvers':['bad name','9.9.9.9']}");
-    AUTO_FREE char *rules = policy_rules(settings, host);
+    AUTO_JSON cJSON *given = json_make("{'mode':'user','allow':['0.0.0.0/0'],'deny':['1.2.3.4']}");
+    struct host_view host = {{(char *[]){"5.6.7.8", NULL}, 1},
+                             {(char *[]){"bad name", "9.9.9.9", NULL}, 2}};
+    struct pool_settings settings;
+
+    pool_settings_read(&settings, given);
+    AUTO_FREE char *rules = policy_rules(&settings, &host);
+    pool_settings_free(&settings);
     const char *allow = strstr(rules, "0.0.0.0/0 accept"),
                *deny = strstr(rules, "1.2.3.4/32 goto refuse");
     const char *plumbing = strstr(rules, "192.0.0.0/24 goto refuse");

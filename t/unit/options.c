@@ -12,7 +12,7 @@ static cJSON *parse(const char *line)
 
     for (char *rest = words, *word; (word = strsep(&rest, " "));)
         strings_add(&argv, xstrdup(word));
-    if (options_parse((const struct option_spec *[]){settings_options, NULL}, argv.item, values,
+    if (options_parse((const struct option_spec *[]){shot_options, NULL}, argv.item, values,
                       &operands) < 0)
         return NULL;
     for (size_t i = 0; i < operands.count; i++)
@@ -35,13 +35,45 @@ static void gives(const char *line, const char *wanted)
     same(parse(line), wanted, line);
 }
 
-static void overlays(const char *line, const char *own, const char *wanted, const char *what)
+/* A command line's settings, with a request's own options over them. */
+static int overlay(struct shot_settings *settings, const char *line, const char *own)
 {
     AUTO_JSON cJSON *given = parse(line);
-    AUTO_JSON cJSON *base = settings_make(NULL, given);
     AUTO_JSON cJSON *request = json_make(own);
 
-    same(settings_make(base, request), wanted, what);
+    shot_settings_free(settings);
+    *settings = shot_settings_default();
+    return !given || shot_settings_apply(settings, given) < 0
+               ? -1
+               : shot_settings_apply(settings, request);
+}
+
+static bool lists(const struct strings *list, char *first, char *second)
+{
+    return strings_equal(list, &(struct strings){(char *[]){first, second, NULL}, 2});
+}
+
+static void test_overlays(void)
+{
+    AUTO_SHOT_SETTINGS struct shot_settings got = {0};
+
+    ok(overlay(&got, "-f png --block a --dark", "{'format':'pdf','block':['b'],'dark':false}") ==
+               0 &&
+           got.formats == 1 << FORMAT_PDF && lists(&got.blocked, "a", "b") && !got.dark,
+       "a request adds to lists, and replaces the rest");
+    ok(overlay(&got, "--full-page", "{'selector':'p'}") == 0 && !got.full_page &&
+           !strcmp(got.selector, "p"),
+       "its region wins");
+    ok(overlay(&got, "-HCookie:a=1;b=2", "{}") == 0 && lists(&got.cookies, "a=1", "b=2") &&
+           !got.headers.count,
+       "a Cookie header is cookies");
+    ok(overlay(&got, "--dark", "{'scale':'big'}") < 0, "its values are checked");
+    ok(overlay(&got, "--dark", "{'jar':[1],'storage':2}") == 0 && got.dark && !got.saved->child,
+       "it cannot set inner keys");
+    ok(overlay(&got, "--wait idle --paper letter --mobile", "{'wait':'dom'}") == 0 &&
+           got.wait == WAIT_DOM && got.paper == PAPER_LETTER && got.screen.width == 390 &&
+           got.screen.scale == 2,
+       "a choice becomes its enum");
 }
 
 static bool any_line_is_settings_or_misuse(void)
@@ -72,9 +104,9 @@ static bool any_line_is_settings_or_misuse(void)
 
     add_noise(&line, pieces, 7);
     error_set(ERROR_NONE, "none");
-    AUTO_JSON cJSON *given = parse(buf_text(&line));
-    AUTO_JSON cJSON *settings = given ? settings_make(NULL, given) : NULL;
-    return settings ? settings_screen(settings).width > 0 : error_code() == ERROR_USAGE;
+    AUTO_SHOT_SETTINGS struct shot_settings settings = {0};
+    return overlay(&settings, buf_text(&line), "{}") == 0 ? settings.screen.width > 0
+                                                          : error_code() == ERROR_USAGE;
 }
 
 int main(void)
@@ -90,13 +122,7 @@ int main(void)
     gives("--dark=1", NULL);
     gives("--eval", NULL);
     gives("--full", NULL);
-    overlays("-f png --block a --dark", "{'format':'pdf','block':['b'],'dark':false}",
-             "{'format':['pdf'],'block':['a','b'],'dark':false}",
-             "a request adds to lists, and replaces the rest");
-    overlays("--full-page", "{'selector':'p'}", "{'selector':'p'}", "its region wins");
-    overlays("-HCookie:a=1;b=2", "{}", "{'cookie':['a=1','b=2']}", "a Cookie header is cookies");
-    overlays("--dark", "{'scale':'big'}", NULL, "its values are checked");
-    overlays("--dark", "{'jar':[1],'storage':2}", "{'dark':true}", "it cannot set inner keys");
+    test_overlays();
     for_all(10000, any_line_is_settings_or_misuse,
             "any command line gives settings or a usage error");
     return tap_done();

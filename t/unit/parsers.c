@@ -60,8 +60,9 @@ int main(void)
     for (size_t i = 0; i < COUNT(targets); i++)
         ok(survives(&targets[i]), targets[i].name);
     test_limits();
-    AUTO_FREE char *reply = websocket_acceptance(
-        "GET / HTTP/1.1\r\nsec-websocket-key:  dGhlIHNhbXBsZSBub25jZQ== \r\n\r\n", "proof");
+    AUTO_HTTP_REQUEST struct http_request request = {0};
+    http_request_parse(&request, "GET / HTTP/1.1\r\nsec-websocket-key:  dGhlIHNhbXBsZSBub25jZQ== \r\n\r\n");
+    AUTO_FREE char *reply = websocket_acceptance(http_request_header(&request, "Sec-WebSocket-Key"), "proof");
     ok(strstr(reply, ": s3pPLMBiTxaQ9kYGzzhZRbK+xOo=\r\n"),
        "the handshake gives RFC 6455's answer");
     return tap_done();

@@ -101,15 +101,15 @@ static int exchange(void *context, double deadline)
 static cJSON *take(const char *url, const char *options)
 {
     AUTO_JSON cJSON *given = json_make(options);
-    AUTO_JSON cJSON *settings = settings_make(NULL, given);
+    AUTO_SHOT_SETTINGS struct shot_settings settings = shot_settings_default();
     AUTO_JSON cJSON *request = json_make("{'url':%s}", url);
     AUTO_CDP struct cdp cdp;
     AUTO_SHOT struct shot shot = {
-        &cdp, request, settings, "T", .deadline = deadline_in(60), .clock = now_ms()};
+        &cdp, request, &settings, "T", .deadline = deadline_in(60), .clock = now_ms()};
 
     round_trips = 0;
     cdp_open(&cdp, (struct cdp_wire){hear, exchange, &delivered});
-    int result = shot_take(&shot);
+    int result = shot_settings_apply(&settings, given) < 0 ? -1 : shot_take(&shot);
     buf_free(&inbox);
     buf_free(&delivered);
     return result < 0 ? NULL : TAKE(request);

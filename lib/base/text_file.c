@@ -1,49 +1,67 @@
-#include "descriptor/lines.h"
+#include "base/text_file.h"
 
 #include "base/text.h"
 
-static void detect_encoding(struct lines *lines)
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define BROKEN "\xff" /* in no UTF-8 */
+
+size_t text_file_mark_length(const char *bytes, size_t length)
+{
+    const size_t mark = strlen(BYTE_ORDER_MARK);
+    return length >= mark && !memcmp(bytes, BYTE_ORDER_MARK, mark) ? mark : 0;
+}
+
+const char *text_file_skip_blanks(const char *text)
+{
+    for (size_t step = 1; step; text += step)
+        step = strspn(text, " \t\r\n") ?: text_file_mark_length(text, strnlen(text, 3));
+    return text;
+}
+
+/* UTF-16 shows in its mark, or in the zero half of an ASCII character. */
+static void choose_decoder(struct lines *lines)
 {
     const unsigned char *head = (const unsigned char *)lines->raw.data;
+    const char *encoding = NULL;
 
+    lines->chosen = lines->raw.length >= 2 || lines->ended;
     if (lines->raw.length < 2)
-        lines->encoding = lines->ended ? LINES_UTF8 : LINES_UNKNOWN;
-    else if ((head[0] == 0xff && head[1] == 0xfe) || (head[0] && !head[1]))
-        lines->encoding = LINES_UTF16LE;
+        return;
+    if ((head[0] == 0xff && head[1] == 0xfe) || (head[0] && !head[1]))
+        encoding = "UTF-16LE";
     else if ((head[0] == 0xfe && head[1] == 0xff) || (!head[0] && head[1]))
-        lines->encoding = LINES_UTF16BE;
-    else
-        lines->encoding = LINES_UTF8;
+        encoding = "UTF-16BE";
+    if (encoding && (lines->decoder = iconv_open("UTF-8", encoding)) == (iconv_t)-1)
+        lines->decoder = NULL; /* its lines are then refused as broken */
 }
 
-static uint32_t unit_at(const struct lines *lines, size_t at)
+/* Broken UTF-16 becomes broken UTF-8, so that it costs only its own line. */
+static void decode_utf16(struct lines *lines)
 {
-    const unsigned char *pair = (const unsigned char *)lines->raw.data + at;
-    return lines->encoding == LINES_UTF16LE ? pair[1] << 8 | pair[0] : pair[0] << 8 | pair[1];
+    while (lines->raw.length) {
+        char block[4 * KIB], *in = lines->raw.data, *out = block;
+        size_t left = lines->raw.length, room = sizeof block;
+        int problem = iconv(lines->decoder, &in, &left, &out, &room) == (size_t)-1 ? errno : 0;
+
+        buf_add(&lines->text, block, sizeof block - room);
+        buf_drop(&lines->raw, lines->raw.length - left);
+        if (problem == EINVAL && !lines->ended)
+            return; /* the rest of a character is yet to come */
+        if (problem == EINVAL || problem == EILSEQ) {
+            buf_add_text(&lines->text, BROKEN);
+            buf_drop(&lines->raw, MIN(lines->raw.length, 2));
+        }
+    }
 }
 
-/* Broken UTF-16 becomes broken UTF-8. */
 static void decode(struct lines *lines)
 {
-    if (lines->encoding == LINES_UNKNOWN)
-        detect_encoding(lines);
-    if (lines->encoding == LINES_UTF8) {
+    if (!lines->chosen)
+        choose_decoder(lines);
+    if (lines->decoder) {
+        decode_utf16(lines);
+    } else if (lines->chosen) {
         buf_add(&lines->text, lines->raw.data, lines->raw.length);
-        buf_drop(&lines->raw, lines->raw.length);
-    }
-    while (lines->encoding > LINES_UTF8 && lines->raw.length >= 2) {
-        uint32_t point = unit_at(lines, 0);
-        bool leads = (point & 0xfc00) == 0xd800;
-        if (leads && lines->raw.length < 4)
-            break;
-        bool paired = leads && (unit_at(lines, 2) & 0xfc00) == 0xdc00;
-        if (paired)
-            point = 0x10000 + ((point & 0x3ff) << 10 | (unit_at(lines, 2) & 0x3ff));
-        utf8_add(&lines->text, point);
-        buf_drop(&lines->raw, paired ? 4 : 2);
-    }
-    if (lines->ended && lines->raw.length) {
-        buf_add_text(&lines->text, "\xff");
         buf_drop(&lines->raw, lines->raw.length);
     }
 }
@@ -93,6 +111,8 @@ void lines_drop(struct lines *lines)
 
 void lines_free(struct lines *lines)
 {
+    if (lines->decoder)
+        iconv_close(TAKE(lines->decoder));
     buf_free(&lines->raw);
     buf_free(&lines->text);
 }
@@ -136,7 +156,7 @@ int lines_load(const char *path, struct strings *into)
 
     for (const char *text; result == 0 && (text = lines_peek(&lines, &length));
          lines_drop(&lines)) {
-        size_t mark = starts_with(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+        size_t mark = text_file_mark_length(text, length);
         if (!utf8_valid(text, length) || memchr(text, 0, length))
             result = fail(ERROR_INPUT, "%s, line %ld: not UTF-8 or UTF-16 text; save it as UTF-8",
                           path, lines.number + 1);

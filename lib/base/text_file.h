@@ -1,7 +1,12 @@
-/* Text as people save it, line by line as it arrives: UTF-8 or UTF-16, with any line ends. */
+/*
+ * Users' files as text, however they were saved. Lists are read line by line as they arrive, in
+ * UTF-8 or UTF-16 and with any line ends. Other files are UTF-8, perhaps after a byte order mark.
+ */
 #pragma once
 
 #include "base/file.h"
+
+#include <iconv.h>
 
 enum { LINE_BYTES_MAX = 16 * MIB };
 
@@ -10,7 +15,8 @@ struct lines {
     bool ended;  /* set by the caller: no more will be fed */
     long number; /* of lines dropped so far */
 
-    enum { LINES_UNKNOWN, LINES_UTF8, LINES_UTF16LE, LINES_UTF16BE } encoding;
+    bool chosen;     /* its first bytes have shown the encoding */
+    iconv_t decoder; /* NULL for UTF-8 */
     struct buf raw, text;
     size_t scanned; /* bytes of `text` known to hold no line end */
     bool after_return, discarding;
@@ -33,3 +39,9 @@ char *lines_trimmed(const char *text, size_t length);
 
 /* Every line of a file, which must be text, and not the empty file that a failed export leaves. */
 int lines_load(const char *path, struct strings *into);
+
+/* The length of the byte order mark that these bytes begin with, or 0. */
+size_t text_file_mark_length(const char *bytes, size_t length);
+
+/* Where the first word is, past blanks, line ends and marks. */
+const char *text_file_skip_blanks(const char *text);

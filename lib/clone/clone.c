@@ -1,0 +1,110 @@
+#include "clone/clone.h"
+
+#include "base/service.h"
+#include "base/wait.h"
+#include "descriptor/descriptor.h"
+
+void clone_move(struct clone *clone, enum clone_event event)
+{
+    clone->state = clone_state_after(clone->state, event);
+}
+
+int clone_open(struct clone *clone)
+{
+    clone->stop = stop_signals();
+    clone->remover = clone->owner_fd = -1;
+    clone->socket_name = xformat(CLONE_SOCKET_PREFIX "%s", clone->machine.id);
+    clone->control = service_listen(clone->socket_name);
+    if (chdir("/") < 0) /* a keeper must not pin the file system it was started on */
+        return fail_errno("cannot leave the working directory");
+    return clone->control < 0 ? -1 : gateway_open(&clone->gateway);
+}
+
+static void mark_if_kept(const struct clone *clone, cJSON *about)
+{
+    if (!clone_state_is_kept(clone->state))
+        return;
+    AUTO_FREE char *url = xformat("devtools://devtools/bundled/inspector.html?ws=%s" GATEWAY_PAGE,
+                                  clone->gateway.url + strlen("ws://"));
+    json_set(about, "kept", cJSON_CreateTrue());
+    json_set_string(about, "devtools", url);
+}
+
+/* Returns the descriptor's new "clone". */
+static cJSON *introduce(struct clone *clone, cJSON *descriptor)
+{
+    const struct vm_plan *plan = &clone->machine.vm.plan;
+    cJSON *about = json_make("{'id':%s,'vmm':%s,'accel':%s,'start':%s,'cdp':%s,'proof':%s}",
+                             clone->machine.id, plan->vmm->name, plan->emulated ? "tcg" : "kvm",
+                             clone->state == CLONE_PREPARED ? "prepared" : "cold",
+                             clone->gateway.url, clone->gateway.proof);
+
+    json_set(descriptor, "clone", about);
+    clone->descriptor = descriptor;
+    clone->born = clone->heard = now_ms();
+    return about;
+}
+
+void clone_set_prepared(struct clone *clone, cJSON *descriptor)
+{
+    clone_move(clone, CLONE_PREPARE);
+    introduce(clone, descriptor);
+}
+
+void clone_offer(struct clone *clone, cJSON *descriptor, const char *target,
+                 const struct clone_terms *terms, int owner_fd)
+{
+    cJSON *about = introduce(clone, descriptor);
+    const struct standby_tab *standby = TAKE(clone->machine.standby);
+
+    clone->terms = *terms;
+    clone->owner_fd = owner_fd;
+    clone->session.standby = standby;
+    clone_move(clone, CLONE_OFFER);
+    if (terms->keep)
+        clone_move(clone, CLONE_KEEP);
+    if (target)
+        json_set_string(about, "target", target);
+    if (standby)
+        json_set(about, "standby",
+                 json_make("{'session':%s,'setup':%s}", standby->session, standby->setup));
+    mark_if_kept(clone, about);
+    if (terms->usage)
+        json_set(about, "usage", cJSON_CreateTrue());
+}
+
+cJSON *clone_describe(const struct clone *clone)
+{
+    cJSON *line = json_copy(clone->descriptor), *about = json_get(line, "clone");
+
+    descriptor_redact(line);
+    json_remove(line, "timing");
+    if (clone_state_is_used(clone->state)) {
+        json_remove(about, "target");
+        json_remove(about, "standby");
+    }
+    if (clone->state == CLONE_PREPARED)
+        json_remove(about, "cdp");
+    mark_if_kept(clone, about);
+    json_set_string(about, "state", clone_state_name(clone->state));
+    json_set_number(about, "age_s", (double)(long)((now_ms() - clone->born) / 1e3));
+    json_set_number(about, "pid", clone->machine.vm.process.pid);
+    json_set_number(about, "keeper_pid", getpid());
+    return line;
+}
+
+void clone_close(struct clone *clone)
+{
+    clone_move(clone, CLONE_END);
+    gateway_close(&clone->gateway);
+    cdp_session_end(&clone->session);
+    if (clone->socket_name) {
+        service_unlisten(clone->socket_name);
+        close_fd(&clone->control);
+    }
+    machine_release(&clone->machine, clone->state == CLONE_RELEASED);
+    if (clone->socket_name && clone->remover >= 0)
+        message_send(clone->remover, cJSON_CreateObject(), NULL);
+    free(TAKE(clone->socket_name));
+    strings_free(&clone->refused);
+}

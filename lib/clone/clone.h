@@ -1,0 +1,47 @@
+/* One clone, as its keeper holds it: a machine, the ways in to it, and its state. */
+#pragma once
+
+#include "clone/cdp_session.h"
+#include "clone/exec_streams.h"
+#include "clone/gateway.h"
+#include "clone/settings.h"
+#include "clone/state.h"
+
+#define CLONE_SOCKET_PREFIX "clone."
+
+/* Zeroed but for its golden, it is in CLONE_STARTING. */
+struct clone {
+    const struct golden *golden;
+    enum clone_state state;
+    struct machine machine;
+
+    struct clone_terms terms;
+    int owner_fd; /* borrowed: a leased clone ends when this is hung up; or -1 */
+    const cJSON *descriptor;
+    double born, heard; /* the times of its line, and of its client's last message */
+
+    struct gateway gateway;
+    struct cdp_session session;
+    struct exec_streams streams;
+    char *socket_name;
+    int control, stop;
+    int remover;            /* an `fc-clone rm` that waits for the end */
+    struct strings refused; /* destinations, since its client came */
+    size_t scanned;         /* of the browser's bytes, known to hold no NUL */
+};
+
+void clone_move(struct clone *clone, enum clone_event event);
+
+/* Once the machine is awake: opens its gateway and its control socket. */
+int clone_open(struct clone *clone);
+
+/* These put "clone" in the descriptor, which must last. `target` may be NULL. */
+void clone_set_prepared(struct clone *clone, cJSON *descriptor);
+void clone_offer(struct clone *clone, cJSON *descriptor, const char *target,
+                 const struct clone_terms *terms, int owner_fd);
+
+/* Its line for `fc-clone ls`, which the caller owns. */
+cJSON *clone_describe(const struct clone *clone);
+
+/* Destroys it, in any state. */
+void clone_close(struct clone *clone);

@@ -1,0 +1,201 @@
+#include "clone/event_loop.h"
+
+#include "base/text.h"
+#include "base/wait.h"
+#include "clone/control_socket.h"
+#include "net/refusal.h"
+
+enum { BACKLOG_MAX = 8 * MIB, CONSOLE_TAIL = 1000 };
+enum {
+    STOP,
+    OWNER,
+    CONTROL,
+    GUEST,
+    CONSOLE,
+    GATEWAY,
+    STREAMS = GATEWAY + GATEWAY_FDS,
+    WATCHED = STREAMS + STREAMS_MAX
+};
+
+static void tell_client(struct clone *clone, cJSON *message)
+{
+    AUTO_FREE char *text = json_print(message);
+
+    cJSON_Delete(message);
+    if (clone->gateway.client.fd >= 0)
+        websocket_queue(&clone->gateway.client, text, strlen(text));
+}
+
+static void send_status(struct clone *clone)
+{
+    struct machine *machine = &clone->machine;
+    AUTO_JSON cJSON *usage = memory_usage(&machine->memory);
+    AUTO_FREE char *console = vm_console_tail(&machine->vm, CONSOLE_TAIL);
+
+    if (!usage)
+        usage = cJSON_CreateObject();
+    json_set_number(usage, "cpu_ms", (double)(long)vm_cpu_ms(&machine->vm));
+    refusals_read(machine->slot.fds.fd[SLOT_REFUSALS], &clone->refused);
+    AUTO_JSON cJSON *refused = json_of_strings(&clone->refused) ?: cJSON_CreateArray();
+    tell_client(clone, json_make("{'fcvm':'status','usage':%j,'refused':%j,'proxy_error':%s,"
+                                 "'console':%s,'kept':%b}",
+                                 usage, refused, relay_last_error(&machine->relay), console,
+                                 clone_state_is_kept(clone->state)));
+}
+
+static void hear_client(struct clone *clone)
+{
+    struct websocket *client = &clone->gateway.client;
+    int pumped = websocket_pump(client);
+
+    for (size_t length; client->inbox.length; buf_drop(&client->inbox, length)) {
+        const char *text = client->inbox.data;
+        length = strlen(text) + 1;
+        clone->heard = now_ms();
+        if (!starts_with(text, CDP_KEEPER_PREFIX)) {
+            cdp_session_from_client(&clone->session, text);
+            continue;
+        }
+        if (starts_with(text, CDP_KEEPER_PREFIX "\"failed\""))
+            clone_move(clone, CLONE_FAIL);
+        if (clone->terms.keep_failed)
+            clone_move(clone, CLONE_KEEP); /* only a failing one is */
+        send_status(clone);
+    }
+    if (pumped == 0)
+        return;
+    websocket_close(client);
+    cdp_session_end(&clone->session);
+    clone->heard = now_ms();
+    clone_move(clone, CLONE_LEAVE);
+}
+
+/* Only whole messages go on, and none that could pass for the keeper's own. */
+static void forward_browser(struct clone *clone)
+{
+    struct buf *said = &clone->machine.channel.cdp;
+
+    while ((clone->scanned += strlen(buf_text(said) + clone->scanned)) < said->length) {
+        size_t length = clone->gateway.client.fd < 0
+                            ? 0
+                            : cdp_session_from_browser(&clone->session, said->data, clone->scanned);
+        if (length && !starts_with(said->data, CDP_KEEPER_PREFIX))
+            websocket_queue(&clone->gateway.client, said->data, length);
+        buf_drop(said, clone->scanned + 1);
+        clone->scanned = 0;
+    }
+}
+
+static int hear_guest(struct clone *clone)
+{
+    struct channel *channel = &clone->machine.channel;
+    int taken = channel_pump(channel) < 0 ? -1 : 1;
+    struct frame frame;
+
+    while (taken > 0 && (taken = channel_take(channel, &frame)) > 0)
+        exec_streams_deliver(&clone->streams, &frame);
+    forward_browser(clone);
+    return taken;
+}
+
+/* Neither side is read while the other has a backlog, so a flood costs bounded memory. */
+static void watch(const struct clone *clone, struct pollfd *fds)
+{
+    const struct machine *machine = &clone->machine;
+
+    fds[STOP] = (struct pollfd){clone->stop, POLLIN, 0};
+    fds[OWNER] = (struct pollfd){clone->owner_fd, POLLRDHUP, 0};
+    fds[CONTROL] = (struct pollfd){clone->control, POLLIN, 0};
+    fds[GUEST] = (struct pollfd){machine->channel.fd, channel_events(&machine->channel), 0};
+    fds[CONSOLE] = (struct pollfd){machine->vm.console.fd, POLLIN, 0};
+    gateway_watch(&clone->gateway, fds + GATEWAY);
+    exec_streams_watch(&clone->streams, fds + STREAMS);
+    if (clone->gateway.client.out.length + exec_streams_backlog(&clone->streams) > BACKLOG_MAX)
+        fds[GUEST].events = 0;
+    size_t unsent = machine->channel.out.length + clone->session.held.length;
+    for (size_t i = GATEWAY; i < WATCHED && unsent > BACKLOG_MAX; i++)
+        if (i == GATEWAY || i >= STREAMS)
+            fds[i].events = (short)((fds[i].events & POLLOUT) | POLLRDHUP);
+}
+
+static void admit(struct clone *clone)
+{
+    bool kept = clone_state_is_kept(clone->state);
+
+    if (clone_state_is_used(clone->state) && !kept) {
+        gateway_turn_away(&clone->gateway);
+    } else if (gateway_admit(&clone->gateway)) {
+        clone_move(clone, CLONE_CLAIM);
+        clone->heard = now_ms();
+        cdp_session_begin(&clone->session, &clone->machine.channel,
+                          clone->gateway.inspector ? CDP_SESSION_PAGE
+                          : kept                   ? CDP_SESSION_BROWSER
+                                                   : CDP_SESSION_ONLY);
+        /* What was refused before is not this client's. */
+        refusals_read(clone->machine.slot.fds.fd[SLOT_REFUSALS], &clone->refused);
+        strings_free(&clone->refused);
+        relay_last_error(&clone->machine.relay);
+        free(TAKE(clone->machine.relay.last_error));
+    }
+}
+
+static int turn(struct clone *clone)
+{
+    double end = clone->born + clone->terms.ttl * 1e3,
+           idle_at = clone->heard + clone->terms.idle * 1e3;
+    double claim_by =
+        clone->state != CLONE_OFFERED ? NO_DEADLINE : clone->born + CLAIM_SECONDS * 1e3;
+    struct pollfd fds[WATCHED];
+
+    watch(clone, fds);
+    if (wait_any(fds, WATCHED, MIN(MIN(end, idle_at), claim_by)) < 0)
+        return -1;
+    if (fds[OWNER].revents)
+        return fail(ERROR_LOST, "the lease was released");
+    if (fds[STOP].revents)
+        return fail(ERROR_LOST, "the clone's keeper was told to stop");
+    if (now_ms() >= end)
+        return fail(ERROR_TIMEOUT, "the clone reached its --ttl");
+    if (now_ms() >= idle_at)
+        return fail(ERROR_TIMEOUT, "the lease's client was silent for its --idle time");
+    if (now_ms() >= claim_by)
+        return fail(
+            ERROR_UNCLAIMED,
+            "clone %s was not claimed within %d s and has ended; a filter after "
+            "fc-clone may be buffering its output (try jq --unbuffered, grep --line-buffered or "
+            "stdbuf -oL), or use --keep",
+            clone->machine.id, CLAIM_SECONDS);
+    if (fds[CONSOLE].revents)
+        vm_read_console(&clone->machine.vm);
+    exec_streams_serve(&clone->streams, fds + STREAMS, &clone->machine.channel);
+    gateway_serve(&clone->gateway, fds + GATEWAY);
+    if (fds[GUEST].revents && hear_guest(clone) < 0)
+        return machine_explain(&clone->machine);
+    if (fds[GATEWAY].revents)
+        hear_client(clone);
+    if (clone_state_is_over(clone->state))
+        return 0;
+    if (fds[CONTROL].revents && control_socket_serve(clone) < 0)
+        return -1;
+    if (fds[CONTROL].revents && hear_guest(clone) < 0) /* a save reads ahead */
+        return machine_explain(&clone->machine);
+    admit(clone);
+
+    /* Most of the time there is room, and a turn of the loop is saved. */
+    buf_flush(&clone->machine.channel.out, clone->machine.channel.fd);
+    if (clone->gateway.client.fd >= 0)
+        buf_flush(&clone->gateway.client.out, clone->gateway.client.fd);
+    return 0;
+}
+
+int clone_turn(struct clone *clone)
+{
+    if (turn(clone) == 0)
+        return 0;
+    struct error cause = error_save();
+    AUTO_FREE char *console = vm_console_tail(&clone->machine.vm, CONSOLE_TAIL);
+    clone_move(clone, CLONE_END);
+    tell_client(clone, json_make("{'fcvm':'ended','code':%s,'message':%s,'console':%s}",
+                                 error_name(cause.code), cause.message, console));
+    return error_restore(&cause);
+}

@@ -1,0 +1,14 @@
+/* What a slot's rules take from the host. A slot that was built for another view will not do. */
+#pragma once
+
+#include "base/strings.h"
+
+struct host_view {
+    struct strings addresses, resolvers;
+};
+
+#define AUTO_HOST_VIEW __attribute__((cleanup(host_view_free)))
+
+struct host_view host_view_take(void);
+bool host_view_equal(const struct host_view *left, const struct host_view *right);
+void host_view_free(struct host_view *view);

@@ -1,0 +1,6 @@
+/* Making a golden's standby tab; see cdp/standby_tab.h. */
+#pragma once
+
+#include "cdp/standby_tab.h"
+
+int shot_make_standby(struct cdp *cdp, struct standby_tab *standby, double deadline);
