@@ -25,7 +25,8 @@ LINT_PACKAGES = clang clang-format clang-tidy libclang-rt-dev shellcheck mandoc
 
 FCVM_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -DFCVM_VERSION='"$(VERSION)"' -Ilib \
 	-isystem /usr/include/libnl3
-FCVM_CFLAGS = -Wall -Wextra -Werror -Wshadow -Wformat=2 -Wno-format-nonliteral \
+# Names are hidden, or libnftables would call our json_string() in the place of Jansson's.
+FCVM_CFLAGS = -Wall -Wextra -Werror -Wshadow -Wformat=2 -Wno-format-nonliteral -fvisibility=hidden \
 	-Wno-missing-field-initializers -Wmissing-prototypes -fstack-protector-strong -MMD -MP
 # Ubuntu's compiler defines _FORTIFY_SOURCE itself.
 HARDEN = -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2

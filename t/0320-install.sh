@@ -34,6 +34,7 @@ manuals() {
 		has "$share/man/man1/${path##*/}.1" ".Sh EXAMPLES"
 	done
 	has "$scratch/root/usr/lib/systemd/system/fcvm-serve.service" "ExecStart=fc-clone serve"
+	has "$scratch/root/usr/libexec/fcvm/fcvm.apparmor" "/usr/bin/fc-netslot"
 }
 check "each program has help, a version and a manual" manuals
 
@@ -45,5 +46,12 @@ lean() {
 	lacks libraries libcrypto
 }
 check "the programs that every request starts link neither curl nor OpenSSL" lean
+
+exports_nothing() {
+	nm --dynamic "$scratch"/root/usr/bin/* >names
+	has names " U cJSON_Delete"
+	lacks names " T "
+}
+check "no function of ours can take the place of a library's" exports_nothing
 
 done_testing

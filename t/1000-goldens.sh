@@ -1,5 +1,5 @@
 #!/bin/sh
-# Goldens on the shelf: manifests, rebuilds, damage.
+# Stored goldens: manifests, rebuilds, damage.
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
 # shellcheck source=t/tools/tiny.sh
@@ -46,6 +46,30 @@ damage() {
 for file in memory state kernel manifest.json; do
 	check "a changed byte in $file is refused" damage "$file"
 done
+
+# short_of_files COMMAND...: it fails under the lowest limits, and then works. Each failure gives
+# that reason, or the VMM's own words.
+short_of_files() {
+	limit=4
+	until prlimit --nofile=$limit "$@" >out 2>&1; do
+		grep -qE 'Too many open files|"code":"vmm"' out || die "with $limit descriptors: $(cat out)"
+		! grep -E 'damaged|there is no' out || die "with $limit descriptors, the cause is lost"
+		limit=$((limit + 1))
+		[ $limit -lt 100 ]
+	done
+	[ $limit -gt 4 ]
+}
+
+descriptors() {
+	id=$(fc-clone --keep about:blank | jq -r .clone.id)
+	short_of_files fc-golden verify
+	short_of_files fc-golden use default about:blank
+	short_of_files fc-clone logs "$id"
+	fc-clone rm "$id"
+	short_of_files fc-clone --keep about:blank
+	fc-clone rm "$(jq -r .clone.id out)"
+}
+check "running out of descriptors is not called damage, or a missing clone" descriptors
 
 foreign() {
 	bake_tiny alien

@@ -149,14 +149,14 @@ rebuilt() {
 }
 check "a rebuilt golden is picked up, and older leases go on" rebuilt
 
-old_stock() {
+old_pool() {
 	eventually 20 prepared_are 2
 	mv "$FCVM_HOME/goldens/default" aside
 	is "$(status_of "$api/healthz") $(status_of -H "$bearer" -X POST "$api/leases")" "503 503"
 	mv aside "$FCVM_HOME/goldens/default"
 	is "$(status_of "$api/healthz")" 200
 }
-check "the old golden's stock ends, and a server with no golden is not healthy" old_stock
+check "the old golden's prepared clones end, and a server with no golden is not healthy" old_pool
 
 drains() {
 	pid=$(cat server.pid)

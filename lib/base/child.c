@@ -22,6 +22,8 @@ static int keep_only_fds(const int *fds, size_t count)
 
     for (size_t i = 0; i < count; i++) {
         moved[i] = fcntl(fds[i] < 0 ? null : fds[i], F_DUPFD, CHILD_FDS_MAX + 1);
+        if (moved[i] < 0 && errno == EINVAL)
+            errno = EMFILE; /* the limit is below the lowest number that was asked for */
         if (moved[i] < 0)
             return fail_errno("cannot pass on a descriptor");
     }

@@ -1,7 +1,9 @@
 #include "base/own_cgroup.h"
 
+#include "base/child.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "base/wait.h"
 
 #include <math.h>
 #include <sys/stat.h>
@@ -12,6 +14,7 @@
 
 /* A pipeline's other stages may start processes in the unit while we empty it. */
 enum { DIVIDE_TRIES = 100 };
+enum { ASK_SECONDS = 10 };
 
 const char *const cgroup_controller_names[CGROUP_CONTROLLERS] = {"memory", "cpu", "pids"};
 
@@ -81,15 +84,34 @@ static char *v2_home(void)
     return is_unit(above) || is_top_of_container(above) ? TAKE(above) : TAKE(own);
 }
 
+/*
+ * A user's own systemd marks nothing, and every folder under it is the user's. A scope, which every
+ * terminal has, is described in a file; about a service, systemd must be asked.
+ */
+static bool is_delegated_by_user(char *unit)
+{
+    AUTO_FREE char *path = xformat("/run/user/%u/systemd/transient/%s", geteuid(), unit);
+    AUTO_BUF struct buf said = {0};
+
+    if (ends_with(unit, ".scope"))
+        file_read(AT_FDCWD, path, MIB, &said);
+    else if (is_unit(unit))
+        child_run(
+            (char *[]){"systemctl", "--user", "show", "--property=Delegate", "--", unit, NULL},
+            &said, deadline_in(ASK_SECONDS));
+    return strstr(buf_text(&said), "Delegate=yes\n");
+}
+
 /* Before version 251 systemd leaves no mark that a user can read, but it hands the folder over. */
 static bool is_delegated(const char *folder)
 {
     struct stat status;
 
+    if (strstr(folder, "/user@"))
+        return is_delegated_by_user(strrchr(folder, '/') + 1);
     return getxattr(folder, "user.delegate", NULL, 0) > 0 ||
            getxattr(folder, "trusted.delegate", NULL, 0) > 0 ||
-           (!strstr(folder, "/user@") && stat(folder, &status) == 0 && status.st_uid != 0 &&
-            status.st_uid == geteuid());
+           (stat(folder, &status) == 0 && status.st_uid != 0 && status.st_uid == geteuid());
 }
 
 static void move_processes(const char *folder)
@@ -111,14 +133,16 @@ void own_cgroup_divide(void)
     AUTO_FREE char *home = v2_home();
     AUTO_BUF struct buf wanted = {0};
 
-    if (!home || !(getenv("FCVM_CGROUP") || is_delegated(home)))
+    if (!home)
         return;
     for (int i = 0; i < CGROUP_CONTROLLERS; i++)
         if (file_lists(home, "cgroup.controllers", cgroup_controller_names[i]) &&
             !file_lists(home, "cgroup.subtree_control", cgroup_controller_names[i]))
             buf_printf(&wanted, "+%s ", cgroup_controller_names[i]);
+    if (!wanted.length || !(getenv("FCVM_CGROUP") || is_delegated(home)))
+        return;
     AUTO_FREE char *control = xformat("%s/cgroup.subtree_control", home);
-    for (int tries = 0; wanted.length && tries < DIVIDE_TRIES; tries++) {
+    for (int tries = 0; tries < DIVIDE_TRIES; tries++) {
         move_processes(home);
         if (file_poke(control, "%s", wanted.data) == 0 || errno != EBUSY)
             return;

@@ -24,6 +24,9 @@ double deadline_in(double seconds)
 
 int wait_any(struct pollfd *fds, size_t count, double deadline)
 {
+    /* Unused entries too count against the limit on descriptors. */
+    while (count && fds[count - 1].fd < 0)
+        fds[--count].revents = 0;
     for (;;) {
         double left = deadline - now_ms();
         int ready = poll(fds, count, left <= 0 ? 0 : (int)MIN(left + 1, 1e9));

@@ -1,4 +1,4 @@
-/* The replay server's log, as the witness that clones got their pages from it. */
+/* The replay server's log, as the proof that clones got their pages from it. */
 #pragma once
 
 #include "bench/environment.h"

@@ -22,6 +22,8 @@ int watchdog_start(struct watchdog *watchdog, int vmm, int memory, struct pollfd
     watchdog->lifelines[LIFELINE_VMM] = (struct pollfd){dup(vmm), POLLIN, 0};
     watchdog->lifelines[LIFELINE_MEMORY] = (struct pollfd){memory, POLLRDHUP, 0};
     watchdog->lifelines[LIFELINE_NETWORK] = network;
+    if (watchdog->lifelines[LIFELINE_VMM].fd < 0)
+        return fail_errno("cannot watch the VMM");
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
     errno = pthread_create(&watchdog->thread, NULL, watch, watchdog->lifelines);

@@ -11,7 +11,7 @@ struct built_slot {
     int index;          /* in veth mode, else -1 */
 };
 
-/* `host` is from policy_view_host(). Call slot_demolish() even if this fails. */
+/* `host` is from host_view_take(). Call slot_demolish() even if this fails. */
 int slot_build(struct built_slot *slot, const struct pool_settings *settings,
                const struct host_view *host);
 

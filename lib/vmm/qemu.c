@@ -121,8 +121,10 @@ static int start(struct vm *vm, double deadline)
     /* In copy mode QEMU maps an empty file, so that every page is a missing-page fault. */
     vm->file = plan->starts_empty ? file_in_memory("empty", plan->memory_bytes, plan->hugepages)
                                   : dup(plan->memory);
-    if (api < 0 || agent < 0 || vm->file < 0)
+    if (api < 0 || agent < 0 || (vm->file < 0 && plan->starts_empty))
         return -1;
+    if (vm->file < 0)
+        return fail_errno("cannot open the guest's memory");
     add(&argv, plan->program, NULL);
     add_machine(&argv, plan);
     add_devices(&argv, plan);

@@ -73,6 +73,8 @@ int vm_start(struct vm *vm, const struct vm_plan *plan, double deadline)
     *vm = (struct vm){.plan = *plan, .state = memfd_create("state", MFD_CLOEXEC)};
     vm->api = vm->agent = vm->faults = vm->file = vm->vsock = -1;
     vm->console.fd = vm->messages.fd = -1;
+    if (vm->state < 0)
+        return fail_errno("cannot make a file for the VM's state");
     if (!plan->emulated && vmm_check_kvm() < 0)
         return -1;
     return step(vm, plan->vmm->start(vm, deadline), "start");

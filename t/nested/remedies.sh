@@ -54,7 +54,7 @@ apparmor() {
 		  deny capability,
 		}
 	EOF
-	apparmor_parser --add ubuntu
+	apparmor_parser --replace ubuntu
 	at_exit apparmor_parser --remove "$scratch/ubuntu"
 	exits 3 as ann 'fc-netslot --pool 0 --linger 0 about:blank | fc-clone' 2>err
 	has err "AppArmor gives user namespaces only to programs with a profile"
@@ -99,6 +99,16 @@ cgroups() {
 	case $group in */run-*.scope/fcvm-clone-*) ;; *) die "$group is outside its scope" ;; esac
 }
 check "cgroups, for a user" cgroups ann
+
+own_service() {
+	for delegate in yes no; do
+		finding ann cgroups "systemd-run --user --quiet --pipe -p Delegate=$delegate -E FCVM_HOME" || :
+		jq .ok finding
+	done | grep -v '^{' | xargs >answers
+	is "$(cat answers)" "true false"
+}
+check "cgroups, in a user's own service" own_service
+
 bake_tiny_as root 2>/dev/null
 check "cgroups, for root" cgroups root
 
