@@ -139,9 +139,9 @@ check "reflinks" reflinks
 kvm_group() {
 	useradd --create-home bob
 	at_exit userdel --force --remove bob
-	FCVM_HOME=$scratch/bob
-	need_golden
-	find bob -type d -exec chown bob {} +
+	mkdir bob
+	cp -a "$FCVM_TEST_HOME/goldens" "$FCVM_TEST_HOME/store" bob
+	chown -R bob bob
 	follow bob "$vmm_name with kvm"
 	as bob 'fc-clone rm $(fc-clone --keep about:blank | jq -r .clone.id)'
 }
