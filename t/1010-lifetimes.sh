@@ -1,4 +1,5 @@
 #!/bin/sh
+# shellcheck disable=SC2030,SC2031
 # How long clones live, and what a shell user expects of a pipeline.
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"

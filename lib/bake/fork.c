@@ -7,8 +7,8 @@
 #include "bake/warm.h"
 #include "base/sparse.h"
 #include "base/wait.h"
+#include "clone/close_standby_tab.h"
 #include "clone/control_socket.h"
-#include "clone/standby.h"
 #include "golden/store.h"
 #include "golden/verify.h"
 

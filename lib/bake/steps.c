@@ -6,7 +6,7 @@
 #include "base/wait.h"
 #include "golden/store.h"
 #include "golden/verify.h"
-#include "shot/standby.h"
+#include "shot/make_standby_tab.h"
 
 #include <sys/mman.h>
 

@@ -6,7 +6,7 @@
  * starts. So a shot's first command is its navigation, and the page is fetched while the renderer
  * starts. A client that does not know this must find an ordinary blank tab.
  *
- * shot/standby.c makes one, and clone/standby.c disposes of one.
+ * shot/make_standby_tab.c makes one, and clone/close_standby_tab.c disposes of one.
  */
 #pragma once
 

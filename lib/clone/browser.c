@@ -1,7 +1,7 @@
 /* What a machine's owner asks of its browser, before any client does. */
 #include "base/wait.h"
+#include "clone/close_standby_tab.h"
 #include "clone/machine.h"
-#include "clone/standby.h"
 
 /* Chromium reads extra roots from this database alone. The script's argument is one certificate. */
 #define TRUST                                                                                      \

@@ -1,7 +1,7 @@
 #include "clone/cdp_session.h"
 
 #include "base/text.h"
-#include "clone/standby.h"
+#include "clone/close_standby_tab.h"
 
 #define SESSION_KEY ",\"sessionId\":\""
 

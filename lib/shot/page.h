@@ -80,7 +80,7 @@ int load_wait(struct page *page);
 int load_check(struct page *page);
 int load_prepare(struct page *page);
 
-/* picture.c, content.c and har.c: these fill shot->output. */
+/* screenshot.c, content.c and har.c: these fill shot->output. */
 int picture_capture(struct page *page);
 int content_capture(struct page *page);
 int har_capture(struct page *page);

@@ -143,6 +143,7 @@ kvm_group() {
 	cp -a "$FCVM_TEST_HOME/goldens" "$FCVM_TEST_HOME/store" bob
 	chown -R bob bob
 	follow bob "$vmm_name with kvm"
+	# shellcheck disable=SC2016
 	as bob 'fc-clone rm $(fc-clone --keep about:blank | jq -r .clone.id)'
 }
 check "the group kvm" kvm_group

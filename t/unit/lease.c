@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "base/wait.h"
 #include "clone/cdp_session.h"
-#include "clone/standby.h"
+#include "clone/close_standby_tab.h"
 #include "lease/access.h"
 
 #include <sys/socket.h>

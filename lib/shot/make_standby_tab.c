@@ -1,4 +1,4 @@
-#include "shot/standby.h"
+#include "shot/make_standby_tab.h"
 
 #include "shot/page.h"
 #include "shot/setup.h"

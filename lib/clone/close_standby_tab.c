@@ -1,4 +1,4 @@
-#include "clone/standby.h"
+#include "clone/close_standby_tab.h"
 
 void standby_make_blank(struct channel *channel, const struct standby_tab *standby)
 {
