@@ -96,6 +96,9 @@ sums_up_on_a_terminal() {
 	exits 1 script -qec 'stand-in-stage --last -j 1 <in >out' shown >/dev/null
 	has shown '1 done, 1 failed, 1 running'
 	has shown '2 done, 1 failed (1 dns), in '
+	sed s/dns/mine/g out >own
+	exits 1 script -qec 'stand-in-stage --last <own >out' shown >/dev/null
+	has shown '1 failed (1 mine), in '
 	exits 1 last <in >out 2>err
 	lacks err 'done'
 }

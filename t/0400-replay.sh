@@ -76,4 +76,10 @@ bad_input() {
 }
 check "bad files and requests are refused by name" bad_input
 
+missing_capture() {
+	exits 2 fc-netslot --replay "$PWD/none.har" about:blank 2>err
+	has err none.har
+}
+check "fc-netslot refuses a missing capture before its first request" missing_capture
+
 done_testing

@@ -2,7 +2,7 @@
 #include "cli/stage.h"
 #include "descriptor/request.h"
 #include "net/pool.h"
-#include "net/slot.h"
+#include "replay/client.h"
 
 static const struct option_spec server_options[] = {{"server", 0, OPTION_TEXT, "NAME", NULL}, {0}};
 
@@ -27,7 +27,7 @@ static int filter(const cJSON *options, const struct strings *operands)
     if (options_apply(net_options, options, chosen) < 0 || options_read_file(chosen, "proxy") < 0 ||
         net_settings_read(&settings, chosen, NULL) < 0)
         return -1;
-    AUTO_CLOSE int held = net_hold(&settings);
+    AUTO_CLOSE int held = replay_net_hold(&settings);
     if (held < 0)
         return -1;
     return stage_run(&(struct stage){.step = "net", .work = add_net, .context = chosen}, options,

@@ -3,10 +3,12 @@
 #include "base/wait.h"
 #include "cli/cli.h"
 
+#include <stdio.h>
+
 void stage_progress_add(struct stage_progress *progress, const cJSON *line)
 {
-    enum error_code code = error_named(json_string(line, "error.code", ""));
-    enum status status = error_status(code);
+    const char *code = json_string(line, "error.code", "unknown");
+    enum status status = error_status(error_named(code));
 
     progress->lines++;
     if (!json_get(line, "error"))
@@ -15,7 +17,15 @@ void stage_progress_add(struct stage_progress *progress, const cJSON *line)
 
     /* One request's bad options are not a misuse of the program. */
     progress->status = MAX(progress->status, status == STATUS_USAGE ? STATUS_FAILED : status);
-    progress->by_code[code]++;
+    for (size_t i = 0; i < COUNT(progress->failures); i++) {
+        char *known = progress->failures[i].code;
+        if (!progress->failures[i].lines)
+            snprintf(known, sizeof progress->failures[i].code, "%s", code);
+        if (!strncmp(known, code, sizeof progress->failures[i].code - 1)) {
+            progress->failures[i].lines++;
+            break;
+        }
+    }
 }
 
 static double seconds(const struct stage_progress *progress)
@@ -35,10 +45,9 @@ void stage_progress_summary(const struct stage_progress *progress)
 {
     AUTO_BUF struct buf causes = {0};
 
-    for (int code = 0; code < ERROR_CODES; code++)
-        if (progress->by_code[code])
-            buf_printf(&causes, "%s%zu %s", causes.length ? ", " : " (", progress->by_code[code],
-                       error_name(code));
+    for (size_t i = 0; i < COUNT(progress->failures) && progress->failures[i].lines; i++)
+        buf_printf(&causes, "%s%zu %s", i ? ", " : " (", progress->failures[i].lines,
+                   progress->failures[i].code);
     buf_add_text(&causes, causes.length ? ")" : "");
     if (progress->lines > 1 && isatty(STDERR_FILENO))
         cli_warn("%zu done, %zu failed%s, in %.1f s", progress->lines - progress->failed,

@@ -7,7 +7,10 @@
 struct stage_progress {
     size_t lines, failed;
     enum status status;
-    size_t by_code[ERROR_CODES]; /* of those that failed */
+    struct {
+        char code[32]; /* a user's own filter may have codes of its own */
+        size_t lines;
+    } failures[2 * ERROR_CODES];
     double began;
 };
 

@@ -92,7 +92,8 @@ static int read_order(struct machine_order *order, const struct request *request
     order->closed = request->is_local && !settings->terms.keep;
     order->descriptor = job->descriptor;
     job->step = "mem";
-    if (!settings->boot && mem_settings_read(&order->mem, request->mem, order->golden) < 0)
+    if ((!settings->boot || settings->fill) &&
+        mem_settings_read(&order->mem, request->mem, order->golden) < 0)
         return -1;
     job->step = "net";
     if (!settings->fill && options_apply(own_proxy, request->options, own) < 0)

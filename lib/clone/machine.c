@@ -37,18 +37,8 @@ static void note_time(const struct machine_order *order, const char *name, doubl
 
 static int request_slot(struct machine *machine, const struct machine_order *order)
 {
-    const struct net_settings *net = &order->net;
-    bool closed = order->closed && !net->online;
-    AUTO_JSON cJSON *ports = NULL;
-
     machine->step = "net";
-    if (!net->replay.captures.count)
-        return slot_request(&machine->slot, net, closed, NULL);
-    AUTO_CLOSE int server = replay_hold(&net->replay, &ports);
-    struct replay_hold replay = {server, replay_ports_read(ports)};
-    int result = server < 0 ? -1 : slot_request(&machine->slot, net, closed, &replay);
-    strings_free(&replay.ports.tls);
-    return result;
+    return replay_slot_request(&machine->slot, &order->net, order->closed && !order->net.online);
 }
 
 static int request_memory(struct machine *machine, const struct machine_order *order)

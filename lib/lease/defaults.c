@@ -3,6 +3,7 @@
 #include "base/home.h"
 #include "base/wait.h"
 #include "clone/prepared_pool.h"
+#include "replay/client.h"
 
 #include <sys/inotify.h>
 
@@ -31,7 +32,7 @@ int lease_defaults_open(struct lease_defaults *defaults, cJSON *descriptor,
         mem_settings_read(&order.mem, request->mem, &golden) < 0)
         return -1;
     defaults->has_proxy = order.net.proxy;
-    defaults->slots = net_hold(&order.net);
+    defaults->slots = replay_net_hold(&order.net);
     return MIN(defaults->slots, 0);
 }
 

@@ -31,9 +31,9 @@ static int answer(int server, struct fds *fds, double deadline)
     return reply ? 0 : fail_context("the slot pool");
 }
 
-int net_hold(const struct net_settings *settings)
+int net_hold(const struct net_settings *settings, const struct replay_hold *replay)
 {
-    AUTO_CLOSE int server = ask(settings, "hold", false, NULL);
+    AUTO_CLOSE int server = ask(settings, "hold", false, replay);
     return server < 0 || answer(server, NULL, deadline_in(ANSWER_SECONDS)) < 0 ? -1
                                                                                : take_fd(&server);
 }

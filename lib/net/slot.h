@@ -31,7 +31,7 @@ struct replay_hold {
 };
 
 /* Starts the pool for these settings, if need be, and returns a connection that keeps it. */
-int net_hold(const struct net_settings *settings);
+int net_hold(const struct net_settings *settings, const struct replay_hold *replay);
 
 /*
  * Asks for a slot, and later waits for it. A `closed` slot reaches only what is allowed by name.

@@ -61,6 +61,36 @@ static cJSON *anchored(const char *path, bool log)
     return real ? cJSON_CreateString(real) : NULL;
 }
 
+static void release(struct replay_hold *hold)
+{
+    close_fd(&hold->connection);
+    strings_free(&hold->ports.tls);
+}
+
+static struct replay_hold take(const struct replay_settings *settings)
+{
+    AUTO_JSON cJSON *ports = NULL;
+    int connection = replay_hold(settings, &ports);
+
+    return (struct replay_hold){connection, replay_ports_read(ports)};
+}
+
+int replay_net_hold(const struct net_settings *net)
+{
+    if (!net->replay.captures.count)
+        return net_hold(net, NULL);
+    __attribute__((cleanup(release))) struct replay_hold hold = take(&net->replay);
+    return hold.connection < 0 ? -1 : net_hold(net, &hold);
+}
+
+int replay_slot_request(struct slot *slot, const struct net_settings *net, bool closed)
+{
+    if (!net->replay.captures.count)
+        return slot_request(slot, net, closed, NULL);
+    __attribute__((cleanup(release))) struct replay_hold hold = take(&net->replay);
+    return hold.connection < 0 ? -1 : slot_request(slot, net, closed, &hold);
+}
+
 int replay_open(struct replay *replay, const struct strings *files, const char *log, double linger)
 {
     *replay = (struct replay){-1, json_make("{'replay_linger':%f}", linger)};

@@ -6,13 +6,18 @@
  */
 #pragma once
 
-#include "net/settings.h"
+#include "net/slot.h"
 
 /*
  * Returns a connection that keeps the server for these captures. The caller owns *server:
  * {"http":PORT, "https":PORT, "dns":PORT, "pid":N, "tls":[the sites' HTTPS ports]}.
  */
 int replay_hold(const struct replay_settings *settings, cJSON **server);
+
+/* net_hold() and slot_request(), with the replay server that the settings name, if they name one.
+ */
+int replay_net_hold(const struct net_settings *net);
+int replay_slot_request(struct slot *slot, const struct net_settings *net, bool closed);
 
 struct replay {
     int held;

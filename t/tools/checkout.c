@@ -100,7 +100,8 @@ static int run(const cJSON *options, const struct strings *operands)
     AUTO_JSON cJSON *asked = json_make("{'mode':'veth','pool':2,'linger':60}");
     AUTO_NET_SETTINGS struct net_settings settings = {0};
     AUTO_FREE struct slot *slots = xalloc((size_t)live * sizeof *slots);
-    AUTO_CLOSE int held = net_settings_read(&settings, asked, NULL) < 0 ? -1 : net_hold(&settings);
+    AUTO_CLOSE int held =
+        net_settings_read(&settings, asked, NULL) < 0 ? -1 : net_hold(&settings, NULL);
 
     (void)options;
     for (long i = 0; i < total && held >= 0; i++) {
