@@ -39,7 +39,10 @@ check "of 32 MiB, only the pages in use cost disk or memory" sparse
 damage() {
 	bake_tiny hurt
 	works hurt
-	flip "$(folder_of hurt)/$1" 300
+	path=$(folder_of hurt)/$1 offset=300
+	# A manifest's white space is not part of what is hashed.
+	[ "$1" != manifest.json ] || offset=$(grep -bom1 vcpus "$path" | cut -d: -f1)
+	flip "$path" "$offset"
 	refused hurt "is damaged"
 	is "$(fc-golden list | jq -r 'select(.problem) | .name')" hurt
 }

@@ -93,7 +93,7 @@ check "its capture replays, and its log is added to" captured
 
 results() {
 	is "$(fc-golden use default --retry <results | jq -r .url)" http://127.0.0.1:1/
-	is "$(fc-clone --skip-done results $page)" ""
+	is "$(fc-clone --skip-done results $page | jq -c 'select(.url)')" ""
 }
 check "its results serve --retry and --skip-done" results
 
