@@ -13,7 +13,7 @@ struct strings {
 #define AUTO_STRINGS __attribute__((cleanup(strings_free)))
 
 #define STRINGS_EACH(text, list)                                                                   \
-    for (char **text##_at = (list).item, *text; text##_at && (text = *text##_at); text##_at++)
+    for (char **text##_at = (list).item, *(text); text##_at && ((text) = *text##_at); text##_at++)
 
 /* Appends a string, and takes it over. */
 void strings_add(struct strings *list, char *text);
