@@ -23,9 +23,9 @@ int memory_request(struct memory *memory, const struct golden *golden,
         message_send(
             memory->server,
             json_make("{'ask':'open','folder':%s,'clone':%s,'mode':%s,'replay':%b,'trace':%b,"
-                      "'linger':%f}",
+                      "'trial':%b,'linger':%f}",
                       golden->folder, clone_id, memory_mode_names[settings->mode],
-                      !settings->no_prefault, trace != NULL, settings->linger),
+                      !settings->no_prefault, trace != NULL, settings->is_trial, settings->linger),
             NULL) < 0)
         return blame_server();
     return 0;

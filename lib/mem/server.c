@@ -3,7 +3,7 @@
  *   open     load the golden; answered with the sealed memfd
  *   attach   serve these regions of this process; answered when the guest may run
  *   usage    count its faults and private memory, any number of times
- *   review   learn from it, now that it is stopped
+ *   review   learn from it, if it is its turn, now that it is stopped
  * If a page cannot be served, the server sends the error and hangs up, and the keeper ends it.
  */
 #include "mem/server.h"
@@ -12,6 +12,7 @@
 #include "base/service.h"
 #include "base/wait.h"
 #include "golden/store.h"
+#include "mem/lessons.h"
 #include "mem/session_loop.h"
 #include "mem/settings.h"
 
@@ -24,13 +25,17 @@ static struct memory_state state = MEMORY_STATE_INIT;
 struct opening {
     const char *folder, *clone; /* no clone: it only holds the server */
     enum memory_mode mode;
-    bool prefault, trace;
+    bool prefault, trace, trial;
 };
 
 static struct opening read_opening(const cJSON *first)
 {
-    struct opening opening = {json_string(first, "folder", ""), json_string(first, "clone", NULL),
-                              MEMORY_COPY, json_true(first, "replay"), json_true(first, "trace")};
+    struct opening opening = {json_string(first, "folder", ""),
+                              json_string(first, "clone", NULL),
+                              MEMORY_COPY,
+                              json_true(first, "replay"),
+                              json_true(first, "trace"),
+                              json_true(first, "trial")};
 
     while (opening.mode != MEMORY_FILE && !json_is(first, "mode", memory_mode_names[opening.mode]))
         opening.mode--;
@@ -74,6 +79,23 @@ static void write_trace(int fd, const struct opening *opening, cJSON *figures,
     write_all(fd, line.data, line.length, deadline_in(10));
 }
 
+static void review(const struct session *session, const struct opening *opening, bool may_teach,
+                   int trace)
+{
+    bool learn = opening->prefault && may_teach && (opening->trial || lessons_take_turn());
+    bool traced = trace >= 0 && session->order;
+
+    if (!learn && !traced && (opening->prefault || !lessons_take_look()))
+        return;
+    AUTO_JSON cJSON *figures = memory_state_review(&state, session, learn);
+    if (traced)
+        write_trace(trace, opening, figures, session->order);
+    if (learn)
+        lessons_note(&state);
+    if (learn && opening->trial)
+        lessons_save(&state);
+}
+
 static int attend(int client, struct session *session, const struct opening *opening)
 {
     if (session_prepare(session) < 0 || message_send(client, cJSON_CreateObject(), NULL) < 0)
@@ -88,13 +110,8 @@ static int attend(int client, struct session *session, const struct opening *ope
         }
         if (!json_is(asked, "ask", "review"))
             return 0;
-        bool learn = opening->prefault && json_true(asked, "learn");
-        AUTO_JSON cJSON *figures = memory_state_review(&state, session, learn);
-        if (trace.count && session->order)
-            write_trace(trace.fd[0], opening, figures, session->order);
+        review(session, opening, json_true(asked, "learn"), trace.count ? trace.fd[0] : -1);
         message_send(client, cJSON_CreateObject(), NULL);
-        if (learn)
-            memory_state_save(&state);
         return 0;
     }
     return -1;
@@ -164,6 +181,7 @@ int memory_serve(const char *name)
     if (keep_only_capabilities(needed, COUNT(needed)) < 0)
         return -1;
     int result = service_run(name, serve);
+    lessons_save(&state);
 
     /* We may be the last user of a golden that has been rebuilt or removed. */
     if (state.golden.folder && access(state.golden.folder, F_OK) == 0) {

@@ -131,10 +131,8 @@ cJSON *memory_state_review(struct memory_state *state, const struct session *ses
 
 void memory_state_save(struct memory_state *state)
 {
-    static pthread_mutex_t saving = PTHREAD_MUTEX_INITIALIZER;
     AUTO_FREE unsigned char *heat = xalloc(state->set.pages);
 
-    pthread_mutex_lock(&saving);
     pthread_mutex_lock(&state->lock);
     struct working_set copy = state->set;
     copy.heat = memcpy(heat, state->set.heat, copy.pages);
@@ -145,7 +143,6 @@ void memory_state_save(struct memory_state *state)
     if (result < 0 && !state->warning)
         state->warning = xformat("the working set was not saved: %s", error_message());
     pthread_mutex_unlock(&state->lock);
-    pthread_mutex_unlock(&saving);
 }
 
 void memory_state_dismiss(struct memory_state *state, const struct session *session)

@@ -12,7 +12,8 @@ extern const struct option_spec mem_options[];
 struct mem_settings {
     enum memory_mode mode;
     bool no_prefault;
-    char *trace; /* or NULL */
+    bool is_trial; /* of a build: it is sure to teach the working set, which is saved at once */
+    char *trace;   /* or NULL */
     double linger;
 
     cJSON *described; /* as the descriptor should now have them */

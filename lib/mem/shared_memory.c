@@ -6,6 +6,10 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#ifndef MADV_COLLAPSE
+#define MADV_COLLAPSE 25 /* Linux 6.1 */
+#endif
+
 static void mark(struct shared_memory *shared, size_t offset, size_t length)
 {
     for (size_t page = offset / shared->page_size; page * shared->page_size < offset + length;
@@ -36,6 +40,45 @@ static int fill_by_mapping(void *context, size_t offset, const void *bytes, size
     return 0;
 }
 
+/* The kernel makes a 2 MiB page only behind a mapping that is aligned like the file. */
+static void *map_aligned(int fd, size_t size)
+{
+    char *room = mmap(NULL, size + HUGE_PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    if (room == MAP_FAILED)
+        return room;
+    return mmap(room + -(uintptr_t)room % HUGE_PAGE, size, PROT_READ | PROT_WRITE,
+                MAP_SHARED | MAP_NORESERVE | MAP_FIXED, fd, 0);
+}
+
+static size_t data_in_block(int file, off_t block)
+{
+    off_t limit = block + HUGE_PAGE, bytes = 0;
+
+    for (off_t start, end = block; (start = lseek(file, end, SEEK_DATA)) >= 0 && start < limit;) {
+        end = lseek(file, start, SEEK_HOLE);
+        bytes += MIN(end, limit) - start;
+    }
+    return (size_t)bytes;
+}
+
+/*
+ * Puts each well-filled block in a 2 MiB page, which a clone that only reads it maps with one fault
+ * in place of 512. A write splits that clone's mapping, and copies 4 KiB as before. It needs no
+ * pool or privilege, and where the kernel cannot do it, nothing is lost but time. Collapsing a
+ * block that has only one page yet spares a copy of the rest.
+ */
+static void make_blocks(struct shared_memory *shared, int file)
+{
+    for (size_t block = 0; block + HUGE_PAGE <= shared->size; block += HUGE_PAGE) {
+        if (data_in_block(file, (off_t)block) < HUGE_PAGE / 4 * 3 ||
+            pwrite(shared->fd, "", 1, (off_t)block) != 1)
+            continue;
+        if (madvise(shared->bytes + block, HUGE_PAGE, MADV_COLLAPSE) < 0 && errno == EINVAL)
+            return;
+    }
+}
+
 static int create(struct shared_memory *shared, size_t size, size_t page_size, bool huge_file)
 {
     if (!size || size % page_size)
@@ -43,7 +86,7 @@ static int create(struct shared_memory *shared, size_t size, size_t page_size, b
     AUTO_CLOSE int fd = file_in_memory("golden", size, huge_file);
     if (fd < 0)
         return -1;
-    void *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, fd, 0);
+    void *bytes = map_aligned(fd, size);
     if (bytes == MAP_FAILED)
         return fail_errno("cannot map the golden's memory");
     *shared = (struct shared_memory){
@@ -68,6 +111,8 @@ int shared_memory_load(struct shared_memory *shared, int file, size_t page_size,
         return fail_errno("cannot read the golden's memory");
     if (create(shared, (size_t)status.st_size, page_size, huge_file) < 0)
         return -1;
+    if (page_size == PAGE)
+        make_blocks(shared, file);
     if (sparse_scan_file(file, huge_file ? fill_by_mapping : fill_by_writing, shared) == 0 &&
         seal(shared) == 0)
         return mprotect(shared->bytes, shared->size, PROT_READ);

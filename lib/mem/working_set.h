@@ -3,7 +3,7 @@
  *
  * A page that was mapped ahead looks touched whether it was or not. So each clone leaves a
  * different thirty-second of the set out of its prefault, and those pages cool if it does not fault
- * them in. Writes are found by comparing contents, so every clone tells of all of them.
+ * them in. Writes are found by comparing contents, so a clone that teaches tells of all of them.
  */
 #pragma once
 

@@ -77,7 +77,8 @@ static void add_machine(struct strings *argv, const struct vm_plan *plan)
     add(argv, "-smp", xformat("%d", plan->vcpus));
     add(argv, "-m", xformat("%zuM", plan->memory_bytes / MIB));
     add(argv, "-object",
-        xformat("memory-backend-file,id=ram,mem-path=" PATH_MEMORY ",size=%zu,merge=off,share=%s",
+        xformat("memory-backend-file,id=ram,mem-path=" PATH_MEMORY
+                ",size=%zu,merge=off,align=2M,share=%s",
                 plan->memory_bytes, plan->restore ? "off" : "on"));
     add(argv, "-sandbox",
         xstrdup("on,obsolete=deny,elevateprivileges=deny,spawn=deny,resourcecontrol=deny"));
