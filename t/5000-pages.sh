@@ -68,13 +68,16 @@ standby() {
 	holds out 'map(.shot.eval) == [[true, 2, 1280], [true, 2, 1280]] and all(.clone.standby == null)'
 	cmp standby.png blank.png
 
-	# Only a request that needs the standby session can miss it.
-	exits 1 edited '.clone.standby.session = "0"' -o page.png >out
+	edited . -o standby.png --viewport 640x480 --locale de >out
+	edited 'del(.clone.standby)' -o blank.png --viewport 640x480 --locale de >>out
+	holds out 'map(.shot.eval) == [[true, 2, 640], [true, 2, 640]]'
+	cmp standby.png blank.png
+
+	# Only a request that uses the standby session can miss it.
+	exits 1 edited '.clone.standby.session = "0"' -o page.png --viewport 640x480 >out
 	has out 'Session with given id not found'
-	edited '.clone.standby.session = "0"' -o page.png --viewport 640x480 >out
-	holds out '.[0].shot.eval == [true, 2, 640]'
 }
 serve_folder 8001 "$top/fixtures/pages"
-check "a default request takes the standby tab, and any other finds it blank and alike" standby
+check "a request takes the standby tab, and any other client finds it blank and alike" standby
 
 done_testing

@@ -62,18 +62,6 @@ kernel() {
 }
 check "the kernel's randomness and files are the clone's own" kernel
 
-# A claimant that says nothing leaves the guest as it was in the snapshot.
-no_renderer() {
-	fc-clone about:blank >line
-	id=$(jq -r .clone.id line)
-	curl -sN -H 'Sec-WebSocket-Key: x' "$(jq -r '.clone.cdp | sub("^ws"; "http")' line)" >/dev/null &
-	in_guest ps >processes
-	has processes --type=zygote
-	lacks processes --type=renderer
-	fc-clone rm "$id"
-}
-check "no renderer is in the snapshot" no_renderer
-
 clocks() {
 	id=$(fc-clone --keep about:blank | jq -r .clone.id)
 	# The guest reads its clock between our two readings, however slow it is.

@@ -10,9 +10,20 @@ enum { BROWSER_UID = 1000, COMMANDS_MAX = 32, FDS_PER_COMMAND = 3 };
 int boot_system(void);
 int boot_network(void);
 
-/* snapshot.c: either side of one. */
-int snapshot_prepare(const struct strings *files);
+/* snapshot.c: either side of one. `warm` lets one renderer stay. */
+int snapshot_prepare(const struct strings *files, bool warm);
 int snapshot_resume(const struct frame *hello);
+
+/* renderers.c: the last two are for a frozen browser. What is found is reseeded once. */
+int renderers_await_none(void);
+int renderers_find_generators(void);
+int renderers_reseed(void);
+
+/* freezer.c: the browser's process enters it. With no browser, freezing does nothing. */
+int freezer_make(void);
+int freezer_enter(void);
+int freezer_freeze(void);
+int freezer_thaw(void);
 
 /* browser.c */
 struct browser {

@@ -79,11 +79,13 @@ static int mount_root(void)
 
 int boot_system(void)
 {
-    static const struct mount system[] = {{"proc", "/proc", "proc", MS_NOSUID | MS_NODEV},
-                                          {"sys", "/sys", "sysfs", MS_NOSUID | MS_NODEV},
-                                          {"pts", "/dev/pts", "devpts", MS_NOSUID},
-                                          {"shm", "/dev/shm", "tmpfs", MS_NOSUID | MS_NODEV},
-                                          {0}};
+    static const struct mount system[] = {
+        {"proc", "/proc", "proc", MS_NOSUID | MS_NODEV},
+        {"sys", "/sys", "sysfs", MS_NOSUID | MS_NODEV},
+        {"cgroup", "/sys/fs/cgroup", "cgroup2", MS_NOSUID | MS_NODEV},
+        {"pts", "/dev/pts", "devpts", MS_NOSUID},
+        {"shm", "/dev/shm", "tmpfs", MS_NOSUID | MS_NODEV},
+        {0}};
     AUTO_BUF struct buf said = {0};
 
     if (load_modules() < 0 || mount_root() < 0 || mount_all(system) < 0)

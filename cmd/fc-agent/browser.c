@@ -37,6 +37,8 @@ static int deny_fork_detection(void)
 static int become_browser(void *unused)
 {
     (void)unused;
+    if (freezer_enter() < 0)
+        return -1;
     mkdir(HOME, 0700); /* it is there already if a CA was added */
     if (chown(HOME, BROWSER_UID, BROWSER_UID) < 0 || chdir(HOME) < 0 || deny_fork_detection() < 0 ||
         setgroups(0, NULL) < 0 || setgid(BROWSER_UID) < 0 || setuid(BROWSER_UID) < 0)
@@ -53,6 +55,8 @@ int browser_start(struct browser *browser, char *const *argv)
 
     if (!argv || browser->pid)
         return fail(ERROR_PROTOCOL, "the browser cannot be started twice");
+    if (freezer_make() < 0)
+        return -1;
     if (pipe2(to, O_CLOEXEC) < 0 || pipe2(from, O_CLOEXEC) < 0)
         return fail_errno("cannot make a pipe");
     int result = child_start(

@@ -96,13 +96,17 @@ static void handle(const struct frame *frame)
         reply(snapshot_resume(frame));
     } else if (frame->type == FRAME_HUSH) {
         host.hushed = true;
-        reply(0);
+        reply(freezer_freeze());
+    } else if (frame->type == FRAME_AWAIT_RENDERERS) {
+        reply(renderers_await_none());
     } else if (frame->type == FRAME_CDP) {
         buf_add(&browser.pending, frame->payload, frame->length);
-    } else if (frame->type == FRAME_BROWSER || frame->type == FRAME_QUIESCE) {
+    } else if (frame->type == FRAME_BROWSER || frame->type == FRAME_QUIESCE ||
+               frame->type == FRAME_QUIESCE_WARM) {
         AUTO_STRINGS struct strings strings = frame_unpack(frame->payload, frame->length);
-        reply(frame->type == FRAME_BROWSER ? browser_start(&browser, strings.item)
-                                           : snapshot_prepare(&strings));
+        reply(frame->type == FRAME_BROWSER
+                  ? browser_start(&browser, strings.item)
+                  : snapshot_prepare(&strings, frame->type == FRAME_QUIESCE_WARM));
     } else {
         commands_handle(frame, &host.out);
     }

@@ -4,33 +4,10 @@
 #include <linux/random.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/pidfd.h>
 #include <sys/sendfile.h>
 #include <time.h>
 
-enum { RENDERER_EXIT_SECONDS = 60 };
-
 static int random_device = -1;
-
-/* A renderer's Math.random is seeded when it starts, so none may be in the snapshot. */
-static int await_renderers(void)
-{
-    AUTO_STRINGS struct strings processes = folder_names(AT_FDCWD, "/proc");
-    double deadline = deadline_in(RENDERER_EXIT_SECONDS);
-
-    for (size_t i = 0; i < processes.count; i++) {
-        pid_t pid = (pid_t)strtol(processes.item[i], NULL, 10);
-        AUTO_FREE char *path = xformat("/proc/%d/cmdline", pid);
-        AUTO_BUF struct buf line = {0};
-        AUTO_CLOSE int process = pidfd_open(pid, 0);
-        if (process >= 0 && file_read(AT_FDCWD, path, MIB, &line) == 0 &&
-            memmem(line.data, line.length, "--type=renderer", strlen("--type=renderer")) &&
-            wait_fd(process, POLLIN, deadline) < 0)
-            return fail(ERROR_GOLDEN, "Chromium keeps a renderer alive, whose random numbers every "
-                                      "clone would repeat; check the Chromium flags");
-    }
-    return 0;
-}
 
 static long free_kib(void)
 {
@@ -61,15 +38,19 @@ static void zero_free_memory(void)
         munmap(pages, length);
 }
 
-int snapshot_prepare(const struct strings *files)
+/* Caching takes long enough for a renderer that was being started to appear. */
+int snapshot_prepare(const struct strings *files, bool warm)
 {
-    if (await_renderers() < 0)
+    if (!warm && renderers_await_none() < 0)
         return -1;
     for (size_t i = 0; i < files->count; i++)
         cache_file(files->item[i]);
+    if ((!warm && renderers_await_none() < 0) || freezer_freeze() < 0 ||
+        (warm && renderers_find_generators() < 0))
+        return -1;
     sync();
     zero_free_memory();
-    return await_renderers();
+    return 0;
 }
 
 int snapshot_resume(const struct frame *frame)
@@ -91,5 +72,5 @@ int snapshot_resume(const struct frame *frame)
         return fail_errno("cannot reseed");
     if (clock_settime(CLOCK_REALTIME, &(struct timespec){hello.seconds, hello.nanoseconds}) < 0)
         return fail_errno("cannot set the clock");
-    return 0;
+    return renderers_reseed() < 0 ? -1 : freezer_thaw();
 }

@@ -83,6 +83,9 @@ static int run(const cJSON *given, const struct strings *operands)
         cli_warn("built \"%s\" on %s with %s, because%s%s", name, golden.manifest.vmm.name,
                  golden.manifest.vmm.emulated ? "software emulation, which is slow" : "KVM",
                  strchr(why, ':') ? " of:\n" : " ", why);
+        if (bake_fell_back(&golden.manifest))
+            cli_warn("its pages will be slower: clones of a warm renderer could not be given "
+                     "random numbers of their own, so each will start a new one");
         if (!options.image)
             warn_of_old_lists(&options);
     }

@@ -37,6 +37,11 @@ enum frame_type {
 
     /* To the guest. Its FRAME_DONE is the last that it sends until the next FRAME_HELLO. */
     FRAME_HUSH,
+
+    /* To the guest, and only if its manifest has browser.warm_renderer: older agents ignore them.
+     */
+    FRAME_AWAIT_RENDERERS, /* done when there is none */
+    FRAME_QUIESCE_WARM, /* as FRAME_QUIESCE, with one renderer that the next FRAME_HELLO reseeds */
 };
 
 struct frame_header {

@@ -42,6 +42,18 @@ static int store(const struct golden *draft, const char *file, int from)
     return sparse_copy(from, to) < 0 ? fail_context("%s/%s", draft->folder, file) : 0;
 }
 
+/*
+ * Read while the guest's memory is still empty, Chromium and its libraries fill 2 MiB blocks in
+ * which no clone writes, and which the host can therefore map whole.
+ */
+static int gather_browser(struct machine *machine, char *program, double deadline)
+{
+    static char script[] =
+        "cat \"$0\" $(LD_TRACE_LOADED_OBJECTS=1 \"$0\" | grep -o '/[^ ]*') >/dev/null || :";
+
+    return channel_run(&machine->channel, (char *[]){"sh", "-c", script, program, NULL}, deadline);
+}
+
 static int warm(struct machine *machine, const struct boot_plan *plan, struct standby_tab *standby,
                 double deadline)
 {
@@ -50,8 +62,9 @@ static int warm(struct machine *machine, const struct boot_plan *plan, struct st
     if (!manifest->options.has_browser)
         return channel_call(&machine->channel, FRAME_QUIESCE, NULL, deadline);
     AUTO_STRINGS struct strings cached = browser_files(manifest->options.browser);
-    if (machine_start_browser(machine, &manifest->browser) < 0 ||
-        warm_browser(&machine->channel, plan->site, deadline) < 0)
+    if (gather_browser(machine, *manifest->browser.argv.item, deadline) < 0 ||
+        machine_start_browser(machine, &manifest->browser) < 0 ||
+        warm_browser(channel_wire(&machine->channel), plan->site, deadline) < 0)
         return -1;
     return step_freeze_browser(machine, manifest, cached.item, standby);
 }
@@ -70,7 +83,7 @@ static int warm_and_freeze(struct machine *machine, const struct boot_plan *plan
     return machine->disk < 0 ? 0 : store(plan->draft, "disk", machine->disk);
 }
 
-static int take_snapshot(void *context, struct standby_tab *standby)
+static int take_snapshot(void *context, void *standby)
 {
     struct machine machine = {0};
     return step_conclude(
@@ -78,7 +91,7 @@ static int take_snapshot(void *context, struct standby_tab *standby)
         false);
 }
 
-static int only_boot(void *context, struct standby_tab *unused)
+static int only_boot(void *context, void *unused)
 {
     struct machine machine = {0};
 
@@ -110,7 +123,8 @@ static int snapshot_on(struct boot_plan *plan, const struct vmm *vmm, const char
     struct manifest *manifest = &plan->draft->manifest;
     double start = now_ms();
 
-    if (choose(manifest, vmm, accel) < 0 || step_in_child(take_snapshot, plan, standby) < 0)
+    if (choose(manifest, vmm, accel) < 0 ||
+        step_in_child(take_snapshot, plan, standby, sizeof *standby) < 0)
         return -1;
     manifest_set(manifest, "vmm", "bake_s",
                  cJSON_CreateNumber((double)(long)((now_ms() - start) / 1e3)));
@@ -183,7 +197,7 @@ static int make_disk(const struct golden *draft, int mib)
 }
 
 static void describe_browser(struct manifest *manifest, const struct build_options *options,
-                             const struct strings *authorities)
+                             const struct strings *authorities, bool warm_renderer)
 {
     manifest_set(manifest, "browser", "package", cJSON_CreateString(options->browser));
     if (!options->has_browser)
@@ -191,10 +205,11 @@ static void describe_browser(struct manifest *manifest, const struct build_optio
     AUTO_STRINGS struct strings argv = browser_argv(options->browser, &options->chromium_flags);
     manifest_set(manifest, "browser", "argv", json_of_strings(&argv));
     manifest_set(manifest, "browser", "authorities", json_of_strings(authorities));
+    manifest_set(manifest, "browser", "warm_renderer", cJSON_CreateBool(warm_renderer));
 }
 
-int bake(struct golden *golden, const char *name, const struct build_options *options,
-         void (*progress)(const char *))
+static int bake_once(struct golden *golden, const char *name, const struct build_options *options,
+                     bool warm_renderer, void (*progress)(const char *))
 {
     size_t huge = options->hugepages ? (size_t)options->memory_mib / 2 : 0;
     AUTO_STRINGS struct strings authorities = {0};
@@ -215,10 +230,26 @@ int bake(struct golden *golden, const char *name, const struct build_options *op
     if (image_provide(golden, options, progress) < 0 ||
         (options->disk_mib && make_disk(golden, options->disk_mib) < 0))
         return -1;
-    describe_browser(&golden->manifest, options, &authorities);
+    describe_browser(&golden->manifest, options, &authorities, warm_renderer);
     if (warm_site_start(&site) < 0 || snapshot_on_best(&plan, options, &standby, progress) < 0)
         return -1;
     return step_finish(golden, &standby, &site, progress);
+}
+
+int bake(struct golden *golden, const char *name, const struct build_options *options,
+         void (*progress)(const char *))
+{
+    int result = bake_once(golden, name, options, browser_can_stand_by(options->browser), progress);
+
+    if (result != STEP_REPEATS)
+        return result;
+    golden_close(golden);
+    return bake_once(golden, name, options, false, progress);
+}
+
+bool bake_fell_back(const struct manifest *manifest)
+{
+    return browser_can_stand_by(manifest->options.browser) && !manifest->browser.warm_renderer;
 }
 
 int bake_probe(const struct golden *golden, const char *vmm, const char *accel)
@@ -232,5 +263,5 @@ int bake_probe(const struct golden *golden, const char *vmm, const char *accel)
     manifest_set(&copy.manifest, "options", "hugepages", NULL);
     if (choose(&copy.manifest, vmm_named(vmm), accel) < 0)
         return -1;
-    return step_in_child(only_boot, &(struct boot_plan){&copy, NULL, silence}, NULL);
+    return step_in_child(only_boot, &(struct boot_plan){&copy, NULL, silence}, NULL, 0);
 }

@@ -49,7 +49,10 @@ static const char *const flags[] = {
     "--no-startup-window",
 };
 
-static const char enabled[] = "NetworkServiceInProcess2";
+static const char enabled[] =
+    "NetworkServiceInProcess2,"
+    /* A screenshot copies the next frame, and does not first wait for one to be shown. */
+    "CDPScreenshotNewSurface";
 
 static const char disabled[] =
     /* A spare or cached renderer would be in the snapshot, and be the same in every clone. */

@@ -6,7 +6,7 @@
 /* Its command line, with the user's flags. */
 struct strings browser_argv(const char *package, const struct strings *theirs);
 
-/* Whether an open tab can be left with no renderer at all. */
+/* Whether it can be left with one tab, and no renderer but that tab's. */
 bool browser_can_stand_by(const char *package);
 
 /* The files that the guest should have in its cache at the snapshot, most needed first. */

@@ -94,7 +94,7 @@ static int tidy_browser(struct machine *machine, const struct fork *fork,
     return step_freeze_browser(machine, &fork->raw.manifest, NULL, standby);
 }
 
-static int tidy_and_save(void *context, struct standby_tab *standby)
+static int tidy_and_save(void *context, void *standby)
 {
     struct fork *fork = context;
     AUTO_MACHINE_ORDER struct machine_order order = {&fork->raw, .net = warm_site_network(NULL),
@@ -127,7 +127,8 @@ static int make(struct fork *fork, const char *id, const char *name, struct stan
     progress("tidying a copy of it");
     fork->session = json_string(saved, "session", NULL);
     fork->standby = standby_tab_read(json_get(saved, "standby"), NULL);
-    if (step_in_child(tidy_and_save, fork, standby) < 0 || inherit(fork->golden, &fork->raw) < 0)
+    if (step_in_child(tidy_and_save, fork, standby, sizeof *standby) < 0 ||
+        inherit(fork->golden, &fork->raw) < 0)
         return -1;
     manifest_set(&fork->golden->manifest, "fork", "tabs", cJSON_CreateBool(fork->keep_tabs));
     return 0;
@@ -143,7 +144,10 @@ int bake_fork(struct golden *golden, const char *id, const char *name, bool keep
     own_cgroup_divide(); /* unlike a build's, these guests have run a stranger's pages */
     int result = make(&fork, id, name, &standby, progress);
     golden_close(&fork.raw);
-    return result < 0 || warm_site_start(&site) < 0
-               ? -1
-               : step_finish(golden, &standby, &site, progress);
+    if (result < 0 || warm_site_start(&site) < 0)
+        return -1;
+    result = step_finish(golden, &standby, &site, progress);
+    return result == STEP_REPEATS
+               ? fail(ERROR_GOLDEN, "clones of this fork would repeat each other's random numbers")
+               : result;
 }

@@ -9,13 +9,13 @@ enum { STEP_SECONDS = 1800 };
 
 /*
  * Each machine gets a process of its own; see machine.h. That must reopen the drafts it uses. The
- * standby tab that `work` leaves in its second argument, if any, comes back in *standby.
+ * `size` bytes that `work` finds zeroed in its second argument come back in `answer`.
  */
-typedef int step_work(void *context, struct standby_tab *standby);
-int step_in_child(step_work *work, void *context, struct standby_tab *standby);
+typedef int step_work(void *context, void *answer);
+int step_in_child(step_work *work, void *context, void *answer, size_t size);
 int step_reopen(struct golden *draft);
 
-/* Leaves the browser with no renderer and at most a standby tab, and `cached` in memory. */
+/* Leaves the browser with at most a standby tab, and `cached` in memory. */
 int step_freeze_browser(struct machine *machine, const struct manifest *manifest,
                         char *const *cached, struct standby_tab *standby);
 
@@ -25,7 +25,10 @@ int step_conclude(struct machine *machine, int result, bool teach);
 /* Puts the draft's name, the time and our version in its manifest. */
 void step_label(struct golden *draft);
 
-/* Notes its standby tab, hashes it, records the working set of trial clones on `site`, and
- * publishes it. */
+/*
+ * trials.c: notes its standby tab, hashes it, tries clones of it on `site`, and publishes it.
+ * STEP_REPEATS means that it was not published, since its warm renderer could not be reseeded.
+ */
+enum { STEP_REPEATS = 1 };
 int step_finish(struct golden *draft, const struct standby_tab *standby,
                 const struct warm_site *site, void (*progress)(const char *));

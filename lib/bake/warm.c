@@ -61,14 +61,14 @@ int warm_close_tabs(struct cdp *cdp, double deadline)
     return open ? 0 : -1;
 }
 
-int warm_browser(struct channel *channel, const struct warm_site *site, double deadline)
+int warm_browser(struct cdp_wire wire, const struct warm_site *site, double deadline)
 {
     AUTO_FREE char *secure = url_for(site, "https", "secure", "rich.html");
     AUTO_FREE char *plain = url_for(site, "http", "plain", "light.html");
     AUTO_CDP struct cdp cdp;
 
     /* The default context must be warm too. It sees only a page that stores and caches nothing. */
-    cdp_open(&cdp, channel_wire(channel));
+    cdp_open(&cdp, wire);
     if (open_privately(&cdp, secure, deadline) < 0 || open_page(&cdp, NULL, plain, deadline) < 0)
         return fail_context("cannot warm Chromium");
     return 0;

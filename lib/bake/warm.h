@@ -23,7 +23,7 @@ void warm_site_stop(struct warm_site *site);
 struct net_settings warm_site_network(const struct warm_site *site);
 
 /* Leaves the browser warm, and with nothing stored. */
-int warm_browser(struct channel *channel, const struct warm_site *site, double deadline);
+int warm_browser(struct cdp_wire wire, const struct warm_site *site, double deadline);
 
 int warm_close_tabs(struct cdp *cdp, double deadline);
 

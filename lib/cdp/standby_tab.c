@@ -7,7 +7,7 @@ static bool copy_id(char id[CDP_ID_MAX + 1], const char *text)
 
 struct standby_tab standby_tab_read(const cJSON *json, const char *target)
 {
-    struct standby_tab tab;
+    struct standby_tab tab = {.warm = json_true(json, "warm")};
 
     return copy_id(tab.target, json_string(json, "target", target)) &&
                    copy_id(tab.session, json_string(json, "session", NULL)) &&
@@ -18,7 +18,7 @@ struct standby_tab standby_tab_read(const cJSON *json, const char *target)
 
 cJSON *standby_tab_describe(const struct standby_tab *tab)
 {
-    return tab ? json_make("{'target':%s,'session':%s,'setup':%s}", tab->target, tab->session,
-                           tab->setup)
+    return tab ? json_make("{'target':%s,'session':%s,'setup':%s,'warm':%b}", tab->target,
+                           tab->session, tab->setup, tab->warm)
                : cJSON_CreateNull();
 }

@@ -1,10 +1,10 @@
 /*
- * A golden's standby tab: open and set up for a default shot, but with its renderer killed.
+ * A golden's standby tab: open, and set up for a default shot, so that a shot's first command is
+ * its navigation. A client that does not know this must find an ordinary blank tab.
  *
- * A renderer cannot be in a snapshot, since every clone would repeat its random numbers. The rest
- * of a tab can, and the browser gives a session's settings to the renderer that the next navigation
- * starts. So a shot's first command is its navigation, and the page is fetched while the renderer
- * starts. A client that does not know this must find an ordinary blank tab.
+ * A warm one has a live renderer that has drawn a page but never navigated, so that it serves the
+ * first navigation, to any site. The agent reseeds it in each clone. Otherwise the renderer has
+ * been killed, and the browser gives the session's settings to the one that the navigation starts.
  *
  * shot/make_standby_tab.c makes one, and clone/close_standby_tab.c disposes of one.
  */
@@ -16,11 +16,12 @@
 struct standby_tab {
     char target[CDP_ID_MAX + 1], session[CDP_ID_MAX + 1];
     char setup[CDP_ID_MAX + 1]; /* see setup_name() */
+    bool warm;
 };
 
 /*
- * From {"target", "session", "setup"}; `target` stands in for a missing first. It is none if an id
- * is one that no honest browser gave.
+ * From {"target", "session", "setup", "warm"}; `target` stands in for a missing first. It is none
+ * if an id is one that no honest browser gave.
  */
 struct standby_tab standby_tab_read(const cJSON *json, const char *target);
 

@@ -67,7 +67,8 @@ void clone_offer(struct clone *clone, cJSON *descriptor, const char *target,
         json_set_string(about, "target", target);
     if (standby)
         json_set(about, "standby",
-                 json_make("{'session':%s,'setup':%s}", standby->session, standby->setup));
+                 json_make("{'session':%s,'setup':%s,'warm':%b}", standby->session, standby->setup,
+                           standby->warm));
     mark_if_kept(clone, about);
     if (terms->usage)
         json_set(about, "usage", cJSON_CreateTrue());

@@ -36,7 +36,8 @@ static cJSON *save(struct clone *clone, const struct fds *files)
         error_set(ERROR_INPUT, "a command of fc-clone exec is running in it; end that first");
         return NULL;
     }
-    AUTO_JSON cJSON *standby = standby_tab_describe(clone->session.standby);
+    AUTO_JSON cJSON *standby =
+        standby_tab_describe(clone->session.standby ?: clone->machine.standby);
     return machine_save(&clone->machine, clone->golden, files) < 0
                ? NULL
                : json_make("{'folder':%s,'session':%s,'standby':%j}", clone->golden->folder,

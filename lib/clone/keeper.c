@@ -157,7 +157,7 @@ static int prepare(struct clone *clone, const struct machine_order *order, char 
     double since = now_ms();
 
     if (machine_restore(machine, order, &since) < 0 || machine_wake(machine) < 0 ||
-        (has_browser && !(*target = machine_prepare_tab(machine))) || machine_pause(machine) < 0)
+        (has_browser && machine_prepare_tab(machine, target) < 0) || machine_pause(machine) < 0)
         return machine_explain(machine);
     if (clone_open(clone) < 0)
         return -1;
@@ -183,13 +183,18 @@ static int await_handover(struct clone *clone, struct handover *handover)
     return -1;
 }
 
-static void serve_handover(struct clone *clone, struct handover *handover, const char *target)
+static void serve_handover(struct clone *clone, struct handover *handover, char **target)
 {
-    if (machine_resume(&clone->machine) < 0)
+    struct machine *machine = &clone->machine;
+
+    if (machine_resume(machine) < 0)
         return;
     descriptor_time(handover->job.descriptor, "restore_ms", &handover->since);
-    if (machine_wake(&clone->machine) == 0 && handover_confirm(PEER) == 0)
-        serve(clone, &handover->job, &handover->terms, target, &handover->pool, &handover->since);
+    if (machine_wake(machine) < 0 ||
+        (machine->standby && choose_tab(machine, &handover->terms, target) < 0) ||
+        handover_confirm(PEER) < 0)
+        return;
+    serve(clone, &handover->job, &handover->terms, *target, &handover->pool, &handover->since);
 }
 
 int keeper_wait_prepared(void)
@@ -206,7 +211,7 @@ int keeper_wait_prepared(void)
         message_send_error(PEER);
     else if (message_send(PEER, cJSON_CreateObject(), NULL) == 0 &&
              await_handover(&clone, &handover) == 0)
-        serve_handover(&clone, &handover, target);
+        serve_handover(&clone, &handover, &target);
     close(PEER);
     clone_close(&clone);
     return STATUS_OK;

@@ -73,8 +73,11 @@ int machine_resume(struct machine *machine);
 enum { SAVED_STATE, SAVED_MEMORY, SAVED_DISK, SAVED_FILES };
 int machine_save(struct machine *machine, const struct golden *golden, const struct fds *files);
 
-/* prepare_tab.c: as machine_open_tab(), but it does all that can be done before a request comes. */
-char *machine_prepare_tab(struct machine *machine);
+/*
+ * prepare_tab.c: does all that can be done before a request comes. A warm standby tab stays what it
+ * is; otherwise this opens a blank tab, whose id it leaves in *target.
+ */
+int machine_prepare_tab(struct machine *machine, char **target);
 
 /* After a failure: puts its true cause in the last error, if one is known, and returns -1. */
 int machine_explain(struct machine *machine);

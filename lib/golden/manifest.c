@@ -22,12 +22,14 @@ int manifest_take(struct manifest *manifest, cJSON *document)
         .fcvm_version = text_at(document, "fcvm"),
         .checksum = text_at(document, "sha256"),
         .is_fork = json_get(document, "fork"),
+        .keeps_tabs = json_true(document, "fork.tabs"),
         .runs_linux = json_get(document, "image") || json_get(browser, "argv"),
         .host = {text_at(document, "host.cpu"), text_at(document, "host.kernel")},
         .vmm = {text_at(vmm, "name"), text_at(vmm, "version"), text_at(vmm, "why"),
                 json_is(vmm, "accel", "tcg"), json_number(vmm, "bake_s", -1)},
         .browser = {.version = text_at(browser, "version"),
-                    .standby = standby_tab_read(json_get(browser, "standby"), NULL)},
+                    .standby = standby_tab_read(json_get(browser, "standby"), NULL),
+                    .warm_renderer = json_true(browser, "warm_renderer")},
         .is_baked = files};
     json_to_strings(json_get(browser, "argv"), &manifest->browser.argv);
     json_to_strings(json_get(browser, "authorities"), &manifest->browser.authorities);

@@ -1,5 +1,6 @@
 #include "shot/make_standby_tab.h"
 
+#include "cdp/rehearsal.h"
 #include "shot/page.h"
 #include "shot/setup.h"
 
@@ -12,7 +13,7 @@ static int kill_renderer(struct page *page)
     return cdp_await_event(page->shot->cdp, &crashed, page->deadline);
 }
 
-int shot_make_standby(struct cdp *cdp, struct standby_tab *standby, double deadline)
+int shot_make_standby(struct cdp *cdp, bool warm, struct standby_tab *standby, double deadline)
 {
     AUTO_SHOT struct shot shot = {cdp};
     AUTO_JSON cJSON *commands = setup_default_commands();
@@ -23,9 +24,10 @@ int shot_make_standby(struct cdp *cdp, struct standby_tab *standby, double deadl
         return -1;
     AUTO_FREE char *session = page.session;
     tab_set_up_renderer(&page, commands);
-    if (page_check_setup(&page) < 0 || kill_renderer(&page) < 0)
+    if (page_check_setup(&page) < 0 ||
+        (warm ? rehearse_in_place(cdp, session, page.tab, deadline) : kill_renderer(&page)) < 0)
         return -1;
-    AUTO_JSON cJSON *ids = json_make("{'session':%s,'setup':%s}", session, name);
+    AUTO_JSON cJSON *ids = json_make("{'session':%s,'setup':%s,'warm':%b}", session, name, warm);
     *standby = standby_tab_read(ids, page.tab);
     return standby_tab_or_null(standby)
                ? 0

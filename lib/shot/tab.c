@@ -24,10 +24,11 @@ static int on_event(void *context, const cJSON *event)
     return 0;
 }
 
-/* One string, which the caller frees, from the result of a command to the browser. */
+/* One string, which the caller frees, from a command that the browser answers on any session. */
 static char *ask_browser(struct page *page, const char *method, cJSON *params, const char *key)
 {
-    AUTO_JSON cJSON *result = cdp_call(page->shot->cdp, NULL, method, params, page->deadline);
+    AUTO_JSON cJSON *result =
+        cdp_call(page->shot->cdp, page->session, method, params, page->deadline);
     const char *text = json_string(result, key, NULL);
 
     if (result && !text)
@@ -128,34 +129,33 @@ int tab_find(struct page *page)
     return page->session ? 0 : -1;
 }
 
-static bool take_standby(struct page *page, const cJSON *commands)
+static void take_standby(struct page *page)
 {
-    const struct shot *shot = page->shot;
-
-    if (!shot->target || !shot->standby)
-        return false;
-    AUTO_FREE char *name = setup_name(commands);
-    if (strcmp(shot->standby->setup, name) != 0)
-        return false;
-    page->tab = shot->target;
-    page->session = xstrdup(shot->standby->session);
-    return true;
+    page->tab = page->shot->target;
+    page->session = xstrdup(page->shot->standby->session);
 }
 
 int tab_open(struct page *page)
 {
     struct shot *shot = page->shot;
+    const struct standby_tab *standby = shot->target ? shot->standby : NULL;
     AUTO_FREE char *agent = NULL;
 
+    /* A live renderer can be told of other settings. They all add to the default, or replace it. */
+    if (standby && standby->warm)
+        take_standby(page);
     if (setup_needs_agent(page->settings) &&
         !(agent = ask_browser(page, "Browser.getVersion", NULL, "userAgent")))
         return -1;
     AUTO_JSON cJSON *commands = setup_commands(page->settings, agent, shot->own_context);
-    if (!take_standby(page, commands)) {
-        if (tab_find(page) < 0)
-            return -1;
+    AUTO_FREE char *name = setup_name(commands);
+    bool set_up = standby && !strcmp(standby->setup, name);
+    if (set_up && !page->session)
+        take_standby(page);
+    if (!page->session && tab_find(page) < 0)
+        return -1;
+    if (!set_up)
         tab_set_up_renderer(page, commands);
-    }
     shot->cdp->on_event = on_event;
     shot->cdp->context = page;
     set_up_network(page);

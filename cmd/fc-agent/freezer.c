@@ -1,0 +1,54 @@
+/*
+ * Chromium lives in a cgroup that is frozen before each snapshot or pause, so that it cannot run
+ * again until the clock and the seeds have been set.
+ */
+#include "agent.h"
+
+#include <sys/stat.h>
+
+#define GROUP "/sys/fs/cgroup/browser"
+
+enum { FREEZE_SECONDS = 60 };
+
+/* These stay open, since looking up a path would dirty pages in every clone. */
+static int control = -1, events = -1;
+static bool frozen;
+
+int freezer_make(void)
+{
+    if (mkdir(GROUP, 0755) < 0 ||
+        (control = open(GROUP "/cgroup.freeze", O_WRONLY | O_CLOEXEC)) < 0 ||
+        (events = open(GROUP "/cgroup.events", O_RDONLY | O_CLOEXEC)) < 0)
+        return fail_errno("cannot make the browser's cgroup");
+    return 0;
+}
+
+int freezer_enter(void)
+{
+    return file_poke(GROUP "/cgroup.procs", "0");
+}
+
+int freezer_freeze(void)
+{
+    double deadline = deadline_in(FREEZE_SECONDS);
+
+    if (control < 0)
+        return 0;
+    if (pwrite(control, "1", 1, 0) < 0)
+        return fail_errno("cannot freeze the browser");
+    frozen = true;
+    do {
+        char state[100] = "";
+        if (pread(events, state, sizeof state - 1, 0) > 0 && strstr(state, "frozen 1"))
+            return 0;
+    } while (wait_fd(events, POLLPRI, deadline) >= 0);
+    return fail_context("cannot freeze the browser");
+}
+
+int freezer_thaw(void)
+{
+    if (frozen && pwrite(control, "0", 1, 0) < 0)
+        return fail_errno("cannot thaw the browser");
+    frozen = false;
+    return 0;
+}

@@ -1,0 +1,108 @@
+/* The steps after a draft's snapshot: trial clones prove it, and record its working set. */
+#include "bake/steps.h"
+
+#include "base/wait.h"
+#include "golden/store.h"
+#include "golden/verify.h"
+
+struct trial {
+    struct golden *draft;
+    const struct warm_site *site;
+    int number;
+};
+
+static int start(struct machine *machine, struct machine_order *order, const struct trial *trial,
+                 bool teaches)
+{
+    double since = now_ms();
+
+    if (step_reopen(trial->draft) < 0 || mem_settings_read(&order->mem, NULL, trial->draft) < 0)
+        return -1;
+    order->mem.no_prefault = !teaches;
+    order->mem.is_trial = true;
+    /* Only faults served one by one show exactly which pages a clone needs. */
+    if (teaches && trial->number == 0 && vmm_check_userfaultfd() == 0)
+        order->mem.mode = MEMORY_COPY;
+    return machine_restore(machine, order, &since) < 0 ? -1 : machine_wake(machine);
+}
+
+static int teach(void *context, void *unused)
+{
+    const struct trial *trial = context;
+    AUTO_MACHINE_ORDER struct machine_order order = {trial->draft,
+                                                     .net = warm_site_network(trial->site)};
+    bool has_browser = trial->draft->manifest.browser.argv.count;
+    struct machine machine = {0};
+
+    (void)unused;
+    bool failed = start(&machine, &order, trial, true) < 0 ||
+                  (has_browser && warm_trial(&machine.channel, machine.standby, trial->site,
+                                             trial->number, deadline_in(STEP_SECONDS)) < 0);
+    return step_conclude(&machine, failed ? fail_context("a trial clone failed") : 0, true);
+}
+
+/* It is the first thing that the renderer does, so only its seeds can make two clones differ. */
+static int ask_for_number(struct machine *machine, double *number)
+{
+    AUTO_CDP struct cdp cdp;
+
+    cdp_open(&cdp, channel_wire(&machine->channel));
+    AUTO_JSON cJSON *reply =
+        cdp_call(&cdp, machine->standby->session, "Runtime.evaluate",
+                 json_make("{'expression':'Math.random()'}"), deadline_in(STEP_SECONDS));
+    *number = json_number(reply, "result.value", -1);
+    return reply ? 0 : -1;
+}
+
+static int draw_number(void *context, void *number)
+{
+    const struct trial *trial = context;
+    AUTO_MACHINE_ORDER struct machine_order order = {trial->draft,
+                                                     .net = warm_site_network(trial->site)};
+    struct machine machine = {0};
+    bool failed = start(&machine, &order, trial, false) < 0 || ask_for_number(&machine, number) < 0;
+
+    return step_conclude(&machine, failed ? fail_context("a trial clone failed") : 0, false);
+}
+
+static int prove_randomness(struct trial *trial)
+{
+    double first, second;
+
+    if (step_in_child(draw_number, trial, &first, sizeof first) < 0 ||
+        step_in_child(draw_number, trial, &second, sizeof second) < 0)
+        return -1;
+    return first == second ? STEP_REPEATS : 0;
+}
+
+int step_finish(struct golden *draft, const struct standby_tab *standby,
+                const struct warm_site *site, void (*progress)(const char *))
+{
+    struct trial trial = {draft, site, 0};
+
+    if (draft->manifest.browser.warm_renderer && !standby->warm && !draft->manifest.keeps_tabs)
+        return STEP_REPEATS;
+    manifest_set(&draft->manifest, "browser", "standby",
+                 standby_tab_or_null(standby) ? standby_tab_describe(standby) : NULL);
+    progress("hashing");
+    if (golden_finish(draft) < 0)
+        return -1;
+    if (standby->warm) {
+        progress("checking that clones have random numbers of their own");
+        int proof = prove_randomness(&trial);
+        if (proof != 0)
+            return proof;
+    }
+    for (; trial.number < WARM_TRIALS; trial.number++) {
+        AUTO_FREE char *text = xformat("recording the working set: trial clone %d of %d",
+                                       trial.number + 1, WARM_TRIALS);
+        progress(text);
+        if (step_in_child(teach, &trial, NULL, 0) < 0)
+            return -1;
+    }
+    AUTO_FREE char *stamp = golden_stamp(draft);
+    if (!stamp)
+        return -1;
+    golden_keep_verdict(draft, stamp, NULL);
+    return golden_publish(draft);
+}
