@@ -195,7 +195,8 @@ check-long: test-programs golden sites clients
 
 # $(call on,VMMS,TESTS): each test on each VMM, as t/nested/run.sh takes them.
 on = $(foreach vmm,$(1),$(addprefix $(vmm):,$(2)))
-CLONE_TESTS = t/5000-pages.sh t/5010-freshness.sh t/5020-modes.sh t/5060-leases.sh t/nested/pause.sh
+CLONE_TESTS = t/5000-pages.sh t/5010-freshness.sh t/5015-warm-renderer.sh t/5020-modes.sh t/5060-leases.sh \
+	t/nested/pause.sh
 SYSTEM_TESTS = t/nested/systemd.sh t/nested/remedies.sh t/nested/firewalls.sh
 
 check-nested: check-nested-amd64 check-nested-arm64
@@ -223,7 +224,7 @@ fuzzer:
 $(B)/fuzzer: $(B)/san/t/fuzz/main.o $(B)/san/libfcvm.a
 	$(CC) $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(LIBS)
 
-bench-driver: | clients
+bench-driver bench-native: | clients
 bench-%: test-programs golden sites
 	@t/bench/$*.sh
 

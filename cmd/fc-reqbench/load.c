@@ -120,16 +120,6 @@ static int drive(struct load *load, int sessions, double rate)
     return load->unrecorded ? fail(ERROR_SYSTEM, "cannot add to the record") : measure_go_on();
 }
 
-static double cpu_so_far(void)
-{
-    AUTO_PROCESS_TREE struct process_tree tree = process_tree_take();
-    double ms = tree.reaped_cpu_ms;
-
-    for (size_t i = 0; i < tree.count; i++)
-        ms += tree.process[i].cpu_ms;
-    return ms;
-}
-
 static int measure_step(struct load *load, int sessions, double rate)
 {
     load->warming = true;
@@ -138,7 +128,7 @@ static int measure_step(struct load *load, int sessions, double rate)
         load_server_fill(&load->server, load->limits) < 0)
         return -1;
     load->warming = false;
-    double cpu = cpu_so_far(), began = now_ms();
+    double cpu = process_tree_cpu_ms(), began = now_ms();
     if (drive(load, sessions, rate) < 0)
         return -1;
 
@@ -148,7 +138,7 @@ static int measure_step(struct load *load, int sessions, double rate)
         &load->env, "step",
         json_make("{'step':%d,'rate':%f,'restores':%j,'sessions':%d,'ms':%f,'cpu_ms':%f}",
                   load->step++, rate, json_get(load->limits, "restores"), sessions, stats_round(ms),
-                  stats_round(cpu_so_far() - cpu)));
+                  stats_round(process_tree_cpu_ms() - cpu)));
 }
 
 /* Each step has a server of its own, so that none inherits another's backlog. */

@@ -121,6 +121,16 @@ void process_tree_free(struct process_tree *tree)
     *tree = (struct process_tree){0};
 }
 
+double process_tree_cpu_ms(void)
+{
+    AUTO_PROCESS_TREE struct process_tree tree = process_tree_take();
+    double ms = tree.reaped_cpu_ms;
+
+    for (size_t i = 0; i < tree.count; i++)
+        ms += tree.process[i].cpu_ms;
+    return ms;
+}
+
 bool process_tree_has_family(const struct process_tree *tree, pid_t family)
 {
     for (size_t i = 0; tree && i < tree->count; i++)

@@ -28,6 +28,9 @@ struct process_tree {
 struct process_tree process_tree_take(void);
 void process_tree_free(struct process_tree *tree);
 
+/* The CPU that all of them have used so far. It reaps likewise. */
+double process_tree_cpu_ms(void);
+
 bool process_tree_has_family(const struct process_tree *tree, pid_t family);
 
 /* Adds to `into` the families, other than servers, that have appeared since `before`. */

@@ -17,6 +17,7 @@ routes = [route.split("=", 1) for route in sys.argv[3:]]
 
 class Files(http.server.SimpleHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
 
     def translate_path(self, path):
         asked = self.headers.get("Host", "") + path

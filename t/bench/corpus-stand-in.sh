@@ -1,10 +1,12 @@
 #!/bin/sh
-# usage: corpus-stand-in.sh DIR PYTHON-MANUAL
+# usage: corpus-stand-in.sh DIR
 # The part of corpus-offline.sh that runs with no uplink: it serves the packages and captures them.
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/../lib.sh"
 # shellcheck source=t/bench/corpus-lib.sh
 . "$top/t/bench/corpus-lib.sh"
+# shellcheck source=t/bench/corpus-sources.sh
+. "$top/t/bench/corpus-sources.sh"
 
 corpus=$1
 list=$top/fixtures/corpus/offline.txt
@@ -20,11 +22,7 @@ if [ ! -e "${FCVM_TEST_HOME:-$build/home}/goldens/default" ]; then
 	exit 3
 fi
 need_golden
-openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=stand-in \
-	-keyout key.pem -out certificate.pem 2>/dev/null
-serve 443 python3 -I "$top/t/bench/corpus-site.py" certificate.pem key.pem \
-	"docs.python.org/3/=$2" "todomvc.test/=$corpus/sources/todomvc" \
-	'debian-handbook.info/browse/([-a-zA-Z]+)/stable/=/usr/share/doc/debian-handbook/html/\1' || exit
+serve_offline_sources || exit
 
 from_stand_in() {
 	fc-netslot --dns 127.0.0.1 --allow 127.0.0.1:443 | fc-reqbench capture --insecure "$@"

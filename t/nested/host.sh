@@ -26,7 +26,7 @@ run() {
 		echo "1..0 # SKIP Firecracker is not installed"
 		return
 	fi
-	! grep -qs 'tools/guest.sh\|FCVM_TEST_HOME' "/fcvm/$2" || bake "$1" || return
+	! grep -qs 'tools/guest.sh\|need_golden\|FCVM_TEST_HOME' "/fcvm/$2" || bake "$1" || return
 	case $2 in
 	t/5* | t/nested/*) as_ann "$1" "FCVM_TEST_INSIDE=1 /fcvm/$2" ;;
 	*) as_ann "$1" "/fcvm/$2" ;;

@@ -46,6 +46,12 @@ for part in "$built"/*.deb "$built/tools" "$built/unit" "$built"/tiny* "$built"/
 done
 ln -f "$image/kernel" "$image/root" "$out/build/image"
 "$built/bin/fc-image" initrd "$image/modules" "$built/bin/fc-agent" "$out/build/image/initrd"
+if [ -n "${FCVM_NESTED_RELEASE-}" ]; then # a folder of a release's programs, to compare with
+	mkdir -p "$out/build/release" "$out/build/release-image"
+	cp --remove-destination "$FCVM_NESTED_RELEASE"/* "$out/build/release"
+	ln -f "$image/kernel" "$image/root" "$out/build/release-image"
+	"$built/bin/fc-image" initrd "$image/modules" "$FCVM_NESTED_RELEASE/fc-agent" "$out/build/release-image/initrd"
+fi
 cp -rLu "$build"/sites/* "$out/build/sites" 2>/dev/null || echo "no real sites; run: make sites" >&2
 
 case $arch in

@@ -1,0 +1,72 @@
+#!/bin/sh
+# What a page costs at native speed: the guest's browser and standby tab on this host, against the
+# release's tab and flags, and against a warm Chromium that Playwright gives a new context a page.
+# shellcheck source=t/tools/online.sh
+. "$(dirname "$0")/../tools/online.sh"
+# shellcheck source=t/lib.sh
+. "$(dirname "$0")/../lib.sh"
+# shellcheck source=t/bench/lib.sh
+. "$top/t/bench/lib.sh"
+# shellcheck source=t/bench/pages.sh
+. "$top/t/bench/pages.sh"
+
+export NODE_PATH="$build/clients/node_modules" HOME="$scratch"
+[ -d "$NODE_PATH/playwright-core" ] || bail_out "it needs Node and npm, and: make clients"
+trust=--ignore-certificate-errors-spki-list=$(openssl pkey -in key.pem -pubout -outform der | openssl sha256 -binary | base64)
+
+# Chromium has its sandbox only when it is not root.
+as_user() {
+	unshare --map-user=1000 --map-group=1000 "$@"
+}
+
+mkfifo urls answers
+as_user node "$top/t/tools/new-contexts.js" "$trust" <urls >answers &
+exec 3>urls 4<answers
+
+playwright() {
+	echo "$1" >&3
+	head -n 1 <&4 | grep .
+}
+
+# measure ARM URL COMMAND...
+measure() {
+	arm=$1 url=$2
+	shift 2
+	"$@" >result || bail_out "$arm failed on $url"
+	jq -c --arg arm "$arm" --arg url "$url" '{arm: $arm, url: $url} + .' result >>samples
+}
+
+# round NAME URL
+round() {
+	progress "$2"
+	measure "$1 release" "$2" as_user native killed "$2" release.jpg "$trust" --disable-features=CDPScreenshotNewSurface
+	measure "$1 today" "$2" as_user native warm "$2" today.jpg "$trust"
+	measure "$1 playwright" "$2" playwright "$2"
+	cmp -s release.jpg today.jpg || echo "{\"arm\":\"$1 differs\",\"url\":\"$2\"}" >>samples
+}
+
+for _ in 1 2 3; do
+	playwright "$light" >/dev/null
+done
+for _ in $(seq "${FCVM_ROUNDS:-21}"); do
+	round light "$light"
+done
+cat "$list" "$list" "$list" >rounds
+while read -r page; do
+	round corpus "$page" </dev/null
+done <rounds
+exec 3>&-
+cat <&4 # until Playwright has closed its browser
+
+# shellcheck disable=SC2016
+report native 'def ratio($pages; f): of("\($pages) today"; f) / of("\($pages) release"; f); {
+	emulated: false, vmm: null,
+	figures: [("light", "corpus") as $pages | ("release", "today", "playwright") as $way | "\($pages) \($way)" as $arm |
+		{arm: $arm, n: map(select(.arm == $arm)) | length, ms: of($arm; .ms) | short,
+		 cpu_ms: (if $way == "playwright" then null else of($arm; .cpu_ms) | short end)}],
+	gates: [
+		(ratio("light"; .ms) | at_most("light page, time / release"; 0.45)),
+		(ratio("light"; .cpu_ms) | at_most("light page, CPU / release"; 0.5)),
+		(ratio("corpus"; .ms) | at_most("corpus, time / release"; 0.7)),
+		(of("light today"; .ms) / of("light playwright"; .ms) | at_most("light page, time / Playwright"; 0.3)),
+		(map(select(.arm == "light differs")) | length | at_most("light pictures that differ"; 0))]}'
