@@ -8,7 +8,11 @@
 . "$top/t/tools/jail.sh"
 
 for mode in file minor copy; do
-	check "the VMM is jailed in $mode mode" vmm_is_jailed --mode $mode
+	if [ $mode = file ] || [ -w /dev/userfaultfd ]; then
+		check "the VMM is jailed in $mode mode" vmm_is_jailed --mode $mode
+	else
+		skip "the jail in $mode mode" "/dev/userfaultfd cannot be opened"
+	fi
 done
 
 servers_drop() {

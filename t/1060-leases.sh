@@ -8,6 +8,7 @@ guest=lean
 # shellcheck source=t/tools/leases.sh
 . "$top/t/tools/leases.sh"
 
+memory_mode=$([ -w /dev/userfaultfd ] && echo copy || echo file)
 bearer="Authorization: Bearer $token"
 
 bad_starts() {
@@ -23,7 +24,7 @@ check "it needs a token, and refuses bad settings at once" bad_starts
 
 one_connection() {
 	printf '\357\273\277%s\r\n' "$token" >token.txt
-	start_server --token-file token.txt --allow 127.0.0.1:8000 --mode copy --mode user --host fcvm.test
+	start_server --token-file token.txt --allow 127.0.0.1:8000 --mode "$memory_mode" --mode user --host fcvm.test
 	is "$(ss -Hltn 'sport = :9333' | awk '{ print $4 }')" 127.0.0.1:9333
 	blanks 3 | claim --cdp "$door" >out
 	eventually 10 clones_are 0
@@ -35,8 +36,9 @@ check "each connection gets a clone of its own, which ends with it" one_connecti
 
 life() {
 	lease -d '{"ttl":"10m","proxy":"http://me:hunter2@127.0.0.1:1"}' >a
-	holds a '.[0] | .clone.start == "cold" and .mem.mode == "copy" and .net.allow == ["127.0.0.1:8000"]
+	holds a '.[0] | .clone.start == "cold" and .net.allow == ["127.0.0.1:8000"]
 		and .net.proxy == "http://me@127.0.0.1:1" and (.clone.cdp | startswith("ws://127.0.0.1:9333/leases/"))'
+	is "$(jq -r .mem.mode a)" "$memory_mode"
 	claim <a
 	claim <a
 	ask /leases >list
