@@ -51,15 +51,16 @@ mkdir -m 777 "$work/kept"
 : >"$work/kept/log"
 
 # One CPU, since with two the emulator now and then gives the inner guest an interrupt twice: see
-# t/nested/interrupts.sh.
+# t/nested/interrupts.sh. It can also halt for good with a timer's interrupt pending, until a key
+# raises another.
 cd "$work"
 # shellcheck disable=SC2086
-timeout "${FCVM_NESTED_SECONDS:-10800}" $machine -accel tcg,thread=multi -smp "${FCVM_NESTED_CPUS:-1}" -m 6G \
-	-nodefaults -display none -no-reboot -serial file:console -qmp unix:monitor,server=on,wait=off \
+while sleep 5 && echo sendkey shift; do :; done | timeout "${FCVM_NESTED_SECONDS:-10800}" $machine -accel tcg,thread=multi -smp "${FCVM_NESTED_CPUS:-1}" -m 6G \
+	-nodefaults -display none -no-reboot -serial file:console -monitor stdio -qmp unix:monitor,server=on,wait=off \
 	-kernel "$host/kernel" -initrd "$host/initrd" -append "$arguments quiet panic=-1 mitigations=off" \
 	-drive "if=virtio,format=raw,file=$host/disk,snapshot=on" \
 	-virtfs local,path=payload,mount_tag=payload,security_model=none,readonly=on \
-	-virtfs local,path=kept,mount_tag=kept,security_model=mapped-xattr,fmode=0644 &
+	-virtfs local,path=kept,mount_tag=kept,security_model=mapped-xattr,fmode=0644 >/dev/null &
 trap 'kill $! 2>/dev/null' EXIT
 tail -n +1 -f --pid=$! kept/log
 trap - EXIT
