@@ -29,8 +29,8 @@ void lessons_save(struct memory_state *state)
     static pthread_mutex_t saving = PTHREAD_MUTEX_INITIALIZER;
 
     pthread_mutex_lock(&saving);
-    if (atomic_exchange(&unsaved, false))
-        memory_state_save(state);
+    if (atomic_exchange(&unsaved, false) && memory_state_save(state) < 0)
+        unsaved = true;
     pthread_mutex_unlock(&saving);
 }
 

@@ -129,7 +129,7 @@ cJSON *memory_state_review(struct memory_state *state, const struct session *ses
     return figures;
 }
 
-void memory_state_save(struct memory_state *state)
+int memory_state_save(struct memory_state *state)
 {
     AUTO_FREE unsigned char *heat = xalloc(state->set.pages);
 
@@ -143,6 +143,7 @@ void memory_state_save(struct memory_state *state)
     if (result < 0 && !state->warning)
         state->warning = xformat("the working set was not saved: %s", error_message());
     pthread_mutex_unlock(&state->lock);
+    return result;
 }
 
 void memory_state_dismiss(struct memory_state *state, const struct session *session)

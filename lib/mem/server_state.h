@@ -38,7 +38,7 @@ void memory_state_admit(struct memory_state *state, struct session *session, boo
 cJSON *memory_state_review(struct memory_state *state, const struct session *session, bool learn);
 
 /* Stores the working set beside the golden, without holding up clones. One thread at a time. */
-void memory_state_save(struct memory_state *state);
+int memory_state_save(struct memory_state *state);
 
 void memory_state_dismiss(struct memory_state *state, const struct session *session);
 

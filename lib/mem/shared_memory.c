@@ -51,15 +51,20 @@ static void *map_aligned(int fd, size_t size)
                 MAP_SHARED | MAP_NORESERVE | MAP_FIXED, fd, 0);
 }
 
-static size_t data_in_block(int file, off_t block)
+static int only_mark(void *shared, size_t offset, const void *bytes, size_t length)
 {
-    off_t limit = block + HUGE_PAGE, bytes = 0;
+    (void)bytes;
+    mark(shared, offset, length);
+    return 0;
+}
 
-    for (off_t start, end = block; (start = lseek(file, end, SEEK_DATA)) >= 0 && start < limit;) {
-        end = lseek(file, start, SEEK_HOLE);
-        bytes += MIN(end, limit) - start;
-    }
-    return (size_t)bytes;
+static bool is_well_filled(const struct shared_memory *shared, size_t block)
+{
+    size_t filled = 0;
+
+    for (size_t page = block / PAGE; page < (block + HUGE_PAGE) / PAGE; page++)
+        filled += shared->filled[page];
+    return filled >= HUGE_PAGE / PAGE * 3 / 4;
 }
 
 /*
@@ -70,9 +75,9 @@ static size_t data_in_block(int file, off_t block)
  */
 static void make_blocks(struct shared_memory *shared, int file)
 {
+    sparse_scan_file(file, only_mark, shared);
     for (size_t block = 0; block + HUGE_PAGE <= shared->size; block += HUGE_PAGE) {
-        if (data_in_block(file, (off_t)block) < HUGE_PAGE / 4 * 3 ||
-            pwrite(shared->fd, "", 1, (off_t)block) != 1)
+        if (!is_well_filled(shared, block) || pwrite(shared->fd, "", 1, (off_t)block) != 1)
             continue;
         if (madvise(shared->bytes + block, HUGE_PAGE, MADV_COLLAPSE) < 0 && errno == EINVAL)
             return;
