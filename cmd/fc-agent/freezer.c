@@ -8,7 +8,7 @@
 
 #define GROUP "/sys/fs/cgroup/browser"
 
-enum { FREEZE_SECONDS = 60 };
+enum { SETTLE_SECONDS = 10 };
 
 /* These stay open, since looking up a path would dirty pages in every clone. */
 static int control = -1, events = -1;
@@ -28,9 +28,10 @@ int freezer_enter(void)
     return file_poke(GROUP "/cgroup.procs", "0");
 }
 
+/* The write alone keeps every thread from its own code. Waiting spares each clone their parking. */
 int freezer_freeze(void)
 {
-    double deadline = deadline_in(FREEZE_SECONDS);
+    double deadline = deadline_in(SETTLE_SECONDS);
 
     if (control < 0)
         return 0;
@@ -40,9 +41,9 @@ int freezer_freeze(void)
     do {
         char state[100] = "";
         if (pread(events, state, sizeof state - 1, 0) > 0 && strstr(state, "frozen 1"))
-            return 0;
+            break;
     } while (wait_fd(events, POLLPRI, deadline) >= 0);
-    return fail_context("cannot freeze the browser");
+    return 0;
 }
 
 int freezer_thaw(void)

@@ -83,7 +83,7 @@ static void accept_host(void)
 
 static void reply(int result)
 {
-    const char *message = result < 0 ? error_message() : "";
+    const char *message = result < 0 ? error_message() : AGENT_RESEEDS;
 
     frame_add(&host.out, result < 0 ? FRAME_FAILED : FRAME_DONE, 0, message, strlen(message));
     buf_flush(&host.out, host.fd);

@@ -85,7 +85,8 @@ static int run(const cJSON *given, const struct strings *operands)
                  strchr(why, ':') ? " of:\n" : " ", why);
         if (bake_fell_back(&golden.manifest))
             cli_warn("its pages will be slower: clones of a warm renderer could not be given "
-                     "random numbers of their own, so each will start a new one");
+                     "random numbers of their own, so each will start a new one%s",
+                     options.image ? "; an --image of an older fcvm cannot give them" : "");
         if (!options.image)
             warn_of_old_lists(&options);
     }

@@ -64,8 +64,11 @@ static int await_frame(struct channel *channel, struct frame *frame, double dead
 static int await_done(struct channel *channel, double deadline)
 {
     for (struct frame frame; await_frame(channel, &frame, deadline) == 0;) {
-        if (frame.type == FRAME_DONE)
+        if (frame.type == FRAME_DONE) {
+            channel->reseeds =
+                memmem(frame.payload, frame.length, AGENT_RESEEDS, strlen(AGENT_RESEEDS));
             return 0;
+        }
         if (frame.type == FRAME_FAILED)
             return fail(ERROR_CRASHED, "in the guest: %.*s", (int)MIN(frame.length, QUOTED_MAX),
                         frame.payload);

@@ -12,6 +12,9 @@
 /* Printed on the console, once the host may connect. */
 #define AGENT_LISTENING "fc-agent: listening"
 
+/* The payload of FRAME_DONE, from an agent that knows the frames for a warm renderer. */
+#define AGENT_RESEEDS "reseeds"
+
 enum { AGENT_PROTOCOL = 1, AGENT_VSOCK_PORT = 52, FRAME_PAYLOAD_MAX = 256 * 1024 };
 
 enum frame_type {
@@ -38,8 +41,7 @@ enum frame_type {
     /* To the guest. Its FRAME_DONE is the last that it sends until the next FRAME_HELLO. */
     FRAME_HUSH,
 
-    /* To the guest, and only if its manifest has browser.warm_renderer: older agents ignore them.
-     */
+    /* To the guest, and only if it has said AGENT_RESEEDS: older agents never answer them. */
     FRAME_AWAIT_RENDERERS, /* done when there is none */
     FRAME_QUIESCE_WARM, /* as FRAME_QUIESCE, with one renderer that the next FRAME_HELLO reseeds */
 };

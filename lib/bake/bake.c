@@ -249,7 +249,7 @@ int bake(struct golden *golden, const char *name, const struct build_options *op
 
 bool bake_fell_back(const struct manifest *manifest)
 {
-    return browser_can_stand_by(manifest->options.browser) && !manifest->browser.warm_renderer;
+    return browser_can_stand_by(manifest->options.browser) && !manifest->browser.standby.warm;
 }
 
 int bake_probe(const struct golden *golden, const char *vmm, const char *accel)

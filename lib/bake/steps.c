@@ -41,11 +41,10 @@ int step_in_child(step_work *work, void *context, void *answer, size_t size)
     return result;
 }
 
-int step_freeze_browser(struct machine *machine, const struct manifest *manifest,
-                        char *const *cached, struct standby_tab *standby)
+static int leave_one_tab(struct machine *machine, const struct manifest *manifest, bool warm,
+                         char *const *cached, struct standby_tab *standby)
 {
     double deadline = deadline_in(STEP_SECONDS);
-    bool warm = manifest->browser.warm_renderer;
     AUTO_CDP struct cdp cdp;
 
     cdp_open(&cdp, channel_wire(&machine->channel));
@@ -54,13 +53,21 @@ int step_freeze_browser(struct machine *machine, const struct manifest *manifest
         (browser_can_stand_by(manifest->options.browser) &&
          shot_make_standby(&cdp, warm, standby, deadline) < 0))
         return -1;
-    if (channel_call(&machine->channel, warm ? FRAME_QUIESCE_WARM : FRAME_QUIESCE, cached,
-                     deadline) == 0)
-        return 0;
-    if (!warm || error_code() != ERROR_CRASHED)
-        return -1;
-    *standby = (struct standby_tab){0}; /* the agent refused; step_finish() will say so */
-    return 0;
+    return channel_call(&machine->channel, warm ? FRAME_QUIESCE_WARM : FRAME_QUIESCE, cached,
+                        deadline);
+}
+
+int step_freeze_browser(struct machine *machine, const struct manifest *manifest,
+                        char *const *cached, struct standby_tab *standby)
+{
+    if (manifest->browser.warm_renderer && machine->channel.reseeds) {
+        if (leave_one_tab(machine, manifest, true, cached, standby) == 0)
+            return 0;
+        /* With the tab made, the agent has refused it. If the guest has crashed, so does this. */
+        if (!standby->warm || machine_wake(machine) < 0)
+            return -1;
+    }
+    return leave_one_tab(machine, manifest, false, cached, standby);
 }
 
 int step_reopen(struct golden *draft)

@@ -15,7 +15,7 @@ typedef int step_work(void *context, void *answer);
 int step_in_child(step_work *work, void *context, void *answer, size_t size);
 int step_reopen(struct golden *draft);
 
-/* Leaves the browser with at most a standby tab, and `cached` in memory. */
+/* Leaves the browser with at most a standby tab, warm if it can be, and `cached` in memory. */
 int step_freeze_browser(struct machine *machine, const struct manifest *manifest,
                         char *const *cached, struct standby_tab *standby);
 
@@ -27,7 +27,8 @@ void step_label(struct golden *draft);
 
 /*
  * trials.c: notes its standby tab, hashes it, tries clones of it on `site`, and publishes it.
- * STEP_REPEATS means that it was not published, since its warm renderer could not be reseeded.
+ * STEP_REPEATS means that it was not published, since clones of its warm renderer drew the same
+ * number.
  */
 enum { STEP_REPEATS = 1 };
 int step_finish(struct golden *draft, const struct standby_tab *standby,

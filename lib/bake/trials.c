@@ -80,8 +80,6 @@ int step_finish(struct golden *draft, const struct standby_tab *standby,
 {
     struct trial trial = {draft, site, 0};
 
-    if (draft->manifest.browser.warm_renderer && !standby->warm && !draft->manifest.keeps_tabs)
-        return STEP_REPEATS;
     manifest_set(&draft->manifest, "browser", "standby",
                  standby_tab_or_null(standby) ? standby_tab_describe(standby) : NULL);
     progress("hashing");

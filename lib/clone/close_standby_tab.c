@@ -4,8 +4,9 @@ void standby_make_blank(struct channel *channel, const struct standby_tab *stand
 {
     const char *session = standby->session;
 
-    channel_post_cdp(channel,
-                     json_make("{'id':-1,'method':'Page.reload','sessionId':%s}", session));
+    if (!standby->warm)
+        channel_post_cdp(channel,
+                         json_make("{'id':-1,'method':'Page.reload','sessionId':%s}", session));
     channel_post_cdp(channel,
                      json_make("{'id':-1,'method':'Page.bringToFront','sessionId':%s}", session));
     channel_post_cdp(

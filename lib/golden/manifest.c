@@ -22,7 +22,6 @@ int manifest_take(struct manifest *manifest, cJSON *document)
         .fcvm_version = text_at(document, "fcvm"),
         .checksum = text_at(document, "sha256"),
         .is_fork = json_get(document, "fork"),
-        .keeps_tabs = json_true(document, "fork.tabs"),
         .runs_linux = json_get(document, "image") || json_get(browser, "argv"),
         .host = {text_at(document, "host.cpu"), text_at(document, "host.kernel")},
         .vmm = {text_at(vmm, "name"), text_at(vmm, "version"), text_at(vmm, "why"),

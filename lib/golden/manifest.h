@@ -28,7 +28,7 @@ struct manifest {
     double version;
     int agent_protocol;
     const char *name, *fcvm_version, *checksum;
-    bool is_fork, keeps_tabs, runs_linux;
+    bool is_fork, runs_linux;
     struct build_options options;
     struct {
         const char *cpu, *kernel;
@@ -43,7 +43,7 @@ struct manifest {
         struct strings argv;        /* empty for a guest with no browser */
         struct strings authorities; /* as PEM */
         struct standby_tab standby;
-        bool warm_renderer; /* its agent can reseed one, and so can its forks' */
+        bool warm_renderer; /* is wanted, here and in its forks; `standby` says if it has one */
     } browser;
     bool is_baked; /* it lists its files */
     const char *sha256[GOLDEN_FILES];
