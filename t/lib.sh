@@ -179,8 +179,8 @@ need_golden() {
 	baked=${FCVM_TEST_HOME:-$build/home}
 	[ -e "$baked/goldens/default" ] || skip_all "no golden in $baked; make check bakes it"
 	mkdir -p "$FCVM_HOME"
-	cp -al "$baked/goldens" "$baked/store" "$FCVM_HOME" 2>/dev/null ||
-		cp -af "$baked/goldens" "$baked/store" "$FCVM_HOME"
+	cp -al --no-preserve=ownership "$baked/goldens" "$baked/store" "$FCVM_HOME" 2>/dev/null ||
+		cp -af --no-preserve=ownership "$baked/goldens" "$baked/store" "$FCVM_HOME"
 }
 
 # forge_manifest NAME FILTER [HOME]: edits a manifest and seals it, as if it were made that way.

@@ -50,6 +50,7 @@ check "so does veth mode, after udev has seen its link" by_name veth
 # behind COMMAND: that starts a firewall.
 behind() {
 	id=$(fc-clone ls | jq -r .clone.id)
+	reaches $public
 	sh -c "$1"
 	! reaches $public || die "the firewall drops nothing"
 	follow root firewall
