@@ -166,10 +166,10 @@ nothing_carries_over() {
 	fc-netslot stats >out
 	holds out 'map(select(.pool == 0))[0] | .checkouts == 2 and .on_demand == 3 and .in_use == 1'
 }
-if [ -e /proc/net/nf_conntrack ]; then
+if cat /proc/net/nf_conntrack >/dev/null 2>&1; then
 	check "veth: an address is reused with no connections left, and an empty pool builds on demand" nothing_carries_over
 else
-	skip "reused addresses" "the kernel does not list its connections"
+	skip "reused addresses" "the kernel does not list its connections to this user"
 fi
 
 mode=user
