@@ -208,7 +208,7 @@ check-nested-amd64: deps-nested sites
 check-nested-arm64: deps-nested sites
 	t/nested/run.sh arm64 qemu:t/nested/unit.sh $(call on,qemu firecracker,t/5000-pages.sh t/nested/pause.sh)
 
-FUZZ_TARGETS = agent http websocket cdp packets
+FUZZ_TARGETS = agent http websocket cdp handshake packets
 FUZZ_SECONDS = 300
 
 fuzz: $(FUZZ_TARGETS:%=fuzz-%)

@@ -67,6 +67,19 @@ resumes() {
 	holds out 'map(.seq) == [2, 3, 5]'
 }
 
+# shellcheck disable=SC2094
+appends_after_a_cut_line() {
+	{ line a && line b '"error":{"code":"timeout"}'; } | exits 1 last >results
+	printf '{"v":1,"seq":3,"url":"https://c.example/","shot":{"ti' >>results
+	{ line a && line c; } | stand-in-stage --skip-done results 2>err | last >>results
+	has err "line 3 of the results was cut short"
+	sed 3d results >whole
+	holds whole 'map(.url[8:9]) == ["a", "b", "c"]'
+	stand-in-stage --retry results 2>err | last >out
+	has err "line 3 of the results was cut short"
+	holds out 'map([.url, .error]) == [["https://b.example/", null]]'
+}
+
 succeeds_when_all_is_done() {
 	line a | last >results
 	line a | stand-in-stage --skip-done results | stand-in-stage | last >out 2>err
@@ -111,6 +124,7 @@ check "a filter stops when its reader has gone" stops_with_its_reader
 check "the last stage removes secrets" removes_secrets
 check "--retry runs failed lines afresh, even into the same file" retries_failed_lines
 check "--skip-done leaves out what succeeded with the same options" resumes
+check "a line that a crash cut costs only itself" appends_after_a_cut_line
 check "with nothing left to do, the pipeline succeeds in silence" succeeds_when_all_is_done
 check "--skip-done refuses a file that holds no results" refuses_a_list_as_results
 check "--per-host holds back one host and no other" limits_each_host

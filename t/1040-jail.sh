@@ -110,13 +110,21 @@ check "a clone ends with its slirp4netns" network_dies slirp
 check "a clone ends with its veth pool, whose NAT it needs" network_dies pool --mode veth
 check "a clone ends with its proxy relay" network_dies relay --proxy http://127.0.0.1:1
 
+has_members() {
+	[ "$(wc -l <"$1/cgroup.procs")" = "$2" ]
+}
+
 limits() {
 	keep_clone --limit-cpus 0.3
 	group=$(dirname "$(find /sys/fs/cgroup -path "*/fcvm-clone-$id/pids.max")")
 	is "$(cat "$group/pids.max")" 97
 	grep -x "$vmm" "$group/cgroup.procs"
+	eventually 10 has_members "$group" 3
+	xargs ps -o comm= <"$group/cgroup.procs" >members
+	has members fc-clone
+	has members slirp4netns
 	is "$(find /sys/fs/cgroup \( -path "*-$id/memory.max" -o -path "*-$id/memory.limit_in_bytes" \) -exec cat {} +)" \
-		$(((2 * 32 + $([ "$accel" = tcg ] && echo 1024 || echo 128)) << 20))
+		$(((2 * 32 + 256 + $([ "$accel" = tcg ] && echo 1024 || echo 128)) << 20))
 	fc-clone exec "$id" -- spin
 	throttled=$(find /sys/fs/cgroup -path "*/fcvm-clone-$id/cpu.stat" -exec grep -l nr_throttled {} +)
 	eventually 10 grep -q '^nr_throttled [1-9]' "$throttled"
@@ -144,6 +152,13 @@ ordinary_user() {
 	done
 }
 
+# Root is exempt from this limit.
+few_processes() {
+	blanks 24 | as_user prlimit --nproc=80 sh -c 'fc-clone -j 16 | claim' >out 2>err
+	holds out 'length == 24 and all(.error == null)'
+	has err "ulimit -u"
+}
+
 other_user() {
 	keep_clone
 	exits 2 as_user ls "$FCVM_HOME/run" "$FCVM_HOME/store" "/proc/$vmm/root/" 2>err
@@ -160,6 +175,7 @@ other_user() {
 if is_real_root && [ "$(cat /proc/sys/vm/unprivileged_userfaultfd)" = 0 ]; then
 	prepare_user
 	check "an ordinary user builds and clones, in each mode that the host allows" ordinary_user
+	check "a limit on processes lowers concurrency, and loses nothing" few_processes
 	check "another user cannot reach a clone, its sockets or a golden" other_user
 else
 	skip "other users" "needs root, and vm.unprivileged_userfaultfd=0"

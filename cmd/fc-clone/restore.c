@@ -20,6 +20,12 @@ static const struct option_spec options[] = {
     {PREPARED_POOL_PREPARE_FLAG, 0, OPTION_FLAG, NULL, NULL, INTO(prepare)},
     {0}};
 
+static struct room default_room(size_t unused)
+{
+    (void)unused;
+    return clone_room(clone_capacity(GOLDEN_DEFAULT, 1));
+}
+
 static int run(const cJSON *given, const struct strings *operands)
 {
     struct clone_settings settings = clone_settings_read(given, false);
@@ -34,7 +40,8 @@ static int run(const cJSON *given, const struct strings *operands)
         return fail(ERROR_USAGE, "--fill needs --prepared or --linger");
     own_cgroup_divide();
     struct stage stage = {.step = "clone",
-                          .jobs = own.jobs ? (size_t)own.jobs : clone_capacity(GOLDEN_DEFAULT, 1),
+                          .jobs = (size_t)MAX(own.jobs, 1),
+                          .room = own.jobs ? clone_room : default_room,
                           .detached = true,
                           .work = keeper_work,
                           .context = &settings};

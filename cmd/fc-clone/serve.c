@@ -1,6 +1,6 @@
 #include "commands.h"
 
-#include "base/service.h"
+#include "base/limits.h"
 #include "base/tcp.h"
 #include "base/text.h"
 #include "base/url.h"
@@ -12,6 +12,9 @@
 #define LISTEN "127.0.0.1:9333"
 
 enum { QUEUE = 128, LEASES_FOR_A_JOB = 4 };
+
+/* Descriptors: for the server itself and what it opens for a moment; for clients to be refused. */
+enum { OWN_FILES = 32, SPARE_CONNECTIONS = 16 };
 
 struct options {
     char *listen, *token_file, *advertise, *golden;
@@ -101,6 +104,23 @@ static int open_listener(const char *address)
     return listener < 0 || cli_print(line) < 0 ? -1 : take_fd(&listener);
 }
 
+/* Lowers what was asked for to what the limits on descriptors and processes allow. */
+static int fit_limits(struct lease_server *server)
+{
+    struct lease_table *table = &server->table;
+    struct room room = clone_room(table->most_leases);
+    double spare = limits_files() - OWN_FILES - (double)(room.most * LEASE_FDS);
+    size_t connections = (size_t)MAX(spare, (double)(room.most + SPARE_CONNECTIONS));
+    size_t queued = MIN(table->most_queued, connections - room.most - SPARE_CONNECTIONS);
+
+    if (room.limit || queued < table->most_queued)
+        cli_warn("%s leaves room for only %zu leases and a queue of %zu",
+                 room.limit ?: "the limit on open files (ulimit -n)", room.most, queued);
+    table->most_leases = room.most;
+    table->most_queued = queued;
+    return lobby_open(&server->lobby, connections);
+}
+
 static int run(const cJSON *given, const struct strings *operands)
 {
     static struct lease_server server;
@@ -109,6 +129,7 @@ static int run(const cJSON *given, const struct strings *operands)
     AUTO_URL struct url parts = {0};
 
     (void)operands;
+    limits_raise();
     options_read(options, given, &own);
     AUTO_FREE char *advertised = own.advertise ? with_scheme(own.advertise) : NULL;
     server.access = (struct access){access_load_token(own.token_file), own.hosts, own.origins};
@@ -125,8 +146,10 @@ static int run(const cJSON *given, const struct strings *operands)
         own.restores ? (size_t)own.restores : clone_capacity(own.golden, 1), (size_t)own.queue,
         advertised, log_line};
 
+    lease_table_open(&server.table);
+    if (fit_limits(&server) < 0)
+        return -1;
     own_cgroup_divide();
-    raise_file_limit();
     close(stop_signals()); /* from its first line on, a signal drains it */
     server.listener = open_listener(own.listen);
     if (server.listener < 0)

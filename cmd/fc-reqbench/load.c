@@ -1,7 +1,7 @@
 /* fc-reqbench load: sessions arrive by the clock, whether or not earlier ones have ended. */
 #include "commands.h"
 
-#include "base/service.h"
+#include "base/limits.h"
 #include "base/thread.h"
 #include "base/wait.h"
 #include "bench/load_proxy.h"
@@ -191,7 +191,7 @@ static int measure(const cJSON *given, const struct strings *operands)
                         .ended = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
 
     (void)operands;
-    raise_file_limit();
+    limits_raise();
     int status = perform(&load, given);
     load_server_stop(&load.server);
     cJSON_Delete(load.limits);

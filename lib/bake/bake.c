@@ -108,7 +108,8 @@ static int choose(struct manifest *manifest, const struct vmm *vmm, const char *
     if (!version || (!strcmp(accel, "kvm") && vmm_check_kvm() < 0))
         return fail_as(ERROR_BOOT);
     manifest_set(manifest, NULL, "vmm",
-                 json_make("{'name':%s,'version':%s,'accel':%s}", vmm->name, version, accel));
+                 json_make("{'name':%s,'version':%s,'accel':%s,'irqchip':%s}", vmm->name, version,
+                           accel, strcmp(accel, "kvm") ? NULL : "kernel"));
     return 0;
 }
 

@@ -10,6 +10,11 @@
 #define ARCH_QEMU_PACKAGE "qemu-system-x86"
 /* The default firmware may be SeaBIOS, which cannot load a kernel without the option ROMs. */
 #define ARCH_QEMU_MACHINE "microvm,x-option-roms=off,rtc=on,firmware=qboot.rom"
+/*
+ * On KVM, microvm would keep its IO-APICs in QEMU. A snapshot taken as the guest ends an interrupt
+ * then loses that end, and the device is never heard again. The kernel has only one IO-APIC.
+ */
+#define ARCH_QEMU_KERNEL_IRQCHIP ",kernel-irqchip=on,ioapic2=off"
 /* Each change of protection keys would empty the emulator's TLB, and a fifth level slows its
  * refill. */
 #define ARCH_QEMU_EMULATED_CPU "max,pku=off,la57=off"
@@ -23,6 +28,7 @@
 #define ARCH_QEMU_PACKAGE "qemu-system-arm"
 /* The default interrupt controller is version 2, which most hosts' KVM cannot give. */
 #define ARCH_QEMU_MACHINE "virt,gic-version=max,acpi=off"
+#define ARCH_QEMU_KERNEL_IRQCHIP ""
 /* "max" would have the emulator compute a cipher for each signed pointer. */
 #define ARCH_QEMU_EMULATED_CPU "cortex-a72"
 #define ARCH_QEMU_CONSOLE "ttyAMA0"

@@ -31,7 +31,8 @@ static int limit(const char *folder, int controller, bool v2, const struct cgrou
 }
 
 /* The shared lock on the parent keeps a sweep from seeing the folder before it is locked. */
-static int add_folder(struct cgroup *group, const char *parent, const char *path, bool v2)
+static int add_folder(struct cgroup *group, const char *parent, const char *path,
+                      enum cgroup_controller controller, bool v2)
 {
     AUTO_CLOSE int above = open(parent, O_DIRECTORY | O_CLOEXEC);
 
@@ -43,6 +44,7 @@ static int add_folder(struct cgroup *group, const char *parent, const char *path
     flock(lock, LOCK_SH);
     group->folder[group->count].path = xstrdup(path);
     group->folder[group->count].lock = lock;
+    group->folder[group->count].controller = controller;
     group->folder[group->count++].v2 = v2;
     return 0;
 }
@@ -55,7 +57,7 @@ int cgroup_make(struct cgroup *group, const char *id, const struct cgroup_limits
         if (!parent)
             continue;
         AUTO_FREE char *path = xformat("%s/" PREFIX "%s", parent, id);
-        if (add_folder(group, parent, path, v2) < 0 || limit(path, i, v2, limits) < 0)
+        if (add_folder(group, parent, path, i, v2) < 0 || limit(path, i, v2, limits) < 0)
             return -1;
     }
     return 0;
@@ -78,6 +80,24 @@ int cgroup_enter_v1(const struct cgroup *group)
     return 0;
 }
 
+void cgroup_join(struct cgroup *group, pid_t helper)
+{
+    for (size_t i = 0; i < group->count; i++) {
+        if (!group->folder[i].origin)
+            group->folder[i].origin = own_cgroup_folder(group->folder[i].controller);
+        if (helper)
+            set(group->folder[i].path, "cgroup.procs", helper);
+        set(group->folder[i].path, "cgroup.procs", 0);
+    }
+}
+
+void cgroup_step_out(const struct cgroup *group)
+{
+    for (size_t i = 0; i < group->count; i++)
+        if (group->folder[i].origin)
+            set(group->folder[i].origin, "cgroup.procs", 0);
+}
+
 bool cgroup_ran_out_of_memory(const struct cgroup *group)
 {
     for (size_t i = 0; i < group->count; i++) {
@@ -93,6 +113,9 @@ void cgroup_remove(struct cgroup *group)
 {
     while (group->count) {
         group->count--;
+        if (group->folder[group->count].origin)
+            cgroup_move_all(group->folder[group->count].path, group->folder[group->count].origin);
+        free(TAKE(group->folder[group->count].origin));
         rmdir(group->folder[group->count].path);
         close(group->folder[group->count].lock);
         free(group->folder[group->count].path);

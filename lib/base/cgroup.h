@@ -8,6 +8,7 @@
 #include "base/own_cgroup.h"
 
 #include <stddef.h>
+#include <sys/types.h>
 
 struct cgroup_limits {
     size_t memory_bytes;
@@ -22,6 +23,8 @@ struct cgroup {
         char *path;
         int lock;
         bool v2;
+        enum cgroup_controller controller; /* one of those in its tree */
+        char *origin;                      /* where we were before cgroup_join(), or NULL */
     } folder[CGROUP_CONTROLLERS];
 };
 
@@ -34,6 +37,13 @@ int cgroup_make(struct cgroup *group, const char *id, const struct cgroup_limits
  */
 const int *cgroup_descriptor(const struct cgroup *group);
 int cgroup_enter_v1(const struct cgroup *group);
+
+/*
+ * Moves this process into the group, and `helper` too unless that is 0; or moves this one back. A
+ * move can take tens of milliseconds. One that the kernel refuses leaves the process where it was.
+ */
+void cgroup_join(struct cgroup *group, pid_t helper);
+void cgroup_step_out(const struct cgroup *group);
 
 bool cgroup_ran_out_of_memory(const struct cgroup *group);
 void cgroup_remove(struct cgroup *group);

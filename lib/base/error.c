@@ -1,5 +1,7 @@
 #include "base/error.h"
 
+#include "base/scope.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -61,6 +63,12 @@ static void compose(enum error_code code, int number, const char *cause, const c
     size_t length = strlen(next.message);
     if (cause)
         snprintf(next.message + length, sizeof next.message - length, ": %s", cause);
+    /* Whatever could not be opened, the host and the golden are not to blame for this. */
+    if ((code == ERROR_UNSUPPORTED || code == ERROR_GOLDEN) &&
+        strstr(next.message, strerror(EMFILE))) {
+        next.code = ERROR_SYSTEM;
+        next.number = EMFILE;
+    }
     last = next;
     errno = saved;
 }
@@ -89,10 +97,28 @@ void error_prefix(const char *format, ...)
     va_end(args);
 }
 
+static const int shortages[] = {EMFILE, ENFILE, ENOMEM, EAGAIN, ENOBUFS, ENOLCK, ETOOMANYREFS};
+
 bool error_is_shortage(void)
 {
-    return last.number == EMFILE || last.number == ENFILE || last.number == ENOMEM ||
-           last.number == EAGAIN || last.number == ENOBUFS || last.number == ENOLCK;
+    for (size_t i = 0; i < COUNT(shortages); i++)
+        if (last.number == shortages[i])
+            return true;
+    return false;
+}
+
+void error_blame_shortage(const char *said)
+{
+    for (size_t i = 0; i < COUNT(shortages) && !error_is_shortage(); i++) {
+        if (!strstr(said, strerror(shortages[i])))
+            continue;
+        if (said != last.message) {
+            errno = shortages[i];
+            error_set_errno("%s", last.message);
+        }
+        last.code = ERROR_SYSTEM;
+        last.number = shortages[i];
+    }
 }
 
 void error_recode(enum error_code code)

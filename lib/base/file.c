@@ -81,6 +81,18 @@ int file_in_memory(const char *name, size_t size, bool huge_pages)
     return take_fd(&fd);
 }
 
+int fd_reopen(int fd, int flags)
+{
+    AUTO_FREE char *path = xformat("/proc/self/fd/%d", fd);
+    return open(path, flags | O_CLOEXEC);
+}
+
+bool fd_is_pipe(int fd)
+{
+    struct stat status;
+    return fstat(fd, &status) == 0 && S_ISFIFO(status.st_mode);
+}
+
 bool file_is_abandoned(int dir, const char *name)
 {
     enum { DAY = 24 * 3600 };

@@ -21,6 +21,10 @@ long long file_number(const char *path, const char *label, long long otherwise);
 /* A file of zeros that has no path, and may be sealed. /proc shows its name. */
 int file_in_memory(const char *name, size_t size, bool huge_pages);
 
+/* Opens again, with other flags, the file that `fd` is for. It sets errno, and no error. */
+int fd_reopen(int fd, int flags);
+bool fd_is_pipe(int fd);
+
 /* Whether a file is a day old, and nobody has it locked. */
 bool file_is_abandoned(int dir, const char *name);
 

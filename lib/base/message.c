@@ -74,6 +74,13 @@ int socket_accept(int listener)
     return take_fd(&fd);
 }
 
+/* A server that cannot take a client says why, and hangs up. */
+static int why_gone(int fd)
+{
+    AUTO_JSON cJSON *last_word = message_receive(fd, NULL, 0);
+    return !last_word && error_is_shortage() ? -1 : fail(ERROR_LOST, "it has gone");
+}
+
 int socket_send(int fd, const void *bytes, size_t length, const struct fds *fds)
 {
     union control control = {0};
@@ -91,7 +98,7 @@ int socket_send(int fd, const void *bytes, size_t length, const struct fds *fds)
     }
     while (sendmsg(fd, &message, MSG_NOSIGNAL | MSG_DONTWAIT) < 0) {
         if (errno == EPIPE || errno == ECONNRESET)
-            return fail(ERROR_LOST, "it has gone");
+            return why_gone(fd);
         if (errno != EAGAIN)
             return fail_errno("cannot send a message");
         if (wait_fd(fd, POLLOUT, deadline) < 0)
@@ -121,6 +128,11 @@ ssize_t socket_receive(int fd, void *bytes, size_t length, struct fds *fds, doub
         fds_close(fds);
         fds->count = (header->cmsg_len - CMSG_LEN(0)) / sizeof(int);
         memcpy(fds->fd, CMSG_DATA(header), fds->count * sizeof(int));
+    }
+    if (fds && (message.msg_flags & MSG_CTRUNC)) {
+        fds_close(fds);
+        errno = EMFILE;
+        return fail_errno("cannot receive descriptors");
     }
     return got;
 }

@@ -114,18 +114,17 @@ static bool is_delegated(const char *folder)
            (stat(folder, &status) == 0 && status.st_uid != 0 && status.st_uid == geteuid());
 }
 
-static void move_processes(const char *folder)
+void cgroup_move_all(const char *from, const char *to)
 {
-    AUTO_FREE char *from = xformat("%s/cgroup.procs", folder);
-    AUTO_FREE char *group = xformat("%s/" MAIN_GROUP, folder);
-    AUTO_FREE char *to = xformat("%s/cgroup.procs", group);
+    AUTO_FREE char *source = xformat("%s/cgroup.procs", from);
+    AUTO_FREE char *sink = xformat("%s/cgroup.procs", to);
     AUTO_BUF struct buf members = {0};
 
-    if (file_read(AT_FDCWD, from, 16 * MIB, &members) < 0 || !members.length)
+    if (file_read(AT_FDCWD, source, 16 * MIB, &members) < 0 || !members.length)
         return;
-    mkdir(group, 0755);
+    mkdir(to, 0755);
     for (char *rest = members.data, *pid; (pid = strsep(&rest, "\n")) && *pid;)
-        file_poke(to, "%s", pid);
+        file_poke(sink, "%s", pid);
 }
 
 void own_cgroup_divide(void)
@@ -142,11 +141,17 @@ void own_cgroup_divide(void)
     if (!wanted.length || !(getenv("FCVM_CGROUP") || is_delegated(home)))
         return;
     AUTO_FREE char *control = xformat("%s/cgroup.subtree_control", home);
+    AUTO_FREE char *group = xformat("%s/" MAIN_GROUP, home);
     for (int tries = 0; tries < DIVIDE_TRIES; tries++) {
-        move_processes(home);
+        cgroup_move_all(home, group);
         if (file_poke(control, "%s", wanted.data) == 0 || errno != EBUSY)
             return;
     }
+}
+
+char *own_cgroup_folder(enum cgroup_controller controller)
+{
+    return own_folder(cgroup_controller_names[controller]) ?: own_folder("");
 }
 
 char *own_cgroup_parent(enum cgroup_controller controller, bool *v2)

@@ -7,7 +7,7 @@
  * a group with processes cannot have limited children, so the unit is first divided:
  *
  *   NAME.service/fcvm-main/        the processes that were in the unit
- *   NAME.service/fcvm-clone-ID/    one VMM
+ *   NAME.service/fcvm-clone-ID/    one VMM, and what carries its bytes
  */
 #pragma once
 
@@ -21,6 +21,9 @@ extern const char *const cgroup_controller_names[CGROUP_CONTROLLERS];
  */
 void own_cgroup_divide(void);
 
+/* The group that we are in now, for this controller, which the caller frees; or NULL. */
+char *own_cgroup_folder(enum cgroup_controller controller);
+
 /* The folder in which clones' groups for this controller go, which the caller frees, or NULL. */
 char *own_cgroup_parent(enum cgroup_controller controller, bool *v2);
 
@@ -29,6 +32,9 @@ char *own_cgroup_parent(enum cgroup_controller controller, bool *v2);
  * frees. All of a user's login sessions count as one.
  */
 char *own_cgroup_unit(void);
+
+/* Moves every process of one group to another, as far as it can. */
+void cgroup_move_all(const char *from, const char *to);
 
 /* What the tightest limits above us have left, or INFINITY. */
 struct cgroup_room {

@@ -67,7 +67,9 @@ int unshare_as_root(int flags)
     if (unshare(CLONE_NEWUSER | flags) < 0 || file_poke("/proc/self/setgroups", "deny") < 0 ||
         file_poke("/proc/self/uid_map", "0 %u 1", uid) < 0 ||
         file_poke("/proc/self/gid_map", "0 %u 1", gid) < 0)
-        return explain_no_namespace();
+        return errno == EMFILE || errno == ENFILE || errno == ENOMEM
+                   ? fail_errno("cannot make a user namespace")
+                   : explain_no_namespace();
     return 0;
 }
 

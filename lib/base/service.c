@@ -5,6 +5,7 @@
 #include "base/digest.h"
 #include "base/file.h"
 #include "base/home.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "base/thread.h"
 #include "base/wait.h"
@@ -15,7 +16,7 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 
-enum { ANSWER_SECONDS = 30 };
+enum { ANSWER_SECONDS = 30, FULL_SECONDS = 1 };
 
 static struct {
     pthread_mutex_t lock;
@@ -66,8 +67,9 @@ int service_connect(const char *program, const char *key)
     stat("/proc/self/ns/pid", &pids);
     /* A server ends with the unit that started it, and counts against that unit's limits. */
     AUTO_FREE char *unit = own_cgroup_unit();
-    AUTO_FREE char *whole = xformat("%s %ju %ju %s %s", FCVM_VERSION, (uintmax_t)net.st_ino,
-                                    (uintmax_t)pids.st_ino, unit, key);
+    AUTO_FREE char *limits = limits_describe();
+    AUTO_FREE char *whole = xformat("%s %ju %ju %s %s %s", FCVM_VERSION, (uintmax_t)net.st_ino,
+                                    (uintmax_t)pids.st_ino, unit, limits, key);
     AUTO_FREE char *sum = digest_text(whole);
     AUTO_FREE char *name = xformat("%s.%.24s", program, sum);
     AUTO_CLOSE int run = lock_run_folder();
@@ -165,15 +167,20 @@ static void *attend(void *argument)
     return NULL;
 }
 
-static void admit(void)
+/* With no descriptor to spare, the client must stay at the door: that returns false. */
+static bool admit(void)
 {
     int client = socket_accept(SERVICE_LISTENER_FD);
 
     if (client < 0)
-        return;
+        return !error_is_shortage() || errno == EAGAIN;
     count_client(1, 0);
-    if (thread_attend(attend, client) < 0)
+    if (thread_detach(attend, thread_argument(client)) < 0) {
+        message_send_error(client);
+        close(client);
         count_client(-1, 0);
+    }
+    return true;
 }
 
 /* Gives up the socket, unless a client is at the door. */
@@ -191,14 +198,6 @@ static bool leave(int run, const char *name, bool regardless)
     return leaving;
 }
 
-void raise_file_limit(void)
-{
-    struct rlimit files;
-
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
-}
-
 int service_run(const char *name, void (*serve)(int client, const cJSON *first))
 {
     AUTO_CLOSE int run = home_open("run");
@@ -206,25 +205,26 @@ int service_run(const char *name, void (*serve)(int client, const cJSON *first))
 
     if (run < 0 || chdir("/") < 0)
         return -1;
-    raise_file_limit();
+    limits_raise();
     fcntl(SERVICE_LISTENER_FD, F_SETFD, FD_CLOEXEC);
     server.serve = serve;
     server.changed = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     server.leave_at = deadline_in(1);
 
-    for (bool left = false; !left;) {
-        struct pollfd watched[] = {
-            {SERVICE_LISTENER_FD, POLLIN, 0}, {server.changed, POLLIN, 0}, {stop, POLLIN, 0}};
+    for (bool left = false, full = false; !left;) {
+        struct pollfd watched[] = {{full ? -1 : SERVICE_LISTENER_FD, POLLIN, 0},
+                                   {server.changed, POLLIN, 0},
+                                   {stop, POLLIN, 0}};
         eventfd_t ignored;
 
         pthread_mutex_lock(&server.lock);
         double deadline = server.clients ? NO_DEADLINE : server.leave_at;
         pthread_mutex_unlock(&server.lock);
-        int ready = wait_any(watched, COUNT(watched), deadline);
-        if (ready <= 0 || watched[2].revents)
+        int ready = wait_any(watched, COUNT(watched), full ? deadline_in(FULL_SECONDS) : deadline);
+        if ((ready == 0 && !full) || ready < 0 || watched[2].revents)
             left = leave(run, name, ready < 0 || watched[2].revents);
-        else if (watched[0].revents)
-            admit();
+        else
+            full = watched[0].revents && !admit();
         eventfd_read(server.changed, &ignored);
     }
     if (faccessat(run, "../run", F_OK, 0) == 0) /* a home that was removed stays removed */

@@ -15,7 +15,8 @@ enum { SERVICE_LINGER_SECONDS = 10, SERVICE_LISTENER_FD = 3 };
  * none of our streams. `name` may be NULL. */
 int service_spawn(const char *program, const char *flag, const char *name, int socket);
 
-/* Connects to `program`'s server for `key`, this user, network namespace and systemd unit. */
+/* Connects to `program`'s server for `key`, this user, network namespace, systemd unit and ulimits.
+ */
 int service_connect(const char *program, const char *key);
 
 /* Sends `question`, which it frees, to each live socket whose name starts with `prefix`.
@@ -32,6 +33,3 @@ void service_unlisten(const char *name);
  * and does not keep the server. Returns when the server should exit.
  */
 int service_run(const char *name, void (*serve)(int client, const cJSON *first));
-
-/* For a server: as many descriptors as it is allowed. */
-void raise_file_limit(void);

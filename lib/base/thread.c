@@ -15,10 +15,15 @@ int thread_detach(void *(*work)(void *), void *argument)
 
 int thread_attend(void *(*work)(void *), int fd)
 {
-    if (thread_detach(work, (void *)(intptr_t)fd) == 0)
+    if (thread_detach(work, thread_argument(fd)) == 0)
         return 0;
     close_fd(&fd);
     return -1;
+}
+
+void *thread_argument(int fd)
+{
+    return (void *)(intptr_t)fd;
 }
 
 int thread_fd(void *argument)

@@ -12,9 +12,35 @@ double clock_ms(clockid_t clock)
     return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
 }
 
+static _Atomic double last_read, skipped;
+
 double now_ms(void)
 {
-    return clock_ms(CLOCK_MONOTONIC);
+    double before, now;
+
+    do {
+        before = skipped;
+        now = clock_ms(CLOCK_MONOTONIC) - before;
+    } while (before != skipped);
+    last_read = now;
+    return now;
+}
+
+/* Nothing says when the stop began, so the clock goes on from its last reading. */
+static void on_continue(int unused)
+{
+    (void)unused;
+    skipped = clock_ms(CLOCK_MONOTONIC) - last_read;
+}
+
+void clock_skip_stops(bool skip)
+{
+    last_read = clock_ms(CLOCK_MONOTONIC);
+    sigaction(
+        SIGCONT,
+        &(struct sigaction){.sa_handler = skip ? on_continue : SIG_DFL, .sa_flags = SA_RESTART},
+        NULL);
+    skipped = 0;
 }
 
 double deadline_in(double seconds)

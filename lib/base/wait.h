@@ -14,6 +14,9 @@ double clock_ms(clockid_t clock);
 double now_ms(void);
 double deadline_in(double seconds);
 
+/* Whether now_ms() stands still while this process is stopped, as by Ctrl-Z. It starts afresh. */
+void clock_skip_stops(bool skip);
+
 /* The number of descriptors that are ready, 0 at the deadline, or -1. */
 int wait_any(struct pollfd *fds, size_t count, double deadline);
 

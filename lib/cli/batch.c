@@ -86,6 +86,17 @@ void batch_add(struct batch *batch, cJSON *request)
     batch->count++;
 }
 
+void batch_put_back(struct batch *batch, cJSON *request)
+{
+    struct waiting *waiting = xalloc(sizeof *waiting);
+
+    *waiting = (struct waiting){request, host_of(batch, request), batch->first};
+    if (!batch->first)
+        batch->last = &waiting->next;
+    batch->first = waiting;
+    batch->count++;
+}
+
 static cJSON *take_out(struct batch *batch, struct waiting **link)
 {
     AUTO_FREE struct waiting *waiting = *link;

@@ -26,8 +26,9 @@ void batch_close(struct batch *batch);
 
 bool batch_has_room(const struct batch *batch);
 
-/* Takes over `request`. */
+/* These take over `request`, and put it last or first. */
 void batch_add(struct batch *batch, cJSON *request);
+void batch_put_back(struct batch *batch, cJSON *request);
 
 /*
  * A request that may start now, which the caller owns; give *host to batch_leave() when it ends.

@@ -25,6 +25,12 @@ void cli_progress(const char *text)
     fprintf(stderr, "\r\033[K\033[?7l%s\033[?7h", safe);
 }
 
+char *cli_warning_text(const char *message)
+{
+    AUTO_FREE char *safe = text_printable(message, strlen(message));
+    return xformat("%s: %s\n", program_name, safe);
+}
+
 void cli_warn(const char *format, ...)
 {
     char text[8192];
@@ -33,9 +39,9 @@ void cli_warn(const char *format, ...)
     va_start(args, format);
     vsnprintf(text, sizeof text, format, args);
     va_end(args);
-    AUTO_FREE char *safe = text_printable(text, strlen(text));
+    AUTO_FREE char *line = cli_warning_text(text);
     cli_progress("");
-    fprintf(stderr, "%s: %s\n", program_name, safe);
+    fputs(line, stderr);
 }
 
 static int print_text(const char *text)
@@ -46,10 +52,10 @@ static int print_text(const char *text)
     return 0;
 }
 
-int cli_print(const cJSON *json)
+char *cli_line_text(const cJSON *json)
 {
     AUTO_FREE char *text = json_print(json);
-    AUTO_BUF struct buf line = {0};
+    struct buf line = {0};
 
     /* JSON leaves the C1 controls bare, and a terminal would obey them. */
     for (const unsigned char *at = (unsigned char *)text; *at; at++) {
@@ -59,7 +65,13 @@ int cli_print(const cJSON *json)
             buf_add(&line, at, 1);
     }
     buf_add_text(&line, "\n");
-    return print_text(line.data);
+    return buf_take(&line);
+}
+
+int cli_print(const cJSON *json)
+{
+    AUTO_FREE char *line = cli_line_text(json);
+    return print_text(line);
 }
 
 static char *cell(const cJSON *row, const char *column)

@@ -33,3 +33,7 @@ int cli_print(const cJSON *json);
 /* An array of objects: JSON Lines, or on a terminal a table of NULL-ended "HEADING=path" columns.
  */
 int cli_list(const cJSON *rows, const char *const *columns);
+
+/* What cli_print() and cli_warn() would write. The caller frees it. */
+char *cli_line_text(const cJSON *json);
+char *cli_warning_text(const char *message);

@@ -1,6 +1,7 @@
 #include "cli/skip_done.h"
 
 #include "base/digest.h"
+#include "cli/cli.h"
 #include "descriptor/descriptor.h"
 #include "descriptor/input.h"
 
@@ -28,10 +29,18 @@ static bool note(struct skip_done *done, const cJSON *line)
     return json_get(line, "v") || json_get(line, "shot");
 }
 
+void skip_done_warn_of_cut(long line)
+{
+    cli_warn(
+        "line %ld of the results was cut short, and is skipped; --skip-done with the whole list "
+        "runs its request again",
+        line);
+}
+
 int skip_done_load(struct skip_done *done, const char *path)
 {
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-    struct input input = {0};
+    struct input input = {.on_cut = skip_done_warn_of_cut};
     size_t results = 0, requests = 0;
     ssize_t got = fd < 0 ? -1 : 1;
 

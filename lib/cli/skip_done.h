@@ -12,3 +12,6 @@ struct skip_done {
 int skip_done_load(struct skip_done *done, const char *path);
 bool skip_done_has(const struct skip_done *done, const cJSON *request);
 void skip_done_free(struct skip_done *done);
+
+/* For `on_cut` in struct input. */
+void skip_done_warn_of_cut(long line);

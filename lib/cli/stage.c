@@ -1,12 +1,20 @@
 #include "cli/stage.h"
 
 #include "base/child.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "base/url.h"
 #include "base/wait.h"
+#include "cli/backlog.h"
 #include "cli/progress.h"
 #include "descriptor/descriptor.h"
 #include "descriptor/stage_marker.h"
+
+#include <sys/socket.h>
+
+/* Lines that hold no clone, such as earlier stages' failures, are not held back by anything else.
+ */
+enum { BACKLOG_MAX = 16 * MIB };
 
 struct worker {
     struct child child;
@@ -14,6 +22,7 @@ struct worker {
     struct buf said;
     cJSON *request; /* NULL once answered */
     struct host *host;
+    bool held;
 };
 
 struct run {
@@ -25,9 +34,17 @@ struct run {
     size_t begun, finished_before;
     struct batch batch;
     struct stage_progress progress;
+    struct throttle throttle;
+    struct backlog backlog;
+    int output; /* see struct job */
     char *last_message;
-    bool reader_gone;
+    bool reader_gone, knows_room, warned_of_room;
 };
+
+static void warn(struct run *run, const char *message)
+{
+    backlog_add(&run->backlog, STDERR_FILENO, cli_warning_text(message));
+}
 
 /* A fault of the host fails every request alike, and is worth saying once. */
 static void warn_once(struct run *run, const char *message)
@@ -36,7 +53,29 @@ static void warn_once(struct run *run, const char *message)
         return;
     free(run->last_message);
     run->last_message = xstrdup(message);
-    cli_warn("%s", message);
+    warn(run, message);
+}
+
+static void warn_of_room(struct run *run, char *message)
+{
+    if (!run->warned_of_room)
+        warn(run, message);
+    run->warned_of_room = true;
+    free(message);
+}
+
+static int flush(struct run *run, bool all)
+{
+    if (backlog_flush(&run->backlog, all) < 0) {
+        run->reader_gone = errno == EPIPE;
+        return -1;
+    }
+    for (size_t i = 0; i < run->count && !run->backlog.bytes; i++) {
+        if (run->workers[i].held)
+            shutdown(run->workers[i].channel, SHUT_WR);
+        run->workers[i].held = false;
+    }
+    return 0;
 }
 
 /* Writes a request's line, and frees it. */
@@ -48,10 +87,9 @@ static int emit(struct run *run, cJSON *given)
     if (run->stage->last)
         descriptor_redact(request);
     stage_marker_pass(&run->marker, request);
-    if (run->stage->quiet || cli_print(request) == 0)
-        return 0;
-    run->reader_gone = errno == EPIPE;
-    return -1;
+    if (!run->stage->quiet)
+        backlog_add(&run->backlog, STDOUT_FILENO, cli_line_text(request));
+    return flush(run, !run->stage->last);
 }
 
 static int emit_own(struct run *run, cJSON *request)
@@ -63,7 +101,8 @@ static int emit_own(struct run *run, cJSON *request)
     if (message && url && run->stage->last && json_get(request, "timing.navigate_ms") &&
         !starts_with(message, "http") && !starts_with(message, "file:")) {
         AUTO_FREE char *shown = url_without_password(url);
-        cli_warn("%.200s: %s", shown, message);
+        AUTO_FREE char *whole = xformat("%.200s: %s", shown, message);
+        warn(run, whole);
     } else if (message) {
         warn_once(run, message);
     }
@@ -72,7 +111,7 @@ static int emit_own(struct run *run, cJSON *request)
 
 static int start_worker(struct run *run, struct job *job, struct host *host)
 {
-    struct worker worker = {.request = job->descriptor, .host = host};
+    struct worker worker = {.request = job->descriptor, .host = host, .held = job->held};
 
     worker.channel = job_start(run->stage, job, &worker.child);
     if (worker.channel < 0)
@@ -84,32 +123,56 @@ static int start_worker(struct run *run, struct job *job, struct host *host)
     return 0;
 }
 
+/* After a shortage: takes over `request` if it is to be tried again. */
+static bool put_back(struct run *run, cJSON *request, size_t others, const char *cause)
+{
+    if (!throttle_back_off(&run->throttle, others))
+        return false;
+    warn_of_room(run, xformat("%s; going on with fewer requests at once", cause));
+    batch_put_back(&run->batch, request);
+    run->begun--;
+    return true;
+}
+
 static int begin(struct run *run, cJSON *request, struct host *host)
 {
-    struct job job = {request, run->stage->context, run->stage->step, -1};
+    struct job job = {
+        request, run->stage->context,   run->stage->step,
+        -1,      .output = run->output, .held = run->stage->last && run->backlog.bytes};
     bool passed_on = json_get(request, "fcvm_stage");
 
     stage_marker_take(&run->marker, request);
     if (json_get(request, "error"))
         return passed_on ? emit(run, request) : emit_own(run, request);
     job.number = ++run->begun;
-    if ((run->stage->jobs ? start_worker(run, &job, host) : run->stage->work(&job)) < 0)
-        descriptor_fail(request, job.step);
-    else if (run->stage->jobs)
+    int result = run->stage->jobs ? start_worker(run, &job, host) : run->stage->work(&job);
+    if (result == 0 && run->stage->jobs)
         return 0;
     batch_leave(host);
+    if (result < 0 && error_is_shortage() && put_back(run, request, run->busy, error_message()))
+        return 0;
+    if (result < 0)
+        descriptor_fail(request, job.step);
     return emit_own(run, request);
 }
 
+/* `line` is as job_take_line() gave it, or NULL for the last error. It is freed. */
 static int answer(struct run *run, struct worker *worker, cJSON *line)
 {
-    if (!line) {
-        line = TAKE(worker->request);
-        descriptor_fail(line, run->stage->step);
-    }
-    cJSON_Delete(TAKE(worker->request));
+    AUTO_JSON cJSON *request = TAKE(worker->request);
+    AUTO_JSON cJSON *wrapper = cJSON_IsArray(line) ? line : NULL;
+
     run->unanswered--;
-    return emit_own(run, line);
+    if (wrapper && put_back(run, request, run->busy - 1,
+                            json_string(wrapper->child, "error.message", "a shortage"))) {
+        request = NULL;
+        return 0;
+    }
+    if (!line)
+        descriptor_fail(request, run->stage->step);
+    else if (!wrapper)
+        throttle_succeed(&run->throttle);
+    return emit_own(run, wrapper ? json_copy(wrapper->child) : line ?: TAKE(request));
 }
 
 static int hear(struct run *run, struct worker *worker)
@@ -120,8 +183,7 @@ static int hear(struct run *run, struct worker *worker)
         AUTO_JSON cJSON *json = line;
         if (cJSON_IsString(json))
             warn_once(run, json->valuestring);
-        else if (worker->request &&
-                 answer(run, worker, cJSON_IsObject(json) ? TAKE(json) : NULL) < 0)
+        else if (worker->request && answer(run, worker, json->child ? TAKE(json) : NULL) < 0)
             return -1;
     }
     if (got > 0 || (got < 0 && errno == EAGAIN))
@@ -149,7 +211,7 @@ static void forget_ended(struct run *run)
 static int turn(struct run *run, double wake)
 {
     size_t count = run->count;
-    AUTO_FREE struct pollfd *watched = xalloc((count + 2) * sizeof *watched);
+    AUTO_FREE struct pollfd *watched = xalloc((count + 3) * sizeof *watched);
 
     for (size_t i = 0; i < count; i++) {
         const struct worker *worker = &run->workers[i];
@@ -158,9 +220,10 @@ static int turn(struct run *run, double wake)
     }
     watched[count] = (struct pollfd){batch_has_room(&run->batch) ? run->reader.fd : -1, POLLIN, 0};
     watched[count + 1] = (struct pollfd){STDOUT_FILENO, 0, 0};
-    if (run->stage->last && (run->unanswered || run->progress.lines))
+    watched[count + 2] = (struct pollfd){backlog_fd(&run->backlog), POLLOUT, 0};
+    if (run->stage->last && !run->backlog.bytes && (run->unanswered || run->progress.lines))
         stage_progress_show(&run->progress, run->unanswered);
-    if (wait_any(watched, count + 2, wake) < 0)
+    if (wait_any(watched, count + 3, wake) < 0)
         return -1;
 
     if (watched[count + 1].revents && !watched[count].revents) {
@@ -174,6 +237,8 @@ static int turn(struct run *run, double wake)
             return -1;
     }
     forget_ended(run);
+    if (flush(run, false) < 0)
+        return -1;
     return watched[count].revents ? reader_read(&run->reader) : 0;
 }
 
@@ -191,23 +256,40 @@ static void read_ahead(struct run *run)
     }
 }
 
+static bool has_room(struct run *run, double *wake)
+{
+    const struct room *room = &run->throttle.room;
+
+    if (!run->batch.count || run->backlog.bytes > BACKLOG_MAX)
+        return false;
+    if (run->busy && run->stage->room && !run->knows_room) {
+        run->throttle = throttle_for(run->stage->room(run->stage->jobs));
+        run->knows_room = true;
+    }
+    if (room->limit && run->busy >= room->most)
+        warn_of_room(run, xformat("%s leaves room for only %zu requests at once, not %zu",
+                                  room->limit, room->most, room->wanted));
+    return throttle_has_room(&run->throttle, run->busy, wake);
+}
+
 static int answer_all(struct run *run)
 {
     for (int result = 0; result == 0;) {
-        bool room = !run->stage->jobs || run->busy < run->stage->jobs;
         double wake = NO_DEADLINE;
         struct host *host = NULL;
 
         read_ahead(run);
-        cJSON *next = room ? batch_next(&run->batch, &host, &wake) : NULL;
+        cJSON *next = has_room(run, &wake) ? batch_next(&run->batch, &host, &wake) : NULL;
         if (next)
             result = begin(run, next, host);
         else if (!run->batch.count && run->reader.fd < 0 && !run->unanswered)
-            return 0;
+            return flush(run, true);
         else
             result = turn(run, wake);
     }
-    return -1;
+    struct error cause = error_save();
+    backlog_flush(&run->backlog, true);
+    return error_restore(&cause);
 }
 
 /* Workers that die with the stage get the time to tidy up after their answers. */
@@ -243,10 +325,19 @@ static int conclude(struct run *run)
 
 int stage_run(const struct stage *stage, const cJSON *options, const struct strings *operands)
 {
-    struct run run = {.stage = stage, .progress.began = now_ms()};
+    size_t jobs = MAX(stage->jobs, 1);
+    struct run run = {.stage = stage,
+                      .progress.began = now_ms(),
+                      .throttle = throttle_for((struct room){jobs, jobs})};
 
+    limits_raise();
+    clock_skip_stops(true);
     if (reader_open(&run.reader, options, operands) < 0)
         return -1;
+    run.reader.input.on_cut = run.reader.retry ? skip_done_warn_of_cut : NULL;
+    run.output =
+        stage->detached && fd_is_pipe(STDOUT_FILENO) ? fd_reopen(STDOUT_FILENO, O_PATH) : -1;
+    backlog_open(&run.backlog);
     int result = batch_open(&run.batch, options);
     stage_marker_begin(&run.marker, result == 0 && !stage->last);
     if (result == 0)
@@ -256,6 +347,8 @@ int stage_run(const struct stage *stage, const cJSON *options, const struct stri
         result = conclude(&run);
     stage_marker_end(&run.marker, result == 0 || run.reader_gone);
     batch_close(&run.batch);
+    backlog_close(&run.backlog);
+    close_fd(&run.output);
     reader_close(&run.reader);
     free(run.last_message);
     return run.reader_gone ? STATUS_FAILED : result < 0 ? -1 : (int)run.progress.status;

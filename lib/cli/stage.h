@@ -4,12 +4,16 @@
  * With `jobs`, each request gets a process of its own, so the work is straight-line code, a crash
  * costs one line, and nothing builds up over a long list. A worker may answer and carry on, as a
  * clone's keeper does; it counts against `jobs` until it exits or calls job_leave().
+ *
+ * A slow reader holds up a pipeline, and loses nothing. The last stage goes on claiming the clones
+ * that it is offered, but keeps them until their lines are written, so no more are restored.
  */
 #pragma once
 
 #include "base/child.h"
 #include "cli/batch.h"
 #include "cli/cli.h"
+#include "cli/throttle.h"
 #include "descriptor/reader.h"
 
 struct job {
@@ -18,7 +22,10 @@ struct job {
     const char *step; /* error.stage, should the work fail */
     int channel;      /* to the stage; hung up when that has gone */
     bool answered;
-    size_t number; /* among the requests that this stage works on, from 1 */
+    size_t number;  /* among the requests that this stage works on, from 1 */
+    int output;     /* the stage's output, if that is a pipe, by O_PATH; or -1 */
+    bool held;      /* job_answer() waits until the stage's reader has caught up */
+    bool ran_short; /* its failure is a shortage, so the stage may try it again */
 };
 
 struct stage {
@@ -27,6 +34,9 @@ struct stage {
     bool detached;    /* workers outlive the stage, and hold none of its streams */
     bool last;        /* ends a pipeline: removes secrets, and fails on empty input */
     bool quiet;       /* writes no lines: standard output is the workers' */
+
+    /* May correct `jobs`. It takes time, so it is asked only once a second request waits. */
+    struct room (*room)(size_t jobs);
 
     /* Adds to job->descriptor. A failure becomes the request's error. */
     int (*work)(struct job *job);
@@ -39,11 +49,17 @@ int stage_run(const struct stage *stage, const cJSON *options, const struct stri
 /* Starts a worker on `job`, and returns our end of its channel. */
 int job_start(const struct stage *stage, struct job *job, struct child *worker);
 
-/* The next whole line from a worker, which the caller owns: its descriptor, or a warning as a
- * string. NULL until there is one. */
+/* The next whole line from a worker, which the caller owns: its descriptor, which is inside an
+ * array if it ran short; or a warning as a string. NULL until there is one. */
 cJSON *job_take_line(struct buf *said);
 
 /* For workers: write the line now; have a message shown; stop counting against `jobs`. */
 int job_answer(struct job *job);
 void job_warn(struct job *job, const char *message);
 void job_leave(struct job *job);
+
+/* Puts the last error in the descriptor. */
+void job_fail(struct job *job, const char *step);
+
+/* Whether the job's line may still be on its way: the stage is stopped, or its reader is behind. */
+bool job_is_held_up(const struct job *job);

@@ -19,6 +19,7 @@ void cdp_session_begin(struct cdp_session *session, struct channel *channel,
                        enum cdp_session_kind kind)
 {
     session->channel = channel;
+    session->step = kind == CDP_SESSION_PAGE ? CDP_SESSION_LISTING : CDP_SESSION_LAST;
     if (kind != CDP_SESSION_ONLY)
         ask(session,
             kind == CDP_SESSION_PAGE ? "Target.getTargets" : "Target.attachToBrowserTarget", NULL);
@@ -76,13 +77,17 @@ static const char *best_page(const cJSON *targets)
 
 static void hear_reply(struct cdp_session *session, const cJSON *result)
 {
-    const cJSON *targets = json_get(result, "targetInfos");
-    const char *page = targets ? best_page(targets) : json_string(result, "targetId", NULL);
+    enum cdp_session_step step = session->step;
+    const char *page = step == CDP_SESSION_LISTING    ? best_page(json_get(result, "targetInfos"))
+                       : step == CDP_SESSION_CREATING ? json_string(result, "targetId", NULL)
+                                                      : NULL;
     const char *given = json_string(result, "sessionId", NULL);
 
-    if (page) {
+    session->step = CDP_SESSION_LAST;
+    if (page && strlen(page) <= CDP_ID_MAX) {
         ask(session, "Target.attachToTarget", json_make("{'targetId':%s,'flatten':true}", page));
-    } else if (targets) {
+    } else if (step == CDP_SESSION_LISTING) {
+        session->step = CDP_SESSION_CREATING;
         ask(session, "Target.createTarget", json_make("{'url':'about:blank'}"));
     } else {
         session->awaited = 0;

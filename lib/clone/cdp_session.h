@@ -17,13 +17,17 @@ enum cdp_session_kind {
     CDP_SESSION_PAGE,
 };
 
+/* Which reply is awaited. Each leads only to a later one, whatever the guest says. */
+enum cdp_session_step { CDP_SESSION_LISTING = 1, CDP_SESSION_CREATING, CDP_SESSION_LAST };
+
 /* Zeroed, it is empty. */
 struct cdp_session {
     struct channel *channel;
     const struct standby_tab *standby; /* until the only client has taken it, or passed it over */
     int awaited, last_id;              /* our own commands have ids below -1 */
-    char *id;                          /* of the client's own session, or NULL */
-    struct buf held;                   /* what the client said before it had its session */
+    enum cdp_session_step step;
+    char *id;        /* of the client's own session, or NULL */
+    struct buf held; /* what the client said before it had its session */
 };
 
 void cdp_session_begin(struct cdp_session *session, struct channel *channel,

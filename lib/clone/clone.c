@@ -12,7 +12,7 @@ void clone_move(struct clone *clone, enum clone_event event)
 int clone_open(struct clone *clone)
 {
     clone->stop = stop_signals();
-    clone->remover = clone->owner_fd = -1;
+    clone->remover = -1;
     clone->socket_name = xformat(CLONE_SOCKET_PREFIX "%s", clone->machine.id);
     clone->control = service_listen(clone->socket_name);
     if (chdir("/") < 0) /* a keeper must not pin the file system it was started on */
@@ -51,14 +51,14 @@ void clone_set_prepared(struct clone *clone, cJSON *descriptor)
     introduce(clone, descriptor);
 }
 
-void clone_offer(struct clone *clone, cJSON *descriptor, const char *target,
-                 const struct clone_terms *terms, int owner_fd)
+void clone_offer(struct clone *clone, const struct job *job, const char *target,
+                 const struct clone_terms *terms)
 {
-    cJSON *about = introduce(clone, descriptor);
+    cJSON *about = introduce(clone, job->descriptor);
     const struct standby_tab *standby = TAKE(clone->machine.standby);
 
     clone->terms = *terms;
-    clone->owner_fd = owner_fd;
+    clone->job = job;
     clone->session.standby = standby;
     clone_move(clone, CLONE_OFFER);
     if (terms->keep)

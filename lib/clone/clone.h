@@ -1,6 +1,7 @@
 /* One clone, as its keeper holds it: a machine, the ways in to it, and its state. */
 #pragma once
 
+#include "cli/stage.h"
 #include "clone/cdp_session.h"
 #include "clone/exec_streams.h"
 #include "clone/gateway.h"
@@ -16,9 +17,11 @@ struct clone {
     struct machine machine;
 
     struct clone_terms terms;
-    int owner_fd; /* borrowed: a leased clone ends when this is hung up; or -1 */
+    const struct job *job; /* a leased clone ends when its channel is hung up */
     const cJSON *descriptor;
     double born, heard; /* the times of its line, and of its client's last message */
+    double look_at;     /* when to see again whether its line has got through */
+    int seconds_unclaimed;
 
     struct gateway gateway;
     struct cdp_session session;
@@ -37,8 +40,8 @@ int clone_open(struct clone *clone);
 
 /* These put "clone" in the descriptor, which must last. `target` may be NULL. */
 void clone_set_prepared(struct clone *clone, cJSON *descriptor);
-void clone_offer(struct clone *clone, cJSON *descriptor, const char *target,
-                 const struct clone_terms *terms, int owner_fd);
+void clone_offer(struct clone *clone, const struct job *job, const char *target,
+                 const struct clone_terms *terms);
 
 /* Its line for `fc-clone ls`, which the caller owns. */
 cJSON *clone_describe(const struct clone *clone);

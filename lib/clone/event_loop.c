@@ -104,7 +104,7 @@ static void watch(const struct clone *clone, struct pollfd *fds)
     const struct machine *machine = &clone->machine;
 
     fds[STOP] = (struct pollfd){clone->stop, POLLIN, 0};
-    fds[OWNER] = (struct pollfd){clone->owner_fd, POLLRDHUP, 0};
+    fds[OWNER] = (struct pollfd){clone->terms.leased ? clone->job->channel : -1, POLLRDHUP, 0};
     fds[CONTROL] = (struct pollfd){clone->control, POLLIN, 0};
     fds[GUEST] = (struct pollfd){machine->channel.fd, channel_events(&machine->channel), 0};
     fds[CONSOLE] = (struct pollfd){machine->vm.console.fd, POLLIN, 0};
@@ -139,16 +139,23 @@ static void admit(struct clone *clone)
     }
 }
 
+/* The seconds count from when its line was last seen to be held up on its way. */
+static bool has_waited_too_long(struct clone *clone)
+{
+    clone->look_at = deadline_in(1);
+    clone->seconds_unclaimed = job_is_held_up(clone->job) ? 0 : clone->seconds_unclaimed + 1;
+    return clone->seconds_unclaimed >= CLAIM_SECONDS;
+}
+
 static int turn(struct clone *clone)
 {
     double end = clone->born + clone->terms.ttl * 1e3,
            idle_at = clone->heard + clone->terms.idle * 1e3;
-    double claim_by =
-        clone->state != CLONE_OFFERED ? NO_DEADLINE : clone->born + CLAIM_SECONDS * 1e3;
+    double look_at = clone->state == CLONE_OFFERED ? clone->look_at : NO_DEADLINE;
     struct pollfd fds[WATCHED];
 
     watch(clone, fds);
-    if (wait_any(fds, WATCHED, MIN(MIN(end, idle_at), claim_by)) < 0)
+    if (wait_any(fds, WATCHED, MIN(MIN(end, idle_at), look_at)) < 0)
         return -1;
     if (fds[OWNER].revents)
         return fail(ERROR_LOST, "the lease was released");
@@ -158,7 +165,7 @@ static int turn(struct clone *clone)
         return fail(ERROR_TIMEOUT, "the clone reached its --ttl");
     if (now_ms() >= idle_at)
         return fail(ERROR_TIMEOUT, "the lease's client was silent for its --idle time");
-    if (now_ms() >= claim_by)
+    if (now_ms() >= look_at && has_waited_too_long(clone))
         return fail(
             ERROR_UNCLAIMED,
             "clone %s was not claimed within %d s and has ended; a filter after "

@@ -5,7 +5,7 @@
 enum { ANSWER_SECONDS = 60 };
 
 /* The descriptor is in a file, since it can be longer than a message. */
-enum { JOB_FILE, JOB_CHANNEL, JOB_POOL, JOB_FDS };
+enum { JOB_FILE, JOB_CHANNEL, JOB_POOL, JOB_OUTPUT /* if it has one */ };
 
 static int await_word(int peer)
 {
@@ -25,7 +25,8 @@ int handover_give(int keeper, const struct job *job, const struct clone_terms *t
                 "{'since':%f,'keep':%b,'keep_failed':%b,'usage':%b,'leased':%b,'ttl':%f,'idle':%f}",
                 since, terms->keep, terms->keep_failed, terms->usage, terms->leased,
                 isinf(terms->ttl) ? 0 : terms->ttl, isinf(terms->idle) ? 0 : terms->idle),
-            &(struct fds){{file, job->channel, pool}, JOB_FDS}) < 0)
+            &(struct fds){{file, job->channel, pool, job->output},
+                          JOB_OUTPUT + (job->output >= 0)}) < 0)
         return -1;
     return await_word(keeper) < 0 ? -1 : message_send(keeper, cJSON_CreateObject(), NULL);
 }
@@ -41,17 +42,18 @@ int handover_receive(int worker, struct handover *handover)
     AUTO_FDS struct fds fds = {0};
     AUTO_JSON cJSON *message = message_receive(worker, &fds, 0);
 
-    if (!message || fds.count != JOB_FDS)
+    if (!message || fds.count < JOB_OUTPUT)
         return message ? fail(ERROR_PROTOCOL, "malformed handover") : -1;
     AUTO_FREE char *path = xformat("/proc/self/fd/%d", fds.fd[JOB_FILE]);
-    *handover =
-        (struct handover){.job = {json_load(AT_FDCWD, path), .step = "clone",
-                                  .channel = take_fd(&fds.fd[JOB_CHANNEL])},
-                          .terms = {json_true(message, "keep"), json_true(message, "keep_failed"),
-                                    json_true(message, "usage"), json_true(message, "leased"),
-                                    limit_at(message, "ttl"), limit_at(message, "idle")},
-                          .since = json_number(message, "since", 0),
-                          .pool = take_fd(&fds.fd[JOB_POOL])};
+    *handover = (struct handover){
+        .job = {json_load(AT_FDCWD, path), .step = "clone",
+                .channel = take_fd(&fds.fd[JOB_CHANNEL]),
+                .output = fds.count > JOB_OUTPUT ? take_fd(&fds.fd[JOB_OUTPUT]) : -1},
+        .terms = {json_true(message, "keep"), json_true(message, "keep_failed"),
+                  json_true(message, "usage"), json_true(message, "leased"),
+                  limit_at(message, "ttl"), limit_at(message, "idle")},
+        .since = json_number(message, "since", 0),
+        .pool = take_fd(&fds.fd[JOB_POOL])};
     return handover->job.descriptor ? 0 : -1;
 }
 

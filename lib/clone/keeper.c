@@ -20,7 +20,7 @@ enum { PEER = SERVICE_LISTENER_FD };
 static void serve(struct clone *clone, struct job *job, const struct clone_terms *terms,
                   const char *target, int *pool, double *since)
 {
-    clone_offer(clone, job->descriptor, target, terms, terms->leased ? job->channel : -1);
+    clone_offer(clone, job, target, terms);
     if (terms->leased)
         close_fd(pool);
     descriptor_time(job->descriptor, "ready_ms", since);
@@ -32,7 +32,10 @@ static void serve(struct clone *clone, struct job *job, const struct clone_terms
         return;
     slot_announce(&clone->machine.slot);
     clone->born = clone->heard = now_ms();
+    clone->look_at = deadline_in(1);
     while (!clone_state_is_over(clone->state)) {
+        if (clone->state != CLONE_OFFERED)
+            close_fd(&job->output);
         if (clone_state_is_kept(clone->state) && !terms->leased) {
             close_fd(pool);
             job_leave(job);
@@ -74,7 +77,7 @@ static int start(struct clone *clone, const struct machine_order *order,
 
 static void answer_failure(struct job *job, struct machine *machine)
 {
-    descriptor_fail(job->descriptor, machine->step);
+    job_fail(job, machine->step);
     AUTO_FREE char *console =
         machine->vm.plan.vmm ? vm_console_tail(&machine->vm, CONSOLE_TAIL) : NULL;
     if (console && *console)

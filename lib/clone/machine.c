@@ -23,6 +23,9 @@ enum {
 /* What a VMM needs beyond its guest's memory; the emulator also keeps translated code. */
 enum { OVERHEAD_MIB = 128, EMULATED_OVERHEAD_MIB = 1024, THREADS = 96 };
 
+/* For the keeper, which may hold the longest CDP message twice, and the network's helper. */
+enum { HELPERS_MIB = 256 };
+
 void machine_order_free(struct machine_order *order)
 {
     mem_settings_free(&order->mem);
@@ -71,7 +74,7 @@ static int confine(struct machine *machine, const struct machine_order *order)
     int vcpus = manifest->options.vcpus;
     /* In file mode the first clone to write a zero page pays for the shared page and its copy. */
     int most_mib = manifest->options.memory_mib * (order->mem.mode == MEMORY_FILE ? 2 : 1) +
-                   (manifest->vmm.emulated ? EMULATED_OVERHEAD_MIB : OVERHEAD_MIB);
+                   (manifest->vmm.emulated ? EMULATED_OVERHEAD_MIB : OVERHEAD_MIB) + HELPERS_MIB;
     struct cgroup_limits limits = {(size_t)(order->limits.memory_mib ?: most_mib) * MIB,
                                    order->limits.cpus > 0 ? order->limits.cpus : vcpus + 0.5,
                                    THREADS + vcpus};
@@ -104,6 +107,7 @@ static int start_vm(struct machine *machine, const struct machine_order *order, 
     struct vm_plan plan = {.vmm = vmm,
                            .program = program,
                            .emulated = manifest->vmm.emulated,
+                           .kernel_irqchip = manifest->vmm.kernel_irqchip,
                            .hugepages = manifest->options.hugepages,
                            .vcpus = manifest->options.vcpus,
                            .memory_bytes = (size_t)manifest->options.memory_mib * MIB,
@@ -121,6 +125,8 @@ static int start_vm(struct machine *machine, const struct machine_order *order, 
         (proxy && relay_start(&machine->relay, &machine->slot, proxy) < 0) ||
         slot_adopt(&machine->slot) < 0 || vm_start(&machine->vm, &plan, deadline) < 0)
         return -1;
+    machine->watchdog.cgroup = &machine->cgroup;
+    machine->watchdog.helper = machine->relay.process.pid ?: machine->slot.helper;
     return watchdog_start(&machine->watchdog, machine->vm.process.pidfd, machine->memory.server,
                           way_out(machine, order->net.mode == NET_VETH));
 }

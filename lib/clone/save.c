@@ -20,7 +20,7 @@ static int copy_paused(struct machine *machine, const struct golden *golden,
     return machine->disk < 0 ? 0 : sparse_copy(machine->disk, files->fd[SAVED_DISK]);
 }
 
-int machine_save(struct machine *machine, const struct golden *golden, const struct fds *files)
+static int save(struct machine *machine, const struct golden *golden, const struct fds *files)
 {
     AUTO_CLOSE int memory = openat(golden->dir, "memory", O_RDONLY | O_CLOEXEC);
     double deadline = deadline_in(SAVE_SECONDS);
@@ -37,5 +37,15 @@ int machine_save(struct machine *machine, const struct golden *golden, const str
     struct error cause = error_save();
     if (machine_resume(machine) < 0 || machine_wake(machine) < 0)
         return -1;
+    return result < 0 ? error_restore(&cause) : 0;
+}
+
+/* On tmpfs the files would stay charged to the clone, and could use up its memory. */
+int machine_save(struct machine *machine, const struct golden *golden, const struct fds *files)
+{
+    watchdog_exempt(&machine->watchdog);
+    int result = save(machine, golden, files);
+    struct error cause = error_save();
+    watchdog_end_exemption(&machine->watchdog);
     return result < 0 ? error_restore(&cause) : 0;
 }

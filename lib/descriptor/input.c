@@ -42,11 +42,23 @@ static cJSON *bare_line(struct input *input, const char *line, size_t line_lengt
     return *url ? json_make("{'url':%s}", url) : NULL;
 }
 
+/* Every line that a filter writes begins alike. */
+static bool is_cut_result(const struct input *input)
+{
+    static const char start[] = "{\"v\":";
+    const char *text = buf_text(&input->object);
+
+    return input->depth > 0 && !strncmp(text, start, MIN(strcspn(text, "\n"), strlen(start)));
+}
+
 static cJSON *end_object(struct input *input)
 {
+    bool skipped = input->on_cut && is_cut_result(input);
     cJSON *request = NULL;
 
-    if (input->urls_only)
+    if (skipped)
+        input->on_cut(input->line);
+    else if (input->urls_only)
         error_set(ERROR_INPUT, "--urls takes http(s) URLs, not JSON");
     else if (input->object.length > LINE_BYTES_MAX)
         error_set(ERROR_INPUT, "a descriptor may be at most %d bytes long", LINE_BYTES_MAX);
@@ -54,7 +66,7 @@ static cJSON *end_object(struct input *input)
         request = json_parse(input->object.data, input->object.length);
     buf_free(&input->object);
     input->depth = 0;
-    return request ? request : bad_line(input, NULL, 0);
+    return request || skipped ? request : bad_line(input, NULL, 0);
 }
 
 static cJSON *object_line(struct input *input, const char *text, size_t length)
@@ -96,8 +108,9 @@ cJSON *input_next(struct input *input)
         size_t size = length;
 
         lines_trim(&text, &size);
-        if (input->object.length && !continues_object(line, text, size))
-            return end_object(input);
+        if (input->object.length && !continues_object(line, text, size) &&
+            (request = end_object(input)))
+            break;
         if (!input->object.length)
             input->line = input->lines.number + 1;
         if (size && *text != '#')

@@ -11,6 +11,7 @@
 /* Zeroed, it is at the start of its input. The caller feeds `lines`. */
 struct input {
     bool urls_only;
+    void (*on_cut)(long line); /* if set, a result that was cut short is told to it, and skipped */
     struct lines lines;
     struct urllist list;
     long line; /* where the last request began */

@@ -35,7 +35,7 @@ struct manifest {
     } host;
     struct {
         const char *name, *version, *why;
-        bool emulated;
+        bool emulated, kernel_irqchip;
         double bake_seconds; /* to boot and warm; -1 if it was not recorded */
     } vmm;
     struct manifest_browser {

@@ -3,7 +3,7 @@
 #include "base/http.h"
 #include "base/tcp.h"
 #include "base/text.h"
-#include "base/wait.h"
+#include "lease/lobby.h"
 
 #include <netdb.h>
 
@@ -35,7 +35,7 @@ struct connection *connection_accept(int listener)
     if (fd < 0)
         return NULL;
     struct connection *connection = xalloc(sizeof *connection);
-    *connection = (struct connection){fd, CONNECTION_READING, deadline_in(CONNECTION_SECONDS)};
+    *connection = (struct connection){fd, CONNECTION_READING};
     if (getpeername(fd, (struct sockaddr *)&peer, &size) == 0)
         getnameinfo((struct sockaddr *)&peer, size, connection->peer, sizeof connection->peer, NULL,
                     0, NI_NUMERICHOST);
@@ -107,20 +107,14 @@ int connection_parse(struct connection *connection)
     return connection->in.length >= connection->request.body_length;
 }
 
-short connection_events(const struct connection *connection)
-{
-    if (connection->state == CONNECTION_WAITING)
-        return POLLRDHUP;
-    return connection->out.length ? POLLOUT : POLLIN;
-}
-
 /* Closing with input unread would reset the connection, and could take the answer with it. */
 static void send_answer(struct connection *connection)
 {
-    if (buf_flush(&connection->out, connection->fd) < 0)
-        close_fd(&connection->fd);
-    else if (!connection->out.length)
+    bool failed = buf_flush(&connection->out, connection->fd) < 0;
+
+    if (!failed && !connection->out.length)
         shutdown(connection->fd, SHUT_WR);
+    lobby_move(connection, failed ? CONNECTION_OVER : CONNECTION_ANSWERED);
 }
 
 bool connection_serve(struct connection *connection)
@@ -132,7 +126,7 @@ bool connection_serve(struct connection *connection)
     ssize_t got =
         connection->state == CONNECTION_WAITING ? 0 : buf_read(&connection->in, connection->fd);
     if (got == 0 || (got < 0 && errno != EAGAIN))
-        close_fd(&connection->fd);
+        lobby_move(connection, CONNECTION_OVER);
     if (connection->state == CONNECTION_ANSWERED)
         buf_free(&connection->in);
     int parsed =
@@ -140,7 +134,7 @@ bool connection_serve(struct connection *connection)
     if (parsed < 0)
         connection_refuse(connection, -parsed);
     if (parsed > 0)
-        connection->state = CONNECTION_WAITING;
+        lobby_move(connection, CONNECTION_WAITING);
     return parsed > 0;
 }
 
@@ -159,8 +153,6 @@ void connection_answer(struct connection *connection, int status, const char *ty
                    strlen(body));
     bool bare = connection->request.method && !strcmp(connection->request.method, "HEAD");
     buf_printf(&connection->out, "\r\n%s", bare ? "" : body);
-    connection->state = CONNECTION_ANSWERED;
-    connection->deadline = deadline_in(CONNECTION_SECONDS);
     send_answer(connection);
 }
 

@@ -4,19 +4,31 @@
 #include "base/http_request.h"
 #include "base/json.h"
 
+#include <sys/queue.h>
+
 enum { CONNECTION_BODY_MAX = 64 * KIB, CONNECTION_SECONDS = 10 };
 
+enum connection_state {
+    CONNECTION_READING,
+    CONNECTION_WAITING,
+    CONNECTION_ANSWERED,
+    CONNECTION_OVER
+};
+
 struct connection {
-    int fd; /* -1 once it is over */
-    enum { CONNECTION_READING, CONNECTION_WAITING, CONNECTION_ANSWERED } state;
-    double deadline; /* for reading, and for writing */
+    int fd;
+    enum connection_state state; /* changed by lobby_move() */
     char peer[48];
     struct buf in, out; /* `in` ends up holding the body */
 
     struct http_request request;
     char *path;
-    cJSON *query; /* its parameters, as options for options_read() */
-    struct connection *next;
+    cJSON *query;        /* its parameters, as options for options_read() */
+    struct lease *lease; /* that it waits for, or NULL */
+
+    struct lobby *lobby;
+    double since; /* when it began to be read, or answered */
+    TAILQ_ENTRY(connection) link;
 };
 
 /* The caller frees it. */
@@ -28,7 +40,6 @@ int connection_parse(struct connection *connection);
 
 /* Acts on poll events. Returns true when the request has just become whole. */
 bool connection_serve(struct connection *connection);
-short connection_events(const struct connection *connection);
 
 /* `type` is NULL for an answer with no body. */
 void connection_answer(struct connection *connection, int status, const char *type,

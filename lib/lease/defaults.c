@@ -7,13 +7,15 @@
 
 #include <sys/inotify.h>
 
+enum { REVIEW_SECONDS = 5 };
+
 static int watch_goldens(void)
 {
     AUTO_FREE char *links = home_path("goldens");
     int changes = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
 
     if (links)
-        inotify_add_watch(changes, links, IN_MOVED_TO);
+        inotify_add_watch(changes, links, IN_MOVED_TO | IN_MOVED_FROM | IN_DELETE);
     return changes;
 }
 
@@ -50,9 +52,11 @@ int lease_defaults_keep_warm(struct lease_defaults *defaults)
     AUTO_MACHINE_ORDER struct machine_order order = {&golden, .limits = defaults->settings.limits};
 
     buf_read(&events, defaults->changes);
-    if (golden_open(&golden, request->golden) < 0 || golden_recall(&golden) < 0 ||
-        mem_settings_read(&order.mem, request->mem, &golden) < 0 ||
-        net_settings_read(&order.net, request->net, NULL) < 0)
+    defaults->review_at = deadline_in(REVIEW_SECONDS);
+    defaults->usable = golden_open(&golden, request->golden) == 0 && golden_recall(&golden) == 0 &&
+                       mem_settings_read(&order.mem, request->mem, &golden) == 0 &&
+                       net_settings_read(&order.net, request->net, NULL) == 0;
+    if (!defaults->usable)
         return -1;
     AUTO_JSON cJSON *described = prepared_order_describe(&order);
     if (cJSON_Compare(described, defaults->held, true) && !is_lost(defaults->memory.server) &&

@@ -8,7 +8,9 @@ struct lease_defaults {
     struct request request;
     struct clone_settings settings;
     bool has_proxy;
-    int changes; /* readable when a golden has been replaced */
+    int changes;      /* readable when a golden has been replaced or removed */
+    bool usable;      /* as lease_defaults_keep_warm() last found it */
+    double review_at; /* when to call that again: an upgraded VMM makes no event */
 
     int slots, prepared; /* connections that hold the pools */
     struct memory memory;

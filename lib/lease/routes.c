@@ -128,22 +128,22 @@ static void delete_lease(struct lease_server *server, struct connection *connect
         connection_refuse(connection, 404);
         return;
     }
-    lease->connection = connection;
-    lease_table_release(&server->table, lease);
+    lease_table_delete(&server->table, lease, connection);
 }
 
 static void list_leases(struct lease_server *server, struct connection *connection)
 {
     cJSON *list = cJSON_CreateArray();
+    const struct lease *lease;
 
-    for (const struct lease *lease = server->table.first; lease; lease = lease->next) {
+    TAILQ_FOREACH (lease, &server->table.begun, link) {
         const struct request *request = &lease->request;
         if (lease->state == LEASE_LIVE)
             cJSON_AddItemToArray(
                 list,
                 json_make("{'id':%s,'golden':%s,'start':%s,'client':%s,'age_s':%d,'ttl_s':%f}",
                           request->clone.id, request->golden,
-                          request->clone.prepared ? "prepared" : "cold", lease->peer,
+                          request->clone.prepared ? "prepared" : "cold", lease->peer->name,
                           (int)((now_ms() - lease->asked_at) / 1e3), lease->settings.terms.ttl));
     }
     connection_answer_json(connection, 200, list);
@@ -151,14 +151,13 @@ static void list_leases(struct lease_server *server, struct connection *connecti
 
 static void show_health(struct lease_server *server, struct connection *connection)
 {
-    const size_t *count = server->table.count;
-    bool ok = !server->draining && lease_defaults_keep_warm(&server->defaults) == 0;
+    const struct lease_table *table = &server->table;
+    bool ok = !server->draining && server->defaults.usable;
 
-    connection_answer_json(
-        connection, ok ? 200 : 503,
-        json_make("{'ok':%b,'leases':%d,'queued':%d}", ok,
-                  (int)(count[LEASE_STARTING] + count[LEASE_LIVE] + count[LEASE_ENDING]),
-                  (int)count[LEASE_QUEUED]));
+    connection_answer_json(connection, ok ? 200 : 503,
+                           json_make("{'ok':%b,'leases':%d,'queued':%d}", ok,
+                                     (int)lease_table_begun(table),
+                                     (int)table->count[LEASE_QUEUED]));
 }
 
 static void show_metrics(struct lease_server *server, struct connection *connection)

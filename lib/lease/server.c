@@ -4,46 +4,16 @@
 
 #include <sys/signalfd.h>
 
-/* Connections that wait for no lease. Anyone can make them, so the oldest gives way. */
-enum { STRANGERS_MAX = 256, ACCEPTS_A_TURN = 32 };
-enum { STOP, LISTENER, CHANGES, FIXED };
+enum { STOP, LISTENER, CHANGES, LOBBY, FIXED };
 
-/* Frees the connections that are over, and returns the earliest deadline of the rest. */
-static double review_connections(struct lease_server *server)
+static void route(void *server, struct connection *connection)
 {
-    double wake = NO_DEADLINE;
-    size_t strangers = 0;
-
-    for (struct connection **link = &server->connections, *connection; (connection = *link);) {
-        bool timed = connection->fd >= 0 && connection->state != CONNECTION_WAITING;
-        if (timed && (++strangers > STRANGERS_MAX || now_ms() >= connection->deadline)) {
-            error_set(ERROR_TIMEOUT, "the request did not arrive in time");
-            if (connection->state == CONNECTION_READING)
-                connection_refuse(connection, 408);
-            close_fd(&connection->fd);
-        }
-        if (connection->fd >= 0) {
-            wake = timed ? MIN(wake, connection->deadline) : wake;
-            link = &connection->next;
-            continue;
-        }
-        *link = connection->next;
-        lease_table_forget(&server->table, connection);
-        connection_free(connection);
-    }
-    return wake;
+    lease_route(server, connection);
 }
 
-static void admit(struct lease_server *server)
+static void forget(void *table, struct connection *connection)
 {
-    struct connection *connection;
-
-    for (int i = 0; i < ACCEPTS_A_TURN && (connection = connection_accept(server->listener)); i++) {
-        connection->next = server->connections;
-        server->connections = connection;
-        if (connection_serve(connection))
-            lease_route(server, connection);
-    }
+    lease_table_forget(table, connection);
 }
 
 static void hear_signal(struct lease_server *server, int stop)
@@ -54,50 +24,33 @@ static void hear_signal(struct lease_server *server, int stop)
         return;
     server->table.log(server->draining ? "releasing every lease"
                                        : "draining; signal again to release every lease");
-    for (struct lease *lease = server->table.first; lease && server->draining;
-         lease = lease->next) {
-        error_set(ERROR_BUSY, "the server is stopping");
-        if (lease->connection && lease->state != LEASE_ENDING)
-            connection_refuse(TAKE(lease->connection), 503);
-        lease_table_release(&server->table, lease);
-    }
+    if (server->draining)
+        lease_table_release_all(&server->table);
     server->draining = true;
 }
 
 static int turn(struct lease_server *server, int stop, double wake)
 {
     struct lease_table *table = &server->table;
-    size_t count = FIXED;
-
-    for (const struct lease *lease = table->first; lease; lease = lease->next)
-        count += LEASE_FDS;
-    for (const struct connection *connection = server->connections; connection;
-         connection = connection->next)
-        count++;
+    size_t count = FIXED + lease_table_begun(table) * LEASE_FDS;
     AUTO_FREE struct pollfd *watched = xalloc(count * sizeof *watched);
-    struct pollfd *at = watched + FIXED;
+    bool admits = lobby_has_room(&server->lobby, &wake);
+
     watched[STOP] = (struct pollfd){stop, POLLIN, 0};
-    watched[LISTENER] = (struct pollfd){server->listener, POLLIN, 0};
+    watched[LISTENER] = (struct pollfd){admits ? server->listener : -1, POLLIN, 0};
     watched[CHANGES] = (struct pollfd){server->defaults.changes, POLLIN, 0};
-    for (const struct lease *lease = table->first; lease; lease = lease->next, at += LEASE_FDS)
-        lease_table_watch(lease, at);
-    for (const struct connection *connection = server->connections; connection;
-         connection = connection->next)
-        *at++ = (struct pollfd){connection->fd, connection_events(connection), 0};
-    if (wait_any(watched, count, wake) < 0)
+    watched[LOBBY] = (struct pollfd){server->lobby.events, POLLIN, 0};
+    lease_table_watch(table, watched + FIXED);
+    if (wait_any(watched, count, MIN(wake, server->defaults.review_at)) < 0)
         return -1;
 
-    at = watched + FIXED;
-    for (struct lease *lease = table->first; lease; lease = lease->next, at += LEASE_FDS)
-        lease_table_serve(table, lease, at);
-    for (struct connection *connection = server->connections; connection;
-         connection = connection->next, at++)
-        if (at->revents && connection->fd >= 0 && connection_serve(connection))
-            lease_route(server, connection);
-    if (watched[LISTENER].revents)
-        admit(server);
-    if (watched[CHANGES].revents)
+    lease_table_serve(table, watched + FIXED);
+    if (watched[CHANGES].revents || now_ms() >= server->defaults.review_at)
         lease_defaults_keep_warm(&server->defaults);
+    if (watched[LOBBY].revents)
+        lobby_serve(&server->lobby, route, server);
+    if (watched[LISTENER].revents)
+        lobby_admit(&server->lobby, server->listener, route, server);
     if (watched[STOP].revents)
         hear_signal(server, stop);
     return 0;
@@ -108,11 +61,11 @@ int lease_serve(struct lease_server *server)
     AUTO_CLOSE int stop = stop_signals();
 
     for (;;) {
-        review_connections(server);
+        lobby_review(&server->lobby, forget, &server->table);
         lease_table_advance(&server->table);
-        if (server->draining && !server->table.first)
+        if (server->draining && !lease_table_begun(&server->table))
             return 0;
-        if (turn(server, stop, review_connections(server)) < 0)
+        if (turn(server, stop, lobby_review(&server->lobby, forget, &server->table)) < 0)
             return -1;
     }
 }

@@ -3,17 +3,17 @@
 
 #include "lease/access.h"
 #include "lease/defaults.h"
+#include "lease/lobby.h"
 #include "lease/table.h"
 
-/* The caller sets all but `draining` and `connections`. */
+/* The caller sets all but `draining`. */
 struct lease_server {
     int listener;
     struct access access;
     struct lease_defaults defaults;
     struct lease_table table;
-
+    struct lobby lobby;
     bool draining;
-    struct connection *connections; /* newest first */
 };
 
 /* Returns after a signal, once no lease is left. A second signal releases them. */

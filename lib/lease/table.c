@@ -6,13 +6,49 @@
 #include "clone/control_socket.h"
 #include "clone/keeper.h"
 #include "descriptor/descriptor.h"
+#include "lease/lobby.h"
 
 #include <sys/socket.h>
 
+void lease_table_open(struct lease_table *table)
+{
+    TAILQ_INIT(&table->begun);
+}
+
+size_t lease_table_begun(const struct lease_table *table)
+{
+    return table->count[LEASE_STARTING] + table->count[LEASE_LIVE] + table->count[LEASE_ENDING];
+}
+
+static bool is_held(enum lease_state state)
+{
+    return state == LEASE_STARTING || state == LEASE_LIVE;
+}
+
 static void move(struct lease_table *table, struct lease *lease, enum lease_state state)
 {
+    if (lease->state == LEASE_QUEUED) {
+        lease_queue_remove(lease);
+        TAILQ_INSERT_TAIL(&table->begun, lease, link);
+    }
+    lease->peer->held -= is_held(lease->state);
+    lease->peer->held += is_held(state);
     table->count[lease->state]--;
     table->count[lease->state = state]++;
+}
+
+static void release(struct lease_table *table, struct lease *lease)
+{
+    shutdown(lease->channel, SHUT_WR);
+    move(table, lease, LEASE_ENDING);
+}
+
+/* The one that waits for it, or NULL. */
+static struct connection *take_connection(struct lease *lease)
+{
+    if (lease->connection)
+        lease->connection->lease = NULL;
+    return TAKE(lease->connection);
 }
 
 static const char *id_of(const struct lease *lease)
@@ -22,28 +58,16 @@ static const char *id_of(const struct lease *lease)
 
 static void note(const struct lease_table *table, const struct lease *lease, const char *event)
 {
-    AUTO_FREE char *line =
-        xformat("lease %s%sfor %s: %s", id_of(lease), *id_of(lease) ? " " : "", lease->peer, event);
+    AUTO_FREE char *line = xformat("lease %s%sfor %s: %s", id_of(lease), *id_of(lease) ? " " : "",
+                                   lease->peer->name, event);
     table->log(line);
 }
 
 /* A clone that is being torn down still holds its memory. */
 static bool has_room(const struct lease_table *table)
 {
-    const size_t *count = table->count;
-
-    return count[LEASE_STARTING] < table->most_restores &&
-           count[LEASE_STARTING] + count[LEASE_LIVE] + count[LEASE_ENDING] < table->most_leases;
-}
-
-static size_t held_by(const struct lease_table *table, const char *peer, enum lease_state from,
-                      enum lease_state to)
-{
-    size_t held = 0;
-
-    for (const struct lease *each = table->first; each; each = each->next)
-        held += each->state >= from && each->state <= to && !strcmp(each->peer, peer);
-    return held;
+    return table->count[LEASE_STARTING] < table->most_restores &&
+           lease_table_begun(table) < table->most_leases;
 }
 
 static void turn_away(struct lease_table *table, struct connection *connection)
@@ -53,26 +77,15 @@ static void turn_away(struct lease_table *table, struct connection *connection)
     connection_refuse(connection, 429);
 }
 
-/* So that one address cannot fill the queue against the rest, its newest gives way. */
-static bool make_way(struct lease_table *table, const char *peer)
+static bool make_way(struct lease_table *table, const char *address)
 {
-    size_t most = held_by(table, peer, LEASE_QUEUED, LEASE_QUEUED) + 2;
-    struct lease *chosen = NULL;
+    struct lease *surplus = lease_queue_surplus(&table->queue, address);
 
-    for (struct lease *each = table->first; each; each = each->next) {
-        size_t queued = each->state == LEASE_QUEUED
-                            ? held_by(table, each->peer, LEASE_QUEUED, LEASE_QUEUED)
-                            : 0;
-        if (queued >= most) {
-            most = queued;
-            chosen = each;
-        }
+    if (surplus) {
+        turn_away(table, take_connection(surplus));
+        release(table, surplus);
     }
-    if (chosen) {
-        turn_away(table, TAKE(chosen->connection));
-        lease_table_release(table, chosen);
-    }
-    return chosen;
+    return surplus;
 }
 
 void lease_table_request(struct lease_table *table, struct connection *connection,
@@ -85,60 +98,64 @@ void lease_table_request(struct lease_table *table, struct connection *connectio
         cJSON_Delete(descriptor);
         return;
     }
-    struct lease *lease = xalloc(sizeof *lease), **link = &table->first;
+    struct lease *lease = xalloc(sizeof *lease);
     *lease = (struct lease){
         LEASE_QUEUED,       descriptor,   *settings, .asked_at = now_ms(), .connection = connection,
         .worker.pidfd = -1, .channel = -1};
-    memcpy(lease->peer, connection->peer, sizeof lease->peer);
-    while (*link)
-        link = &(*link)->next;
-    *link = lease;
+    connection->lease = lease;
+    lease_queue_add(&table->queue, lease, connection->peer);
     table->count[LEASE_QUEUED]++;
 }
 
-void lease_table_release(struct lease_table *table, struct lease *lease)
+void lease_table_delete(struct lease_table *table, struct lease *lease,
+                        struct connection *connection)
 {
-    shutdown(lease->channel, SHUT_WR);
-    move(table, lease, LEASE_ENDING);
+    lease->connection = connection;
+    connection->lease = lease;
+    release(table, lease);
 }
 
-/* With the error that its request has. */
-static void give_up(struct lease_table *table, struct lease *lease)
+static void cancel(struct lease_table *table, struct lease *lease)
+{
+    error_set(ERROR_BUSY, "the server is stopping");
+    if (lease->connection && lease->state != LEASE_ENDING)
+        connection_refuse(take_connection(lease), 503);
+    release(table, lease);
+}
+
+void lease_table_release_all(struct lease_table *table)
+{
+    struct lease *lease;
+
+    while ((lease = lease_queue_next(&table->queue)))
+        cancel(table, lease);
+    TAILQ_FOREACH (lease, &table->begun, link)
+        cancel(table, lease);
+}
+
+/* With the error that its request has. After a shortage, the client may try again. */
+static void give_up(struct lease_table *table, struct lease *lease, bool ran_short)
 {
     enum error_code code = error_named(json_string(lease->descriptor, "error.code", ""));
     bool asked_wrongly = code == ERROR_GOLDEN || code == ERROR_USAGE;
 
-    table->failed++;
+    table->failed += !ran_short;
+    table->refused += ran_short;
     note(table, lease, json_string(lease->descriptor, "error.message", ""));
     descriptor_redact(lease->descriptor);
     if (lease->connection)
-        connection_answer_json(TAKE(lease->connection), asked_wrongly ? 400 : 500,
+        connection_answer_json(take_connection(lease),
+                               ran_short       ? 429
+                               : asked_wrongly ? 400
+                                               : 500,
                                json_copy(lease->descriptor));
-    lease_table_release(table, lease);
-}
-
-/* The oldest of those whose address holds the fewest. */
-static struct lease *next_in_turn(const struct lease_table *table)
-{
-    struct lease *chosen = NULL;
-    size_t fewest = SIZE_MAX;
-
-    for (struct lease *each = table->first; each; each = each->next) {
-        size_t held = each->state == LEASE_QUEUED
-                          ? held_by(table, each->peer, LEASE_STARTING, LEASE_LIVE)
-                          : SIZE_MAX;
-        if (held < fewest) {
-            fewest = held;
-            chosen = each;
-        }
-    }
-    return chosen;
+    release(table, lease);
 }
 
 static void start(struct lease_table *table, struct lease *lease)
 {
     struct stage stage = {.step = "clone", .detached = true, .work = keeper_work};
-    struct job job = {lease->descriptor, &lease->settings, stage.step};
+    struct job job = {lease->descriptor, &lease->settings, stage.step, .output = -1};
     double since = lease->asked_at;
 
     descriptor_time(lease->descriptor, "queue_ms", &since);
@@ -146,30 +163,34 @@ static void start(struct lease_table *table, struct lease *lease)
     lease->channel = job_start(&stage, &job, &lease->worker);
     if (lease->channel < 0) {
         descriptor_fail(lease->descriptor, "clone");
-        give_up(table, lease);
+        give_up(table, lease, error_is_shortage());
     }
 }
 
-void lease_table_advance(struct lease_table *table)
+static void free_ended(struct lease_table *table)
 {
-    for (struct lease **link = &table->first, *lease; (lease = *link);) {
-        if (lease->state != LEASE_ENDING || lease->channel >= 0 || lease->worker.pid) {
-            link = &lease->next;
+    for (struct lease *next = TAILQ_FIRST(&table->begun), *lease; (lease = next);) {
+        next = TAILQ_NEXT(lease, link);
+        if (lease->state != LEASE_ENDING || lease->channel >= 0 || lease->worker.pid)
             continue;
-        }
         if (lease->connection)
-            connection_answer(lease->connection, 204, NULL, "");
+            connection_answer(take_connection(lease), 204, NULL, "");
         if (*id_of(lease))
             note(table, lease, "ended");
-        *link = lease->next;
+        TAILQ_REMOVE(&table->begun, lease, link);
         table->count[LEASE_ENDING]--;
+        lease_queue_part(lease);
         cJSON_Delete(lease->descriptor);
         request_free(&lease->request);
         buf_free(&lease->said);
         free(lease);
     }
-    while (table->count[LEASE_QUEUED] && has_room(table))
-        start(table, next_in_turn(table));
+}
+
+void lease_table_advance(struct lease_table *table)
+{
+    for (free_ended(table); table->count[LEASE_QUEUED] && has_room(table); free_ended(table))
+        start(table, lease_queue_next(&table->queue));
 }
 
 static const char *secret_of(const struct lease *lease)
@@ -197,7 +218,7 @@ void lease_connect(const struct lease *lease, struct connection *connection)
     if (keeper < 0)
         connection_refuse(connection, acceptance ? 404 : 400);
     else
-        close_fd(&connection->fd);
+        lobby_move(connection, CONNECTION_OVER);
 }
 
 char *lease_table_address(const struct lease_table *table, const struct connection *connection)
@@ -226,7 +247,7 @@ static void grant(struct lease_table *table, struct lease *lease)
     struct checkouts *kind = lease->request.clone.prepared ? &table->prepared : &table->on_demand;
     double ms = now_ms() - lease->asked_at;
     AUTO_FREE char *event = xformat("%s, in %.1f ms", start, ms);
-    struct connection *connection = TAKE(lease->connection);
+    struct connection *connection = take_connection(lease);
 
     kind->count++;
     kind->seconds += ms / 1e3;
@@ -234,7 +255,7 @@ static void grant(struct lease_table *table, struct lease *lease)
         kind->within[i] += ms / 1e3 <= bounds[i];
     move(table, lease, LEASE_LIVE);
     if (!connection)
-        lease_table_release(table, lease);
+        release(table, lease);
     else if (lease->settings.terms.keep)
         send_descriptor(table, lease, connection);
     else
@@ -250,13 +271,14 @@ static void hear_worker(struct lease_table *table, struct lease *lease)
         AUTO_JSON cJSON *spent = line;
         if (cJSON_IsString(line))
             note(table, lease, line->valuestring);
-        if (!cJSON_IsObject(line) || lease->state != LEASE_STARTING)
+        if (!line->child || lease->state != LEASE_STARTING)
             continue;
-        spent = lease->descriptor;
-        lease->descriptor = line;
-        lease->request = request_read(line);
-        if (json_get(line, "error"))
-            give_up(table, lease);
+        bool ran_short = cJSON_IsArray(line);
+        cJSON_Delete(lease->descriptor);
+        lease->descriptor = ran_short ? json_copy(line->child) : TAKE(spent);
+        lease->request = request_read(lease->descriptor);
+        if (json_get(lease->descriptor, "error"))
+            give_up(table, lease, ran_short);
         else
             grant(table, lease);
     }
@@ -266,42 +288,48 @@ static void hear_worker(struct lease_table *table, struct lease *lease)
     if (lease->state == LEASE_STARTING) {
         error_set(ERROR_LOST, "the process for this lease ended without an answer");
         descriptor_fail(lease->descriptor, "clone");
-        give_up(table, lease);
+        give_up(table, lease, false);
     }
-    lease_table_release(table, lease);
+    release(table, lease);
 }
 
-void lease_table_watch(const struct lease *lease, struct pollfd *fds)
+void lease_table_watch(const struct lease_table *table, struct pollfd *fds)
 {
-    fds[0] = (struct pollfd){lease->channel, POLLIN, 0};
-    fds[1] = (struct pollfd){lease->worker.pidfd, POLLIN, 0};
+    const struct lease *lease;
+
+    TAILQ_FOREACH (lease, &table->begun, link) {
+        *fds++ = (struct pollfd){lease->channel, POLLIN, 0};
+        *fds++ = (struct pollfd){lease->worker.pidfd, POLLIN, 0};
+    }
 }
 
-void lease_table_serve(struct lease_table *table, struct lease *lease, const struct pollfd *fds)
+void lease_table_serve(struct lease_table *table, const struct pollfd *fds)
 {
-    if (fds[0].revents)
-        hear_worker(table, lease);
-    if (fds[1].revents)
-        child_wait(&lease->worker, 0);
+    struct lease *lease;
+
+    TAILQ_FOREACH (lease, &table->begun, link) {
+        if (fds[0].revents)
+            hear_worker(table, lease);
+        if (fds[1].revents)
+            child_wait(&lease->worker, 0);
+        fds += LEASE_FDS;
+    }
 }
 
 struct lease *lease_table_find(const struct lease_table *table, const char *id)
 {
-    struct lease *lease = table->first;
+    struct lease *lease = TAILQ_FIRST(&table->begun);
 
     while (lease && (lease->state != LEASE_LIVE || strcmp(id_of(lease), id) != 0))
-        lease = lease->next;
+        lease = TAILQ_NEXT(lease, link);
     return lease;
 }
 
 /* One that is being restored goes on counting as such until it is done. */
-void lease_table_forget(struct lease_table *table, const struct connection *connection)
+void lease_table_forget(struct lease_table *table, struct connection *connection)
 {
-    for (struct lease *lease = table->first; lease; lease = lease->next) {
-        if (lease->connection != connection)
-            continue;
-        lease->connection = NULL;
-        if (lease->state == LEASE_QUEUED)
-            lease_table_release(table, lease);
-    }
+    struct lease *lease = connection->lease;
+
+    if (lease && take_connection(lease) && lease->state == LEASE_QUEUED)
+        release(table, lease);
 }

@@ -10,6 +10,7 @@
 #include "cli/stage.h"
 #include "clone/settings.h"
 #include "lease/connection.h"
+#include "lease/queue.h"
 
 #include <poll.h>
 
@@ -28,14 +29,14 @@ struct lease {
     cJSON *descriptor;
     struct clone_settings settings;
     struct request request; /* read from the worker's answer, once there is one */
-    char peer[48];
+    struct peer *peer;
     double asked_at;
     struct connection *connection; /* waits for its start, or for its end; or NULL */
 
     struct child worker;
     int channel;
     struct buf said;
-    struct lease *next;
+    TAILQ_ENTRY(lease) link; /* in its peer's line, and then in `begun` */
 };
 
 struct lease_table {
@@ -44,13 +45,20 @@ struct lease_table {
     const char *advertised; /* how our URLs start, or NULL for the Host that was asked */
     void (*log)(const char *line);
 
-    struct lease *first; /* oldest first */
+    struct lease_queue queue;
+    TAILQ_HEAD(, lease) begun; /* all that are not queued, oldest first */
     size_t count[LEASE_STATES];
     double failed, refused;
     struct checkouts {
         double count, seconds, within[CHECKOUT_BUCKETS];
     } on_demand, prepared;
 };
+
+/* Call it once the caller's members are set. */
+void lease_table_open(struct lease_table *table);
+
+/* How many leases are not in the queue. */
+size_t lease_table_begun(const struct lease_table *table);
 
 /* Takes over `descriptor`, and answers `connection` in due course. */
 void lease_table_request(struct lease_table *table, struct connection *connection,
@@ -59,18 +67,22 @@ void lease_table_request(struct lease_table *table, struct connection *connectio
 /* Starts the queued leases that there is room for, and frees those that are over. */
 void lease_table_advance(struct lease_table *table);
 
-/* Fills in LEASE_FDS entries, and later acts on them. */
-void lease_table_watch(const struct lease *lease, struct pollfd *fds);
-void lease_table_serve(struct lease_table *table, struct lease *lease, const struct pollfd *fds);
+/* Fills in LEASE_FDS entries for each lease that has begun, and later acts on them. */
+void lease_table_watch(const struct lease_table *table, struct pollfd *fds);
+void lease_table_serve(struct lease_table *table, const struct pollfd *fds);
 
 /* ws://HOST:PORT as this client should use it. The caller frees it. */
 char *lease_table_address(const struct lease_table *table, const struct connection *connection);
 
 struct lease *lease_table_find(const struct lease_table *table, const char *id);
-void lease_table_release(struct lease_table *table, struct lease *lease);
+
+/* Ends a live lease. `connection` is answered once its clone has gone. */
+void lease_table_delete(struct lease_table *table, struct lease *lease,
+                        struct connection *connection);
+void lease_table_release_all(struct lease_table *table);
 
 /* Call before freeing a connection: a lease that was on its way to it is released. */
-void lease_table_forget(struct lease_table *table, const struct connection *connection);
+void lease_table_forget(struct lease_table *table, struct connection *connection);
 
 /* Whether `secret` is the last part of this lease's own URL. */
 bool lease_opens_with(const struct lease *lease, const char *secret);

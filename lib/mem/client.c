@@ -5,8 +5,11 @@
 
 enum { ANSWER_SECONDS = 30 };
 
-static int blame_server(void)
+static int blame_server(struct memory *memory)
 {
+    memory->trusted = false;
+    if (error_code() == ERROR_LOST)
+        error_recode(ERROR_MEMORY);
     return fail_context("the memory server");
 }
 
@@ -27,7 +30,7 @@ int memory_request(struct memory *memory, const struct golden *golden,
                       golden->folder, clone_id, memory_mode_names[settings->mode],
                       !settings->no_prefault, trace != NULL, settings->is_trial, settings->linger),
             NULL) < 0)
-        return blame_server();
+        return blame_server(memory);
     return 0;
 }
 
@@ -37,8 +40,9 @@ int memory_await(struct memory *memory, double deadline)
     AUTO_JSON cJSON *reply = message_receive(memory->server, &fds, deadline);
 
     if (!reply || !fds.count)
-        return blame_server();
+        return blame_server(memory);
     memory->fd = take_fd(&fds.fd[0]);
+    memory->trusted = true;
     if (json_string(reply, "warning", NULL))
         memory->warning = xstrdup(json_string(reply, "warning", ""));
     return 0;
@@ -63,7 +67,7 @@ int memory_attach(struct memory *memory, const struct child *vmm, const cJSON *r
         ask(memory, json_make("{'ask':'attach','pid':%d,'regions':%j}", vmm->pid, regions),
             &(struct fds){{vmm->pidfd, pagemap, faults}, faults < 0 ? 2 : 3}, deadline);
     memory->attached = reply;
-    return reply ? 0 : blame_server();
+    return reply ? 0 : blame_server(memory);
 }
 
 cJSON *memory_usage(struct memory *memory)
@@ -75,9 +79,9 @@ cJSON *memory_usage(struct memory *memory)
 
 int memory_check(struct memory *memory)
 {
-    if (!memory->attached || !fd_is_ready(memory->server, POLLRDHUP))
+    if (!memory->trusted || !fd_is_ready(memory->server, POLLRDHUP))
         return 0;
-    memory->attached = false;
+    memory->trusted = memory->attached = false;
     cJSON_Delete(message_receive(memory->server, NULL, 0));
     return fail_within(ERROR_MEMORY, "the memory server");
 }
@@ -88,7 +92,7 @@ void memory_review(struct memory *memory, bool learn)
         cJSON_Delete(ask(memory, json_make("{'ask':'review','learn':%b}", learn),
                          &(struct fds){{memory->trace}, memory->trace >= 0},
                          deadline_in(ANSWER_SECONDS)));
-    memory->attached = false;
+    memory->trusted = memory->attached = false;
 }
 
 void memory_release(struct memory *memory)

@@ -9,6 +9,7 @@ struct memory {
     int fd;        /* the sealed memfd */
     int trace;     /* or -1 */
     char *warning; /* or NULL */
+    bool trusted;  /* it has given the memory, and has not been seen to fail */
     bool attached;
 };
 

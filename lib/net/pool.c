@@ -169,7 +169,7 @@ static void lend(int client)
     }
     count(&pool.checkouts, 1);
     count(&pool.in_use, 1);
-    message_send(client, cJSON_CreateObject(), &slot.fds);
+    message_send(client, json_make("{'helper':%d}", slot.slirp.pid), &slot.fds);
     fds_close(&slot.fds);
     /* Building the next takes as much CPU as a restore, so it waits for this one if it can. */
     if (is_empty())

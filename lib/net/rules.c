@@ -15,6 +15,7 @@ static struct nft_ctx *run(const char *commands, unsigned output_flags)
         return session;
     error_set(ERROR_UNSUPPORTED, "the kernel needs nftables with NAT and reject: %.300s",
               nft_ctx_get_error_buffer(session));
+    error_blame_shortage(error_message());
     nft_ctx_free(session);
     return NULL;
 }

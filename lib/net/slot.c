@@ -25,17 +25,20 @@ static int ask(const struct net_settings *settings, const char *what, bool close
     return take_fd(&server);
 }
 
-static int answer(int server, struct fds *fds, double deadline)
+int slot_await(struct slot *slot, double deadline)
 {
-    AUTO_JSON cJSON *reply = message_receive(server, fds, deadline);
+    AUTO_JSON cJSON *reply = message_receive(slot->server, &slot->fds, deadline);
+
+    slot->helper = json_int(reply, "helper", 0);
     return reply ? 0 : fail_context("the slot pool");
 }
 
 int net_hold(const struct net_settings *settings, const struct replay_hold *replay)
 {
     AUTO_CLOSE int server = ask(settings, "hold", false, replay);
-    return server < 0 || answer(server, NULL, deadline_in(ANSWER_SECONDS)) < 0 ? -1
-                                                                               : take_fd(&server);
+    return server < 0 || slot_await(&(struct slot){server}, deadline_in(ANSWER_SECONDS)) < 0
+               ? -1
+               : take_fd(&server);
 }
 
 int slot_request(struct slot *slot, const struct net_settings *settings, bool closed,
@@ -43,11 +46,6 @@ int slot_request(struct slot *slot, const struct net_settings *settings, bool cl
 {
     *slot = (struct slot){.server = ask(settings, "slot", closed, replay)};
     return slot->server < 0 ? -1 : 0;
-}
-
-int slot_await(struct slot *slot, double deadline)
-{
-    return answer(slot->server, &slot->fds, deadline);
 }
 
 int slot_adopt(const struct slot *slot)

@@ -21,6 +21,7 @@ enum {
 struct slot {
     int server;
     struct fds fds;
+    pid_t helper; /* its slirp4netns, or 0 */
     bool announced;
 };
 

@@ -124,6 +124,7 @@ static int prepare_sandbox(void *unused)
 /* slirp4netns rather than pasta: it is ready ten times sooner, and needs no default route. */
 static int start_slirp(struct built_slot *slot)
 {
+    static _Atomic bool has_started; /* so if it fails now, something has run short */
     AUTO_FREE char *program = find_program("slirp4netns");
     AUTO_BUF struct buf said = {0};
     int life[2], ready[2];
@@ -161,9 +162,17 @@ static int start_slirp(struct built_slot *slot)
                                                                 .prepare = prepare_sandbox});
 
     close(ready[1]);
-    if (result == 0 && wait_read(signal, &said, deadline_in(BUILD_SECONDS)) <= 0)
-        return fail(ERROR_UNSUPPORTED, "slirp4netns did not start; see: fc-golden doctor");
-    return result;
+    if (result < 0)
+        return -1;
+    ssize_t got = wait_read(signal, &said, deadline_in(BUILD_SECONDS));
+    if (got > 0) {
+        has_started = true;
+        return 0;
+    }
+    errno = EAGAIN;
+    if (got == 0 && has_started)
+        return fail_errno("slirp4netns did not start");
+    return fail(ERROR_UNSUPPORTED, "slirp4netns did not start; see: fc-golden doctor");
 }
 
 int slot_build(struct built_slot *slot, const struct pool_settings *settings,

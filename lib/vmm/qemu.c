@@ -71,7 +71,9 @@ static void add(struct strings *argv, const char *option, char *value)
 
 static void add_machine(struct strings *argv, const struct vm_plan *plan)
 {
-    add(argv, "-M", xstrdup(ARCH_QEMU_MACHINE ",memory-backend=ram"));
+    add(argv, "-M",
+        xformat(ARCH_QEMU_MACHINE ",memory-backend=ram%s",
+                plan->kernel_irqchip ? ARCH_QEMU_KERNEL_IRQCHIP : ""));
     add(argv, "-accel", xstrdup(plan->emulated ? "tcg,thread=multi,tb-size=512" : "kvm"));
     add(argv, "-cpu", xstrdup(plan->emulated ? ARCH_QEMU_EMULATED_CPU : "host"));
     add(argv, "-smp", xformat("%d", plan->vcpus));

@@ -63,9 +63,14 @@ int vm_open_run(const struct vm *vm)
     return fd < 0 ? fail_errno("cannot open the jail") : fd;
 }
 
-static int step(const struct vm *vm, int result, const char *what)
+static int step(struct vm *vm, int result, const char *what)
 {
-    return result < 0 ? fail_context("%s could not %s", vm->plan.vmm->name, what) : result;
+    if (result >= 0)
+        return result;
+    vm_read_console(vm);
+    error_blame_shortage(error_message());
+    error_blame_shortage(buf_text(&vm->messages.text));
+    return fail_context("%s could not %s", vm->plan.vmm->name, what);
 }
 
 int vm_start(struct vm *vm, const struct vm_plan *plan, double deadline)

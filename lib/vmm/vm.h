@@ -17,6 +17,7 @@ struct vm_plan {
     const struct vmm *vmm;
     const char *program;
     bool emulated, hugepages;
+    bool kernel_irqchip; /* as it was baked; see ARCH_QEMU_KERNEL_IRQCHIP */
     int vcpus;
     size_t memory_bytes;
     const char *folder; /* holds kernel, initrd and root */

@@ -10,6 +10,7 @@
 #include "base/http_request.h"
 #include "base/text.h"
 #include "base/wait.h"
+#include "clone/cdp_session.h"
 #include "net/dns.h"
 #include "net/proxy.h"
 #include "net/refusal.h"
@@ -117,6 +118,26 @@ static void fuzz_cdp(const char *bytes, size_t length)
     shot_take(&shot);
 }
 
+/* The input is all that a browser says to a keeper that opens a session for a client. */
+static void fuzz_handshake(const char *bytes, size_t length)
+{
+    for (enum cdp_session_kind kind = CDP_SESSION_BROWSER; kind <= CDP_SESSION_PAGE; kind++) {
+        struct channel channel = {.fd = -1};
+        struct cdp_session session = {0};
+
+        cdp_session_begin(&session, &channel, kind);
+        cdp_session_from_client(&session, "{\"id\":1}");
+        for (size_t at = 0, size; at < length; at += size + 1) {
+            AUTO_FREE char *text = xstrndup(bytes + at, length - at);
+            size = strlen(text);
+            REQUIRE(cdp_session_from_browser(&session, text, size) <= size);
+        }
+        REQUIRE(session.last_id >= -4 && channel.out.length < 4 * KIB);
+        cdp_session_end(&session);
+        channel_close(&channel);
+    }
+}
+
 static uint32_t check_name(const char *name, void *unused)
 {
     (void)unused;
@@ -169,6 +190,10 @@ static const struct target {
                                "\"requestId\":\"R\",\"errorText\":\"net::ERR_FAILED\"")
                              EVENT("Page.loadEventFired", "\"timestamp\":2") REPLY(7, ANY_RESULT)
                                  REPLY(8, ANY_RESULT) REPLY(9, ANY_RESULT) REPLY(10, ANY_RESULT))},
+    {"handshake", fuzz_handshake,
+     SEED(REPLY(-2, "\"targetInfos\":[{\"type\":\"page\"}]") REPLY(-3, "\"targetId\":\"T\"")
+              REPLY(-4, "\"targetId\":\"U\",\"sessionId\":\"S\"")
+                  REPLY(-5, "\"targetId\":\"V\"") "{\"id\":1,\"sessionId\":\"S\"}")},
     {"packets", fuzz_packets,
      SEED("\x45\0\1\0\0\1\0\0\0\1\0\0\1a\4test\0\0\1\0\1\0\0\0\0\x45\0\0\0\0\0\0\0\0\6\0\0\0\0\0\0"
           "\1\2\3\4\0\0\0\x50")}};

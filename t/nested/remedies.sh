@@ -95,7 +95,8 @@ cgroups() {
 	as "$1" "$prefix fc-clone --keep --limit-cpus 0.5 about:blank" >line
 	claim <line
 	group=$(find /sys/fs/cgroup -name "fcvm-clone-$(jq -r .clone.id line)")
-	is "$(cat "$group/cpu.max" "$group/pids.max" | xargs) $(wc -l <"$group/cgroup.procs")" "50000 100000 97 1"
+	is "$(cat "$group/cpu.max" "$group/pids.max" | xargs)" "50000 100000 97"
+	eventually 30 sh -c "[ \$(wc -l <$group/cgroup.procs) = 3 ]"
 	case $group in */run-*.scope/fcvm-clone-*) ;; *) die "$group is outside its scope" ;; esac
 }
 check "cgroups, for a user" cgroups ann

@@ -16,7 +16,8 @@ at_exit systemctl disable --now fcvm-serve
 
 # vmm_of FILE: the process id of the lease's VMM, as its cgroup has it.
 vmm_of() {
-	cat "$unit/fcvm-clone-$(jq -r .clone.id "$1")/cgroup.procs"
+	xargs ps -o pid=,comm= <"$unit/fcvm-clone-$(jq -r .clone.id "$1")/cgroup.procs" |
+		awk '$2 ~ /^(firecracker|qemu)/ { print $1 }'
 }
 
 first_start() {

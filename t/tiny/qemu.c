@@ -19,17 +19,19 @@ static volatile uint32_t *device;
 /* It never returns from an interrupt: it drops the frame, and goes on after the halt. */
 __attribute__((noinline)) void halt(void)
 {
-    __asm__ volatile("sti\nhlt\n.globl interrupted\ninterrupted: add $12, %%esp" : : : "memory");
+    __asm__ volatile("sti\n1: hlt\njmp 1b\n.globl interrupted\ninterrupted: add $12, %%esp"
+                     :
+                     :
+                     : "memory");
     device[VIRTIO_INTERRUPT_ACK] = device[VIRTIO_INTERRUPTS];
     lapic[0xb0 / 4] = 0;
 }
 
-static void route_interrupt(uint32_t line)
+static void route_interrupt(volatile uint32_t *ioapic, uint32_t line)
 {
     extern const char interrupted[];
     static const uint64_t segments[] = {0, 0x00cf9b000000ffff, 0x00cf93000000ffff};
     static uint32_t gates[VECTOR + 1][2];
-    volatile uint32_t *ioapic = (uint32_t *)0xfec10000; /* the second, which is virtio's alone */
     struct table_pointer gdt = {sizeof segments - 1, segments}, idt = {sizeof gates - 1, gates};
 
     gates[VECTOR][0] = 8U << 16 | ((uintptr_t)interrupted & 0xffff);
@@ -51,13 +53,18 @@ static void control(uint16_t event)
     virtio_send(CONTROL_TX, &message, sizeof message, NULL, 0);
 }
 
+/* Under emulation there is a second IO-APIC, which is virtio's alone. */
 void channel_start(void)
 {
+    volatile uint32_t *first = (uint32_t *)0xfec00000, *second = (uint32_t *)0xfec10000;
+
+    second[0] = 1;
+    bool has_second = (second[4] >> 16 & 0xff) == TRANSPORTS - 1;
     for (uint32_t line = 0; line < TRANSPORTS && !device; line++) {
         volatile uint32_t *transport = (uint32_t *)0xfeb00000 + 128 * line;
         if (transport[DEVICE_ID] == CONSOLE_DEVICE) {
             device = transport;
-            route_interrupt(line);
+            route_interrupt(has_second ? second : first, has_second ? line : 16 + line);
         }
     }
     virtio_start(device, MANY_PORTS, QUEUES);

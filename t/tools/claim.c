@@ -38,7 +38,7 @@ static int work(struct job *job)
         return -1;
     AUTO_JSON cJSON *status = cdp_ask_keeper(&cdp, false, deadline);
     json_set(job->descriptor, "usage", json_copy(json_get(status, "usage")));
-    return status ? 0 : -1;
+    return status ? job_answer(job) : -1;
 }
 
 static int run(const cJSON *given, const struct strings *operands)
