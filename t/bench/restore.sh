@@ -8,17 +8,8 @@ guest=lean
 FCVM_TEST_VMM=firecracker
 # shellcheck source=t/tools/tiny.sh
 . "$top/t/tools/tiny.sh"
-
-# The snapshot names its files as the jail has them, so the bare one gets a root with those paths.
-mount -t tmpfs run /run
-mkdir -p /run/bare/fcvm /run/bare/run
-for folder in bin lib lib64 usr dev proc; do
-	mkdir /run/bare/$folder
-	mount --rbind /$folder /run/bare/$folder
-done
-mount --bind "$(folder_of default)" /run/bare/fcvm
-cp "${FCVM_FIRECRACKER:-$(command -v firecracker)}" /run/bare/firecracker
-cp "$build/tools/bare" /run/bare
+# shellcheck source=t/bench/bare-root.sh
+. "$top/t/bench/bare-root.sh"
 ip tuntap add tap0 mode tap
 
 fc-memserve --linger 1h about:blank | fc-netslot --linger 1h >request
