@@ -114,7 +114,7 @@ int boot_network(void)
      * 127.0.0.0/8 is routed out like any other network, so a URL with the host's loopback address
      * works as typed when the policy outside allows it.
      */
-    if (links_open(&links) < 0 || link_configure("eth0") < 0 ||
+    if (links_open(&links) < 0 || link_configure(&links, "eth0") < 0 ||
         link_up(&links, "lo", 0, NULL) < 0 ||
         link_remove_address(&links, "lo", "127.0.0.1/8") < 0 ||
         link_up(&links, "eth0", GUEST_MTU, NULL) < 0 ||

@@ -14,7 +14,7 @@ static struct {
     pthread_cond_t changed;
     cJSON *order; /* set by the first client, then constant */
     int *ready;
-    size_t count, wanted, holders;
+    size_t count, wanted, holders, building;
     bool filling;
     int nudge; /* an eventfd */
     cJSON *failure;
@@ -34,7 +34,7 @@ static int prepare_one(void)
     return ready ? take_fd(&keeper) : -1;
 }
 
-/* The rest is called with the lock held. */
+/* The rest, but for the threads, is called with the lock held. */
 
 static void start_filling(void)
 {
@@ -54,12 +54,10 @@ static void drop_ended(void)
     }
 }
 
-/* After a failure it waits to be asked again. */
-static void add_one(void)
+/* After a failure the pool waits to be asked again. */
+static void take_in(int keeper)
 {
-    pthread_mutex_unlock(&pool.lock);
-    int keeper = prepare_one();
-    pthread_mutex_lock(&pool.lock);
+    pool.building--;
     if (keeper >= 0) {
         pool.ready = xrealloc(pool.ready, (pool.count + 1) * sizeof *pool.ready);
         pool.ready[pool.count++] = keeper;
@@ -69,6 +67,30 @@ static void add_one(void)
         pool.filling = false;
     }
     pthread_cond_broadcast(&pool.changed);
+    eventfd_write(pool.nudge, 1);
+}
+
+static void *add_one(void *unused)
+{
+    int keeper = prepare_one();
+
+    pthread_mutex_lock(&pool.lock);
+    take_in(keeper);
+    pthread_mutex_unlock(&pool.lock);
+    return unused;
+}
+
+/* Half of the cores are left for the requests. */
+static void start_builders(void)
+{
+    size_t most = (size_t)MAX(cpu_count() / 2, 1);
+
+    pool.filling &= pool.count + pool.building < pool.wanted;
+    while (pool.filling && pool.count + pool.building < pool.wanted && pool.building < most) {
+        pool.building++;
+        if (thread_detach(add_one, NULL) < 0)
+            take_in(-1);
+    }
 }
 
 static void await_change(void)
@@ -80,7 +102,6 @@ static void await_change(void)
     for (size_t i = 0; i < count; i++)
         watched[i] = (struct pollfd){pool.ready[i], POLLRDHUP, 0};
     watched[count] = (struct pollfd){pool.nudge, POLLIN, 0};
-    pool.filling = false;
     pthread_mutex_unlock(&pool.lock);
     if (wait_any(watched, count + 1, NO_DEADLINE) < 0)
         abort(); /* requests then restore their clones on the spot */
@@ -93,10 +114,8 @@ static void *refill(void *unused)
     pthread_mutex_lock(&pool.lock);
     for (;;) {
         drop_ended();
-        if (pool.filling && pool.count < pool.wanted)
-            add_one();
-        else
-            await_change();
+        start_builders();
+        await_change();
     }
     return unused;
 }

@@ -2,9 +2,12 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "base/wait.h"
 
 #include <arpa/inet.h>
 #include <ifaddrs.h>
+#include <linux/rtnetlink.h>
+#include <net/if.h>
 
 static void add_addresses(struct strings *list)
 {
@@ -48,6 +51,53 @@ struct host_view host_view_take(void)
     add_addresses(&view.addresses);
     add_resolvers(&view.resolvers);
     return view;
+}
+
+int host_view_watch(void)
+{
+    struct sockaddr_nl addresses = {AF_NETLINK, 0, 0, RTMGRP_IPV4_IFADDR | RTMGRP_IPV6_IFADDR};
+    AUTO_CLOSE int fd = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC | SOCK_NONBLOCK, NETLINK_ROUTE);
+
+    return bind(fd, (struct sockaddr *)&addresses, sizeof addresses) < 0 ? -1 : take_fd(&fd);
+}
+
+/* Slots' own links come and go all the time, and are no part of the view. */
+static bool has_news(int watch)
+{
+    struct {
+        struct nlmsghdr head;
+        struct ifaddrmsg about;
+    } event;
+    char name[IF_NAMESIZE];
+    bool news = false;
+
+    for (ssize_t got; (got = recv(watch, &event, sizeof event, 0)) > 0 || errno == ENOBUFS;)
+        news |=
+            got < 0 || (event.head.nlmsg_type == RTM_NEWADDR &&
+                        (if_indextoname(event.about.ifa_index, name) ? !starts_with(name, "fcvm")
+                                                                     : errno != ENXIO));
+    return news;
+}
+
+int host_view_await_change(int watch, double deadline)
+{
+    int ready;
+
+    while ((ready = wait_any(&(struct pollfd){watch, POLLIN, 0}, 1, deadline)) > 0 &&
+           !has_news(watch) && now_ms() < deadline)
+        continue;
+    return MIN(ready, 0);
+}
+
+struct host_view host_view_copy(const struct host_view *view)
+{
+    struct host_view copy = {0};
+
+    STRINGS_EACH (address, view->addresses)
+        strings_add(&copy.addresses, xstrdup(address));
+    STRINGS_EACH (resolver, view->resolvers)
+        strings_add(&copy.resolvers, xstrdup(resolver));
+    return copy;
 }
 
 bool host_view_equal(const struct host_view *left, const struct host_view *right)

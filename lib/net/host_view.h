@@ -10,5 +10,11 @@ struct host_view {
 #define AUTO_HOST_VIEW __attribute__((cleanup(host_view_free)))
 
 struct host_view host_view_take(void);
+/* A descriptor for host_view_await_change(), or -1. That returns 0 when the host may have gained
+ * an address, or at the deadline. */
+int host_view_watch(void);
+int host_view_await_change(int watch, double deadline);
+
+struct host_view host_view_copy(const struct host_view *view);
 bool host_view_equal(const struct host_view *left, const struct host_view *right);
 void host_view_free(struct host_view *view);

@@ -5,6 +5,7 @@
 #include <linux/if.h>
 #include <netlink/route/addr.h>
 #include <netlink/route/link.h>
+#include <netlink/route/link/inet6.h>
 #include <netlink/route/link/veth.h>
 #include <netlink/route/neighbour.h>
 #include <netlink/route/route.h>
@@ -46,13 +47,23 @@ void links_close(struct links *links)
     links->socket = NULL;
 }
 
-int link_configure(const char *name)
+/* Through sysctl, this would spin as links_forward() could. It fails where IPv6 is off. */
+static void forgo_link_local_address(struct links *links, const char *name)
+{
+    struct rtnl_link *change = rtnl_link_alloc();
+
+    rtnl_link_set_name(change, name);
+    rtnl_link_inet6_set_addr_gen_mode(change, IN6_ADDR_GEN_MODE_NONE);
+    rtnl_link_add(links->socket, change, 0);
+    rtnl_link_put(change);
+}
+
+int link_configure(struct links *links, const char *name)
 {
     static const char *const settings[][3] = {{"ipv4", "route_localnet", "1"},
                                               {"ipv4", "rp_filter", "0"},
                                               {"ipv6", "accept_dad", "0"},
-                                              {"ipv6", "accept_ra", "0"},
-                                              {"ipv6", "addr_gen_mode", "1"}};
+                                              {"ipv6", "accept_ra", "0"}};
 
     for (size_t i = 0; i < COUNT(settings); i++) {
         AUTO_FREE char *path =
@@ -60,6 +71,7 @@ int link_configure(const char *name)
         if (file_poke(path, "%s", settings[i][2]) < 0 && !(errno == ENOENT && strstr(path, "ipv6")))
             return -1;
     }
+    forgo_link_local_address(links, name);
     return 0;
 }
 
@@ -72,6 +84,19 @@ static int index_of(struct links *links, const char *name)
     int index = rtnl_link_get_ifindex(link);
     rtnl_link_put(link);
     return index;
+}
+
+/*
+ * The kernel retries these writes at full speed for as long as anyone holds its lock on links. A
+ * request by netlink sleeps on that lock instead, and returns at a moment when it is free.
+ */
+int links_forward(struct links *links)
+{
+    if (index_of(links, "lo") < 0 || file_poke("/proc/sys/net/ipv4/ip_forward", "1") < 0 ||
+        index_of(links, "lo") < 0)
+        return -1;
+    file_poke("/proc/sys/net/ipv6/conf/all/forwarding", "1");
+    return 0;
 }
 
 int link_up(struct links *links, const char *name, int mtu, const char *mac)

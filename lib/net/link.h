@@ -13,7 +13,10 @@ int links_open(struct links *links);
 void links_close(struct links *links);
 
 /* Lets a link in the current namespace carry 127.0.0.0/8, and spares it IPv6's start-up delays. */
-int link_configure(const char *name);
+int link_configure(struct links *links, const char *name);
+
+/* Turns on forwarding in the current namespace; for IPv6, only if it is there. */
+int links_forward(struct links *links);
 
 /* An `mtu` of 0 and a NULL `mac` are left as they are. */
 int link_up(struct links *links, const char *name, int mtu, const char *mac);

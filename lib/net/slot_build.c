@@ -37,17 +37,15 @@ static int add_tap(struct links *links, const char *name, const char *mac)
     if (fd < 0 || ioctl(fd, TUNSETIFF, &request) < 0 || ioctl(fd, TUNSETPERSIST, 1) < 0 ||
         (!strcmp(name, GUEST_TAP) && ioctl(fd, TUNSETGROUP, (unsigned long)nobody_gid()) < 0))
         return fail_errno("cannot make a tap");
-    return link_configure(name) < 0 ? -1 : link_up(links, name, GUEST_MTU, mac);
+    return link_configure(links, name) < 0 ? -1 : link_up(links, name, GUEST_MTU, mac);
 }
 
 static int set_up_guest_side(struct links *links)
 {
     /* A new namespace inherits the host's IPv4 settings, so each that matters is set. */
-    if (file_poke("/proc/sys/net/ipv4/ip_forward", "1") < 0 ||
-        file_poke("/proc/sys/net/ipv4/conf/all/rp_filter", "0") < 0 ||
-        file_poke("/proc/sys/net/ipv4/icmp_ratemask", "0") < 0)
+    if (file_poke("/proc/sys/net/ipv4/conf/all/rp_filter", "0") < 0 ||
+        file_poke("/proc/sys/net/ipv4/icmp_ratemask", "0") < 0 || links_forward(links) < 0)
         return -1;
-    file_poke("/proc/sys/net/ipv6/conf/all/forwarding", "1");
     file_poke("/proc/sys/net/ipv6/icmp/ratelimit", "0");
     if (add_tap(links, GUEST_TAP, GATEWAY_MAC) < 0 ||
         link_join(links, GUEST_TAP, GATEWAY_ADDRESS GUEST_PREFIX, GUEST_ADDRESS, GUEST_MAC, false) <
@@ -176,7 +174,7 @@ static int start_slirp(struct built_slot *slot)
 }
 
 int slot_build(struct built_slot *slot, const struct pool_settings *settings,
-               const struct host_view *host)
+               const struct host_view *host, double patience)
 {
     bool uplink = policy_needs_uplink(settings), veth = settings->net.mode == NET_VETH;
     struct order order = {settings, host, uplink && !veth, uplink && veth};
@@ -184,7 +182,7 @@ int slot_build(struct built_slot *slot, const struct pool_settings *settings,
     AUTO_CLOSE int ours = -1;
     AUTO_CLOSE int theirs = socket_pair(SOCK_SEQPACKET, &ours);
 
-    *slot = (struct built_slot){.index = -1};
+    *slot = (struct built_slot){.index = -1, .claim = -1};
     if (theirs < 0 || child_start(&builder, &(struct child_plan){.fds = (int[]){-1, -1, -1, theirs},
                                                                  .fd_count = RESULT_FD + 1,
                                                                  .prepare = build_namespace,
@@ -196,16 +194,21 @@ int slot_build(struct built_slot *slot, const struct pool_settings *settings,
     if (!result)
         return fail_context("the process that builds a slot");
     slot->index = json_int(result, "index", -1);
-    return order.slirp ? start_slirp(slot) : 0;
+    if (!order.veth)
+        return order.slirp ? start_slirp(slot) : 0;
+    veth_forget(settings, slot->index, patience); /* in case its addresses' last pool was killed */
+    slot->claim = fcntl(slot->fds.fd[SLOT_NETNS], F_DUPFD_CLOEXEC, 0);
+    return slot->claim < 0 ? fail_errno("cannot hold a slot") : 0;
 }
 
-void slot_demolish(struct built_slot *slot, const struct pool_settings *settings)
+void slot_demolish(struct built_slot *slot, const struct pool_settings *settings, double patience)
 {
     fds_close(&slot->fds);
     if (slot->slirp.pid)
         child_wait(&slot->slirp, deadline_in(EXIT_SECONDS));
     if (slot->index >= 0)
-        veth_forget(settings, slot->index);
+        veth_forget(settings, slot->index, patience);
+    close_fd(&slot->claim);
 }
 
 int slots_prepare(const struct pool_settings *settings)

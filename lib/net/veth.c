@@ -3,13 +3,12 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/wait.h"
+#include "net/conntrack.h"
 #include "net/destination.h"
 #include "net/policy.h"
 #include "net/rules.h"
 
 #include <arpa/inet.h>
-#include <netlink/netfilter/ct.h>
-#include <netlink/netfilter/nfnl.h>
 #include <sched.h>
 #include <stdio.h>
 #include <sys/capability.h>
@@ -88,7 +87,7 @@ static int set_up(struct links *links, const char *name, uint32_t network, bool 
     struct end own = end_of(network, host ? HOST_END : SLOT_END);
     struct end other = end_of(network, host ? SLOT_END : HOST_END);
 
-    if (link_configure(name) < 0 || link_up(links, name, 0, host ? HOST_MAC : SLOT_MAC) < 0)
+    if (link_configure(links, name) < 0 || link_up(links, name, 0, host ? HOST_MAC : SLOT_MAC) < 0)
         return -1;
     for (int i = 0; i < 2; i++)
         if (link_join(links, name, own.prefixed[i], other.plain[i], host ? SLOT_MAC : HOST_MAC,
@@ -111,10 +110,8 @@ static int claim(const struct pool_settings *settings, int netns)
         int index = (int)((start + tried) % slots);
         uint32_t network = network_of(settings, index);
         AUTO_FREE char *name = xformat("fcvm%08x", network);
-        if (link_add_veth(&links, name, HOST_MAC, UPLINK, netns) == 0) {
-            veth_forget(settings, index); /* in case its last pool was killed */
+        if (link_add_veth(&links, name, HOST_MAC, UPLINK, netns) == 0)
             return set_up(&links, name, network, true) < 0 ? -1 : index;
-        }
         if (errno != EEXIST)
             return -1;
     }
@@ -133,22 +130,13 @@ int veth_attach(struct links *inside, int outside, const struct pool_settings *s
     return index < 0 || set_up(inside, UPLINK, network_of(settings, index), false) < 0 ? -1 : index;
 }
 
-void veth_forget(const struct pool_settings *settings, int index)
+/* A slot keeps its addresses while it waits, which a narrow range cannot spare. */
+void veth_forget(const struct pool_settings *settings, int index, double patience)
 {
+    enum { WIDE_RANGE = 1024 };
     struct end slot = end_of(network_of(settings, index), SLOT_END);
-    struct nl_sock *socket = nl_socket_alloc();
-    struct nl_cache *tracked = NULL;
-    char address[INET6_ADDRSTRLEN + 4];
+    uint32_t slots;
 
-    if (nfnl_connect(socket) == 0 && nfnl_ct_alloc_cache(socket, &tracked) == 0) {
-        for (struct nl_object *each = nl_cache_get_first(tracked); each;
-             each = nl_cache_get_next(each)) {
-            struct nfnl_ct *connection = (struct nfnl_ct *)each;
-            nl_addr2str(nfnl_ct_get_src(connection, 0), address, sizeof address);
-            if (!strcmp(address, slot.plain[0]) || !strcmp(address, slot.plain[1]))
-                nfnl_ct_del(socket, connection, 0);
-        }
-    }
-    nl_cache_free(tracked);
-    nl_socket_free(socket);
+    first_address(settings, &slots);
+    conntrack_forget(slot.plain[0], slot.plain[1], slots >= WIDE_RANGE ? patience : 0);
 }

@@ -14,5 +14,5 @@ int veth_install(void);
 /* Called inside a new slot; `outside` is the host's namespace. Returns the slot's number. */
 int veth_attach(struct links *inside, int outside, const struct pool_settings *settings);
 
-/* Removes a slot's connections from the host's tracking table, where they would stay for days. */
-void veth_forget(const struct pool_settings *settings, int index);
+/* conntrack_forget(), for a slot's addresses. */
+void veth_forget(const struct pool_settings *settings, int index, double patience);

@@ -50,7 +50,7 @@ bare() {
 # pipeline ARM MODE JOBS. An https URL gets a slot with a way out, as a page does.
 pipeline() {
 	yes "{\"url\":\"https://a.test/\",\"mem\":{\"linger\":1},\"net\":{\"mode\":\"$2\",\"linger\":1}}" | head -n "$count" >in
-	measure "$1 $2 -j$3" "fc-clone -j $3 <in | claim >out"
+	measure "$1 $2 -j$3" "fc-clone -j $3 <in | claim --no-echo >out"
 }
 
 # leases ARM
@@ -59,7 +59,7 @@ leases() {
 	rm -f listening
 	mkfifo listening
 	measure "$1 serve" "FCVM_TOKEN=t fc-clone serve --leases 8 --restores 8 >listening 2>server.log &
-		read -r line <listening; claim -j 8 --cdp 'ws://127.0.0.1:9333/?token=t' <in >out; kill \$!"
+		read -r line <listening; claim --no-echo -j 8 --cdp 'ws://127.0.0.1:9333/?token=t' <in >out; kill \$!"
 }
 
 # One request after another, each by a new fc-clone.
