@@ -135,6 +135,7 @@ removal() {
 	bake_tiny gone
 	folder=$(folder_of gone)
 	stop_servers fc-memserve
+	await_unused gone
 	fc-golden rm gone
 	[ ! -e "$folder" ]
 	exits 1 fc-golden rm gone

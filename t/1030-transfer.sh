@@ -69,6 +69,8 @@ lazy() {
 	[ "$(ranges)" -ge $((2 * fetched)) ]
 
 	stop_servers fc-memserve
+	await_unused default
+	await_unused twin
 	fc-golden rm default twin
 	is "$(ls "$FCVM_HOME/chunks")" ""
 }

@@ -75,6 +75,7 @@ static void greet(const struct hello *hello)
         copy(&stamp, hello->seed, sizeof stamp);
         fill(STAMPED_EVERY, END);
     }
+    frozen = false; /* the host repeats a slow greeting, and needs a quick answer then */
     send_frame(FRAME_DONE, 0, NULL, 0);
 }
 

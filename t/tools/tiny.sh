@@ -54,6 +54,11 @@ folder_of() {
 	fc-golden show "$@" | jq -r .folder
 }
 
+# await_unused NAME: a clone that is being torn down still holds its golden.
+await_unused() {
+	flock -w 30 "$(folder_of "$1")" true
+}
+
 # flip FILE OFFSET: changes one byte.
 flip() {
 	chmod u+w "$1"
