@@ -5,21 +5,11 @@
 . "$(dirname "$0")/lib.sh"
 # shellcheck source=t/tools/tiny.sh
 . "$top/t/tools/tiny.sh"
+# shellcheck source=t/tools/leftovers.sh
+. "$top/t/tools/leftovers.sh"
 
 sysctl -qw net.ipv4.ip_forward=1
 requests=4
-
-# Everything of fcvm's in this test's namespace, and the VMMs, whose environment is empty.
-victims() {
-	for pid in $(our_processes); do
-		case $(cat "/proc/$pid/comm" 2>/dev/null) in
-		fc-* | claim | slirp4netns)
-			echo "$pid"
-			pgrep -P "$pid" '^(firecracker|qemu-system)' || :
-			;;
-		esac
-	done
-}
 
 # pipeline MEMORY-MODE NETWORK-MODE
 pipeline() {
@@ -27,10 +17,18 @@ pipeline() {
 		fc-netslot --mode "$2" --linger 2 | fc-clone -j 2 | claim >out
 }
 
-# strike PICK: fails if the victim had just ended by itself.
+# pick NUMBER: one line of the input.
+pick() {
+	awk -v pick="$1" '{ all[NR] = $0 } END { if (NR) print all[pick % NR + 1] }'
+}
+
+# strike NUMBER: each program is as likely as another, however many processes it has.
+# It fails if the victim had just ended by itself.
 strike() {
-	victim=$(victims | awk -v pick="$1" '{ all[NR] = $0 } END { if (NR) print all[pick % NR + 1] }')
-	name=$(cat "/proc/${victim:-none}/comm") && ! ended "$victim" && kill -KILL "$victim" && echo "$name" >>killed
+	ps -o pid=,comm= -p "$(fcvm_processes | paste -sd,)" >running
+	name=$(awk '{ print $2 }' running | sort -u | pick "$1")
+	victim=$(awk -v name="$name" '$2 == name { print $1 }' running | pick $(($1 / 7)))
+	[ -n "$victim" ] && ! ended "$victim" && kill -KILL "$victim" && echo "$name" >>killed
 } 2>/dev/null
 
 # trial DELAY PICK MEMORY-MODE NETWORK-MODE. The last request is held back until something was hit.
@@ -99,24 +97,6 @@ together() {
 }
 check "two runs at once do not disturb each other" together
 
-leftovers() {
-	victims
-	ip -o link | grep fcvm
-	nft list tables
-	grep fcvm-test /proc/mounts | grep -F "$scratch"
-	find "$FCVM_HOME" -type s
-	# Other tests' live clones hold their locks.
-	find /sys/fs/cgroup -name 'fcvm-clone-*' -exec flock -n {} echo {} \; 2>/dev/null
-	:
-}
-
-nothing_left() {
-	[ -z "$(leftovers)" ]
-}
-
-tidy() {
-	eventually 30 nothing_left || die "left: $(leftovers)"
-}
 check "within 30 s no process, link, rule, mount, cgroup or socket is left" tidy
 
 done_testing
