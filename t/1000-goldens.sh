@@ -50,17 +50,26 @@ for file in memory state kernel manifest.json; do
 	check "a changed byte in $file is refused" damage "$file"
 done
 
-# short_of_files COMMAND...: it fails under the lowest limits, and then works. Each failure gives
-# that reason, or the VMM's own words.
+# short_of_files COMMAND...: it fails under the lowest limits, and works under a higher one. Each
+# failure gives that reason, or the VMM's own words. Ten limits are tried at once, since fc-clone
+# waits some seconds for a shortage to pass.
 short_of_files() {
-	limit=4
-	until prlimit --nofile=$limit "$@" >out 2>&1; do
-		grep -qE 'Too many open files|"code":"vmm"' out || die "with $limit descriptors: $(cat out)"
-		! grep -E 'damaged|there is no' out || die "with $limit descriptors, the cause is lost"
-		limit=$((limit + 1))
-		[ $limit -lt 100 ]
+	rm -f worked.* failed.*
+	for first in $(seq 4 10 100); do
+		tries=
+		for limit in $(seq "$first" $((first + 9))); do
+			if prlimit --nofile="$limit" "$@" >"failed.$limit" 2>&1; then mv "failed.$limit" "worked.$limit"; fi &
+			tries="$tries $!"
+		done
+		# shellcheck disable=SC2086
+		wait $tries
+		! ls worked.* || break
 	done
-	[ $limit -gt 4 ]
+	ls failed.4 worked.*
+	for said in failed.*; do
+		grep -qE 'Too many open files|"code":"vmm"' "$said" || die "$said: $(cat "$said")"
+		! grep -E 'damaged|there is no' "$said" || die "$said: the cause is lost"
+	done
 }
 
 descriptors() {
@@ -70,7 +79,7 @@ descriptors() {
 	short_of_files fc-clone logs "$id"
 	fc-clone rm "$id"
 	short_of_files fc-clone --keep about:blank
-	fc-clone rm "$(jq -r .clone.id out)"
+	cat worked.* | grep '^{' | jq -r .clone.id | xargs fc-clone rm
 }
 check "running out of descriptors is not called damage, or a missing clone" descriptors
 
