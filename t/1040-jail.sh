@@ -124,7 +124,7 @@ limits() {
 	has members fc-clone
 	has members slirp4netns
 	is "$(find /sys/fs/cgroup \( -path "*-$id/memory.max" -o -path "*-$id/memory.limit_in_bytes" \) -exec cat {} +)" \
-		$(((2 * 32 + 256 + $([ "$accel" = tcg ] && echo 1024 || echo 128)) << 20))
+		$(((2 * 32 + $([ "$accel" = tcg ] && echo 1024 || echo 128)) << 20))
 	fc-clone exec "$id" -- spin
 	throttled=$(find /sys/fs/cgroup -path "*/fcvm-clone-$id/cpu.stat" -exec grep -l nr_throttled {} +)
 	eventually 10 grep -q '^nr_throttled [1-9]' "$throttled"

@@ -72,9 +72,11 @@ static int confine(struct machine *machine, const struct machine_order *order)
 {
     const struct manifest *manifest = &order->golden->manifest;
     int vcpus = manifest->options.vcpus;
-    /* In file mode the first clone to write a zero page pays for the shared page and its copy. */
-    int most_mib = manifest->options.memory_mib * (order->mem.mode == MEMORY_FILE ? 2 : 1) +
-                   (manifest->vmm.emulated ? EMULATED_OVERHEAD_MIB : OVERHEAD_MIB) + HELPERS_MIB;
+    int guest_mib = manifest->options.memory_mib;
+    /* In file mode the first clone to write a zero page pays for the shared page and its copy. No
+     * page that the golden uses is paid for twice, which leaves room for the helpers. */
+    int most_mib = guest_mib + (order->mem.mode == MEMORY_FILE ? guest_mib : HELPERS_MIB) +
+                   (manifest->vmm.emulated ? EMULATED_OVERHEAD_MIB : OVERHEAD_MIB);
     struct cgroup_limits limits = {(size_t)(order->limits.memory_mib ?: most_mib) * MIB,
                                    order->limits.cpus > 0 ? order->limits.cpus : vcpus + 0.5,
                                    THREADS + vcpus};
