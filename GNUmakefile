@@ -12,7 +12,7 @@ ARCH = $(if $(filter aarch64%,$(MACHINE)),arm64,amd64)
 # Packages, by the names that Debian and Ubuntu share: to build, to run, and to test and lint.
 LIBRARY_PACKAGES = libc6-dev libcjson-dev libnl-route-3-dev libnl-nf-3-dev libnftables-dev libcap-dev \
 	zlib1g-dev libjpeg-dev libpng-dev libwslay-dev libmd-dev libssl-dev libcurl4-openssl-dev \
-	libevent-dev libhttp-parser-dev
+	libevent-dev libhttp-parser-dev libwebp-dev libexpat1-dev
 BUILD_PACKAGES = gcc make pkgconf dpkg-dev $(LIBRARY_PACKAGES)
 RUN_PACKAGES = qemu-system-$(if $(filter arm64,$(ARCH)),arm,x86) slirp4netns erofs-utils e2fsprogs cpio \
 	kmod lz4 xz-utils zstd mmdebstrap debian-archive-keyring acl
@@ -34,8 +34,8 @@ SANITIZE = -U_FORTIFY_SOURCE -fsanitize=address,undefined -fno-sanitize-recover=
 COMPILE = $(CC) $(FCVM_CPPFLAGS) $(CPPFLAGS) $(FCVM_CFLAGS) $(CFLAGS)
 
 # --as-needed links each of these only into the programs that call it: start-up is on the hot path.
-LIBS = -Wl,--as-needed -lcjson -lhttp_parser -lwslay -lmd -lcap -lz -ljpeg -lpng -lnftables -lnl-nf-3 -lnl-route-3 \
-	-lnl-3 -lcurl -levent_openssl -levent -lssl -lcrypto -lm
+LIBS = -Wl,--as-needed -lcjson -lhttp_parser -lwslay -lmd -lcap -lz -ljpeg -lpng -lwebp -lexpat \
+	-lnftables -lnl-nf-3 -lnl-route-3 -lnl-3 -lcurl -levent_openssl -levent -lssl -lcrypto -lm
 # libnl refers to the resolver, which a static program cannot have and the agent never calls.
 AGENT_LIBS = -static -s -lnl-route-3 -lnl-3 $(foreach name,getaddrinfo getprotobyname \
 	getprotobynumber,-Xlinker --wrap=$(name) -Xlinker --defsym=__wrap_$(name)=abort)
@@ -63,6 +63,7 @@ $(B)/san/%.o: %.c GNUmakefile
 	$(COMPILE) -O1 $(SANITIZE) -c -o $@ $<
 
 $(B)/obj/lib/bake/warm_site.o $(B)/san/lib/bake/warm_site.o: $(wildcard lib/bake/site/*)
+$(foreach name,script settle setup,$(B)/obj/lib/shot/$(name).o $(B)/san/lib/shot/$(name).o): $(wildcard lib/shot/js/*)
 
 $(B)/libfcvm.a: $(LIB_SOURCES:%.c=$(B)/obj/%.o)
 $(B)/san/libfcvm.a: $(LIB_SOURCES:%.c=$(B)/san/%.o)
@@ -229,13 +230,14 @@ bench-%: test-programs golden sites
 	@t/bench/$*.sh
 
 C_FILES = $(wildcard lib/*/*.[ch] cmd/*/*.[ch] t/*/*.[ch])
+PAGE_SCRIPTS = $(wildcard lib/shot/js/*.js)
 SHELL_FILES = $(wildcard .ci/run .ci/*.sh cmd/*/*.sh lib/*/*.bash t/*.sh t/*/*.sh examples/*.sh)
 
 format:
-	@clang-format -i $(C_FILES)
+	@clang-format -i $(C_FILES) $(PAGE_SCRIPTS)
 
 lint: $(patsubst %.c,$(B)/tidy/%.ok,$(filter %.c,$(C_FILES)))
-	@clang-format --dry-run --Werror $(C_FILES)
+	@clang-format --dry-run --Werror $(C_FILES) $(PAGE_SCRIPTS)
 	shellcheck -x $(SHELL_FILES)
 	mandoc -Tlint -Wwarning man/*
 

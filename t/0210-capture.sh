@@ -46,10 +46,9 @@ joins_png() {
 	seq 0 49 | diff - bands.txt
 }
 
-# The height, less one, is in the header of an extended WebP.
 cuts_webp() {
 	gives webp .shot.cut
-	is "$(od -An -tu2 -j 27 -N 2 out/webp.webp | tr -d ' ')" 16382
+	is "$(size_of out/webp.webp)" 100x16383
 }
 
 clips() {

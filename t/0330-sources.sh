@@ -22,7 +22,7 @@ publish() {
 	folder=www/$1/dists/$2
 	mkdir -p "$folder/main/binary-$arch"
 	for name in busybox ca-certificates fontconfig-config fonts-liberation2 fonts-dejavu-core fonts-noto-core \
-		fonts-noto-cjk fonts-noto-color-emoji libnss3-tools linux-image-9 "linux-image-cloud-$arch" chromium-headless-shell; do
+		fonts-lmodern fonts-noto-cjk fonts-noto-color-emoji libnss3-tools linux-image-9 "linux-image-cloud-$arch" chromium-headless-shell; do
 		printf 'Package: %s\nVersion: %s\nArchitecture: %s\nFilename: %s.deb\nSize: 1\n' "$name" "$3" "$arch" "$name"
 		case $name in linux-image-cloud*) echo "Depends: linux-image-9" ;; esac
 		echo

@@ -111,8 +111,13 @@ static void close_tab(struct shot *shot, const char *tab)
 
 static int capture(struct job *job, struct shot *shot)
 {
+    AUTO_STRINGS struct strings warnings = {0};
+
     if (shot_take(shot) < 0)
         return -1;
+    json_to_strings(json_get(job->descriptor, "shot.warnings"), &warnings);
+    STRINGS_EACH (warning, warnings)
+        job_warn(job, warning);
     shot->step = "write";
     return output_write(job->context, shot);
 }

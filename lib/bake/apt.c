@@ -109,7 +109,7 @@ static void add_packages(struct strings *argv, const struct build_options *optio
     static const char *const always[] = {"busybox", "ca-certificates"};
     static const char *const with_browser[] = {
         "fontconfig-config", "fonts-liberation2",      "fonts-dejavu-core", "fonts-noto-core",
-        "fonts-noto-cjk",    "fonts-noto-color-emoji", "libnss3-tools"};
+        "fonts-noto-cjk",    "fonts-noto-color-emoji", "fonts-lmodern",     "libnss3-tools"};
 
     for (size_t i = 0; i < COUNT(always); i++)
         strings_add(argv, xstrdup(always[i]));

@@ -1,21 +1,17 @@
 /* The servers behind the warm-up's pages, which are built into the program. */
 #include "bake/warm.h"
 
+#include "base/embed.h"
 #include "base/text.h"
 #include "replay/web_server.h"
 
 #include <event2/buffer.h>
 #include <netinet/in.h>
 
-#define EMBED(symbol, file)                                                                        \
-    __asm__(".pushsection .rodata\n" #symbol ": .incbin \"lib/bake/site/" file                     \
-            "\"\n.byte 0\n.popsection");                                                           \
-    extern const char(symbol)[] __attribute__((visibility("hidden")))
-
-EMBED(light_html, "light.html");
-EMBED(rich_html, "rich.html");
-EMBED(style_css, "style.css");
-EMBED(script_js, "script.js");
+EMBED(light_html, "lib/bake/site/light.html");
+EMBED(rich_html, "lib/bake/site/rich.html");
+EMBED(style_css, "lib/bake/site/style.css");
+EMBED(script_js, "lib/bake/site/script.js");
 
 static void answer(struct evhttp_request *request, bool secure, void *unused)
 {

@@ -4,6 +4,7 @@
 #include "base/wait.h"
 
 #include <dirent.h>
+#include <linux/openat2.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -11,6 +12,7 @@
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <time.h>
 
 int file_read(int dir, const char *path, size_t limit, struct buf *into)
@@ -79,6 +81,21 @@ int file_in_memory(const char *name, size_t size, bool huge_pages)
     if (fd < 0 || ftruncate(fd, (off_t)size) < 0)
         return fail_errno("cannot make a file of %zu MiB in memory", size / MIB);
     return take_fd(&fd);
+}
+
+/* Opening a device can have effects, so the file is looked at before it is opened for reading. */
+int file_open_beneath(int dir, const char *path)
+{
+    struct open_how how = {.flags = O_PATH | O_CLOEXEC,
+                           .resolve = RESOLVE_BENEATH | RESOLVE_NO_MAGICLINKS};
+    AUTO_CLOSE int found = (int)syscall(SYS_openat2, dir, path, &how, sizeof how);
+    struct stat status;
+
+    if (found < 0 || fstat(found, &status) < 0)
+        return -1;
+    errno = EINVAL;
+    how.flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
+    return S_ISREG(status.st_mode) ? (int)syscall(SYS_openat2, dir, path, &how, sizeof how) : -1;
 }
 
 int fd_reopen(int fd, int flags)

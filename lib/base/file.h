@@ -21,6 +21,12 @@ long long file_number(const char *path, const char *label, long long otherwise);
 /* A file of zeros that has no path, and may be sealed. /proc shows its name. */
 int file_in_memory(const char *name, size_t size, bool huge_pages);
 
+/*
+ * Opens a regular file in or below `dir` for reading. It sets errno, and no error: EXDEV if the
+ * path or a link leads out of `dir`, and EINVAL for another kind of file.
+ */
+int file_open_beneath(int dir, const char *path);
+
 /* Opens again, with other flags, the file that `fd` is for. It sets errno, and no error. */
 int fd_reopen(int fd, int flags);
 bool fd_is_pipe(int fd);

@@ -1,6 +1,9 @@
 #include "base/gzip.h"
 
 #include "base/file.h"
+#include "base/wait.h"
+
+#include <sys/mman.h>
 
 #define ZLIB_CONST
 #include <zlib.h>
@@ -25,6 +28,16 @@ int gzip_read(const char *path, size_t limit, struct buf *into)
     return into->length > limit
                ? fail(ERROR_INPUT, "it holds more than %zu MiB; split it", limit / MIB)
                : 0;
+}
+
+int gzip_unpack(const struct buf *packed, size_t limit, struct buf *into)
+{
+    AUTO_CLOSE int fd = memfd_create("gzip", MFD_CLOEXEC);
+    AUTO_FREE char *path = xformat("/proc/self/fd/%d", fd);
+
+    if (fd < 0 || write_all(fd, packed->data, packed->length, NO_DEADLINE) < 0)
+        return fail_errno("cannot unpack it");
+    return gzip_read(path, limit, into);
 }
 
 int gzip_replace(const char *path, const void *bytes, size_t length)

@@ -109,6 +109,15 @@ void lines_drop(struct lines *lines)
     lines->scanned = 0;
 }
 
+struct buf lines_take_rest(struct lines *lines)
+{
+    decode(lines);
+    struct buf rest = lines->text;
+    lines->text = (struct buf){0};
+    lines->scanned = 0;
+    return rest;
+}
+
 void lines_free(struct lines *lines)
 {
     if (lines->decoder)

@@ -31,6 +31,9 @@ void lines_feed(struct lines *lines, const char *bytes, size_t length);
 const char *lines_peek(struct lines *lines, size_t *length);
 void lines_drop(struct lines *lines);
 
+/* All the text so far, from the next line on, for a reader that does not go by lines. */
+struct buf lines_take_rest(struct lines *lines);
+
 void lines_free(struct lines *lines);
 
 /* Narrows `text` to what is between its spaces, visible or not; or makes such a copy. */

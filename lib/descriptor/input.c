@@ -98,7 +98,26 @@ static bool continues_object(const char *line, const char *trimmed, size_t lengt
     return !length || (!url && (indented || strchr("\"}],", *trimmed)));
 }
 
-cJSON *input_next(struct input *input)
+static cJSON *next_in_sitemap(struct input *input)
+{
+    AUTO_BUF struct buf text = lines_take_rest(&input->lines);
+    AUTO_FREE char *location = NULL;
+    AUTO_FREE char *url = NULL;
+
+    sitemap_feed(input->sitemap, buf_text(&text), text.length, input->lines.ended);
+    int found = sitemap_next(input->sitemap, &location, &input->line);
+    if (found <= 0)
+        return found ? bad_line(input, NULL, 0) : NULL;
+    if (sitemap_is_index(input->sitemap))
+        error_set(ERROR_INPUT, "a sitemap index names no pages; give each sitemap that it lists");
+    else if (strlen(location) > URLLIST_URL_MAX)
+        error_set(ERROR_INPUT, "a URL may be at most %d bytes long", URLLIST_URL_MAX);
+    else
+        url = urllist_web_url(location);
+    return url ? json_make("{'url':%s}", url) : bad_line(input, location, strlen(location));
+}
+
+static cJSON *next_in_lines(struct input *input)
 {
     cJSON *request = NULL;
     size_t length;
@@ -108,6 +127,12 @@ cJSON *input_next(struct input *input)
         size_t size = length;
 
         lines_trim(&text, &size);
+        if (!input->begun && sitemap_starts(text, size)) {
+            buf_drop(&input->lines.text, (size_t)(text - line));
+            input->sitemap = sitemap_open(input->lines.number + 1);
+            return next_in_sitemap(input);
+        }
+        input->begun |= size > 0;
         if (input->object.length && !continues_object(line, text, size) &&
             (request = end_object(input)))
             break;
@@ -121,8 +146,14 @@ cJSON *input_next(struct input *input)
     return !request && input->lines.ended && input->object.length ? end_object(input) : request;
 }
 
+cJSON *input_next(struct input *input)
+{
+    return input->sitemap ? next_in_sitemap(input) : next_in_lines(input);
+}
+
 void input_free(struct input *input)
 {
+    sitemap_close(TAKE(input->sitemap));
     lines_free(&input->lines);
     buf_free(&input->object);
 }

@@ -1,11 +1,12 @@
 /*
  * Reads a filter's input as people save it, and as it arrives: URLs among comments and blank lines,
- * a spreadsheet's export, and JSON objects that may span lines.
+ * a spreadsheet's export, a sitemap, and JSON objects that may span lines.
  */
 #pragma once
 
 #include "base/json.h"
 #include "base/text_file.h"
+#include "urllist/sitemap.h"
 #include "urllist/urllist.h"
 
 /* Zeroed, it is at the start of its input. The caller feeds `lines`. */
@@ -14,6 +15,8 @@ struct input {
     void (*on_cut)(long line); /* if set, a result that was cut short is told to it, and skipped */
     struct lines lines;
     struct urllist list;
+    bool begun; /* it has had a line that is not blank */
+    struct sitemap *sitemap;
     long line; /* where the last request began */
 
     struct buf object; /* the lines so far of a JSON object */

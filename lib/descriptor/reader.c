@@ -1,11 +1,14 @@
 #include "descriptor/reader.h"
 
+#include "base/gzip.h"
 #include "descriptor/descriptor.h"
 
 #include <sys/stat.h>
 
+enum { UNPACKED_MAX = 256 * MIB };
+
 const struct option_spec reader_options[] = {
-    {"urls", 0, OPTION_TEXT, "FILE", "read http(s) URLs, and nothing else, from FILE or -"},
+    {"urls", 0, OPTION_TEXT, "FILE", "read only http(s) URLs from a list or a sitemap, or from -"},
     {"retry", 0, OPTION_FLAG, NULL, "the input is a results file: run its failed lines afresh"},
     {0}};
 
@@ -44,6 +47,29 @@ int reader_open(struct reader *reader, const cJSON *options, const struct string
     return 0;
 }
 
+static int feed(struct reader *reader, const char *bytes, size_t length)
+{
+    struct buf *packed = &reader->packed;
+    bool first = !reader->begun;
+
+    reader->begun = true;
+    if (!packed->length && !(first && reader->input.urls_only && gzip_starts(bytes, length))) {
+        lines_feed(&reader->input.lines, bytes, length);
+        return 0;
+    }
+    buf_add(packed, bytes, length);
+    if (packed->length > UNPACKED_MAX)
+        return fail(ERROR_INPUT, "--urls: it holds more than %zu MiB; split it",
+                    UNPACKED_MAX / MIB);
+    if (length)
+        return 0;
+    AUTO_BUF struct buf text = {0};
+    if (gzip_unpack(packed, UNPACKED_MAX, &text) < 0)
+        return fail_context("--urls");
+    lines_feed(&reader->input.lines, text.data, text.length);
+    return 0;
+}
+
 int reader_read(struct reader *reader)
 {
     char bytes[64 * KIB];
@@ -51,7 +77,8 @@ int reader_read(struct reader *reader)
 
     if (got < 0)
         return errno == EAGAIN || errno == EINTR ? 0 : fail_errno("cannot read the input");
-    lines_feed(&reader->input.lines, bytes, (size_t)got);
+    if (feed(reader, bytes, (size_t)got) < 0)
+        return -1;
     reader->left -= reader->left > 0 ? got : 0;
     if (got == 0) {
         reader->input.lines.ended = true;
@@ -131,5 +158,6 @@ cJSON *reader_next(struct reader *reader)
 void reader_close(struct reader *reader)
 {
     close_fd(&reader->fd);
+    buf_free(&reader->packed);
     input_free(&reader->input);
 }

@@ -20,6 +20,8 @@ struct reader {
     off_t left; /* bytes to read, or -1 for all */
     double count;
     size_t skipped; /* lines that need no work */
+    bool begun;
+    struct buf packed; /* a gzipped list, until all of it is there */
     struct input input;
 };
 

@@ -3,6 +3,7 @@
 #include "base/http.h"
 #include "base/text.h"
 #include "base/url.h"
+#include "replay/har.h"
 #include "shot/origin.h"
 
 #include <search.h>
@@ -101,10 +102,14 @@ static void add_headers(struct answer *answer, const cJSON *response, bool binar
         add_header(answer, "Content-Type", recoded ? retyped : type);
 }
 
-static int read_body(const cJSON *content, bool binary, struct buf *body)
+static int read_body(const struct archive *archive, const cJSON *content, bool binary,
+                     struct buf *body)
 {
-    const char *text = json_string(content, "text", "");
+    const char *text = json_string(content, "text", ""),
+               *file = json_string(content, "_file", NULL);
 
+    if (file && !*text && archive->path)
+        return har_read_beside(archive->path, file, body);
     if (!binary) {
         json_string_bytes(text, body);
         return 0;
@@ -139,12 +144,14 @@ static enum worth worth_of(const struct answer *answer, const cJSON *response, c
 
 static void answer_free(void *pointer)
 {
-    struct answer *answer = pointer;
-
-    free(answer->key);
-    cJSON_Delete(answer->headers);
-    buf_free(&answer->body);
-    free(answer);
+    for (struct answer *answer = pointer, *next; answer; answer = next) {
+        next = answer->next;
+        free(answer->key);
+        cJSON_Delete(answer->headers);
+        buf_free(&answer->body);
+        buf_free(&answer->asked);
+        free(answer);
+    }
 }
 
 static void note_site(struct archive *archive, const struct url *url)
@@ -160,6 +167,11 @@ static void note_site(struct archive *archive, const struct url *url)
     }
 }
 
+static bool is_same(const struct buf *left, const struct buf *right)
+{
+    return left->length == right->length && !memcmp(buf_text(left), buf_text(right), left->length);
+}
+
 /* Takes over `answer`. */
 static void keep_better(struct archive *archive, struct answer *answer)
 {
@@ -167,35 +179,44 @@ static void keep_better(struct archive *archive, struct answer *answer)
 
     if (!place)
         abort();
-    if (*place == answer) {
+    while (*place && !is_same(&(*place)->asked, &answer->asked))
+        place = &(*place)->next;
+    if (!*place || *place == answer) {
+        *place = answer;
         archive->answer_count++;
-        return;
+    } else if (answer->worth > (*place)->worth) {
+        struct answer *worse = *place;
+        answer->next = TAKE(worse->next);
+        *place = answer;
+        answer_free(worse);
+    } else {
+        answer_free(answer);
     }
-    struct answer *worse = answer->worth > (*place)->worth ? *place : answer;
-    *place = worse == answer ? *place : answer;
-    answer_free(worse);
 }
 
-int archive_add(const cJSON *entry, void *archive)
+int archive_add(const cJSON *entry, void *context)
 {
+    struct archive *archive = context;
     const char *url = json_string(entry, "request.url", NULL);
     const char *method = json_string(entry, "request.method", "GET");
     const cJSON *response = json_get(entry, "response");
     bool binary = !strcasecmp(json_string(response, "content.encoding", ""), "base64");
     AUTO_URL struct url parts = {0};
     AUTO_BUF struct buf body = {0};
+    AUTO_BUF struct buf asked = {0};
 
     if (!url)
         return fail(ERROR_INPUT, "it has no request.url");
     if (url_parse(url, &parts) < 0 ||
         (strcasecmp(parts.scheme, "http") != 0 && strcasecmp(parts.scheme, "https") != 0))
         return 0; /* data:, blob:, ws: and the like never come to us */
-    if (read_body(json_get(response, "content"), binary, &body) < 0)
+    if (read_body(archive, json_get(response, "content"), binary, &body) < 0 ||
+        read_body(archive, json_get(entry, "request.postData"), false, &asked) < 0)
         return -1;
     struct answer *answer = xalloc(sizeof *answer);
-    *answer = (struct answer){key_of(method, url), json_int(response, "status", 0), 0,
-                              cJSON_CreateArray(), body};
-    body = (struct buf){0};
+    *answer = (struct answer){
+        key_of(method, url), json_int(response, "status", 0), 0, cJSON_CreateArray(), body, asked};
+    body = asked = (struct buf){0};
     answer->worth = worth_of(answer, response, method);
     if (answer->worth == WORTH_NOTHING) {
         answer_free(answer);
@@ -203,19 +224,42 @@ int archive_add(const cJSON *entry, void *archive)
     }
     if (answer->status == 304) /* with the body from the browser's cache, which a clone lacks */
         answer->status = 200;
-    add_headers(answer, response, binary);
+    add_headers(answer, response, binary || json_get(response, "content._file"));
     note_site(archive, &parts);
     keep_better(archive, answer);
     return 0;
 }
 
+/* The bytes that two have in common at their starts and at their ends. */
+static size_t likeness(const struct buf *left, const struct buf *right)
+{
+    size_t most = MIN(left->length, right->length), head = 0, tail = 0;
+
+    while (head < most && left->data[head] == right->data[head])
+        head++;
+    while (head + tail < most &&
+           left->data[left->length - 1 - tail] == right->data[right->length - 1 - tail])
+        tail++;
+    return head + tail;
+}
+
 const struct answer *archive_find(const struct archive *archive, const char *method,
-                                  const char *url)
+                                  const char *url, const struct buf *body)
 {
     AUTO_FREE char *key = key_of(method, url);
     struct answer **found = key ? tfind(&key, &archive->answers, by_key) : NULL;
 
-    return found ? *found : strcmp(method, "HEAD") ? NULL : archive_find(archive, "GET", url);
+    if (!found)
+        return strcmp(method, "HEAD") ? NULL : archive_find(archive, "GET", url, body);
+    const struct answer *best = *found;
+    for (const struct answer *each = best; each; each = each->next) {
+        if (is_same(&each->asked, body))
+            return each;
+        size_t ours = likeness(&each->asked, body), theirs = likeness(&best->asked, body);
+        if (ours > theirs || (ours == theirs && each->worth > best->worth))
+            best = each;
+    }
+    return best;
 }
 
 bool archive_has_host(const struct archive *archive, const char *host)

@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "base/text_file.h"
 
+#include <libgen.h>
+
 #define HAR_MAX (2047 * MIB)
 #define ENTRIES "\"entries\""
 
@@ -81,6 +83,23 @@ cJSON *har_read(const char *path, har_visit *visit, void *context)
     if (!har)
         error_prefix("%s", path);
     return har;
+}
+
+int har_read_beside(const char *path, const char *name, struct buf *body)
+{
+    AUTO_FREE char *copy = xstrdup(path);
+    AUTO_CLOSE int folder = open(dirname(copy), O_PATH | O_DIRECTORY | O_CLOEXEC);
+    AUTO_CLOSE int fd = folder < 0 ? -1 : file_open_beneath(folder, name);
+    ssize_t got = -1;
+
+    while (fd >= 0 && (got = buf_read(body, fd)) > 0 && body->length <= HAR_MAX)
+        continue;
+    return got == 0 ? 0
+                    : fail(ERROR_INPUT, "its body, the file %.200s: %s", name,
+                           got > 0           ? "it is too large"
+                           : errno == EXDEV  ? "it is outside the capture's folder"
+                           : errno == EINVAL ? "it is not a regular file"
+                                             : strerror(errno));
 }
 
 int har_write(const char *path, const cJSON *har)

@@ -84,7 +84,9 @@ static void respond(struct evhttp_request *request, bool secure, void *unused)
 {
     const char *scheme = secure ? "https" : "http", *method = method_of(request);
     AUTO_FREE char *url = url_of(request, scheme);
-    const struct answer *answer = archive_find(&site.archive, method, url);
+    struct evbuffer *sent = evhttp_request_get_input_buffer(request);
+    struct buf body = {(char *)evbuffer_pullup(sent, -1), evbuffer_get_length(sent)};
+    const struct answer *answer = archive_find(&site.archive, method, url, &body);
     int status = answer ? answer->status : HTTP_NOTFOUND;
     AUTO_URL struct url parts;
 
@@ -118,6 +120,7 @@ static int load(const cJSON *order)
     const cJSON *file;
 
     cJSON_ArrayForEach (file, json_get(order, "files")) {
+        site.archive.path = file->valuestring;
         AUTO_JSON cJSON *rest = har_read(file->valuestring, archive_add, &site.archive);
         if (!rest)
             return -1;

@@ -2,32 +2,6 @@
 #include "base/text.h"
 #include "shot/page.h"
 
-/*
- * The file is UTF-8 whatever the page was, and must say so. It is changed in a copy that belongs to
- * no window, where nothing loads or runs.
- */
-static const char read_html[] =
-    "() => {"
-    "  if (!(document.documentElement instanceof HTMLHtmlElement) || document.xmlVersion)"
-    "    return new XMLSerializer().serializeToString(document)"
-    "      .replace(/^(<\\?xml [^>]*encoding=\")[^\"]*/, '$1UTF-8');"
-    "  const copy = document.implementation.createHTMLDocument();"
-    "  const root = copy.importNode(document.documentElement, true);"
-    "  for (const old of root.querySelectorAll('meta[charset], meta[http-equiv=content-type i]'))"
-    "    old.remove();"
-    "  const meta = copy.createElement('meta');"
-    "  meta.setAttribute('charset', 'utf-8');"
-    "  (root.querySelector('head') ?? root).prepend(meta);"
-    "  const type = document.doctype && new XMLSerializer().serializeToString(document.doctype);"
-    "  return (type ? type + '\\n' : '') + root.outerHTML;"
-    "}";
-
-static const char read_text[] =
-    "() => document.body?.innerText ?? document.documentElement?.textContent ?? ''";
-
-static const char read_links[] = "() => [...new Set([...document.links].map(link => link.href))]"
-                                 "  .filter(url => /^https?:\\S+$/.test(url)).join('\\n')";
-
 static int add_text(const cJSON *text, struct buf *file)
 {
     if (!cJSON_IsString(text))
@@ -38,11 +12,18 @@ static int add_text(const cJSON *text, struct buf *file)
     return 0;
 }
 
-static int capture_by_script(struct page *page, enum format format, const char *function)
+/* `task` is NULL for HTML, which keeps its frames as references. */
+static int capture_by_script(struct page *page, enum format format, const char *task)
 {
-    AUTO_JSON cJSON *text = script_call(page, function, NULL);
+    const char *within = page->settings->within;
+    cJSON *options = json_make("{'within':%s,'main':%b}", within, page->settings->main_content);
+    AUTO_JSON cJSON *text = task ? frames_visit(page, task, options, &page->cut)
+                                 : script_call(page, "html.read", options);
 
-    if (format == FORMAT_LINKS)
+    if (within && cJSON_IsNull(text))
+        return fail(ERROR_SELECTOR,
+                    "--within %.200s matches nothing; --wait-selector waits for a match", within);
+    if (format != FORMAT_TEXT)
         local_restore_json(&page->local, text);
     return text ? add_text(text, &page->shot->output[format]) : -1;
 }
@@ -55,38 +36,23 @@ static int capture_mhtml(struct page *page)
     return reply ? add_text(json_get(reply, "data"), &page->shot->output[FORMAT_MHTML]) : -1;
 }
 
-static int capture_pdf(struct page *page)
-{
-    struct buf *file = &page->shot->output[FORMAT_PDF];
-    bool letter = page->settings->paper == PAPER_LETTER;
-    AUTO_JSON cJSON *reply = page_call(
-        page, "Page.printToPDF",
-        json_make(
-            "{'printBackground':true,'preferCSSPageSize':true,'paperWidth':%f,'paperHeight':%f}",
-            letter ? 8.5 : 210 / 25.4, letter ? 11 : 297 / 25.4));
-
-    if (!reply || base64_decode(json_string(reply, "data", ""), file) < 0)
-        return -1;
-    return starts_with(buf_text(file), "%PDF-")
-               ? 0
-               : fail(ERROR_PROTOCOL, "the browser's file is not a PDF");
-}
-
 static int capture(struct page *page, enum format format)
 {
     switch (format) {
     case FORMAT_HTML:
-        return capture_by_script(page, format, read_html);
+        return capture_by_script(page, format, NULL);
     case FORMAT_TEXT:
-        return capture_by_script(page, format, read_text);
+        return capture_by_script(page, format, "text.text");
+    case FORMAT_MARKDOWN:
+        return capture_by_script(page, format, "markdown.markdown");
     case FORMAT_LINKS:
-        return capture_by_script(page, format, read_links);
+        return capture_by_script(page, format, "text.links");
     case FORMAT_MHTML:
         return capture_mhtml(page);
     case FORMAT_HAR:
         return har_capture(page);
     default:
-        return capture_pdf(page);
+        return pdf_capture(page);
     }
 }
 

@@ -3,11 +3,17 @@
 static const struct {
     const char *name, *extension, *alias;
 } formats[FORMAT_COUNT] = {
-    [FORMAT_JPEG] = {"jpeg", "jpg", "jpeg"},      [FORMAT_PNG] = {"png", "png", "png"},
-    [FORMAT_WEBP] = {"webp", "webp", "webp"},     [FORMAT_THUMBNAIL] = {"thumbnail", "thumb.jpg"},
-    [FORMAT_HTML] = {"html", "html", "htm"},      [FORMAT_TEXT] = {"text", "txt", "text"},
-    [FORMAT_LINKS] = {"links", "links", "links"}, [FORMAT_MHTML] = {"mhtml", "mhtml", "mht"},
-    [FORMAT_HAR] = {"har", "har", "har"},         [FORMAT_PDF] = {"pdf", "pdf", "pdf"},
+    [FORMAT_JPEG] = {"jpeg", "jpg", "jpeg"},
+    [FORMAT_PNG] = {"png", "png", "png"},
+    [FORMAT_WEBP] = {"webp", "webp", "webp"},
+    [FORMAT_THUMBNAIL] = {"thumbnail", "thumb.jpg"},
+    [FORMAT_HTML] = {"html", "html", "htm"},
+    [FORMAT_TEXT] = {"text", "txt", "text"},
+    [FORMAT_LINKS] = {"links", "links", "links"},
+    [FORMAT_MHTML] = {"mhtml", "mhtml", "mht"},
+    [FORMAT_MARKDOWN] = {"markdown", "md", "markdown"},
+    [FORMAT_HAR] = {"har", "har", "har"},
+    [FORMAT_PDF] = {"pdf", "pdf", "pdf"},
 };
 
 const char *format_name(enum format format)
@@ -51,8 +57,8 @@ static int add_words(const char *words, int *set)
             *set |= 1 << format;
         else if (strcmp(word, "none") != 0)
             return fail(ERROR_USAGE,
-                        "--format takes jpeg, png, webp, pdf, html, text, links, har, mhtml or "
-                        "none, not \"%s\"",
+                        "--format takes jpeg, png, webp, pdf, html, text, markdown, links, har, "
+                        "mhtml or none, not \"%s\"",
                         word);
     }
     return 0;

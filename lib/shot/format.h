@@ -11,11 +11,17 @@ enum format {
     FORMAT_THUMBNAIL,
     FORMAT_HTML,
     FORMAT_TEXT,
+    FORMAT_MARKDOWN,
     FORMAT_LINKS,
     FORMAT_MHTML,
     FORMAT_HAR,
     FORMAT_PDF,
     FORMAT_COUNT
+};
+
+enum {
+    FORMATS_PICTURES = (2 << FORMAT_THUMBNAIL) - 1,
+    FORMATS_DRAWN = FORMATS_PICTURES | 1 << FORMAT_PDF,
 };
 
 const char *format_name(enum format format);

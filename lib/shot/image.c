@@ -18,7 +18,7 @@ static const unsigned char *next_stitched(void *context)
         if (stitcher->codec->decode(stitcher->next_tile++, SIZE_MAX, tile) < 0)
             return NULL;
     }
-    return tile->pixels + stitcher->row++ * tile->width * 3;
+    return tile->pixels + stitcher->row++ * tile->width * (3 + stitcher->codec->alpha);
 }
 
 int image_stitch(const struct codec *codec, const struct buf *tiles, size_t count, int quality,

@@ -8,7 +8,7 @@ enum {
     IMAGE_SIDE_MAX = 65500,      /* libjpeg's */
 };
 
-/* Rows of red, green and blue bytes. */
+/* Rows of red, green and blue bytes, and alpha if the codec has it. */
 struct image {
     size_t width, height;
     unsigned char *pixels;
@@ -29,9 +29,13 @@ struct codec {
     int (*decode)(const struct buf *file, size_t rows, struct image *image);
     int (*encode)(size_t width, size_t height, int quality, image_rows *next, void *context,
                   struct buf *file);
+    bool alpha;
 };
 
-extern const struct codec jpeg_codec, png_codec;
+extern const struct codec jpeg_codec, png_codec, png_alpha_codec;
+
+/* It decodes PNG and encodes WebP, so that no WebP from a guest is ever decoded here. */
+extern const struct codec webp_codec;
 
 /* Checks and joins files of one width, top to bottom, holding the pixels of one at a time. */
 int image_stitch(const struct codec *codec, const struct buf *tiles, size_t count, int quality,

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "shot/origin.h"
 #include "shot/page.h"
+#include "shot/setup.h"
 
 enum { CHALLENGES_MAX = 1000, BACKLOG_MAX = 128 * MIB };
 
@@ -21,18 +22,25 @@ static cJSON *fetch_params(const struct page *page)
     return json_make("{'handleAuthRequests':%b}", page->credentials != NULL);
 }
 
-/* A frame from another site is a target of its own, which waits until it is set up alike. */
-static cJSON *attach_params(void)
-{
-    return json_make("{'autoAttach':true,'waitForDebuggerOnStart':true,'flatten':true}");
-}
-
 void intercept_begin(struct page *page)
 {
     if (blocks(page) || page->credentials || page->settings->headers.count)
         page_set_up(page, "interception", "Fetch.enable", fetch_params(page));
-    if (blocks(page) && !page->local.base)
-        page_set_up(page, "interception", "Target.setAutoAttach", attach_params());
+}
+
+bool intercept_needs_children(const struct page *page)
+{
+    return blocks(page) && !page->local.base;
+}
+
+/* A service worker's own script is fetched with no regard for the agent that was set. */
+void intercept_in_child(struct page *page, const char *session, bool service_worker)
+{
+    if (intercept_needs_children(page))
+        cdp_post(page->shot->cdp, session, "Fetch.enable", fetch_params(page));
+    else if (service_worker && (page->agent || page->settings->user_agent))
+        cdp_post(page->shot->cdp, session, "Fetch.enable",
+                 json_make("{'patterns':[{'resourceType':'Other'}]}"));
 }
 
 static bool is_trusted(const struct page *page, const char *url)
@@ -56,13 +64,13 @@ static bool is_blocked(const struct page *page, const char *url, const char *typ
     return false;
 }
 
-static cJSON *headers_with_ours(const struct page *page, const cJSON *theirs)
+static cJSON *headers_with(const cJSON *theirs, const struct strings *ours)
 {
     AUTO_JSON cJSON *merged = cJSON_IsObject(theirs) ? json_copy(theirs) : cJSON_CreateObject();
     cJSON *list = cJSON_CreateArray();
     const cJSON *each;
 
-    STRINGS_EACH (text, page->settings->headers) {
+    STRINGS_EACH (text, *ours) {
         const char *colon = strchr(text, ':');
         AUTO_FREE char *name = xstrndup(text, (size_t)(colon - text));
         cJSON_DeleteItemFromObject(merged, name); /* in any case of letters */
@@ -71,6 +79,25 @@ static cJSON *headers_with_ours(const struct page *page, const cJSON *theirs)
     cJSON_ArrayForEach (each, merged)
         cJSON_AddItemToArray(list, json_make("{'name':%s,'value':%j}", each->string, each));
     return list;
+}
+
+static void add_headers(const struct page *page, const cJSON *request, cJSON *answer)
+{
+    const struct shot_settings *settings = page->settings;
+    AUTO_STRINGS struct strings ours = {0};
+
+    if (json_get(request, "headers.Service-Worker")) {
+        AUTO_FREE char *agent = setup_agent(settings, page->agent);
+        if (agent)
+            strings_add(&ours, xformat("User-Agent: %s", agent));
+        if (settings->locale)
+            strings_add(&ours, xformat("Accept-Language: %s", settings->locale));
+    }
+    if (is_trusted(page, json_string(request, "url", "")))
+        STRINGS_EACH (text, settings->headers)
+            strings_add(&ours, xstrdup(text));
+    if (ours.count)
+        json_set(answer, "headers", headers_with(json_get(request, "headers"), &ours));
 }
 
 static void serve(const struct page *page, const char *url, cJSON *answer)
@@ -116,8 +143,7 @@ static const char *decide(struct page *page, const cJSON *params, cJSON *answer)
         serve(page, url, answer);
         return "Fetch.fulfillRequest";
     }
-    if (page->settings->headers.count && is_trusted(page, url))
-        json_set(answer, "headers", headers_with_ours(page, json_get(params, "request.headers")));
+    add_headers(page, json_get(params, "request"), answer);
     return "Fetch.continueRequest";
 }
 
@@ -142,13 +168,8 @@ void intercept_event(struct page *page, const char *method, const cJSON *event)
     struct cdp *cdp = page->shot->cdp;
     const cJSON *params = json_get(event, "params");
     const char *session = json_string(event, "sessionId", NULL);
-    const char *child = json_string(params, "sessionId", NULL);
 
-    if (session && child && !strcmp(method, "Target.attachedToTarget")) {
-        cdp_post(cdp, child, "Fetch.enable", fetch_params(page));
-        cdp_post(cdp, child, "Target.setAutoAttach", attach_params());
-        cdp_post(cdp, child, "Runtime.runIfWaitingForDebugger", NULL);
-    } else if (starts_with(method, "Fetch.")) {
+    if (starts_with(method, "Fetch.")) {
         cJSON *answer = json_make("{'requestId':%s}", json_string(params, "requestId", ""));
         bool challenge = !strcmp(method, "Fetch.authRequired");
         if (challenge)

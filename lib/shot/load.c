@@ -4,7 +4,7 @@
 #include "base/wait.h"
 #include "shot/page.h"
 
-enum { DOCUMENTS_MAX = 20 };
+enum { DOCUMENTS_MAX = 20, IDLE_MS = 500 };
 
 static const struct {
     const char *prefix;
@@ -14,6 +14,10 @@ static const struct {
     {"NAME_", ERROR_DNS, "the host's name was not found"},
     {"DNS_", ERROR_DNS, "the host's name was not found"},
     {"CERT", ERROR_TLS, "the certificate is not valid; --insecure accepts it"},
+    {"SSL_CLIENT_AUTH_", ERROR_TLS, "the server demands a client certificate"},
+    {"BAD_SSL_CLIENT_AUTH_", ERROR_TLS, "the server demands a client certificate"},
+    {"SSL_PROTOCOL_ERROR", ERROR_TLS,
+     "the TLS handshake failed; if the server speaks plain HTTP, write http://"},
     {"SSL_", ERROR_TLS, "the TLS handshake failed"},
     {"BAD_SSL_", ERROR_TLS, "the TLS handshake failed"},
     {"CONNECTION_", ERROR_CONNECT, "the connection failed"},
@@ -83,23 +87,64 @@ int load_start(struct page *page)
     return explain(page, page->url, "net::ERR_ABORTED");
 }
 
-static bool is_ready(const struct page *page)
+static bool is_loaded(const struct page *page)
 {
     const struct navigation *navigation = &page->navigation;
-    const struct document *shown = &navigation->shown;
 
     if (!navigation->commits || navigation_pending(navigation))
         return false;
-    if (page->partial || page->settings->wait == WAIT_DOM)
-        return page->partial || shown->parsed;
-    return shown->loaded && (shown->idle || shown->failure || page->settings->wait != WAIT_IDLE);
+    return page->partial ||
+           (page->settings->wait == WAIT_DOM ? navigation->shown.parsed : navigation->shown.loaded);
+}
+
+/*
+ * Chromium never calls the network idle while a stream or a long poll is open. This is the time at
+ * which it is idle but for those, if nothing more happens. A long poll looks like any slow request,
+ * so one that has taken `patience` ms counts as one.
+ */
+static double nearly_idle_at(const struct request_log *log, double patience)
+{
+    double at = log->last_ended + IDLE_MS;
+
+    for (size_t i = 0; i < log->open_count; i++)
+        at = MAX(at,
+                 log->open[i].began + (log->open[i].kind == REQUEST_STREAM ? IDLE_MS : patience));
+    return log->open_count ? at : NO_DEADLINE;
+}
+
+/* When the wait is over, if nothing more happens: 0 if it is, and NO_DEADLINE if it never is. */
+static double ready_at(const struct page *page, double loaded, double patience)
+{
+    const struct document *shown = &page->navigation.shown;
+
+    if (!is_loaded(page))
+        return NO_DEADLINE;
+    if (page->settings->wait != WAIT_IDLE || page->partial || shown->idle || shown->failure)
+        return 0;
+    return MAX(nearly_idle_at(&page->log, patience), loaded + IDLE_MS);
+}
+
+static void warn_of_slow_requests(struct page *page)
+{
+    for (size_t i = 0; i < page->log.open_count; i++)
+        if (page->log.open[i].kind != REQUEST_STREAM)
+            page_warn(page, "--wait idle took %.200s for a long poll, and did not wait for its end",
+                      page->log.open[i].url);
 }
 
 int load_wait(struct page *page)
 {
-    while (page->navigation.commits <= DOCUMENTS_MAX && !is_ready(page))
-        if (page_step(page, NO_DEADLINE) < 0)
+    double patience = page_patience(page) * 1e3, loaded = now_ms(), until = NO_DEADLINE;
+
+    while (page->navigation.commits <= DOCUMENTS_MAX &&
+           (until = ready_at(page, loaded, patience)) > now_ms()) {
+        bool loading = !is_loaded(page);
+        if (page_step(page, until) < 0 && !page_time_is_up(page, until))
             return -1;
+        loaded = loading ? now_ms() : loaded;
+    }
+    if (until > 0)
+        warn_of_slow_requests(page);
     if (page->navigation.commits > DOCUMENTS_MAX)
         return fail(ERROR_REDIRECTS, "the page went on to another %d times", DOCUMENTS_MAX);
     return 0;
@@ -110,7 +155,8 @@ int load_check(struct page *page)
     struct document *shown = &page->navigation.shown;
 
     /* For an HTTP error with no body, or a challenge, Chromium shows an error page of its own. */
-    if (shown->failure && !shown->status && strstr(shown->failure, "_AUTH_"))
+    if (shown->failure && !shown->status && strstr(shown->failure, "_AUTH_") &&
+        !strstr(shown->failure, "SSL_"))
         shown->status = shown->wire_status >= 400 ? shown->wire_status : 401;
     if (shown->failure && !shown->status && strstr(shown->failure, "HTTP_RESPONSE_CODE"))
         shown->status = shown->wire_status;

@@ -1,11 +1,9 @@
 #include "shot/local.h"
 
+#include "base/file.h"
 #include "base/text.h"
 
-#include <fcntl.h>
-#include <linux/openat2.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 
 static const char *const types[][2] = {
     {"html", "text/html"},        {"htm", "text/html"},         {"xhtml", "application/xhtml+xml"},
@@ -59,21 +57,6 @@ void local_close(struct local *local)
     free(TAKE(local->base));
 }
 
-/* Opening a device can have effects, so the file is looked at before it is opened for reading. */
-static int open_beneath(int folder, const char *path, struct stat *status)
-{
-    struct open_how how = {.flags = O_PATH | O_CLOEXEC,
-                           .resolve = RESOLVE_BENEATH | RESOLVE_NO_MAGICLINKS};
-    AUTO_CLOSE int found = (int)syscall(SYS_openat2, folder, path, &how, sizeof how);
-
-    if (found < 0 || fstat(found, status) < 0)
-        return -1;
-    errno = EACCES;
-    how.flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
-    return S_ISREG(status->st_mode) ? (int)syscall(SYS_openat2, folder, path, &how, sizeof how)
-                                    : -1;
-}
-
 int local_read(const struct local *local, const char *url, struct buf *body, const char **type)
 {
     AUTO_BUF struct buf path = {0};
@@ -88,8 +71,8 @@ int local_read(const struct local *local, const char *url, struct buf *body, con
         return 404;
     if (!path.length || ends_with(path.data, "/"))
         buf_add_text(&path, "index.html");
-    AUTO_CLOSE int fd = open_beneath(local->folder, path.data, &status);
-    if (fd < 0)
+    AUTO_CLOSE int fd = file_open_beneath(local->folder, path.data);
+    if (fd < 0 || fstat(fd, &status) < 0)
         return errno == ENOENT || errno == ENOTDIR ? 404 : 403;
     if (status.st_size > LOCAL_FILE_MAX)
         return 413;

@@ -1,5 +1,12 @@
 #include "shot/page.h"
 
+#include "base/wait.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+enum { WARNINGS_MAX = 20, PATIENCE_SECONDS = 10 };
+
 int page_send(struct page *page, const char *method, cJSON *params)
 {
     return cdp_send(page->shot->cdp, page->session, method, params);
@@ -17,12 +24,39 @@ int page_step(struct page *page, double until)
     return cdp_step(page->shot->cdp, MIN(until, page->deadline));
 }
 
-cJSON *page_await(struct page *page, int id)
+bool page_time_is_up(const struct page *page, double until)
+{
+    return error_code() == ERROR_TIMEOUT && now_ms() >= until && until < page->deadline;
+}
+
+double page_patience(const struct page *page)
+{
+    return MIN(MAX(page->shot->grace, PATIENCE_SECONDS), (page->deadline - now_ms()) / 3e3);
+}
+
+void page_warn(struct page *page, const char *format, ...)
+{
+    char text[REQUEST_LOG_TEXT_MAX];
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    if (page->warnings.count < WARNINGS_MAX && !strings_have(&page->warnings, text))
+        strings_add(&page->warnings, xstrdup(text));
+}
+
+cJSON *page_await_until(struct page *page, int id, double until)
 {
     while (!cdp_answered(page->shot->cdp, id))
-        if (page_step(page, page->deadline) < 0)
+        if (page_step(page, until) < 0)
             return NULL;
     return cdp_await(page->shot->cdp, id, page->deadline);
+}
+
+cJSON *page_await(struct page *page, int id)
+{
+    return page_await_until(page, id, page->deadline);
 }
 
 cJSON *page_call(struct page *page, const char *method, cJSON *params)
@@ -45,7 +79,13 @@ int page_check_setup(struct page *page)
     page->setup_count = 0;
     for (const struct setup_command *command = sent; count--; command++) {
         AUTO_JSON cJSON *result = page_await(page, command->id);
-        if (!result && error_code() == ERROR_BROWSER)
+        bool refused = !result && error_code() == ERROR_BROWSER;
+        if (command->cookie && (refused || cJSON_IsFalse(json_get(result, "success")))) {
+            page_warn(page, "Chromium refused the cookie \"%.100s\" of %s", command->cookie,
+                      command->purpose);
+            continue;
+        }
+        if (refused)
             return fail(command->purpose[0] == '-' ? ERROR_USAGE : ERROR_BROWSER,
                         "the browser refused %s: %s", command->purpose, error_message());
         if (!result)

@@ -12,6 +12,24 @@
 #include "shot/request_log.h"
 #include "shot/shot.h"
 
+/* A frame of the tab, in which our scripts run. */
+struct frame {
+    char *id, *session; /* a frame of another site may have a session of its own */
+    int world;          /* our script context in it, or 0 */
+    unsigned loaded;    /* the set of our scripts that have run there */
+    double until;       /* when to stop waiting for it */
+};
+
+/* What region.c found, in CSS pixels from the page's corner. */
+struct layout {
+    bool arranged;
+    struct region whole;    /* to be captured; empty for the viewport as it is */
+    struct region viewport; /* as it is scrolled now */
+    struct region home;     /* the viewport before any scrolling */
+    struct region *foreign; /* frames that Chromium draws only while they are in sight */
+    size_t foreign_count;
+};
+
 struct page {
     struct shot *shot;
     const struct shot_settings *settings;
@@ -23,20 +41,26 @@ struct page {
     char *home;                /* the origin of `url`, as the browser spells it */
     struct strings challenged; /* ids of the requests that were given the credentials */
     struct local local;
+    char *agent; /* the browser's own user agent, if the settings need it */
 
+    char *context;   /* the browser context that was made for the tab, or NULL */
     const char *tab; /* also the id of its main frame */
     char *session;
     struct setup_command {
         int id;
         const char *purpose;
-    } * setup; /* sent ahead of the navigation, and not yet checked */
+        const char *cookie; /* its name, if a refusal is only a warning */
+    } * setup;              /* sent ahead of the navigation, and not yet checked */
     size_t setup_count;
     struct navigation navigation;
     struct request_log log;
 
-    int pinned; /* the number of the document being worked on, or 0 */
-    int world;  /* our own script context in it, or 0 */
-    bool scripted, partial, cut;
+    int pinned;           /* the number of the document being worked on, or 0 */
+    struct frame *frames; /* of that document, once one is needed; the main frame is first */
+    size_t frame_count;
+    struct layout layout;
+    bool scripted, partial, cut, unsettled;
+    struct strings warnings;
     char *title;
     cJSON *value; /* of --eval */
 };
@@ -45,10 +69,20 @@ struct page {
 int page_send(struct page *page, const char *method, cJSON *params);
 void page_post(struct page *page, const char *method, cJSON *params);
 cJSON *page_await(struct page *page, int id);
+cJSON *page_await_until(struct page *page, int id, double until);
 cJSON *page_call(struct page *page, const char *method, cJSON *params);
 
 /* Handles one message, waiting no longer than `until` or the deadline. */
 int page_step(struct page *page, double until);
+
+/* Whether the last failure was only that `until` came, with time left for the request. */
+bool page_time_is_up(const struct page *page, double until);
+
+/* The seconds to wait for something that the capture can do without. */
+double page_patience(const struct page *page);
+
+/* Adds to shot.warnings, unless that says it already or is full. */
+void page_warn(struct page *page, const char *format, ...) PRINTF(2);
 
 /* Sends a command whose failure page_check_setup() reports, under the name `purpose`, which must
  * last until then. */
@@ -59,8 +93,26 @@ int page_check_setup(struct page *page);
 int script_send(struct page *page, const char *expression);
 cJSON *script_await(struct page *page, int id);
 
-/* Calls one of our functions where the page's scripts cannot have changed the built-ins. */
-cJSON *script_call(struct page *page, const char *function, const cJSON *argument);
+/*
+ * Calls a function of js/, named as "FILE.FUNCTION", in our own world of a frame; or of the main
+ * frame. These free `argument`.
+ */
+cJSON *script_call_in(struct page *page, struct frame *frame, const char *function,
+                      cJSON *argument);
+cJSON *script_call(struct page *page, const char *function, cJSON *argument);
+
+/* Frees the value of a script, if it gave one. Otherwise it fails, under the name `what`. */
+int script_outcome(cJSON *value, const char *what);
+
+/* frames.c */
+struct frame *frames_main(struct page *page);
+void frames_forget(struct page *page);
+
+/*
+ * Runs a task of js/ in the frames that it chooses, innermost first, and gives the main frame's
+ * value. It sets *missed if one did not answer in time, or there were too many. It frees `options`.
+ */
+cJSON *frames_visit(struct page *page, const char *task, cJSON *options, bool *missed);
 
 /* tab.c: opens or attaches to the tab, and queues everything that must precede the navigation. */
 int tab_open(struct page *page);
@@ -72,15 +124,38 @@ void tab_set_up_renderer(struct page *page, const cJSON *commands);
 
 /* intercept.c: requests that are served, blocked or given secrets. */
 void intercept_begin(struct page *page);
+void intercept_in_child(struct page *page, const char *session, bool service_worker);
+bool intercept_needs_children(const struct page *page);
 void intercept_event(struct page *page, const char *method, const cJSON *event);
 
-/* load.c: starts the navigation; waits for a document; waits for what the settings ask of it. */
+/* children.c: frames of other sites and workers, which are set up as they start. */
+void children_begin(struct page *page);
+void children_event(struct page *page, const char *method, const cJSON *event);
+
+/* load.c: starts the navigation, and waits for a document. */
 int load_start(struct page *page);
 int load_wait(struct page *page);
 int load_check(struct page *page);
+
+/* waits.c: what the settings ask of that document. */
 int load_prepare(struct page *page);
 
-/* screenshot.c, content.c and har.c: these fill shot->output. */
+/* settle.c: brings the page to rest, unless the settings want it as it is. */
+int settle_page(struct page *page);
+
+/* Waits, within the page's patience, for the pictures and fonts asked for after that time. */
+int settle_requests(struct page *page, double since);
+
+/* region.c: lays the page out for its picture, settles it and fills page->layout; and undoes it. */
+int region_begin(struct page *page);
+int region_end(struct page *page);
+
+/* Whether this strip of the page can be drawn only once it is scrolled to; and does so if it is. */
+bool region_needs_scroll(const struct page *page, struct region strip);
+int region_show(struct page *page, struct region strip);
+
+/* screenshot.c, content.c, pdf.c and har.c: these fill shot->output. */
 int picture_capture(struct page *page);
 int content_capture(struct page *page);
+int pdf_capture(struct page *page);
 int har_capture(struct page *page);

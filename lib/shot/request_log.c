@@ -1,8 +1,12 @@
 #include "shot/request_log.h"
 
 #include "base/text.h"
+#include "base/wait.h"
 
 enum { OPEN_MAX = 5000, ID_MAX = 100, KEPT_BYTES_MAX = 32 * MIB };
+
+/* A script that has twice been kept waiting this long by one URL, and asks again, is polling. */
+enum { POLL_MS = 500, POLLS_TO_TELL = 2 };
 
 void request_log_begin(struct request_log *log, bool keep_exchanges)
 {
@@ -25,6 +29,7 @@ void request_log_free(struct request_log *log)
     while (log->open_count)
         forget(log, &log->open[log->open_count - 1]);
     free(log->open);
+    free(log->polled);
     cJSON_Delete(log->failed);
     cJSON_Delete(log->errors);
     cJSON_Delete(log->exchanges);
@@ -49,8 +54,36 @@ static void keep(struct request_log *log, struct open_request *request, const ch
     json_set(request->exchange, key, json_copy(part));
 }
 
+static bool is_polled(const struct request_log *log, const char *url)
+{
+    size_t length = strcspn(url, "?");
+    return log->polled && strlen(log->polled) == length && !strncmp(log->polled, url, length);
+}
+
+static enum request_kind kind_of(const struct request_log *log, const char *type, const char *url)
+{
+    if (!strcmp(type, "Image") || !strcmp(type, "Font"))
+        return REQUEST_DRAWN;
+    if (!strcmp(type, "XHR") || !strcmp(type, "Fetch"))
+        return log->polls >= POLLS_TO_TELL && is_polled(log, url) ? REQUEST_STREAM : REQUEST_SCRIPT;
+    return !strcmp(type, "EventSource") || !strcmp(type, "Ping") ? REQUEST_STREAM : REQUEST_OTHER;
+}
+
+static bool is_stream(const cJSON *params)
+{
+    return json_is(params, "type", "Media") ||
+           json_is(params, "response.mimeType", "text/event-stream");
+}
+
 static void end(struct request_log *log, struct open_request *request, const cJSON *params)
 {
+    if (request->kind != REQUEST_STREAM)
+        log->last_ended = now_ms();
+    if (request->kind == REQUEST_SCRIPT && now_ms() - request->began >= POLL_MS) {
+        log->polls = is_polled(log, request->url) ? log->polls + 1 : 1;
+        free(log->polled);
+        log->polled = xstrndup(request->url, strcspn(request->url, "?"));
+    }
     keep(log, request, "ended", params);
     if (request->exchange)
         cJSON_AddItemToArray(log->exchanges, TAKE(request->exchange));
@@ -73,6 +106,8 @@ static void sent(struct request_log *log, struct open_request *previous, const c
     }
     struct open_request request = {
         xstrdup(id), xstrndup(json_string(params, "request.url", ""), REQUEST_LOG_TEXT_MAX)};
+    request.kind = kind_of(log, json_string(params, "type", ""), request.url);
+    request.began = now_ms();
     if (log->exchanges && !log->overflowed && !starts_with(request.url, "data:"))
         request.exchange = json_make("{'id':%s}", id);
     keep(log, &request, "sent", params);
@@ -109,6 +144,8 @@ static void network_event(struct request_log *log, const char *method, const cJS
         sent(log, request, id, params);
     } else if (request && !strcmp(method, "responseReceived")) {
         keep(log, request, "response", json_get(params, "response"));
+        if (is_stream(params))
+            request->kind = REQUEST_STREAM;
         if (json_int(params, "response.status", 0) >= 400)
             note_failure(log, request, json_int(params, "response.status", 0), NULL);
     } else if (request && !strcmp(method, "loadingFailed")) {

@@ -5,14 +5,27 @@
 
 enum { REQUEST_LOG_LIST_MAX = 100, REQUEST_LOG_TEXT_MAX = 2000 };
 
+enum request_kind {
+    REQUEST_OTHER,
+    REQUEST_DRAWN,  /* a picture or a font */
+    REQUEST_SCRIPT, /* made by a script, so perhaps a long poll */
+    REQUEST_STREAM, /* it need never end: events, sound or video, or a poll */
+};
+
 struct request_log {
     struct open_request {
         char *id, *url;
         bool failed;
+        enum request_kind kind;
+        double began;    /* by now_ms() */
         cJSON *exchange; /* what is kept of it; NULL if nothing is */
     } * open;            /* those that have not ended, oldest first */
     size_t open_count;
     cJSON *failed, *errors;
+
+    double last_ended; /* when a request that was no stream last ended, by now_ms() */
+    char *polled;      /* the URL, less its query, of the last that a script made and waited for */
+    int polls;         /* how many in a row went there */
 
     cJSON *exchanges; /* those that have ended; NULL unless they are kept */
     size_t kept_bytes;

@@ -8,59 +8,18 @@
 #include "base/text.h"
 #include "shot/image.h"
 #include "shot/page.h"
-#include "shot/settings.h"
+
+#include <math.h>
 
 enum {
     WEBP_SIDE_MAX = 16383,
     WIDTH_MAX = 8192,
     TILE_ROWS = 4096,
     TILE_PIXELS = 8 * MIB,
-    TILE_UNIT = 400, /* CSS pixels: whole JPEG blocks at whole scales, and whole rows at others */
-    TILES_MAX = IMAGE_SIDE_MAX / TILE_UNIT + 1,
+    JPEG_BLOCK = 16,
+    TILE_UNIT_MAX = 400, /* CSS pixels: whole rows at any scale with two decimals */
     PICTURE_BYTES_MAX = 256 * MIB,
 };
-
-static const char find_element[] =
-    "selector => {"
-    "  const box = document.querySelector(selector)?.getBoundingClientRect();"
-    "  if (!box) return null;"
-    "  const x = Math.max(Math.round(box.left + scrollX), 0);"
-    "  const y = Math.max(Math.round(box.top + scrollY), 0);"
-    "  return {x, y, width: Math.round(box.right + scrollX) - x,"
-    "          height: Math.round(box.bottom + scrollY) - y};"
-    "}";
-
-static struct region region_of(const cJSON *box)
-{
-    return (struct region){json_int(box, "x", 0), json_int(box, "y", 0), json_int(box, "width", 0),
-                           json_int(box, "height", 0)};
-}
-
-/* Leaves the region empty for the viewport. */
-static int choose_region(struct page *page, struct region *region)
-{
-    const char *selector = page->settings->selector;
-
-    if (selector) {
-        AUTO_JSON cJSON *argument = cJSON_CreateString(selector);
-        AUTO_JSON cJSON *box = script_call(page, find_element, argument);
-        if (!box)
-            return fail_context("--selector");
-        *region = region_of(box);
-        if (region->width < 1 || region->height < 1)
-            return fail(ERROR_SELECTOR, "--selector %.200s %s", selector,
-                        cJSON_IsNull(box) ? "matches nothing; --wait-selector waits for a match"
-                                          : "matches an element that is not shown");
-    } else if (page->settings->full_page) {
-        AUTO_JSON cJSON *metrics = page_call(page, "Page.getLayoutMetrics", NULL);
-        if (!metrics)
-            return -1;
-        *region = region_of(json_get(metrics, "cssContentSize"));
-    } else {
-        *region = page->settings->clip;
-    }
-    return 0;
-}
 
 static struct region within_limits(struct page *page, struct region region, enum format format)
 {
@@ -84,71 +43,104 @@ static int capture_tile(struct page *page, enum format format, struct region cli
         json_make("{'format':%s,'quality':%d}", format_name(format), page->settings->quality);
 
     if (clip.width > 0 && clip.height > 0) {
+        if (region_show(page, clip) < 0) {
+            cJSON_Delete(params);
+            return -1;
+        }
         json_set(params, "clip",
                  json_make("{'x':%f,'y':%f,'width':%f,'height':%f,'scale':1}", clip.x, clip.y,
                            clip.width, clip.height));
-        json_set(params, "captureBeyondViewport", cJSON_CreateTrue());
+        json_set(params, "captureBeyondViewport",
+                 cJSON_CreateBool(!region_holds(page->layout.viewport, clip)));
     }
     AUTO_JSON cJSON *reply = page_call(page, "Page.captureScreenshot", params);
     return reply ? base64_decode(json_string(reply, "data", ""), file) : -1;
 }
 
-static const struct codec *codec_of(enum format format)
+static bool is_transparent(const struct page *page, enum format format)
 {
-    return format == FORMAT_PNG ? &png_codec : &jpeg_codec;
+    return page->settings->transparent && format != FORMAT_JPEG;
 }
 
-static int tile_height(const struct page *page, struct region region)
+static const struct codec *codec_of(const struct page *page, enum format format)
 {
-    double scale = page->settings->screen.scale;
-    double rows = MIN(TILE_ROWS, TILE_PIXELS / (MAX(region.width, 1) * scale));
-
-    return MAX((int)(rows / scale / TILE_UNIT), 1) * TILE_UNIT;
+    if (format != FORMAT_PNG)
+        return format == FORMAT_WEBP ? &webp_codec : &jpeg_codec;
+    return is_transparent(page, format) ? &png_alpha_codec : &png_codec;
 }
 
-/* The first tile to be captured also gives the thumbnail. */
+/* The fewest CSS pixels that are whole JPEG blocks at whole scales, and whole rows at others. */
+static int tile_unit(double scale)
+{
+    int unit = JPEG_BLOCK;
+
+    while (unit < TILE_UNIT_MAX && fabs(unit * scale - round(unit * scale)) > 1e-6)
+        unit += JPEG_BLOCK;
+    return unit;
+}
+
+/* The top of `rest`: one screen if that must be scrolled to, or else as many as can go together. */
+static struct region next_tile(const struct page *page, struct region rest)
+{
+    double scale = page->settings->screen.scale, unit = tile_unit(scale);
+    double most = MIN(TILE_ROWS, TILE_PIXELS / (MAX(rest.width, 1) * scale)) / scale;
+    double screen = MAX(floor(MIN(page->layout.home.height, most) / unit), 1) * unit;
+    struct region tile = {rest.x, rest.y, rest.width, MIN(screen, rest.height)};
+
+    for (struct region more = tile;
+         tile.height < rest.height && more.height <= most && !region_needs_scroll(page, more);
+         more.height = MIN(more.height + unit, rest.height))
+        tile = more;
+    return tile;
+}
+
+/* The picture gives the thumbnail too, if its first tile can. */
 static int make_thumbnail(struct page *page, enum format format, const struct buf *tile)
 {
     struct screen screen = page->settings->screen;
     struct buf *file = &page->shot->output[FORMAT_THUMBNAIL];
 
-    if (!(page->formats & 1 << FORMAT_THUMBNAIL) || file->length)
+    if (!(page->formats & 1 << FORMAT_THUMBNAIL) || file->length || format == FORMAT_WEBP ||
+        is_transparent(page, format))
         return 0;
-    return image_thumbnail(codec_of(format), tile, (size_t)page->settings->thumbnail,
+    return image_thumbnail(codec_of(page, format), tile, (size_t)page->settings->thumbnail,
                            (double)screen.height / screen.width, page->settings->quality, file);
 }
 
-static int capture_tiled(struct page *page, enum format format, struct region region)
+static int capture_tiled(struct page *page, enum format format, struct region rest,
+                         struct buf *file)
 {
-    struct buf tiles[TILES_MAX] = {{0}};
+    AUTO_FREE struct buf *tiles = NULL;
     size_t count = 0, bytes = 0;
-    int step = tile_height(page, region), result;
+    int result;
 
     do {
-        struct region clip = {region.x, region.y, region.width, MIN(region.height, step)};
-        result = capture_tile(page, format, clip, &tiles[count]);
+        struct region clip = next_tile(page, rest);
+        tiles = xrealloc(tiles, (count + 1) * sizeof *tiles);
+        tiles[count] = (struct buf){0};
+        result =
+            capture_tile(page, format == FORMAT_WEBP ? FORMAT_PNG : format, clip, &tiles[count]);
         bytes += tiles[count++].length;
         if (bytes > PICTURE_BYTES_MAX)
             result = fail(ERROR_TOO_LARGE, "the picture is larger than %zu MiB; lower --max-height",
                           PICTURE_BYTES_MAX / MIB);
-        region.y += step;
-        region.height -= step;
-    } while (result == 0 && region.height > 0);
+        rest.y += clip.height;
+        rest.height -= clip.height;
+    } while (result == 0 && rest.height > 0);
 
     if (result == 0)
-        result = image_stitch(codec_of(format), tiles, count, page->settings->quality,
-                              &page->shot->output[format]);
-    if (result == 0)
+        result = image_stitch(codec_of(page, format), tiles, count, page->settings->quality, file);
+    if (result == 0 && count == 1)
         result = make_thumbnail(page, format, tiles);
     while (count)
         buf_free(&tiles[--count]);
     return result;
 }
 
-static int capture_webp(struct page *page, struct region region)
+static int capture_webp(struct page *page, struct region region, struct buf *file)
 {
-    struct buf *file = &page->shot->output[FORMAT_WEBP];
-
+    if (next_tile(page, region).height < region.height)
+        return capture_tiled(page, FORMAT_WEBP, region, file);
     if (capture_tile(page, FORMAT_WEBP, region, file) < 0)
         return -1;
     if (file->length < 20 || memcmp(file->data, "RIFF", 4) != 0 ||
@@ -157,34 +149,41 @@ static int capture_webp(struct page *page, struct region region)
     return 0;
 }
 
-static int capture_thumbnail(struct page *page, struct region region)
+static int capture_format(struct page *page, enum format format)
 {
-    AUTO_BUF struct buf tile = {0};
+    static const char background[] = "Emulation.setDefaultBackgroundColorOverride";
+    struct region region = within_limits(page, page->layout.whole, format);
+    struct buf *file = &page->shot->output[format];
 
-    region.width = MIN(region.width, WIDTH_MAX / page->settings->screen.scale);
-    region.height = MIN(region.height, tile_height(page, region));
-    return capture_tile(page, FORMAT_JPEG, region, &tile) < 0
-               ? -1
-               : make_thumbnail(page, FORMAT_JPEG, &tile);
+    if (is_transparent(page, format))
+        page_post(page, background, json_make("{'color':{'r':0,'g':0,'b':0,'a':0}}"));
+    int result = format == FORMAT_WEBP ? capture_webp(page, region, file)
+                                       : capture_tiled(page, format, region, file);
+    if (is_transparent(page, format))
+        page_post(page, background, NULL);
+    return result;
+}
+
+static int capture_thumbnail(struct page *page)
+{
+    struct screen screen = page->settings->screen;
+    struct region top = page->layout.whole;
+    AUTO_BUF struct buf picture = {0};
+
+    top.width = MIN(top.width, floor(WIDTH_MAX / screen.scale));
+    top.height = MIN(top.height,
+                     ceil(MIN(top.width * screen.height / screen.width, WIDTH_MAX / screen.scale)));
+    if (capture_tiled(page, FORMAT_JPEG, top, &picture) < 0)
+        return -1;
+    return make_thumbnail(page, FORMAT_JPEG, &picture);
 }
 
 int picture_capture(struct page *page)
 {
-    struct region whole = {0};
-
-    if (!(page->formats & ((2 << FORMAT_THUMBNAIL) - 1)))
-        return 0;
-    if (choose_region(page, &whole) < 0)
-        return -1;
-    for (int format = FORMAT_JPEG; format <= FORMAT_WEBP; format++) {
-        if (!(page->formats & 1 << format))
-            continue;
-        struct region region = within_limits(page, whole, format);
-        if ((format == FORMAT_WEBP ? capture_webp(page, region)
-                                   : capture_tiled(page, format, region)) < 0)
+    for (int format = FORMAT_JPEG; format <= FORMAT_WEBP; format++)
+        if (page->formats & 1 << format && capture_format(page, format) < 0)
             return -1;
-    }
     bool missing =
         page->formats & 1 << FORMAT_THUMBNAIL && !page->shot->output[FORMAT_THUMBNAIL].length;
-    return missing ? capture_thumbnail(page, whole) : 0;
+    return missing ? capture_thumbnail(page) : 0;
 }

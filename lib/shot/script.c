@@ -1,4 +1,35 @@
+/* Scripts in the page: the user's in its own world, and ours, from js/, in an isolated one. */
+#include "base/embed.h"
+#include "base/text.h"
 #include "shot/page.h"
+
+EMBED(dom_js, "lib/shot/js/dom.js");
+EMBED(scrollers_js, "lib/shot/js/scrollers.js");
+EMBED(part_js, "lib/shot/js/part.js");
+EMBED(waits_js, "lib/shot/js/waits.js");
+EMBED(settle_js, "lib/shot/js/settle.js");
+EMBED(region_js, "lib/shot/js/region.js");
+EMBED(text_js, "lib/shot/js/text.js");
+EMBED(html_js, "lib/shot/js/html.js");
+EMBED(markdown_js, "lib/shot/js/markdown.js");
+
+enum { DOM = 1 << 0, SCROLLERS = 1 << 1, PART = 1 << 2 };
+
+/* Each is sent to a frame when it is first needed there, after those that it needs. */
+static const struct {
+    const char *prefix, *source;
+    unsigned needs;
+} scripts[] = {
+    {"dom.", dom_js},
+    {"scrollers.", scrollers_js, DOM},
+    {"part.", part_js, DOM},
+    {"waits.", waits_js, DOM | SCROLLERS},
+    {"settle.", settle_js, DOM},
+    {"region.", region_js, DOM | SCROLLERS},
+    {"text.", text_js, DOM | PART},
+    {"html.", html_js, DOM | PART},
+    {"markdown.", markdown_js, DOM | PART},
+};
 
 int script_send(struct page *page, const char *expression)
 {
@@ -7,9 +38,9 @@ int script_send(struct page *page, const char *expression)
         json_make("{'expression':%s,'returnByValue':true,'awaitPromise':true}", expression));
 }
 
-cJSON *script_await(struct page *page, int id)
+static cJSON *await_value(struct page *page, int id, double until)
 {
-    AUTO_JSON cJSON *reply = page_await(page, id);
+    AUTO_JSON cJSON *reply = page_await_until(page, id, until);
 
     if (!reply)
         return NULL;
@@ -24,18 +55,64 @@ cJSON *script_await(struct page *page, int id)
     return value ? value : json_make("%s", json_string(reply, "result.unserializableValue", NULL));
 }
 
-cJSON *script_call(struct page *page, const char *function, const cJSON *argument)
+cJSON *script_await(struct page *page, int id)
 {
-    if (!page->world) {
-        AUTO_JSON cJSON *world =
-            page_call(page, "Page.createIsolatedWorld",
-                      json_make("{'frameId':%s,'worldName':'fcvm'}", page->tab));
-        if (!world)
-            return NULL;
-        page->world = json_int(world, "executionContextId", 0);
-    }
+    return await_value(page, id, page->deadline);
+}
+
+static int make_world(struct page *page, struct frame *frame)
+{
+    int id = cdp_send(page->shot->cdp, frame->session, "Page.createIsolatedWorld",
+                      json_make("{'frameId':%s,'worldName':'fcvm'}", frame->id));
+    AUTO_JSON cJSON *world = page_await_until(page, id, frame->until);
+
+    frame->world = json_int(world, "executionContextId", 0);
+    frame->loaded = 0;
+    return world ? 0 : -1;
+}
+
+/* A task is an object, and not a function, and is run by way of js/dom.js. */
+static char *declare(struct frame *frame, const char *function)
+{
+    struct buf source = {0};
+    unsigned needed = 0;
+
+    for (size_t i = 0; i < COUNT(scripts); i++)
+        if (starts_with(function, scripts[i].prefix))
+            needed = scripts[i].needs | 1U << i;
+    buf_add_text(&source, "argument => {\n");
+    for (size_t i = 0; i < COUNT(scripts); i++)
+        if (needed & ~frame->loaded & 1U << i)
+            buf_add_text(&source, scripts[i].source);
+    buf_printf(&source, "return fcvm.dom.call(fcvm.%s, argument); }", function);
+    frame->loaded |= needed;
+    return buf_take(&source);
+}
+
+cJSON *script_call_in(struct page *page, struct frame *frame, const char *function, cJSON *argument)
+{
+    AUTO_JSON cJSON *given = argument;
+
+    if (!frame->world && make_world(page, frame) < 0)
+        return NULL;
+    AUTO_FREE char *source = declare(frame, function);
     cJSON *call = json_make("{'functionDeclaration':%s,'executionContextId':%d,"
                             "'arguments':[{'value':%j}],'returnByValue':true,'awaitPromise':true}",
-                            function, page->world, argument);
-    return script_await(page, page_send(page, "Runtime.callFunctionOn", call));
+                            source, frame->world, given);
+    return await_value(page,
+                       cdp_send(page->shot->cdp, frame->session, "Runtime.callFunctionOn", call),
+                       frame->until);
+}
+
+cJSON *script_call(struct page *page, const char *function, cJSON *argument)
+{
+    return script_call_in(page, frames_main(page), function, argument);
+}
+
+int script_outcome(cJSON *value, const char *what)
+{
+    cJSON_Delete(value);
+    if (!value && error_code() == ERROR_BROWSER)
+        error_recode(ERROR_SCRIPT);
+    return value ? 0 : fail_context("%s", what);
 }

@@ -11,17 +11,33 @@ static const struct screen desktop = {1280, 800, 1}, phone = {390, 844, 2};
 
 const struct option_spec shot_options[] = {
     {"format", 'f', OPTION_LIST, "LIST",
-     "of jpeg (default), png, webp, pdf, html, text, links, har, mhtml", INTO(given.formats)},
+     "of jpeg (default), png, webp, pdf, html, text, markdown, links, har, mhtml",
+     INTO(given.formats)},
     {"quality", 0, OPTION_INTEGER, "N", "of JPEG and WebP (default 80)", 1, 100, INTO(quality)},
     {"thumbnail", 0, OPTION_INTEGER, "WIDTH", "also write a small JPEG", 16, 2048, INTO(thumbnail)},
-    {"paper", 0, OPTION_CHOICE, "a4|letter", "of a PDF, unless the page names a size (default a4)",
-     INTO(paper)},
+    {"transparent", 0, OPTION_FLAG, NULL, "leave a PNG or WebP clear where the page has no colour",
+     INTO(transparent)},
+    {"within", 0, OPTION_TEXT, "CSS", "limit html, text, markdown and links to an element",
+     INTO(within)},
+    {"main", 0, OPTION_FLAG, NULL, "leave navigation and boilerplate out of them",
+     INTO(main_content)},
+    {"paper", 0, OPTION_TEXT, "SIZE", "of a PDF: a4 (default), letter, 10x15cm and so on",
+     INTO(given.paper)},
+    {"landscape", 0, OPTION_FLAG, NULL, "turn the paper on its side", INTO(landscape)},
+    {"margin", 0, OPTION_TEXT, "LENGTHS", "of the paper, as in CSS (default 1cm)",
+     INTO(given.margin)},
+    {"pdf-header", 0, OPTION_TEXT, "HTML", "at the top of each page of a PDF", INTO(pdf_header)},
+    {"pdf-footer", 0, OPTION_TEXT, "HTML", "at the bottom; <span class=pageNumber> numbers it",
+     INTO(pdf_footer)},
     {"name", 0, OPTION_TEXT, "NAME", "name the files NAME.EXT, not after the URL", INTO(name)},
     {"viewport", 0, OPTION_TEXT, "WxH", "in CSS pixels (default 1280x800)", INTO(given.viewport)},
     {"scale", 0, OPTION_NUMBER, "N", "picture pixels for each CSS pixel (default 1)", 0.25, 4,
      INTO(given.scale)},
     {"mobile", 0, OPTION_FLAG, NULL, "be a phone: 390x844 at scale 2, with touch", INTO(mobile)},
     {"dark", 0, OPTION_FLAG, NULL, "prefer a dark colour scheme", INTO(dark)},
+    {"media", 0, OPTION_CHOICE, "screen|print", "whose styles to use (default: print for a PDF)",
+     INTO(media)},
+    {"style", 0, OPTION_TEXT, "CSS", "add these rules to the page's", INTO(style)},
     {"full-page", 0, OPTION_FLAG, NULL, "capture the whole page, lazy images too", INTO(full_page)},
     {"selector", 0, OPTION_TEXT, "CSS", "capture the first element that matches", INTO(selector)},
     {"clip", 0, OPTION_TEXT, "X,Y,W,H", "capture this rectangle of the page", INTO(given.clip)},
@@ -34,6 +50,8 @@ const struct option_spec shot_options[] = {
     {"scroll", 0, OPTION_FLAG, NULL, "then scroll down and back, to wake lazy content",
      INTO(scroll)},
     {"delay", 0, OPTION_DURATION, "TIME", "then wait this long", 0, 3600, INTO(delay)},
+    {"as-is", 0, OPTION_FLAG, NULL, "do not wait for fonts and scrolling, or stop animations",
+     INTO(as_is)},
     {"timeout", 0, OPTION_DURATION, "TIME", "for each request (default 30s; emulated, 180s)", 0.001,
      86400, INTO(timeout)},
     {"best-effort", 0, OPTION_FLAG, NULL, "at the timeout, capture what is there",
@@ -72,6 +90,7 @@ struct shot_settings shot_settings_default(void)
                                   .quality = 80,
                                   .max_height = 32768,
                                   .screen = desktop,
+                                  .media = MEDIA_BY_FORMAT,
                                   .saved = cJSON_CreateObject()};
 }
 
@@ -138,6 +157,27 @@ static int read_region(struct shot_settings *settings)
     return 0;
 }
 
+/* A header or a footer needs room, and gets it unless the user has chosen the margins. */
+static int read_paper(struct shot_settings *settings)
+{
+    struct paper *paper = &settings->paper;
+    struct margins *margins = &settings->margins;
+
+    if (paper_read(settings->given.paper ?: "a4", paper) < 0 ||
+        paper_read_margins(settings->given.margin ?: "1cm", margins) < 0)
+        return -1;
+    if (!settings->given.margin) {
+        margins->top *= settings->pdf_header ? 2 : 1;
+        margins->bottom *= settings->pdf_footer ? 2 : 1;
+    }
+    if (settings->landscape && paper->width < paper->height)
+        *paper = (struct paper){paper->height, paper->width};
+    if (margins->left + margins->right >= paper->width ||
+        margins->top + margins->bottom >= paper->height)
+        return fail(ERROR_USAGE, "the margins leave no room on the paper; lower --margin");
+    return 0;
+}
+
 /* Turns our words for kinds of request into the browser's. */
 static int read_blocked_types(struct shot_settings *settings)
 {
@@ -198,7 +238,8 @@ int shot_settings_apply(struct shot_settings *settings, const cJSON *given)
     }
     options_read(shot_options, given, settings);
     if (read_blocked_types(settings) < 0 || secrets_load(settings) < 0 ||
-        read_screen(settings) < 0 || read_region(settings) < 0 || check_words(settings) < 0)
+        read_screen(settings) < 0 || read_region(settings) < 0 || read_paper(settings) < 0 ||
+        check_words(settings) < 0)
         return -1;
     return read_formats(settings);
 }

@@ -3,6 +3,7 @@
 
 #include "base/options.h"
 #include "shot/format.h"
+#include "shot/paper.h"
 
 extern const struct option_spec shot_options[];
 
@@ -15,7 +16,23 @@ struct region {
     double x, y, width, height; /* CSS pixels from the page's corner */
 };
 
-enum paper { PAPER_A4, PAPER_LETTER };
+/* What two have in common, which is zeroed if it is nothing. */
+static inline struct region region_overlap(struct region a, struct region b)
+{
+    double x = MAX(a.x, b.x), y = MAX(a.y, b.y);
+    double width = MIN(a.x + a.width, b.x + b.width) - x;
+    double height = MIN(a.y + a.height, b.y + b.height) - y;
+
+    return width > 0 && height > 0 ? (struct region){x, y, width, height} : (struct region){0};
+}
+
+static inline bool region_holds(struct region outer, struct region inner)
+{
+    struct region common = region_overlap(outer, inner);
+    return common.width == inner.width && common.height == inner.height;
+}
+
+enum media { MEDIA_SCREEN, MEDIA_PRINT, MEDIA_BY_FORMAT };
 enum wait_event { WAIT_LOAD, WAIT_DOM, WAIT_IDLE };
 
 /* A string is NULL where there is none. */
@@ -23,8 +40,18 @@ struct shot_settings {
     int formats;         /* a set, without the thumbnail; see shot_formats() */
     bool formats_chosen; /* and not just the default */
     int quality, thumbnail, max_height;
-    enum paper paper;
     char *name;
+    bool transparent, as_is;
+    enum media media;
+    char *style;
+
+    char *within;
+    bool main_content;
+
+    struct paper paper; /* already turned, if it is landscape */
+    struct margins margins;
+    bool landscape;
+    char *pdf_header, *pdf_footer;
 
     struct screen screen;
     bool mobile, dark;
@@ -48,7 +75,7 @@ struct shot_settings {
 
     /* As they were typed. shot_settings_apply() turns them into the fields above. */
     struct {
-        char *viewport, *clip, *auth_file;
+        char *viewport, *clip, *auth_file, *paper, *margin;
         double scale;
         struct strings formats, headers, header_files, cookies, cookie_files, secret_origins,
             blocked_types;
@@ -70,4 +97,9 @@ int shot_settings_apply(struct shot_settings *settings, const cJSON *given);
 static inline int shot_formats(const struct shot_settings *settings)
 {
     return settings->formats | (settings->thumbnail ? 1 << FORMAT_THUMBNAIL : 0);
+}
+
+static inline bool shot_has_region(const struct shot_settings *settings)
+{
+    return settings->full_page || settings->selector || settings->clip.width > 0;
 }

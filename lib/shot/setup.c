@@ -1,6 +1,9 @@
 #include "shot/setup.h"
 
 #include "base/digest.h"
+#include "base/embed.h"
+
+EMBED(guard_js, "lib/shot/js/guard.js");
 
 #define PHONE_AGENT                                                                                \
     "Mozilla/5.0 (Linux; Android 10; K) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/%ld.0.0.0 "  \
@@ -12,6 +15,10 @@ static const char seed_storage[] =
     "  if (origin === location.origin)"
     "    for (const {name, value} of items)"
     "      if (localStorage.getItem(name) === null) localStorage.setItem(name, value);";
+
+static const char define_navigator[] =
+    "for (const [name, value] of Object.entries(%s))"
+    "  if (value) Object.defineProperty(WorkerNavigator.prototype, name, {get: () => value});";
 
 static void add(cJSON *commands, const char *purpose, const char *method, cJSON *params)
 {
@@ -48,9 +55,17 @@ static void add_device(cJSON *commands, const struct shot_settings *settings)
     if (settings->mobile)
         add(commands, "--mobile", "Emulation.setTouchEmulationEnabled",
             json_make("{'enabled':true}"));
-    if (settings->dark)
-        add(commands, "--dark", "Emulation.setEmulatedMedia",
-            json_make("{'features':[{'name':'prefers-color-scheme','value':'dark'}]}"));
+}
+
+static void add_surroundings(cJSON *commands, const struct shot_settings *settings)
+{
+    static const char *const names[] = {
+        [MEDIA_SCREEN] = "screen", [MEDIA_PRINT] = "print", [MEDIA_BY_FORMAT] = ""};
+
+    if (settings->dark || settings->media != MEDIA_BY_FORMAT)
+        add(commands, settings->dark ? "--dark" : "--media", "Emulation.setEmulatedMedia",
+            json_make("{'media':%s,'features':[{'name':'prefers-color-scheme','value':%s}]}",
+                      names[settings->media], settings->dark ? "dark" : ""));
     if (settings->timezone)
         add(commands, "--timezone", "Emulation.setTimezoneOverride",
             json_make("{'timezoneId':%s}", settings->timezone));
@@ -58,6 +73,9 @@ static void add_device(cJSON *commands, const struct shot_settings *settings)
 
 static void add_scripts(cJSON *commands, const struct shot_settings *settings)
 {
+    if (shot_has_region(settings))
+        add(commands, "the region", "Page.addScriptToEvaluateOnNewDocument",
+            json_make("{'source':%s,'worldName':'fcvm'}", guard_js));
     if (json_get(settings->saved, "storage")) {
         AUTO_FREE char *origins = json_print(json_get(settings->saved, "storage"));
         AUTO_FREE char *script = xformat(seed_storage, origins);
@@ -75,13 +93,19 @@ bool setup_needs_agent(const struct shot_settings *settings)
     return !settings->user_agent && (settings->locale || settings->mobile);
 }
 
+char *setup_agent(const struct shot_settings *settings, const char *real)
+{
+    const char *version = real && settings->mobile ? strstr(real, "Chrome/") : NULL;
+
+    if (!settings->user_agent && version)
+        return xformat(PHONE_AGENT, strtol(version + strlen("Chrome/"), NULL, 10));
+    return settings->user_agent || real ? xstrdup(settings->user_agent ?: real) : NULL;
+}
+
 static void add_agent(cJSON *commands, const struct shot_settings *settings, const char *real)
 {
+    AUTO_FREE char *agent = setup_agent(settings, real);
     const char *locale = settings->locale;
-    const char *version = real && settings->mobile ? strstr(real, "Chrome/") : NULL;
-    AUTO_FREE char *phone =
-        version ? xformat(PHONE_AGENT, strtol(version + strlen("Chrome/"), NULL, 10)) : NULL;
-    const char *agent = settings->user_agent ? settings->user_agent : phone ? phone : real;
 
     if (!agent)
         return;
@@ -94,16 +118,49 @@ static void add_agent(cJSON *commands, const struct shot_settings *settings, con
     add(commands, "--user-agent", "Emulation.setUserAgentOverride", params);
 }
 
+/* In a service worker or a shared one, Chromium's override does not reach `navigator`. */
+static void add_navigator(cJSON *commands, const struct shot_settings *settings, const char *real)
+{
+    AUTO_FREE char *agent = setup_agent(settings, real);
+    AUTO_JSON cJSON *values = json_make("{'userAgent':%s,'language':%s}", agent, settings->locale);
+    AUTO_FREE char *printed = json_print(values);
+    AUTO_FREE char *script = xformat(define_navigator, printed);
+
+    if (agent)
+        add(commands, NULL, "Runtime.evaluate", json_make("{'expression':%s}", script));
+}
+
 cJSON *setup_commands(const struct shot_settings *settings, const char *agent, bool foreign_browser)
 {
     cJSON *commands = cJSON_CreateArray();
 
     add_events(commands, settings);
     add_device(commands, settings);
+    add_surroundings(commands, settings);
     if (foreign_browser) /* a clone's is started without them */
         add(commands, NULL, "Emulation.setScrollbarsHidden", json_make("{'hidden':true}"));
     add_scripts(commands, settings);
     add_agent(commands, settings, agent);
+    return commands;
+}
+
+bool setup_reaches_children(const struct shot_settings *settings)
+{
+    return settings->user_agent || settings->locale || settings->mobile || settings->dark ||
+           settings->timezone || settings->media != MEDIA_BY_FORMAT;
+}
+
+cJSON *setup_child_commands(const struct shot_settings *settings, const char *agent,
+                            bool outlives_tab)
+{
+    cJSON *commands = cJSON_CreateArray();
+
+    add_surroundings(commands, settings);
+    add_agent(commands, settings, agent);
+    if (outlives_tab) {
+        add(commands, NULL, "Network.enable", cJSON_CreateObject());
+        add_navigator(commands, settings, agent);
+    }
     return commands;
 }
 

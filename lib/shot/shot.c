@@ -61,15 +61,18 @@ static int capture(struct page *page)
 {
     for (int i = 0; i < FORMAT_COUNT; i++)
         buf_free(&page->shot->output[i]);
-    page->cut = false;
-    if (evaluate(page) < 0)
+
+    /* The expression may measure the page, and may change it. */
+    if (page->settings->eval && (settle_page(page) < 0 || evaluate(page) < 0))
         return -1;
     page->shot->step = "capture";
 
     /* The console repeats what it holds. Listening from the start makes the whole load dearer. */
     page_post(page, "Runtime.enable", NULL);
+    if (region_begin(page) < 0)
+        return -1;
     int asked = script_send(page, read_title);
-    if (picture_capture(page) < 0)
+    if (picture_capture(page) < 0 || region_end(page) < 0)
         return -1;
     AUTO_JSON cJSON *title = script_await(page, asked);
     if (!title && error_code() != ERROR_SCRIPT)
@@ -84,11 +87,20 @@ static void time_as(struct page *page, const char *name)
     descriptor_time(page->shot->descriptor, name, &page->shot->clock);
 }
 
+static void forget_document(struct page *page)
+{
+    frames_forget(page);
+    free(page->layout.foreign);
+    page->layout = (struct layout){0};
+    page->pinned = 0;
+    page->cut = page->unsettled = false;
+}
+
 /* Works on the document that is shown once the page has come to rest. */
 static int attempt(struct page *page)
 {
     page->shot->step = "navigate";
-    page->pinned = page->world = 0;
+    forget_document(page);
     int result = load_wait(page) < 0 ? -1 : load_check(page);
     time_as(page, "navigate_ms");
     if (result < 0)
@@ -187,6 +199,10 @@ static void report(struct page *page)
         json_set(result, "partial", cJSON_CreateTrue());
     if (page->cut)
         json_set(result, "cut", cJSON_CreateTrue());
+    if (page->unsettled)
+        json_set(result, "unsettled", cJSON_CreateTrue());
+    if (page->warnings.count)
+        json_set(result, "warnings", json_of_strings(&page->warnings));
     local_restore_json(&page->local, result);
     json_set(result, "eval", TAKE(page->value));
     json_set(page->shot->descriptor, "shot", result);
@@ -196,6 +212,10 @@ static int take(struct page *page)
 {
     struct shot *shot = page->shot;
 
+    shot->step = "options";
+    if (page->settings->transparent && page->formats & 1 << FORMAT_JPEG &&
+        !(page->formats & (1 << FORMAT_PNG | 1 << FORMAT_WEBP)))
+        return fail(ERROR_USAGE, "a JPEG cannot be --transparent; use --format png or webp");
     shot->step = "attach";
     if (choose_url(page, json_string(shot->descriptor, "url", "")) < 0 || tab_open(page) < 0)
         return -1;
@@ -224,12 +244,15 @@ int shot_take(struct shot *shot)
     request_log_begin(&page.log, page.formats & 1 << FORMAT_HAR);
     int result = take(&page);
     tab_leave(&page);
+    forget_document(&page);
+    strings_free(&page.warnings);
     request_log_free(&page.log);
     navigation_free(&page.navigation);
     local_close(&page.local);
     strings_free(&page.challenged);
     cJSON_Delete(page.value);
-    char *texts[] = {page.url, page.credentials, page.home, page.session, page.title};
+    char *texts[] = {page.url,   page.credentials, page.home,   page.session,
+                     page.title, page.agent,       page.context};
     for (size_t i = 0; i < COUNT(texts); i++)
         free(texts[i]);
     return result;

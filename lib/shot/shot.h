@@ -13,7 +13,7 @@ struct shot {
     const struct standby_tab *standby; /* if that is a standby tab; or NULL */
     bool own_context; /* opens it in a browser context that ends with the connection */
     double deadline;
-    double grace; /* seconds past the deadline for a best-effort capture */
+    double grace; /* seconds for a best-effort capture, and for each wait that may be given up */
     double clock; /* for descriptor_time() */
 
     /* Results. */

@@ -11,6 +11,7 @@ static int on_event(void *context, const cJSON *event)
 
     if (!strcmp(method, "Target.detachedFromTarget") && json_is(params, "sessionId", page->session))
         return fail(ERROR_CRASHED, "the tab was closed");
+    children_event(page, method, event);
     intercept_event(page, method, event);
     if (!json_is(event, "sessionId", page->session))
         return 0;
@@ -54,13 +55,11 @@ static char *make_context(struct page *page)
 
 static char *make_tab(struct page *page)
 {
-    AUTO_FREE char *context = page->shot->own_context ? make_context(page) : NULL;
-
-    if (page->shot->own_context && !context)
+    if (page->shot->own_context && !(page->context = make_context(page)))
         return NULL;
     cJSON *params = json_make("{'url':'about:blank'}");
-    if (context)
-        json_set_string(params, "browserContextId", context);
+    if (page->context)
+        json_set_string(params, "browserContextId", page->context);
     return ask_browser(page, "Target.createTarget", params, "targetId");
 }
 
@@ -85,13 +84,16 @@ static void set_up_network(struct page *page)
         page_set_up(page, "--insecure", "Security.setIgnoreCertificateErrors",
                     json_make("{'ignore':true}"));
     /* One by one: an export often holds a cookie that Chromium refuses, and it would sink all. */
-    cJSON_ArrayForEach (each, json_get(settings->saved, "jar"))
-        page_post(page, "Network.setCookie", json_copy(each));
+    cJSON_ArrayForEach (each, json_get(settings->saved, "jar")) {
+        page_set_up(page, "--cookies", "Network.setCookie", json_copy(each));
+        page->setup[page->setup_count - 1].cookie = json_string(each, "name", "");
+    }
     STRINGS_EACH (text, settings->secret_origins)
         set_cookies(page, text);
     if (!settings->secret_origins.count && starts_with(page->url, "http"))
         set_cookies(page, page->url);
     intercept_begin(page);
+    children_begin(page);
 }
 
 void tab_set_up_renderer(struct page *page, const cJSON *commands)
@@ -139,15 +141,14 @@ int tab_open(struct page *page)
 {
     struct shot *shot = page->shot;
     const struct standby_tab *standby = shot->target ? shot->standby : NULL;
-    AUTO_FREE char *agent = NULL;
 
     /* A live renderer can be told of other settings. They all add to the default, or replace it. */
     if (standby && standby->warm)
         take_standby(page);
     if (setup_needs_agent(page->settings) &&
-        !(agent = ask_browser(page, "Browser.getVersion", NULL, "userAgent")))
+        !(page->agent = ask_browser(page, "Browser.getVersion", NULL, "userAgent")))
         return -1;
-    AUTO_JSON cJSON *commands = setup_commands(page->settings, agent, shot->own_context);
+    AUTO_JSON cJSON *commands = setup_commands(page->settings, page->agent, shot->own_context);
     AUTO_FREE char *name = setup_name(commands);
     bool set_up = standby && !strcmp(standby->setup, name);
     if (set_up && !page->session)

@@ -18,6 +18,14 @@ static bool has_scheme(const char *text)
     return !digits || !strchr("/?#", text[length + 1 + digits]);
 }
 
+static char *with_scheme(const char *text)
+{
+    const char *host = text + 2 * starts_with(text, "//");
+    AUTO_FREE char *authority = xstrndup(host, strcspn(host, "/?#"));
+
+    return xformat("%s://%s", ends_with(authority, ":80") ? "http" : "https", host);
+}
+
 static int check_host(const struct url *url, bool scheme_given)
 {
     for (const char *at = url->host; *at; at++)
@@ -33,8 +41,7 @@ static int check_host(const struct url *url, bool scheme_given)
 char *urllist_web_url(const char *text)
 {
     bool scheme_given = has_scheme(text);
-    AUTO_FREE char *whole =
-        scheme_given ? xstrdup(text) : xformat("https://%s", text + 2 * starts_with(text, "//"));
+    AUTO_FREE char *whole = scheme_given ? xstrdup(text) : with_scheme(text);
     AUTO_URL struct url url = {0};
 
     for (char *at = whole; *at != ':'; at++)

@@ -58,6 +58,12 @@ colour_at() {
 		od -An -tx1 | tr -d ' ' | tr a-f A-F
 }
 
+# runs FILE GEOMETRY: the colours along a line of pixels, each with its length, as "FF0000:200 ...".
+runs() {
+	convert "$1" -crop "$2" -alpha off -separate -threshold 50% -combine -depth 8 rgb:- |
+		od -An -v -w3 -tx1 | tr -d ' ' | tr a-f A-F | uniq -c | awk '{ print $2 ":" $1 }' | xargs
+}
+
 # shows NAME TITLE COLOUR: that request succeeded, with this title and this colour in its picture.
 shows() {
 	gives "$1" ".error == null and .shot.title == \"$2\""
@@ -67,5 +73,5 @@ shows() {
 # in_clones OPTION...: fc-cdp-shot behind fc-clone, with the sites and one closed port allowed.
 in_clones() {
 	fc-netslot --allow 127.0.0.1:8000 --allow 127.0.0.1:8001 --allow 127.0.0.1:8443 \
-		--allow 127.0.0.1:8009 | fc-clone -j 2 | fc-cdp-shot "$@"
+		--allow 127.0.0.1:8444 --allow 127.0.0.1:8009 | fc-clone -j 2 | fc-cdp-shot "$@"
 }

@@ -2,14 +2,15 @@
 
 usage: sites.py FOLDER LOG CERTIFICATE KEY
 
-Serves FOLDER, and the answers that no file can give, on loopback: ports 8000 and 8001, and 8443
-with TLS. Each request is a JSON line in LOG.
+Serves FOLDER, and the answers that no file can give, on loopback: ports 8000 and 8001, 8443
+with TLS, and 8444, which demands a client certificate. Each request is a JSON line in LOG.
 """
 
 import base64
 import http.server
 import json
 import ssl
+import subprocess
 import sys
 import threading
 import time
@@ -56,6 +57,21 @@ class Handler(http.server.SimpleHTTPRequestHandler):
         self.wfile.write(b"HTTP/1.0 200 OK\r\nContent-Type: image/gif\r\n\r\nGIF89a")
         self.get_silent(rest, query)
 
+    def get_events(self, rest, query):
+        self.wfile.write(b"HTTP/1.0 200 OK\r\nContent-Type: text/event-stream\r\n\r\ndata: 1\n\n")
+        self.get_silent(rest, query)
+
+    def get_font(self, rest, query):
+        """A font whose letters are all as wide as each other, a little late."""
+        time.sleep(2)
+        path = subprocess.check_output(["fc-match", "-f", "%{file}", "monospace"])
+        with open(path, "rb") as font:
+            self.wfile.write(b"HTTP/1.0 200 OK\r\n\r\n" + font.read())
+
+    def get_sandboxed(self, rest, query):
+        with open(f"{FOLDER}/{rest}") as page:
+            self.answer(200, page.read(), {"Content-Security-Policy": "sandbox"})
+
     def get_silent(self, rest, query):
         self.rfile.read()
 
@@ -92,10 +108,17 @@ class Server(http.server.ThreadingHTTPServer):
             super().handle_error(*args)
 
 
-context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-context.load_cert_chain(CERTIFICATE, KEY)
-secure = Server(("127.0.0.1", 8443), Handler)
-secure.socket = context.wrap_socket(secure.socket, server_side=True, do_handshake_on_connect=False)
-for server in secure, Server(("127.0.0.1", 8001), Handler):
+def secure(port, verify_mode):
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(CERTIFICATE, KEY)
+    context.verify_mode = verify_mode
+    if verify_mode != ssl.CERT_NONE:  # in 1.3, a reset may overtake the refusal
+        context.maximum_version = ssl.TLSVersion.TLSv1_2
+    server = Server(("127.0.0.1", port), Handler)
+    server.socket = context.wrap_socket(server.socket, server_side=True, do_handshake_on_connect=False)
+    return server
+
+
+for server in secure(8443, ssl.CERT_NONE), secure(8444, ssl.CERT_REQUIRED), Server(("127.0.0.1", 8001), Handler):
     threading.Thread(target=server.serve_forever, daemon=True).start()
 Server(("127.0.0.1", 8000), Handler).serve_forever()

@@ -63,7 +63,7 @@ static bool damage_is_an_input_error_or_safe(void)
     for (size_t left = pick(3); left; left--)
         text[pick(length)] = *pieces[pick(COUNT(pieces))];
     AUTO_JSON cJSON *rest = har_parse(text, length, archive_add, &archive);
-    const struct answer *answer = archive_find(&archive, "GET", URL);
+    const struct answer *answer = archive_find(&archive, "GET", URL, &(struct buf){0});
     const cJSON *headers = answer ? answer->headers : NULL;
     cJSON_ArrayForEach (pair, headers)
         if (strpbrk(pair->child->valuestring, ": \r\n") ||
@@ -96,7 +96,7 @@ static void replays(const char *responses, const char *wanted, const char *what)
             json_make("{'request':{'url':'HTTPS://u@A.test:443#x'},'response':%j}", response);
         archive_add(entry, &archive);
     }
-    const struct answer *answer = archive_find(&archive, "GET", URL);
+    const struct answer *answer = archive_find(&archive, "GET", URL, &(struct buf){0});
     AUTO_FREE char *headers = answer ? json_print(answer->headers) : NULL;
     AUTO_FREE char *got =
         answer ? xformat("%d %s %s", answer->status, buf_text(&answer->body), headers) : NULL;

@@ -71,7 +71,7 @@ static void test_overlays(void)
     ok(overlay(&got, "--dark", "{'jar':[1],'storage':2}") == 0 && got.dark && !got.saved->child,
        "it cannot set inner keys");
     ok(overlay(&got, "--wait idle --paper letter --mobile", "{'wait':'dom'}") == 0 &&
-           got.wait == WAIT_DOM && got.paper == PAPER_LETTER && got.screen.width == 390 &&
+           got.wait == WAIT_DOM && got.paper.width == 8.5 && got.screen.width == 390 &&
            got.screen.scale == 2,
        "a choice becomes its enum");
 }

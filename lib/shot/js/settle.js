@@ -1,0 +1,96 @@
+/* Brings a page to rest, so that its picture does not depend on the moment at which it is taken. */
+fcvm.settle = (() => {
+    const {all, roots, draw, within, shownFrames, inViewport} = fcvm.dom;
+    const ROUNDS_MAX = 10, QUIET_FRAMES = 3;
+
+    async function fontsLoaded() {
+        while (document.documentElement?.getBoundingClientRect(),
+               document.fonts.status !== 'loaded') {
+            const loading = [...document.fonts].filter(font => font.status === 'loading');
+            if (!loading.length) break;
+            await Promise.allSettled(loading.map(font => font.loaded));
+        }
+    }
+
+    /* A smooth scroll shows only in its events, and the first comes a frame or two after it began.
+     */
+    async function scrollingEnded(ms) {
+        const until = performance.now() + ms, listening = new AbortController();
+        let quiet = 0;
+
+        for (const root of roots())
+            root.addEventListener(
+                'scroll', () => quiet = 0, {capture: true, signal: listening.signal});
+        while (quiet++ < QUIET_FRAMES && performance.now() < until) await draw(1);
+        listening.abort();
+        return quiet > QUIET_FRAMES;
+    }
+
+    /* Whether any was taken to its end, which the page may answer by starting another. */
+    function stopAnimations() {
+        let finished = false;
+
+        for (const animation of roots().flatMap(root => root.getAnimations())) {
+            if (animation.playState !== 'running' || !animation.playbackRate ||
+                !(animation.timeline instanceof DocumentTimeline))
+                continue;
+            if (Number.isFinite(animation.effect.getComputedTiming().endTime)) {
+                animation.finish();
+                finished = true;
+            } else {
+                animation.pause();
+                animation.currentTime = 0;
+            }
+        }
+        return finished;
+    }
+
+    /* The animations of an SVG share one clock. */
+    function stopDrawings() {
+        const DAY = 86400;
+
+        for (const svg of all('svg:has(animate, animateMotion, animateTransform, set)')) {
+            svg.pauseAnimations();
+            svg.setCurrentTime(
+                svg.querySelector('[repeatCount=indefinite], [repeatDur=indefinite]') ? 0 : DAY);
+        }
+    }
+
+    function hideCaret() {
+        let focused = document.activeElement;
+
+        while (focused?.shadowRoot?.activeElement) focused = focused.shadowRoot.activeElement;
+        if (focused?.matches(':read-write'))
+            focused.animate({caretColor: 'transparent'}, {fill: 'forwards'});
+    }
+
+    /* The names of what did not come to rest. */
+    async function settle({ms, maySlide}) {
+        const restless = [], root = document.documentElement;
+        let rounds = 0;
+
+        if (!await within(ms, fontsLoaded())) restless.push('fonts');
+        if ((maySlide ||
+             (root && location.hash && getComputedStyle(root).scrollBehavior === 'smooth')) &&
+            !await scrollingEnded(ms / 2))
+            restless.push('scrolling');
+        while (stopAnimations() && ++rounds < ROUNDS_MAX) await draw(2);
+        if (rounds === ROUNDS_MAX)
+            restless.push('animations');
+        else if (rounds && !await within(ms, fontsLoaded()))
+            restless.push('fonts');
+        stopDrawings();
+        hideCaret();
+        return restless;
+    }
+
+    const everywhere = {
+        frames: ({whole}) => shownFrames().filter(frame => whole || inViewport(frame)),
+        async run(options, inner) {
+            const theirs = [...inner.values()].flatMap(names => names ?? 'frames');
+            return [...new Set([...await settle(options), ...theirs])];
+        }
+    };
+
+    return {everywhere};
+})();

@@ -1,0 +1,88 @@
+/* What load_prepare() does in the page. */
+fcvm.waits = (() => {
+    const {all, find, draw, within, roots, shownFrames} = fcvm.dom;
+
+    /* No event says that a selector has come true, so each frame is asked. */
+    async function selector(css) {
+        while (!find(css)) await draw(1);
+    }
+
+    /* Observers see a position one frame after it is reached. */
+    async function scrollThrough(box, limit) {
+        const start = box.scrollTop;
+        const go = top => (box.scrollTo({top, behavior: 'instant'}), draw(2));
+
+        for (let top = 0; top < limit;) {
+            await go(top += Math.max(Math.min(box.clientHeight, innerHeight), 100));
+            if (top + box.clientHeight >= box.scrollHeight) break;
+        }
+        await go(start);
+    }
+
+    async function scroll(limit) {
+        for (const box of [document.scrollingElement, ...fcvm.scrollers.main()])
+            if (box) await scrollThrough(box, limit);
+    }
+
+    const ended = element => new Promise(done => {
+        element.addEventListener('load', done);
+        element.addEventListener('error', done);
+    });
+
+    async function eagerly(elements, wait) {
+        for (const element of elements) element.loading = 'eager';
+        const result = await wait;
+        for (const element of elements) element.loading = 'lazy';
+        return result;
+    }
+
+    /* Whether they loaded in time. One that is a download, or has no content, never says so. */
+    function lazyFrames(ms) {
+        const waiting = all('iframe[loading=lazy i][src]')
+                            .filter(
+                                frame => frame.contentDocument?.URL === 'about:blank' &&
+                                    /^http/.test(frame.src) && frame.checkVisibility());
+        return eagerly(waiting, within(ms, Promise.all(waiting.map(ended))));
+    }
+
+    const images = {
+        frames: () => shownFrames(),
+        run({every}) {
+            const lazy = all('img[loading=lazy i]');
+            const awaited = (every ? all('img') : lazy).filter(image => !image.complete);
+            return eagerly(lazy, Promise.all(awaited.map(ended)).then(() => true));
+        }
+    };
+
+    /* A constructed sheet comes after the page's own, and no content security policy refuses it. */
+    const style = {
+        frames: () => shownFrames(),
+        run(css) {
+            const sheet = new CSSStyleSheet();
+            sheet.replaceSync(css);
+            for (const root of roots()) root.adoptedStyleSheets.push(sheet);
+        }
+    };
+
+    /*
+     * Chromium draws nothing until its parser has met <body>, so a page that was stopped in its
+     * head would never give a picture. A body parsed into an element outside the page counts too,
+     * and what still holds the drawing up lets go when it is taken out and put back.
+     */
+    function beginDrawing() {
+        const trust = text =>
+            trustedTypes.createPolicy('fcvm', {createHTML: String}).createHTML(text);
+
+        for (const held of document.querySelectorAll('head script[src], link[rel~=expect i]'))
+            held.replaceWith(held);
+        for (const way of [String, trust]) {
+            try {
+                document.createElement('html').innerHTML = way('<body>');
+                break;
+            } catch {
+            }
+        }
+    }
+
+    return {selector, scroll, lazyFrames, images, style, beginDrawing};
+})();

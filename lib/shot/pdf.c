@@ -1,0 +1,57 @@
+/* The pdf format. */
+#include "base/text.h"
+#include "shot/page.h"
+
+/* Left alone, Chromium sets a template in letters too small to read, from the paper's very edge. */
+static void add_template(cJSON *params, const char *key, const char *html, struct margins margins)
+{
+    AUTO_FREE char *framed = xformat(
+        "<div style='width:100%%;box-sizing:border-box;padding:0 %fin 0 %fin;font:9pt sans-serif;"
+        "-webkit-print-color-adjust:exact'>%s</div>",
+        margins.right, margins.left, html ? html : "");
+
+    json_set_string(params, key, framed);
+}
+
+/* A page's own @page rule beats the command's parameters, so what the user chose is a rule too. */
+static int prepare(struct page *page)
+{
+    const struct shot_settings *settings = page->settings;
+    struct margins margins = settings->margins;
+    AUTO_BUF struct buf rules = {0};
+
+    if (settings->landscape)
+        buf_printf(&rules, "@page{size:%fin %fin!important}", settings->paper.width,
+                   settings->paper.height);
+    if (settings->given.margin || settings->pdf_header || settings->pdf_footer)
+        buf_printf(&rules, "@page{margin:%fin %fin %fin %fin!important}", margins.top,
+                   margins.right, margins.bottom, margins.left);
+    return script_outcome(
+        script_call(page, "scrollers.preparePrint", cJSON_CreateString(buf_text(&rules))),
+        "printing");
+}
+
+int pdf_capture(struct page *page)
+{
+    const struct shot_settings *settings = page->settings;
+    struct margins margins = settings->margins;
+    struct buf *file = &page->shot->output[FORMAT_PDF];
+
+    if (prepare(page) < 0)
+        return -1;
+    cJSON *params = json_make(
+        "{'printBackground':true,'preferCSSPageSize':true,'paperWidth':%f,'paperHeight':%f,"
+        "'marginTop':%f,'marginRight':%f,'marginBottom':%f,'marginLeft':%f,"
+        "'displayHeaderFooter':%b}",
+        settings->paper.width, settings->paper.height, margins.top, margins.right, margins.bottom,
+        margins.left, settings->pdf_header || settings->pdf_footer);
+    add_template(params, "headerTemplate", settings->pdf_header, margins);
+    add_template(params, "footerTemplate", settings->pdf_footer, margins);
+    AUTO_JSON cJSON *reply = page_call(page, "Page.printToPDF", params);
+
+    if (!reply || base64_decode(json_string(reply, "data", ""), file) < 0)
+        return -1;
+    return starts_with(buf_text(file), "%PDF-")
+               ? 0
+               : fail(ERROR_PROTOCOL, "the browser's file is not a PDF");
+}
