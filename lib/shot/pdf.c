@@ -31,12 +31,22 @@ static int prepare(struct page *page)
         "printing");
 }
 
+/* Settling has visited the frames. A clone's browser keeps them all in the page's process. */
+static void warn_of_frames(struct page *page)
+{
+    for (size_t i = 1; i < page->frame_count; i++)
+        if (strcmp(page->frames[i].session, page->session) != 0)
+            page_warn(page,
+                      "a frame has its own process, so a headless shell leaves it out of a PDF");
+}
+
 int pdf_capture(struct page *page)
 {
     const struct shot_settings *settings = page->settings;
     struct margins margins = settings->margins;
     struct buf *file = &page->shot->output[FORMAT_PDF];
 
+    warn_of_frames(page);
     if (prepare(page) < 0)
         return -1;
     cJSON *params = json_make(

@@ -46,9 +46,10 @@ int settle_page(struct page *page)
     if (restless <= 0)
         return restless;
 
-    bool missed = false, whole = shot_has_region(page->settings) || page->formats & 1 << FORMAT_PDF;
-    cJSON *options = json_make("{'ms':%f,'maySlide':%b,'whole':%b}", page_patience(page) * 1e3 / 2,
-                               may_slide(page), whole);
+    bool missed = false;
+    cJSON *options = json_make(
+        "{'ms':%f,'maySlide':%b,'region':%b,'paper':%b}", page_patience(page) * 1e3 / 2,
+        may_slide(page), shot_has_region(page->settings), (page->formats & 1 << FORMAT_PDF) != 0);
     AUTO_JSON cJSON *names = frames_visit(page, "settle.everywhere", options, &missed);
     AUTO_STRINGS struct strings left = {0};
 

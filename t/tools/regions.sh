@@ -7,7 +7,7 @@ red=FF0000 green=00FF00 blue=0000FF black=000000 yellow=FFFF00 white=FFFFFF
 three="$red:200 $green:200 $blue:200"
 
 region_requests() {
-	for name in main-scrolls body-scrolls fixed-app sideways rtl skipped canvas; do
+	for name in main-scrolls body-scrolls fixed-app sideways rtl skipped canvas responsive; do
 		request $name "$site/regions/$name.html" '"full_page":true'
 	done
 	request anchor "$site/regions/anchor.html#end" '"full_page":true'
@@ -76,6 +76,7 @@ frames_below() {
 
 undisturbed() {
 	is_whole canvas 400x3200 $down "$green:200 $white:3000"
+	is_whole responsive 400x3400 $down "$green:200 $blue:200 $white:3000"
 	gives canvas '.shot.console_errors == []'
 }
 

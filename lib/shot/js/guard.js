@@ -5,16 +5,35 @@
  */
 {
     const size = () => `${innerWidth}x${innerHeight}`;
-    let known = null, real = true;
+
+    /* In a page that has no scripts, Chromium runs this late: with the first of ours. */
+    let known = document.readyState === 'loading' ? null : size(), real = true;
+
+    /* The page's styles for a narrow screen came and went, and that starts transitions anew. */
+    function undoAnimations() {
+        const roots = globalThis.fcvm?.dom?.roots() ?? [document];
+
+        for (const animation of roots.flatMap(root => root.getAnimations())) {
+            if (!animation.pending || animation.playState !== 'running' ||
+                !animation.playbackRate || !(animation.timeline instanceof DocumentTimeline))
+                continue;
+            if (Number.isFinite(animation.effect.getComputedTiming().endTime))
+                animation.finish();
+            else
+                animation.pause();
+        }
+    }
 
     addEventListener('DOMContentLoaded', () => known = size());
     addEventListener('resize', event => {
         if (!event.isTrusted) return;
         real = size() !== known && size() !== '1x1';
-        if (real)
+        if (real) {
             known = size();
-        else
+        } else {
             event.stopImmediatePropagation();
+            undoAnimations();
+        }
     }, true);
     visualViewport?.addEventListener('resize', event => real || event.stopImmediatePropagation());
     for (const type of ['scroll', 'scrollend'])

@@ -65,14 +65,14 @@ fcvm.settle = (() => {
     }
 
     /* The names of what did not come to rest. */
-    async function settle({ms, maySlide}) {
+    async function settle({ms, maySlide, paper}) {
         const restless = [], root = document.documentElement;
         let rounds = 0;
 
         if (!await within(ms, fontsLoaded())) restless.push('fonts');
-        if ((maySlide ||
-             (root && location.hash && getComputedStyle(root).scrollBehavior === 'smooth')) &&
-            !await scrollingEnded(ms / 2))
+        const anchored =
+            root && location.hash && getComputedStyle(root).scrollBehavior === 'smooth';
+        if ((maySlide || anchored) && (window === top || !paper) && !await scrollingEnded(ms / 2))
             restless.push('scrolling');
         while (stopAnimations() && ++rounds < ROUNDS_MAX) await draw(2);
         if (rounds === ROUNDS_MAX)
@@ -84,8 +84,10 @@ fcvm.settle = (() => {
         return restless;
     }
 
+    /* A region's frames of other origins are settled as each is scrolled to. */
     const everywhere = {
-        frames: ({whole}) => shownFrames().filter(frame => whole || inViewport(frame)),
+        frames: ({region, paper}) => shownFrames().filter(
+            frame => paper || inViewport(frame) || (region && frame.contentDocument)),
         async run(options, inner) {
             const theirs = [...inner.values()].flatMap(names => names ?? 'frames');
             return [...new Set([...await settle(options), ...theirs])];
