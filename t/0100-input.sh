@@ -22,6 +22,25 @@ reads_saved_lists() {
 	reads_as_clean columns.csv
 }
 
+reads_sitemaps() {
+	{
+		echo '<?xml version="1.0" encoding="UTF-8"?>'
+		echo '<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">'
+		sed 's|.*|<url><loc>&</loc></url>|' clean.txt
+		echo '</urlset>'
+	} >sitemap.xml
+	reads_as_clean sitemap.xml
+	gzip -k sitemap.xml
+	stand-in-stage --urls sitemap.xml.gz | jq -r .url | diff clean.txt -
+	head -c 60 sitemap.xml.gz | refuses 1 'gzip data is damaged' stand-in-stage --urls -
+	head -n 4 sitemap.xml | refuses 1 'it is cut short' stand-in-stage --urls - >out
+	holds out 'map(.url != null) == [true, true, false]'
+	sed 's/urlset/sitemapindex/' sitemap.xml | refuses 1 'a sitemap index' stand-in-stage --urls -
+	sed '1a <!DOCTYPE urlset [<!ENTITY e SYSTEM "clean.txt">]>' sitemap.xml |
+		refuses 1 'declares entities' stand-in-stage --urls -
+	echo '<!DOCTYPE html><p>Not found' | refuses 1 'an HTML page' stand-in-stage --urls -
+}
+
 reads_pretty_json() {
 	jq -R '{url: ., mine: {id: input_line_number}}' clean.txt | stand-in-stage >out
 	holds out 'map([.v, .seq, .mine.id]) == [[1,1,1], [1,2,2], [1,3,3]]'
@@ -77,6 +96,7 @@ refuses_past_limits() {
 }
 
 check "lists as people save them read as a clean one" reads_saved_lists
+check "sitemaps, gzipped too; and what is wrong with one is named" reads_sitemaps
 check "pretty-printed JSON" reads_pretty_json
 check "unknown keys pass through unharmed" passes_unknown_keys
 check "a bad line is an error with its number, and the rest go on" numbers_bad_lines

@@ -56,7 +56,41 @@ lifetime() {
 }
 check "a server is shared until its file changes, and then ends" lifetime
 
-# refuses STATUS TEXT ARGUMENT...
+posts() {
+	jq -n '{log: {entries: [("{\"q\":\"cats\",\"t\":1}", "{\"q\":\"dogs\",\"t\":2}") | {
+		request: {method: "POST", url: "https://a.test/", postData: {text: .}},
+		response: {status: 200, content: {text: (fromjson.q)}}}]}}' >posts.har
+	start posts.har
+	for body in '{"q":"dogs","t":2}' '{"q":"cats","t":1}' '{"q":"dogs","t":1111}'; do
+		get -d "$body" https://a.test/
+	done >got
+	is "$(cat got)" dogscatsdogs
+}
+check "POSTs to one URL are told apart by their bodies" posts
+
+# beside NAME: a capture whose one body is that file.
+beside() {
+	jq -n --arg name "$1" '{log: {entries: [{request: {url: "https://a.test/"},
+		response: {status: 200, content: {_file: $name}}}]}}' >folder/x.har
+}
+
+bodies_beside() {
+	mkdir -p folder/bodies
+	printf '\377\0a' >folder/bodies/1.bin
+	echo private >private
+	ln -s ../private folder/link
+	beside bodies/1.bin
+	start folder/x.har
+	get https://a.test/ | cmp - folder/bodies/1.bin
+	for name in ../private "$PWD/private" link; do
+		beside "$name"
+		refuses 1 "outside the capture's folder" fc-reqbench replay folder/x.har
+	done
+	beside gone
+	refuses 1 "the file gone: No such file" fc-reqbench replay folder/x.har
+}
+check "bodies may lie beside a capture, and nowhere else" bodies_beside
+
 bad_input() {
 	head -c 200 x.har.gz >cut.har.gz
 	head -c 200 x.har >cut.har

@@ -41,6 +41,7 @@ round() {
 	progress "$2"
 	measure "$1 release" "$2" as_user native killed "$2" release.jpg "$trust" --disable-features=CDPScreenshotNewSurface
 	measure "$1 today" "$2" as_user native warm "$2" today.jpg "$trust"
+	[ "$1" != light ] || measure "$1 as-is" "$2" as_user native as-is "$2" as-is.jpg "$trust"
 	measure "$1 playwright" "$2" playwright "$2"
 	cmp -s release.jpg today.jpg || echo "{\"arm\":\"$1 differs\",\"url\":\"$2\"}" >>samples
 }
@@ -69,4 +70,5 @@ report native 'def ratio($pages; f): of("\($pages) today"; f) / of("\($pages) re
 		(ratio("light"; .cpu_ms) | at_most("light page, CPU / release"; 0.5)),
 		(ratio("corpus"; .ms) | at_most("corpus, time / release"; 0.7)),
 		(of("light today"; .ms) / of("light playwright"; .ms) | at_most("light page, time / Playwright"; 0.3)),
+		(of("light today"; .ms) / of("light as-is"; .ms) | at_most("light page, time / with --as-is"; 1.05)),
 		(map(select(.arm == "light differs")) | length | at_most("light pictures that differ"; 0))]}'

@@ -1,8 +1,9 @@
 /*
- * native warm|killed URL FILE [FLAG...]: starts the guest's browser on this host, brings it to the
- * state that a golden holds, with that kind of standby tab, and takes one default shot. It prints
- * the shot's time, and the CPU of the browser and of itself. It is for bench-native alone: there is
- * no VM here, so the page must be one that is trusted.
+ * native warm|as-is|killed URL FILE [FLAG...]: starts the guest's browser on this host, brings it
+ * to the state that a golden holds, with that kind of standby tab, and takes one default shot;
+ * as-is is warm, with no settling. It prints the shot's time, and the CPU of the browser and of
+ * itself. It is for bench-native alone: there is no VM here, so the page must be one that is
+ * trusted.
  */
 #include "bake/browser.h"
 #include "bake/warm.h"
@@ -76,13 +77,13 @@ static double await_quiet(double deadline)
     return cpu;
 }
 
-static int measure(struct cdp *cdp, const struct standby_tab *standby, const char *url,
-                   const char *file, double deadline)
+static int measure(struct cdp *cdp, const struct standby_tab *standby, char **argv, double deadline)
 {
-    AUTO_JSON cJSON *descriptor = json_make("{'url':%s}", url);
+    AUTO_JSON cJSON *descriptor = json_make("{'url':%s}", argv[2]);
     AUTO_SHOT_SETTINGS struct shot_settings settings = shot_settings_default();
     AUTO_SHOT struct shot shot = {cdp,     descriptor,          &settings, standby->target,
                                   standby, .deadline = deadline};
+    settings.as_is = strcmp(argv[1], "warm") != 0; /* the release did not settle */
     double others = await_quiet(deadline), own = clock_ms(CLOCK_PROCESS_CPUTIME_ID);
     double began = shot.clock = now_ms();
 
@@ -95,7 +96,7 @@ static int measure(struct cdp *cdp, const struct standby_tab *standby, const cha
                   json_get(descriptor, "timing"));
     AUTO_FREE char *line = json_print(result);
     puts(line);
-    return file_replace(AT_FDCWD, file, shot.output[FORMAT_JPEG].data,
+    return file_replace(AT_FDCWD, argv[3], shot.output[FORMAT_JPEG].data,
                         shot.output[FORMAT_JPEG].length, 0666);
 }
 
@@ -111,16 +112,16 @@ static int run(char **argv)
         warm_browser(wire, &site, deadline) < 0 || warm_close_tabs(&cdp, deadline) < 0)
         return -1;
     await_quiet(deadline);
-    if (shot_make_standby(&cdp, !strcmp(argv[1], "warm"), &standby, deadline) < 0)
+    if (shot_make_standby(&cdp, strcmp(argv[1], "killed") != 0, &standby, deadline) < 0)
         return -1;
-    return measure(&cdp, &standby, argv[2], argv[3], deadline);
+    return measure(&cdp, &standby, argv, deadline);
 }
 
 int main(int argc, char **argv)
 {
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    int result =
-        argc < 4 ? fail(ERROR_USAGE, "usage: native warm|killed URL FILE [FLAG...]") : run(argv);
+    int result = argc < 4 ? fail(ERROR_USAGE, "usage: native warm|as-is|killed URL FILE [FLAG...]")
+                          : run(argv);
 
     if (result < 0)
         fprintf(stderr, "native: %s\n", error_message());

@@ -93,6 +93,47 @@ static bool any_noise_gives_only_the_web(void)
     return safe;
 }
 
+static bool any_sitemap_reads_as_its_list(void)
+{
+    static const char *const spellings[][2] = {
+        {"https://a.example/?x=1&amp;y=&#50;", "https://a.example/?x=1&y=2"},
+        {"<![CDATA[https://a.example/?x&y]]>", "https://a.example/?x&y"},
+        {"\r\n\t http://bücher.example/ü\n", "http://bücher.example/ü"}};
+    static const char *const extras[] = {"", "\n", "<lastmod>2020</lastmod>",
+                                         "<!-- <loc>x</loc> -->",
+                                         "<i:image><i:loc>https://i.example/</i:loc></i:image>"};
+    AUTO_BUF struct buf text = {0};
+    AUTO_BUF struct buf wanted = {0};
+
+    buf_printf(&text, "%s%s<urlset>", pick(2) ? "\ufeff" : "\n ",
+               pick(2) ? "<?xml version='1.0'?>\n" : "");
+    for (size_t left = 1 + pick(5); left--;) {
+        const char *const *url = spellings[pick(COUNT(spellings))];
+        buf_printf(&text, "<url>%s<loc>%s</loc>%s</url>", extras[pick(COUNT(extras))], url[0],
+                   extras[pick(COUNT(extras))]);
+        buf_printf(&wanted, "%s%s", wanted.length ? " " : "", url[1]);
+    }
+    buf_add_text(&text, "</urlset>");
+    size_t lost = pick(2) ? 0 : 1 + pick(strlen("</urlset>"));
+    AUTO_FREE char *got = read_all(text.data, text.length - lost, true);
+    if (lost)
+        return starts_with(got, wanted.data) && starts_with(got + wanted.length, " !");
+    return !strcmp(got, wanted.data) || is(got, wanted.data, "a sitemap");
+}
+
+static bool any_xml_noise_gives_only_the_web(void)
+{
+    static const char *const pieces[] = {"<url><loc>", "</loc></url>", "<url>",  "</urlset>",
+                                         "&",          "&#0;",         "file:/", "a.b",
+                                         "<!--",       "\xff",         "\n",     ""};
+    AUTO_BUF struct buf text = {0};
+
+    buf_add_text(&text, "<urlset><url><loc>");
+    add_noise(&text, pieces, 12);
+    AUTO_FREE char *got = read_all(text.data, text.length, true);
+    return starts_with(got, "!") || starts_with(got, "https://");
+}
+
 static void check_identity(void)
 {
     AUTO_JSON cJSON *asked =
@@ -107,7 +148,7 @@ static void check_identity(void)
 int main(void)
 {
     reads("HTTP://A.example/B\n//b.example\nlocalhost:80",
-          "http://A.example/B https://b.example https://localhost:80", "schemes");
+          "http://A.example/B https://b.example http://localhost:80", "schemes");
     reads("not a url\na.example", "!1 https://a.example", "a bad first line is not a header");
     reads("a.example\nurl\n", "https://a.example !2", "nor is a later line");
     reads("My links\n\nurl\na.example", "!1 https://a.example", "a title above the header");
@@ -126,5 +167,8 @@ int main(void)
     for_all(2000, any_saved_list_reads_as_clean, "any way of saving a list reads as the clean one");
     for_all(5000, any_noise_gives_only_the_web,
             "a stranger's noise gives web URLs and numbered errors only");
+    for_all(2000, any_sitemap_reads_as_its_list,
+            "a sitemap gives its pages, and says if it is cut");
+    for_all(3000, any_xml_noise_gives_only_the_web, "and noise in one gives web URLs or errors");
     return tap_done();
 }

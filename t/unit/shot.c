@@ -79,10 +79,11 @@ static void hear(void *context, const char *text, size_t length)
         if (lie_rate && !pick(20))
             say(json_make(pick(2) ? strays[pick(COUNT(strays))] : loading[pick(COUNT(loading))]));
     }
-    say(json_make(
-        "{'id':%j,'result':{'sessionId':'S','data':%s,'body':'x','result':{'value':'Title'},"
-        "'cssContentSize':{'width':8,'height':9000}}}",
-        json_get(command, "id"), picture));
+    bool at_rest = strstr(json_string(command, "params.expression", ""), "getAnimations");
+    AUTO_JSON cJSON *value = json_make(at_rest ? "false" : "'Title'");
+    say(json_make("{'id':%j,'result':{'sessionId':'S','data':%s,'body':'x','result':{'value':%j},"
+                  "'cssContentSize':{'width':8,'height':9000}}}",
+                  json_get(command, "id"), picture, value));
 }
 
 static int exchange(void *context, double deadline)
@@ -149,8 +150,10 @@ int main(void)
        "\"navigation\":{\"response_ms\":2000,\"dom_ms\":3000,\"load_ms\":4000},"
        "\"console_errors\":[\"1 x\",\"x\"],\"failed_requests\":[]}",
        "a truthful browser's result");
-    ok(round_trips == 4,
-       "the default path has four round trips: attach, set up, navigate, capture");
+    ok(round_trips == 5,
+       "by default, the round trips are: attach, set up, navigate, rest, capture");
+    cJSON_Delete(take("http://a/", "{'as_is':true}"));
+    ok(round_trips == 4, "and --as-is spares the one that asks whether the page is at rest");
 
     lie_rate = 80;
     for_all(400, any_lie_gives_a_result_or_an_error,
