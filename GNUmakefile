@@ -16,7 +16,7 @@ LIBRARY_PACKAGES = libc6-dev libcjson-dev libnl-route-3-dev libnl-nf-3-dev libnf
 BUILD_PACKAGES = gcc make pkgconf dpkg-dev $(LIBRARY_PACKAGES)
 RUN_PACKAGES = qemu-system-$(if $(filter arm64,$(ARCH)),arm,x86) slirp4netns erofs-utils e2fsprogs cpio \
 	kmod lz4 xz-utils zstd mmdebstrap debian-archive-keyring acl
-CHECK_PACKAGES = perl jq python3 curl openssl iproute2 nftables util-linux procps busybox xfsprogs \
+CHECK_PACKAGES = perl jq python3 curl openssl iproute2 nftables tcpdump util-linux procps busybox xfsprogs \
 	imagemagick poppler-utils libjpeg-turbo-progs gpg gpg-agent fonts-noto-cjk fonts-noto-core \
 	fonts-noto-color-emoji
 # The tests that need one of these skip where apt does not have it.
@@ -197,7 +197,7 @@ check-long: test-programs golden sites clients
 # $(call on,VMMS,TESTS): each test on each VMM, as t/nested/run.sh takes them.
 on = $(foreach vmm,$(1),$(addprefix $(vmm):,$(2)))
 CLONE_TESTS = t/5000-pages.sh t/5010-freshness.sh t/5015-warm-renderer.sh t/5020-modes.sh t/5060-leases.sh \
-	t/nested/pause.sh
+	t/5230-evidence.sh t/nested/pause.sh
 SYSTEM_TESTS = t/nested/systemd.sh t/nested/remedies.sh t/nested/firewalls.sh
 
 check-nested: check-nested-amd64 check-nested-arm64
@@ -209,7 +209,7 @@ check-nested-amd64: deps-nested sites
 check-nested-arm64: deps-nested sites
 	t/nested/run.sh arm64 qemu:t/nested/unit.sh $(call on,qemu firecracker,t/5000-pages.sh t/nested/pause.sh)
 
-FUZZ_TARGETS = agent http websocket cdp handshake packets
+FUZZ_TARGETS = agent http websocket cdp handshake packets contacts
 FUZZ_SECONDS = 300
 
 fuzz: $(FUZZ_TARGETS:%=fuzz-%)

@@ -142,7 +142,23 @@ metadata() {
 	has rules "ip6 daddr != 2000::/3 goto refuse"
 }
 
+# contacts: of the clone that was entered last.
+contacts() {
+	shoot -f none <line | jq -c '.contacts | map([.address, .port, .protocol, .names[0], .allowed])'
+}
+
+recorded() {
+	enter --contacts
+	reaches tcp public.test
+	reaches udp "[$public6]"
+	refused tcp private.test:81
+	refused udp 127.0.0.53
+	is "$(contacts)" "$(jq -nc "[[\"$public\", 80, \"tcp\", \"public.test\", true], [\"$public6\", 53, \"udp\", null, true],
+		[\"$private\", 81, \"tcp\", \"private.test\", false], [\"127.0.0.53\", 53, \"udp\", null, false]]")"
+}
+
 for mode in user veth; do
+	check "$mode: --contacts lists what was allowed and what was refused" recorded
 	check "$mode: the internet and a loopback resolver are reached" by_default
 	check "$mode: the host and private networks are refused, by name and redirect too" private_is_refused
 	check "$mode: the same probes succeed once allowed" allowed
@@ -195,6 +211,14 @@ proxied() {
 check "an HTTP proxy carries everything, and nothing goes round it" \
 	proxied "http://me:p%40ss@$private:3128" "proxy GET http://via.test/" "proxy CONNECT via.test:443"
 check "so does a SOCKS5 proxy" proxied "socks5://me:p%40ss@$private:1080" "socks via.test 80" "socks via.test 443"
+
+recorded_by_name() {
+	enter --contacts --proxy "socks5://me:p%40ss@$private:1080"
+	reaches tcp via.test
+	refused tcp $private
+	is "$(contacts)" '[[null,80,"tcp","via.test",true],["'$private'",80,"tcp",null,false]]'
+}
+check "through a proxy, --contacts has names in place of addresses" recorded_by_name
 
 in_the_browser() {
 	fc-clone ls | jq -r .clone.id | xargs -r fc-clone rm

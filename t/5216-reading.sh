@@ -23,7 +23,7 @@ run_all() {
 is_ordinary() {
 	gives desktop '.shot.eval | .[0] and .[1] > 95'
 	gives phone '.shot.eval[0] == false'
-	holds requests.jsonl 'map(select(.path == "/desktop.html?desktop")."accept-language") == ["en-US,en;q=0.9"]'
+	holds requests.jsonl 'map(select(.path == "/desktop.html?desktop")."accept-language") == ["en-US,en"]'
 }
 
 check "the requests run" run_all

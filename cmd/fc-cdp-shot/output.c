@@ -1,3 +1,4 @@
+#include "base/digest.h"
 #include "base/text.h"
 #include "base/wait.h"
 #include "program.h"
@@ -21,7 +22,7 @@ static int check_file(const char *path, struct shot_settings *settings)
     if (!set || (named >= 0 && !(set & 1 << named)))
         return fail(ERROR_USAGE, "--format does not include the format of %s", path);
     if (!strcmp(path, "-"))
-        return set & (set - 1) ? fail(ERROR_USAGE, "-o - takes one format") : 0;
+        return 0;
     bool exists = stat(path, &status) == 0;
     if (!*path || (exists && S_ISDIR(status.st_mode)))
         return fail(ERROR_USAGE, "-o takes a file; for a folder, use -d");
@@ -38,7 +39,7 @@ int output_prepare(struct program *program)
     AUTO_FREE char *inside = xformat("%s/.", folder);
 
     if (path)
-        return check_file(path, settings);
+        return check_file(path, settings) < 0 ? -1 : output_check(program, false);
     if (!*folder)
         return fail(ERROR_USAGE, "-d takes a folder");
     if (shot_formats(settings) && (make_folders(folder, 0777) < 0 || access(inside, W_OK) < 0))
@@ -71,29 +72,112 @@ static char *stem_in_folder(const struct program *program, const struct shot *sh
                    shot->settings->name ?: name);
 }
 
-/* With -o, one format goes to that file, and any others beside it under their own extensions. */
-int output_write(const struct program *program, const struct shot *shot)
+static char *stem_of(const struct program *program, const struct shot *shot)
 {
-    const char *given = program->output;
-    int set = shot_formats(shot->settings);
     size_t length = 0;
-    int named = given ? format_of_path(given, &length) : -1;
-    AUTO_FREE char *stem = given ? xstrndup(given, length) : stem_in_folder(program, shot);
 
-    if (given && named < 0)
-        named = ffs(set) - 1;
-    if (given && !strcmp(given, "-") && set & (set - 1))
-        return fail(ERROR_USAGE, "-o - takes one format");
-    for (int format = 0; format < FORMAT_COUNT; format++) {
-        const struct buf *bytes = &shot->output[format];
-        if (!(set & 1 << format))
+    if (!program->output)
+        return stem_in_folder(program, shot);
+    format_of_path(program->output, &length);
+    return xstrndup(program->output, length);
+}
+
+static void note_file(cJSON *result, const char *name, const char *path, const struct buf *bytes)
+{
+    AUTO_FREE char *sum = digest_small(bytes->data, bytes->length);
+
+    json_set_string(json_object(result, "files"), name, path);
+    json_set_string(json_object(result, "sha256"), name, sum);
+}
+
+static int write_beside(cJSON *result, const char *stem, const char *name, const char *extension,
+                        const struct buf *bytes, mode_t mode)
+{
+    AUTO_FREE char *path = xformat("%s.%s", stem, extension);
+
+    if (file_replace(AT_FDCWD, path, bytes->data, bytes->length, mode) < 0)
+        return -1;
+    note_file(result, name, path, bytes);
+    return 0;
+}
+
+/* Packets hold passwords and cookies as they were sent. */
+static int write_pcap(cJSON *result, const char *stem, const struct buf *pcap)
+{
+    return pcap->length ? write_beside(result, stem, "pcap", "pcap", pcap, 0600) : 0;
+}
+
+/* A file is named by its digest, so no name is the page's, and no run replaces another's file. */
+static int write_downloads(cJSON *result, const char *stem, const struct shot *shot)
+{
+    AUTO_FREE char *folder = xformat("%s.downloads", stem);
+
+    for (int i = 0; shot->settings->downloads && i < DOWNLOADS_KEPT_MAX; i++) {
+        cJSON *entry = cJSON_GetArrayItem(json_get(result, "downloads"), i);
+        const struct buf *bytes = &shot->downloads[i];
+        if (!entry || json_get(entry, "error"))
             continue;
-        AUTO_FREE char *path =
-            format == named ? xstrdup(given) : xformat("%s.%s", stem, format_extension(format));
-        if ((format == named ? write_named(path, bytes)
-                             : file_replace(AT_FDCWD, path, bytes->data, bytes->length, 0666)) < 0)
+        AUTO_FREE char *sum = digest_small(bytes->data, bytes->length);
+        AUTO_FREE char *path = xformat("%s/%s.bin", folder, sum);
+        if (make_folders(folder, 0777) < 0 ||
+            file_replace(AT_FDCWD, path, bytes->data, bytes->length, 0666) < 0)
             return -1;
-        json_set_string(json_get(shot->descriptor, "shot.files"), format_name(format), path);
+        json_set_number(entry, "bytes", (double)bytes->length);
+        json_set_string(entry, "sha256", sum);
+        json_set_string(entry, "file", path);
     }
     return 0;
+}
+
+int output_check(const struct program *program, bool has_pcap)
+{
+    const struct shot_settings *settings = &program->settings;
+    int set = shot_formats(settings);
+
+    if (!program->output || strcmp(program->output, "-") != 0)
+        return 0;
+    if (has_pcap || settings->downloads || settings->evidence)
+        return fail(ERROR_USAGE,
+                    "-o - has no place for the files of --pcap, --downloads or --evidence");
+    return set & (set - 1) ? fail(ERROR_USAGE, "-o - takes one format") : 0;
+}
+
+/* With -o, one format goes to that file, and any others beside it under their own extensions. */
+int output_write(const struct program *program, const struct shot *shot, const struct buf *pcap)
+{
+    const char *given = program->output;
+    cJSON *result = json_get(shot->descriptor, "shot");
+    int named = given ? format_of_path(given, &(size_t){0}) : -1;
+    AUTO_FREE char *stem = stem_of(program, shot);
+
+    if (given && named < 0)
+        named = ffs(shot_formats(shot->settings)) - 1;
+    json_object(result, "sha256");
+    for (int format = 0; format < FORMAT_COUNT; format++) {
+        const struct buf *bytes = &shot->output[format];
+        if (!(shot->formats & 1 << format))
+            continue;
+        if (format == named ? write_named(given, bytes) < 0
+                            : write_beside(result, stem, format_name(format),
+                                           format_extension(format), bytes, 0666) < 0)
+            return -1;
+        if (format == named)
+            note_file(result, format_name(format), given, bytes);
+    }
+    return write_pcap(result, stem, pcap) < 0 ? -1 : write_downloads(result, stem, shot);
+}
+
+int output_write_evidence(const struct program *program, const struct shot *shot,
+                          const struct buf *pcap)
+{
+    cJSON *evidence = json_get(shot->descriptor, "error.evidence");
+    AUTO_FREE char *good = stem_of(program, shot);
+    AUTO_FREE char *stem = xformat("%s.failed", good);
+
+    for (int format = 0; format < FORMAT_COUNT; format++)
+        if (shot->output[format].length &&
+            write_beside(evidence, stem, format_name(format), format_extension(format),
+                         &shot->output[format], 0666) < 0)
+            return -1;
+    return write_pcap(evidence, stem, pcap) < 0 ? -1 : write_downloads(evidence, good, shot);
 }

@@ -18,5 +18,10 @@ int request_work(struct job *job);
 /* output.c: checks -o against the formats, which it may choose, and makes -d. */
 int output_prepare(struct program *program);
 
-/* Writes a shot's files, and names them in its result. */
-int output_write(const struct program *program, const struct shot *shot);
+/* Checks -o against one request's settings. */
+int output_check(const struct program *program, bool has_pcap);
+
+/* These write a shot's files, and name them in its result or its error. `pcap` may be empty. */
+int output_write(const struct program *program, const struct shot *shot, const struct buf *pcap);
+int output_write_evidence(const struct program *program, const struct shot *shot,
+                          const struct buf *pcap);

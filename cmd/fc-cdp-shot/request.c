@@ -4,7 +4,7 @@
 #include "cdp/endpoint.h"
 #include "descriptor/descriptor.h"
 #include "program.h"
-#include "shot/origin.h"
+#include "shot/keeper_word.h"
 
 enum { TIMEOUT_SECONDS = 30, GRACE_SECONDS = 10, KEEPER_SECONDS = 5, EMULATION_FACTOR = 6 };
 
@@ -43,63 +43,17 @@ static int apply_own_options(struct job *job, const struct request *request)
         return fail(ERROR_USAGE, "-o takes one request; use -d DIR for more");
     if (program->cdp && (request->has_proxy || request->has_clone))
         return fail(ERROR_USAGE, "--cdp cannot serve a request that has a clone or a proxy");
+    if (program->cdp && (request->wants_contacts || request->wants_pcap))
+        return fail(ERROR_USAGE, "--contacts and --pcap need a clone, and not --cdp");
     for (const cJSON *member = cJSON_IsObject(own) ? own->child : NULL; member;
          member = member->next) {
         AUTO_FREE char *warning = xformat("ignoring the unknown option \"%.100s\"", member->string);
         if (!options_find(shot_options, member->string) && strcmp(member->string, "proxy") != 0)
             job_warn(job, warning);
     }
-    return shot_settings_apply(&program->settings, own);
-}
-
-/* The browser sees only a failed connection. The keeper knows if the policy or the proxy did it. */
-static void blame_network(cJSON *error, const cJSON *status, const char *url)
-{
-    AUTO_FREE char *origin =
-        url && error_named(json_string(error, "code", "")) == ERROR_CONNECT ? origin_of(url) : NULL;
-    const char *proxy_error = json_string(status, "proxy_error", NULL);
-    AUTO_FREE char *message = NULL;
-    const char *chosen = NULL;
-    const cJSON *each;
-
-    if (!origin)
-        return;
-    cJSON_ArrayForEach (each, json_get(status, "refused")) {
-        const char *address = cJSON_IsString(each) ? each->valuestring : "";
-        if (ends_with(address, strrchr(origin, ':')) &&
-            (!chosen || *chosen == '[' || ends_with(origin, address)))
-            chosen = address;
-    }
-    if (chosen)
-        message =
-            xformat("%.200s: the network policy refused %s; to open it, use: fc-netslot --allow %s",
-                    url, chosen, chosen);
-    else if (proxy_error)
-        message = xformat("%.200s: %s", url, proxy_error);
-    if (message) {
-        json_set_string(error, "code", error_name(chosen ? ERROR_BLOCKED : ERROR_PROXY));
-        json_set_string(error, "message", message);
-    }
-}
-
-static void consult_keeper(struct job *job, const struct request *request, struct shot *shot)
-{
-    cJSON *clone = json_get(job->descriptor, "clone"), *error = json_get(job->descriptor, "error");
-
-    if (!error && !request->clone.wants_usage)
-        return;
-    AUTO_JSON cJSON *status = cdp_ask_keeper(shot->cdp, error, deadline_in(KEEPER_SECONDS));
-    if (request->clone.wants_usage && json_get(status, "usage"))
-        json_set(job->descriptor, "usage", json_copy(json_get(status, "usage")));
-    if (!error)
-        return;
-    blame_network(error, status, shot->unreached);
-    if (*json_string(status, "console", ""))
-        json_set(error, "console", json_copy(json_get(status, "console")));
-    if (json_true(status, "kept") && !request->clone.kept) {
-        json_set(clone, "kept", cJSON_CreateTrue());
-        json_remove(clone, "target");
-    }
+    return shot_settings_apply(&program->settings, own) < 0
+               ? -1
+               : output_check(program, request->wants_pcap);
 }
 
 /* A kept clone outlives the connection, and would gather tabs. */
@@ -109,17 +63,39 @@ static void close_tab(struct shot *shot, const char *tab)
            deadline_in(KEEPER_SECONDS));
 }
 
-static int capture(struct job *job, struct shot *shot)
+static void show_warnings(struct job *job)
 {
     AUTO_STRINGS struct strings warnings = {0};
 
-    if (shot_take(shot) < 0)
-        return -1;
     json_to_strings(json_get(job->descriptor, "shot.warnings"), &warnings);
     STRINGS_EACH (warning, warnings)
         job_warn(job, warning);
-    shot->step = "write";
-    return output_write(job->context, shot);
+    if (json_true(job->descriptor, "contacts_cut") || json_true(job->descriptor, "pcap_cut"))
+        job_warn(job, "the record of a clone's traffic is not whole; see fc-netslot(1)");
+}
+
+/* Once the shot has been taken, or has failed. */
+static void conclude(struct job *job, const struct request *request, struct shot *shot)
+{
+    const struct program *program = job->context;
+    cJSON *error = json_get(job->descriptor, "error");
+    AUTO_BUF struct buf pcap = {0};
+    int result = program->cdp ? 0 : keeper_consult(shot, request, &pcap);
+
+    if (error && shot->evidence) {
+        json_set(error, "evidence", TAKE(shot->evidence));
+        if (output_write_evidence(program, shot, &pcap) < 0)
+            result = -1;
+    }
+    if (error && result < 0)
+        job_warn(job, error_message());
+    if (!error && result == 0) {
+        shot->step = "write";
+        result = output_write(program, shot, &pcap);
+    }
+    if (!error && result < 0)
+        descriptor_fail(job->descriptor, shot->step);
+    show_warnings(job);
 }
 
 /* A result may come back as a request, for its kept clone. */
@@ -127,8 +103,7 @@ static void forget_last_use(cJSON *request)
 {
     if (json_get(request, "timing.attach_ms"))
         json_remove(request, "timing");
-    json_remove(request, "shot");
-    json_remove(request, "usage");
+    descriptor_forget_result(request);
 }
 
 int request_work(struct job *job)
@@ -157,12 +132,12 @@ int request_work(struct job *job)
     /* Even a request that cannot be served claims its clone, which releases it. */
     bool connected = (program->cdp ? connect_to_browser(program->cdp, &shot)
                                    : claim(&request.clone, &shot)) == 0;
-    if (valid && (!connected || capture(job, &shot) < 0))
+    if (valid && (!connected || shot_take(&shot) < 0))
         descriptor_fail(job->descriptor, connected ? shot.step : "attach");
+    if (connected)
+        conclude(job, &request, &shot);
     AUTO_FREE char *last_step = xformat("%s_ms", shot.step ? shot.step : "attach");
     const char *tab = shot.opened ? shot.opened : shot.target;
-    if (connected && !program->cdp)
-        consult_keeper(job, &request, &shot);
     descriptor_time(job->descriptor, strcmp(last_step, "script_ms") ? last_step : "wait_ms",
                     &shot.clock);
     json_remove(json_get(job->descriptor, "clone"), "standby"); /* it serves once */

@@ -4,7 +4,12 @@
 
 #include <sha2.h>
 
+char *digest_small(const void *bytes, size_t length)
+{
+    return SHA256Data(bytes, length, xalloc(SHA256_DIGEST_STRING_LENGTH));
+}
+
 char *digest_text(const char *text)
 {
-    return SHA256Data((const uint8_t *)text, strlen(text), xalloc(SHA256_DIGEST_STRING_LENGTH));
+    return digest_small(text, strlen(text));
 }

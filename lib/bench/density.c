@@ -106,8 +106,8 @@ static double guests_private_mib(const struct density *density)
     double mib = 0;
 
     for (size_t i = 0; i < density->count; i++) {
-        AUTO_JSON cJSON *status =
-            cdp_ask_keeper(density->held[i], false, environment_deadline(density->env));
+        AUTO_JSON cJSON *status = cdp_ask_keeper(density->held[i], json_make("{'fcvm':'status'}"),
+                                                 environment_deadline(density->env));
         mib += json_number(status, "usage.private_mib", NAN);
     }
     return mib;

@@ -108,6 +108,7 @@ int cdp_step(struct cdp *cdp, double deadline)
     AUTO_JSON cJSON *message = json_parse(cdp->wire.inbox->data, (size_t)length);
     buf_drop(cdp->wire.inbox, (size_t)length + 1);
     cdp->scanned = 0;
+    cdp->steps++;
     if (!message)
         return fail_context("the browser sent a bad message");
 
@@ -183,11 +184,15 @@ int cdp_await_event(struct cdp *cdp, const struct cdp_watch *watch, double deadl
     return watch->seen ? 0 : -1;
 }
 
-cJSON *cdp_ask_keeper(struct cdp *cdp, bool failed, double deadline)
+cJSON *cdp_ask_keeper(struct cdp *cdp, cJSON *question, double deadline)
 {
-    queue(cdp, json_make("{'fcvm':%s}", failed ? "failed" : "status"));
-    while (!cdp->status)
-        if (cdp_step(cdp, deadline) < 0)
+    queue(cdp, question);
+
+    /* Neither a bad message from the guest nor the clone's end is a reason to stop listening. */
+    while (!cdp->status) {
+        size_t before = cdp->steps;
+        if (cdp_step(cdp, deadline) < 0 && cdp->steps == before)
             return NULL;
+    }
     return TAKE(cdp->status);
 }

@@ -34,6 +34,7 @@ struct cdp {
     void *context;
 
     int last_id;
+    size_t steps;   /* messages taken so far */
     size_t scanned; /* bytes of the inbox known to hold no NUL */
     struct cdp_reply {
         int id;
@@ -79,8 +80,12 @@ void cdp_watch(struct cdp *cdp, struct cdp_watch *watch);
 int cdp_await_event(struct cdp *cdp, const struct cdp_watch *watch, double deadline);
 
 /*
- * Asks a clone's keeper, which answers even when the guest is stuck, for
- * {"usage":{...}, "refused":["ADDR:PORT"...], "proxy_error":..., "console":"...", "kept":BOOL}.
- * `failed` tells it that the request failed. The caller owns the answer.
+ * Asks a clone's keeper, which answers even when the guest is stuck. It frees `question`, and the
+ * caller owns the answer.
+ *
+ * {"fcvm":"status"} gives {"usage":{...}, "refused":["ADDR:PORT"...], "proxy_error":...,
+ * "console":"...", "kept":BOOL, "traffic":{...}}. So does {"fcvm":"failed"}, which says that the
+ * request failed. With "last":true, the client needs no more of the guest.
+ * {"fcvm":"pcap", "from":OFFSET} gives the next piece of that file as {"data":BASE64}.
  */
-cJSON *cdp_ask_keeper(struct cdp *cdp, bool failed, double deadline);
+cJSON *cdp_ask_keeper(struct cdp *cdp, cJSON *question, double deadline);

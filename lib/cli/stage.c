@@ -84,8 +84,10 @@ static int emit(struct run *run, cJSON *given)
     AUTO_JSON cJSON *request = given;
 
     stage_progress_add(&run->progress, request);
-    if (run->stage->last)
+    if (run->stage->last) {
         descriptor_redact(request);
+        descriptor_ensure_evidence(request);
+    }
     stage_marker_pass(&run->marker, request);
     if (!run->stage->quiet)
         backlog_add(&run->backlog, STDOUT_FILENO, cli_line_text(request));

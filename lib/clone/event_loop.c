@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "base/wait.h"
 #include "clone/control_socket.h"
-#include "net/refusal.h"
+#include "clone/status.h"
 
 enum { BACKLOG_MAX = 8 * MIB, CONSOLE_TAIL = 1000 };
 enum {
@@ -12,36 +12,11 @@ enum {
     CONTROL,
     GUEST,
     CONSOLE,
+    TRAFFIC,
     GATEWAY,
     STREAMS = GATEWAY + GATEWAY_FDS,
     WATCHED = STREAMS + STREAMS_MAX
 };
-
-static void tell_client(struct clone *clone, cJSON *message)
-{
-    AUTO_FREE char *text = json_print(message);
-
-    cJSON_Delete(message);
-    if (clone->gateway.client.fd >= 0)
-        websocket_queue(&clone->gateway.client, text, strlen(text));
-}
-
-static void send_status(struct clone *clone)
-{
-    struct machine *machine = &clone->machine;
-    AUTO_JSON cJSON *usage = memory_usage(&machine->memory);
-    AUTO_FREE char *console = vm_console_tail(&machine->vm, CONSOLE_TAIL);
-
-    if (!usage)
-        usage = cJSON_CreateObject();
-    json_set_number(usage, "cpu_ms", (double)(long)vm_cpu_ms(&machine->vm));
-    refusals_read(machine->slot.fds.fd[SLOT_REFUSALS], &clone->refused);
-    AUTO_JSON cJSON *refused = json_of_strings(&clone->refused) ?: cJSON_CreateArray();
-    tell_client(clone, json_make("{'fcvm':'status','usage':%j,'refused':%j,'proxy_error':%s,"
-                                 "'console':%s,'kept':%b}",
-                                 usage, refused, relay_last_error(&machine->relay), console,
-                                 clone_state_is_kept(clone->state)));
-}
 
 static void hear_client(struct clone *clone)
 {
@@ -52,15 +27,10 @@ static void hear_client(struct clone *clone)
         const char *text = client->inbox.data;
         length = strlen(text) + 1;
         clone->heard = now_ms();
-        if (!starts_with(text, CDP_KEEPER_PREFIX)) {
+        if (starts_with(text, CDP_KEEPER_PREFIX))
+            status_answer(clone, text);
+        else
             cdp_session_from_client(&clone->session, text);
-            continue;
-        }
-        if (starts_with(text, CDP_KEEPER_PREFIX "\"failed\""))
-            clone_move(clone, CLONE_FAIL);
-        if (clone->terms.keep_failed)
-            clone_move(clone, CLONE_KEEP); /* only a failing one is */
-        send_status(clone);
     }
     if (pumped == 0)
         return;
@@ -108,6 +78,7 @@ static void watch(const struct clone *clone, struct pollfd *fds)
     fds[CONTROL] = (struct pollfd){clone->control, POLLIN, 0};
     fds[GUEST] = (struct pollfd){machine->channel.fd, channel_events(&machine->channel), 0};
     fds[CONSOLE] = (struct pollfd){machine->vm.console.fd, POLLIN, 0};
+    fds[TRAFFIC] = (struct pollfd){machine->traffic.ring ? machine->traffic.fd : -1, POLLIN, 0};
     gateway_watch(&clone->gateway, fds + GATEWAY);
     exec_streams_watch(&clone->streams, fds + STREAMS);
     if (clone->gateway.client.out.length + exec_streams_backlog(&clone->streams) > BACKLOG_MAX)
@@ -131,11 +102,7 @@ static void admit(struct clone *clone)
                           clone->gateway.inspector ? CDP_SESSION_PAGE
                           : kept                   ? CDP_SESSION_BROWSER
                                                    : CDP_SESSION_ONLY);
-        /* What was refused before is not this client's. */
-        refusals_read(clone->machine.slot.fds.fd[SLOT_REFUSALS], &clone->refused);
-        strings_free(&clone->refused);
-        relay_last_error(&clone->machine.relay);
-        free(TAKE(clone->machine.relay.last_error));
+        status_reset(clone);
     }
 }
 
@@ -174,6 +141,8 @@ static int turn(struct clone *clone)
             clone->machine.id, CLAIM_SECONDS);
     if (fds[CONSOLE].revents)
         vm_read_console(&clone->machine.vm);
+    if (fds[TRAFFIC].revents)
+        traffic_read(&clone->machine.traffic, &clone->refused);
     exec_streams_serve(&clone->streams, fds + STREAMS, &clone->machine.channel);
     gateway_serve(&clone->gateway, fds + GATEWAY);
     if (fds[GUEST].revents && hear_guest(clone) < 0)
@@ -202,7 +171,8 @@ int clone_turn(struct clone *clone)
     struct error cause = error_save();
     AUTO_FREE char *console = vm_console_tail(&clone->machine.vm, CONSOLE_TAIL);
     clone_move(clone, CLONE_END);
-    tell_client(clone, json_make("{'fcvm':'ended','code':%s,'message':%s,'console':%s}",
+    status_tell(clone, json_make("{'fcvm':'ended','code':%s,'message':%s,'console':%s}",
                                  error_name(cause.code), cause.message, console));
+    status_linger(clone);
     return error_restore(&cause);
 }

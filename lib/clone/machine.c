@@ -125,6 +125,7 @@ static int start_vm(struct machine *machine, const struct machine_order *order, 
     machine->step = "clone";
     if (!program || (plan.hugepages && hugepages_check(plan.memory_bytes / HUGE_PAGE) < 0) ||
         (proxy && relay_start(&machine->relay, &machine->slot, proxy) < 0) ||
+        traffic_start(&machine->traffic, machine->slot.fds.fd[SLOT_REFUSALS], &order->net) < 0 ||
         slot_adopt(&machine->slot) < 0 || vm_start(&machine->vm, &plan, deadline) < 0)
         return -1;
     machine->watchdog.cgroup = &machine->cgroup;
@@ -289,6 +290,7 @@ void machine_release(struct machine *machine, bool teach)
     watchdog_stop(&machine->watchdog);
     channel_close(&machine->channel);
     relay_stop(&machine->relay);
+    traffic_stop(&machine->traffic);
     cgroup_remove(&machine->cgroup);
     memory_release(&machine->memory);
     close_fd(&machine->disk);

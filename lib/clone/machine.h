@@ -9,6 +9,7 @@
 #include "clone/watchdog.h"
 #include "mem/client.h"
 #include "net/relay.h"
+#include "net/traffic.h"
 #include "vmm/vm.h"
 
 /* 0 leaves each to the golden's size. */
@@ -24,6 +25,7 @@ struct machine {
     double patience; /* the seconds that its guest has for any one answer */
     struct slot slot;
     struct relay relay;
+    struct traffic traffic;
     struct memory memory;
     struct cgroup cgroup;
     int disk;

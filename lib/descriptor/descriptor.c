@@ -72,6 +72,32 @@ void descriptor_fail(cJSON *request, const char *stage)
                        error_message()));
 }
 
+void descriptor_ensure_evidence(cJSON *request)
+{
+    static const char *const lists[] = {"redirects", "failed_requests", "console_errors",
+                                        "downloads"};
+    cJSON *error = json_get(request, "error");
+
+    if (!cJSON_IsObject(error) || json_get(error, "evidence"))
+        return;
+    for (size_t i = 0; i < COUNT(lists); i++) {
+        const cJSON *known = json_get(json_get(request, "shot"), lists[i]);
+        json_set(json_object(error, "evidence"), lists[i],
+                 known ? json_copy(known) : cJSON_CreateArray());
+    }
+    json_object(json_get(error, "evidence"), "files");
+}
+
+void descriptor_forget_result(cJSON *request)
+{
+    static const char *const results[] = {"shot", "usage", "contacts_cut", "pcap_cut"};
+
+    for (size_t i = 0; i < COUNT(results); i++)
+        json_remove(request, results[i]);
+    if (json_true(request, "net.contacts")) /* otherwise the key is the user's own */
+        json_remove(request, "contacts");
+}
+
 static void add_time(cJSON *timing, const char *name, double ms)
 {
     long long hundredths = (long long)((json_number(timing, name, 0) + ms) * 100 + 0.5);

@@ -16,6 +16,12 @@ bool descriptor_is_local(const cJSON *request);
 /* Records this thread's last error in it. */
 void descriptor_fail(cJSON *request, const char *stage);
 
+/* Gives its error "evidence", unless it has some: what "shot" has, or else empty lists. */
+void descriptor_ensure_evidence(cJSON *request);
+
+/* Removes what the last stage added to it, other than an error and times. */
+void descriptor_forget_result(cJSON *request);
+
 /* Adds the time since *since to timing.NAME and to timing.total_ms, and moves *since to now. */
 void descriptor_time(cJSON *request, const char *name, double *since);
 

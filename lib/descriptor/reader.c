@@ -106,11 +106,13 @@ static int check(cJSON *request)
 /* Makes a failed line a request again. One that never had a URL keeps its error. */
 static void reset(cJSON *request)
 {
-    static const char *const results[] = {"error",  "clone", "shot",
-                                          "timing", "usage", "fcvm_stage"};
+    static const char *const results[] = {"error", "clone", "timing", "fcvm_stage"};
 
-    for (size_t i = 0; i < COUNT(results) && json_string(request, "url", NULL); i++)
+    if (!json_string(request, "url", NULL))
+        return;
+    for (size_t i = 0; i < COUNT(results); i++)
         json_remove(request, results[i]);
+    descriptor_forget_result(request);
 }
 
 static cJSON *next_given(struct reader *reader)

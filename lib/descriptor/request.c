@@ -34,6 +34,8 @@ struct request request_read(const cJSON *descriptor)
                             .is_local = descriptor_is_local(descriptor),
                             .golden = golden ? text_at(golden, "name") : xstrdup(GOLDEN_DEFAULT),
                             .has_proxy = json_string(descriptor, "options.proxy", NULL),
+                            .wants_contacts = json_true(descriptor, "net.contacts"),
+                            .wants_pcap = json_true(descriptor, "net.pcap"),
                             .has_clone = clone,
                             .clone = read_clone(clone),
                             .mem = copy_at(descriptor, "mem"),

@@ -12,6 +12,7 @@ struct request {
     bool is_local;
     char *golden;   /* the default's name if it names none; NULL if "golden" is malformed */
     bool has_proxy; /* of its own, in "options" */
+    bool wants_contacts, wants_pcap;
 
     bool has_clone;
     struct request_clone {

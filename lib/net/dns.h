@@ -1,7 +1,8 @@
-/* Just enough DNS to answer a guest's questions about addresses. */
+/* Just enough DNS to answer a guest's questions about addresses, and to read others' answers. */
 #pragma once
 
 #include "base/buf.h"
+#include "base/strings.h"
 
 enum { DNS_PACKET_MAX = 1232, DNS_NAME_MAX = 253 };
 
@@ -14,3 +15,9 @@ void dns_reply(const unsigned char *query, size_t length, dns_lookup *lookup, vo
 
 /* Answers one query that waits on a UDP socket. */
 void dns_serve(int fd, dns_lookup *lookup, void *context);
+
+/*
+ * The name that a message asks about, in printable ASCII, which the caller frees; or NULL unless it
+ * has just one question. The addresses in its answers are appended.
+ */
+char *dns_read(const unsigned char *message, size_t length, struct strings *addresses);

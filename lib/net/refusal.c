@@ -8,7 +8,7 @@
 #include <linux/if_packet.h>
 #include <net/if.h>
 
-enum { SEEN_BYTES = 128, KEPT = 8, READ_MAX = 1024 };
+enum { SEEN_BYTES = 128, KEPT = 8, READ_MAX = 1024, ICMP_HEADER = 8 };
 
 int refusals_open(void)
 {
@@ -31,45 +31,38 @@ int refusals_open(void)
     return take_fd(&fd);
 }
 
-char *refusal_parse(const unsigned char *packet, size_t length)
+bool refusal_parse(const struct packet *packet, struct packet *refused)
 {
-    /* Offsets into an IP header; the error quotes a second one after its own 8 bytes. */
-    static const struct layout {
-        int family;
-        size_t header, protocol, from, to;
-        unsigned char first, icmp, type, code;
-        const char *gateway;
-    } layouts[] = {{AF_INET, 20, 9, 12, 16, 0x45, IPPROTO_ICMP, 3, 13, GATEWAY_ADDRESS},
-                   {AF_INET6, 40, 6, 8, 24, 0x60, IPPROTO_ICMPV6, 1, 1, GATEWAY_ADDRESS6}};
-    const struct layout *ip = &layouts[length && packet[0] >> 4 == 6];
-    char from[INET6_ADDRSTRLEN], to[INET6_ADDRSTRLEN];
-    bool v6 = ip->family == AF_INET6;
+    static const unsigned char prohibited[][2] = {{3, 13}, {1, 1}};
 
-    if (length < 2 * ip->header + 12)
-        return NULL;
-    const unsigned char *icmp = packet + ip->header, *quoted = icmp + 8;
-    inet_ntop(ip->family, packet + ip->from, from, sizeof from);
-    inet_ntop(ip->family, quoted + ip->to, to, sizeof to);
-    int port = quoted[ip->header + 2] << 8 | quoted[ip->header + 3];
-    if (packet[ip->protocol] != ip->icmp || icmp[0] != ip->type || icmp[1] != ip->code ||
-        strcmp(from, ip->gateway) != 0 || (!v6 && quoted[0] != ip->first) ||
-        quoted[ip->protocol] != IPPROTO_TCP)
-        return NULL;
-    return xformat("%s%s%s:%d", v6 ? "[" : "", to, v6 ? "]" : "", port);
+    return packet->protocol == (packet->v6 ? IPPROTO_ICMPV6 : IPPROTO_ICMP) &&
+           packet->length > ICMP_HEADER && !memcmp(packet->payload, prohibited[packet->v6], 2) &&
+           !strcmp(packet->from, packet->v6 ? GATEWAY_ADDRESS6 : GATEWAY_ADDRESS) &&
+           packet_parse(packet->payload + ICMP_HEADER, packet->length - ICMP_HEADER, refused);
+}
+
+void refusals_note(const struct packet *packet, struct strings *list)
+{
+    struct packet tried;
+
+    if (!refusal_parse(packet, &tried) || tried.protocol != IPPROTO_TCP || tried.to_port < 0)
+        return;
+    AUTO_FREE char *refused = xformat(tried.v6 ? "[%s]:%d" : "%s:%d", tried.to, tried.to_port);
+    if (!strings_have(list, refused))
+        strings_add(list, TAKE(refused));
+    if (list->count > KEPT) {
+        free(list->item[0]);
+        memmove(list->item, list->item + 1, list->count-- * sizeof *list->item);
+    }
 }
 
 void refusals_read(int fd, struct strings *list)
 {
-    unsigned char packet[SEEN_BYTES];
+    unsigned char bytes[SEEN_BYTES];
+    struct packet packet;
     ssize_t got;
 
-    for (int i = 0; i < READ_MAX && (got = read(fd, packet, sizeof packet)) > 0; i++) {
-        AUTO_FREE char *refused = refusal_parse(packet, (size_t)got);
-        if (refused && !strings_have(list, refused))
-            strings_add(list, TAKE(refused));
-        if (list->count > KEPT) {
-            free(list->item[0]);
-            memmove(list->item, list->item + 1, list->count-- * sizeof *list->item);
-        }
-    }
+    for (int i = 0; i < READ_MAX && (got = read(fd, bytes, sizeof bytes)) > 0; i++)
+        if (packet_parse(bytes, (size_t)got, &packet))
+            refusals_note(&packet, list);
 }

@@ -1,8 +1,8 @@
 /* Which connections a slot's policy refused, learnt from the ICMP errors it sent to the guest. */
 #pragma once
 
-#include "base/scope.h"
 #include "base/strings.h"
+#include "net/packet.h"
 
 /* In the slot: a socket that sees them. */
 int refusals_open(void);
@@ -10,5 +10,8 @@ int refusals_open(void);
 /* Adds those not yet read to a list of "ADDR:PORT", which keeps the last few. */
 void refusals_read(int fd, struct strings *list);
 
-/* "ADDR:PORT", which the caller frees, if this IP packet refuses a TCP connection; else NULL. */
-char *refusal_parse(const unsigned char *packet, size_t length);
+/* Likewise for one packet to the guest, if it refuses a TCP connection. */
+void refusals_note(const struct packet *packet, struct strings *list);
+
+/* Whether a packet to the guest is a refusal; if so, it gives the packet that was refused. */
+bool refusal_parse(const struct packet *packet, struct packet *refused);

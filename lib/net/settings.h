@@ -13,7 +13,7 @@ struct net_settings {
     struct strings allow, deny, dns;
     char *proxy; /* or NULL */
     char *range;
-    bool online;
+    bool online, contacts, pcap;
     int pool;
     double linger;
 

@@ -1,49 +1,107 @@
 /*
- * A frame of another site, and a worker of any kind, is a target of its own, to which the tab's
- * settings do not apply. Where that matters, each is made to wait until it has been set up alike.
+ * A frame of another site, a worker of any kind and a pop-up are each a target of their own. Each
+ * is made to wait until it has been set up like the tab, and reports its requests and errors to us.
  */
 #include "shot/page.h"
 #include "shot/setup.h"
+
+enum { WORKERS_MAX = 1000 };
 
 static cJSON *attach_params(void)
 {
     return json_make("{'autoAttach':true,'waitForDebuggerOnStart':true,'flatten':true}");
 }
 
-/* A shared worker belongs to no tab, so the browser itself must be asked for it. */
+/*
+ * Pop-ups and shared workers belong to no tab, so the browser itself must be asked for them. Asking
+ * for pages would attach to each that is open, our own too; a "tab" costs its renderer nothing.
+ */
 void children_begin(struct page *page)
 {
-    if (!intercept_needs_children(page) && !setup_reaches_children(page->settings))
-        return;
-    cJSON *shared = attach_params();
-    json_set(shared, "filter", json_make("[{'type':'shared_worker'}]"));
-    cdp_post(page->shot->cdp, NULL, "Target.setAutoAttach", shared);
-    page_set_up(page, "frames and workers", "Target.setAutoAttach", attach_params());
+    cJSON *others = attach_params();
+
+    page_post(page, "Target.setAutoAttach", attach_params());
+    json_set(others, "filter", json_make("[{'type':'tab'},{'type':'shared_worker'}]"));
+    cdp_post(page->shot->cdp, NULL, "Target.setAutoAttach", others);
 }
 
-static void set_up(struct page *page, const char *child, bool shared, bool service)
+/* Only a browser that we share has others, whose new tabs would wait for us. */
+void children_end(struct page *page)
 {
-    AUTO_JSON cJSON *commands =
-        setup_child_commands(page->settings, page->agent, shared || service);
-    struct cdp *cdp = page->shot->cdp;
+    if (page->context)
+        cdp_post(page->shot->cdp, NULL, "Target.setAutoAttach",
+                 json_make("{'autoAttach':false,'waitForDebuggerOnStart':false,'flatten':true}"));
+}
+
+static enum child_kind kind_of(const cJSON *target)
+{
+    static const char *const types[] = {[CHILD_FRAME] = "iframe",
+                                        [CHILD_POPUP] = "page",
+                                        [CHILD_SHARED_WORKER] = "shared_worker",
+                                        [CHILD_SERVICE_WORKER] = "service_worker"};
+
+    for (size_t kind = 0; kind < COUNT(types); kind++)
+        if (json_is(target, "type", types[kind]))
+            return kind;
+    return CHILD_WORKER;
+}
+
+static void set_up(struct page *page, const char *child, enum child_kind kind)
+{
+    AUTO_JSON cJSON *commands = setup_child_commands(page->settings, page->agent, kind);
     const cJSON *each;
 
     cJSON_ArrayForEach (each, commands)
-        cdp_post(cdp, child, json_string(each, "method", ""), json_copy(json_get(each, "params")));
-    intercept_in_child(page, child, service);
-    cdp_post(cdp, child, "Target.setAutoAttach", attach_params());
+        cdp_post(page->shot->cdp, child, json_string(each, "method", ""),
+                 json_copy(json_get(each, "params")));
+    intercept_in_child(page, child, kind);
+}
+
+/* Each frame that a service worker serves brings it to us, and it must be heard only once. */
+static bool is_known_worker(struct page *page, const cJSON *target)
+{
+    AUTO_FREE char *id = xstrndup(json_string(target, "targetId", ""), CDP_ID_MAX);
+
+    if (kind_of(target) != CHILD_SERVICE_WORKER)
+        return false;
+    if (strings_have(&page->workers, id))
+        return true;
+    if (page->workers.count < WORKERS_MAX)
+        strings_add(&page->workers, TAKE(id));
+    return false;
+}
+
+static bool is_ours(struct page *page, const cJSON *event)
+{
+    const cJSON *target = json_get(event, "params.targetInfo");
+
+    if (json_get(event, "sessionId"))
+        return !is_known_worker(page, target);
+    return json_true(event, "params.waitingForDebugger") &&
+           (!page->context || json_is(target, "browserContextId", page->context));
 }
 
 void children_event(struct page *page, const char *method, const cJSON *event)
 {
     const char *child = json_string(event, "params.sessionId", NULL);
+    const char *parent = json_string(event, "sessionId", NULL);
     const cJSON *target = json_get(event, "params.targetInfo");
-    bool shared = json_is(target, "type", "shared_worker");
+    bool tab = json_is(target, "type", "tab");
+    struct cdp *cdp = page->shot->cdp;
 
     if (!child || strcmp(method, "Target.attachedToTarget") != 0 ||
-        !(shared || json_get(event, "sessionId")))
-        return;
-    if (!shared || !page->context || json_is(target, "browserContextId", page->context))
-        set_up(page, child, shared, json_is(target, "type", "service_worker"));
-    cdp_post(page->shot->cdp, child, "Runtime.runIfWaitingForDebugger", NULL);
+        !(parent || tab || kind_of(target) == CHILD_SHARED_WORKER))
+        return; /* we attached to it ourselves */
+    bool ours = is_ours(page, event);
+    if (ours && kind_of(target) == CHILD_SERVICE_WORKER)
+        request_log_service_worker(&page->log, target);
+    if (ours && !tab)
+        set_up(page, child, kind_of(target));
+    if (ours)
+        cdp_post(cdp, child, "Target.setAutoAttach", attach_params());
+    if (ours ||
+        json_true(event, "params.waitingForDebugger")) /* a pop-up waits without saying so */
+        cdp_post(cdp, child, "Runtime.runIfWaitingForDebugger", NULL);
+    if (!ours)
+        cdp_post(cdp, parent, "Target.detachFromTarget", json_make("{'sessionId':%s}", child));
 }

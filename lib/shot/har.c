@@ -2,9 +2,9 @@
  * given.
  */
 #include "base/text.h"
+#include "base/wait.h"
 #include "shot/page.h"
-
-#include <time.h>
+#include "shot/server.h"
 
 enum { BODIES_MAX = 64 * MIB };
 
@@ -52,16 +52,6 @@ static cJSON *query_list(const char *url)
     return list;
 }
 
-static cJSON *iso_time(double seconds)
-{
-    long long ms = seconds > 0 && seconds < 1e11 ? (long long)(seconds * 1e3) : 0;
-    char date[32];
-
-    strftime(date, sizeof date, "%FT%T", gmtime_r(&(time_t){ms / 1000}, &(struct tm){0}));
-    AUTO_FREE char *text = xformat("%s.%03lldZ", date, ms % 1000);
-    return cJSON_CreateString(text);
-}
-
 static cJSON *request_of(const struct page *page, const cJSON *exchange)
 {
     const cJSON *sent = json_get(exchange, "sent.request");
@@ -93,7 +83,7 @@ static cJSON *response_of(const struct page *page, const cJSON *exchange)
                   json_string(got, "mimeType", "x-unknown"));
 
     json_set(response, "headers", header_list(page, json_get(got, "headers")));
-    if (failure || !json_get(exchange, "ended"))
+    if (failure || !(json_get(exchange, "ended") || json_int(got, "status", 0) == 101))
         json_set_string(response, "_error", failure ? failure : "unfinished");
     return response;
 }
@@ -128,20 +118,31 @@ static void add_timings(cJSON *entry, const cJSON *exchange)
                   receive));
 }
 
-/* The browser has no body for a redirect, a failure, or a document that the tab has left. */
-static int add_body(struct page *page, const cJSON *exchange, cJSON *content, size_t *total)
+struct bodies {
+    size_t bytes;
+    double until; /* for frames and workers, which may hang without harm to the page */
+};
+
+/* The browser has no body for a redirect, a failure, or a document or worker that has gone. */
+static int add_body(struct page *page, const cJSON *exchange, cJSON *content, struct bodies *bodies)
 {
+    const char *session = json_string(exchange, "session", "");
+    double until = strcmp(session, page->session) ? bodies->until : NO_DEADLINE;
+    AUTO_JSON cJSON *reply = NULL;
     AUTO_BUF struct buf bytes = {0};
 
     if (!json_get(exchange, "ended.encodedDataLength"))
         return 0;
-    page->cut |= *total > BODIES_MAX;
-    if (*total > BODIES_MAX)
+    page->cut |= bodies->bytes > BODIES_MAX;
+    if (bodies->bytes > BODIES_MAX)
         return 0;
-    AUTO_JSON cJSON *reply = page_call(page, "Network.getResponseBody",
-                                       json_make("{'requestId':%j}", json_get(exchange, "id")));
-    if (!reply && error_code() != ERROR_BROWSER)
-        return -1;
+    if (!page->unanswering && now_ms() < until) {
+        int id = cdp_send(page->shot->cdp, session, "Network.getResponseBody",
+                          json_make("{'requestId':%j}", json_get(exchange, "id")));
+        reply = page_await_until(page, id, until);
+        if (!reply && error_code() != ERROR_BROWSER && !page_time_is_up(page, until))
+            return -1;
+    }
     const char *text = json_string(reply, "body", NULL);
     if (!text) {
         json_set_string(content, "comment", "the browser did not keep the body");
@@ -153,7 +154,7 @@ static int add_body(struct page *page, const cJSON *exchange, cJSON *content, si
         json_string_bytes(text, &bytes);
     json_set_number(content, "size", (double)bytes.length);
     json_set_string(content, "text", text);
-    *total += strlen(text);
+    bodies->bytes += strlen(text);
     return 0;
 }
 
@@ -162,32 +163,56 @@ static cJSON *entry_of(const struct page *page, const cJSON *exchange)
     cJSON *entry = json_make("{'pageref':'page_1','cache':{},'_resourceType':%s}",
                              json_string(exchange, "sent.type", "Other"));
 
-    json_set(entry, "startedDateTime", iso_time(json_number(exchange, "sent.wallTime", 0)));
+    json_set(entry, "startedDateTime",
+             server_time(json_number(exchange, "sent.wallTime", 0), true));
     json_set(entry, "request", request_of(page, exchange));
     json_set(entry, "response", response_of(page, exchange));
     add_timings(entry, exchange);
+    server_add_to_entry(json_get(exchange, "response"), entry);
+    if (json_get(exchange, "messages"))
+        json_set(entry, "_webSocketMessages", json_copy(json_get(exchange, "messages")));
     return entry;
+}
+
+/* Chromium reports no request for a link with the attribute "download", though it makes one. */
+static void add_unreported(const struct page *page, cJSON *exchanges)
+{
+    for (size_t i = 0; i < page->downloads.count; i++) {
+        const char *url = page->downloads.each[i].url;
+        bool known = !starts_with(url, "http");
+        const cJSON *each;
+
+        cJSON_ArrayForEach (each, exchanges)
+            known |= json_is(each, "sent.request.url", url);
+        if (!known)
+            cJSON_AddItemToArray(
+                exchanges,
+                json_make("{'sent':{'wallTime':%f,'request':{'url':%s}},"
+                          "'ended':{'errorText':'a download, whose response is not known'}}",
+                          page->log.wall_time, url));
+    }
 }
 
 int har_capture(struct page *page)
 {
     AUTO_JSON cJSON *exchanges = request_log_exchanges(&page->log);
     AUTO_JSON cJSON *timing = navigation_timing(&page->navigation);
-    AUTO_JSON cJSON *began = iso_time(json_number(exchanges->child, "sent.wallTime", 0));
+    AUTO_JSON cJSON *began = server_time(json_number(exchanges->child, "sent.wallTime", 0), true);
     AUTO_JSON cJSON *har = json_make(
         "{'log':{'version':'1.2','creator':{'name':'fcvm','version':%s},'pages':[{'id':'page_1',"
         "'startedDateTime':%j,'title':%s,'pageTimings':{'onContentLoad':%f,'onLoad':%f}}],'entries'"
         ":[]}}",
-        FCVM_VERSION, began, page->title, json_number(timing, "dom_ms", -1),
+        FCVM_VERSION, began, page->title ?: "", json_number(timing, "dom_ms", -1),
         json_number(timing, "load_ms", -1));
     const cJSON *exchange;
-    size_t total = 0;
+    struct bodies bodies = {0, deadline_in(page_patience(page))};
 
     page->cut |= page->log.overflowed;
+    add_unreported(page, exchanges);
     cJSON_ArrayForEach (exchange, exchanges) {
         cJSON *entry = entry_of(page, exchange);
         json_append(json_get(har, "log"), "entries", entry);
-        if (add_body(page, exchange, json_get(entry, "response.content"), &total) < 0)
+        if (add_body(page, exchange, json_get(entry, "response.content"), &bodies) < 0)
             return -1;
     }
     AUTO_FREE char *text = json_print(har);

@@ -8,7 +8,6 @@
 #include "base/text.h"
 #include "shot/origin.h"
 #include "shot/page.h"
-#include "shot/setup.h"
 
 enum { CHALLENGES_MAX = 1000, BACKLOG_MAX = 128 * MIB };
 
@@ -22,23 +21,23 @@ static cJSON *fetch_params(const struct page *page)
     return json_make("{'handleAuthRequests':%b}", page->credentials != NULL);
 }
 
+static bool intercepts(const struct page *page)
+{
+    return blocks(page) || page->credentials || page->settings->headers.count;
+}
+
 void intercept_begin(struct page *page)
 {
-    if (blocks(page) || page->credentials || page->settings->headers.count)
+    if (intercepts(page))
         page_set_up(page, "interception", "Fetch.enable", fetch_params(page));
 }
 
-bool intercept_needs_children(const struct page *page)
-{
-    return blocks(page) && !page->local.base;
-}
-
 /* A service worker's own script is fetched with no regard for the agent that was set. */
-void intercept_in_child(struct page *page, const char *session, bool service_worker)
+void intercept_in_child(struct page *page, const char *session, enum child_kind kind)
 {
-    if (intercept_needs_children(page))
+    if (kind == CHILD_POPUP ? intercepts(page) : blocks(page) && !page->local.base)
         cdp_post(page->shot->cdp, session, "Fetch.enable", fetch_params(page));
-    else if (service_worker && (page->agent || page->settings->user_agent))
+    else if (kind == CHILD_SERVICE_WORKER && (page->agent || page->settings->user_agent))
         cdp_post(page->shot->cdp, session, "Fetch.enable",
                  json_make("{'patterns':[{'resourceType':'Other'}]}"));
 }

@@ -83,7 +83,8 @@ int load_start(struct page *page)
     if (status == 204 || status == 205)
         return fail(ERROR_NO_CONTENT, "the server answered %d, which has no page to show", status);
     if (json_true(reply, "isDownload") || status / 100 == 2)
-        return fail(ERROR_DOWNLOAD, "the URL is a download, not a page");
+        return fail(ERROR_DOWNLOAD, "%.200s is a download, not a page; --downloads keeps it",
+                    tried->url ?: page->url);
     return explain(page, page->url, "net::ERR_ABORTED");
 }
 

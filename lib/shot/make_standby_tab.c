@@ -2,7 +2,6 @@
 
 #include "cdp/rehearsal.h"
 #include "shot/page.h"
-#include "shot/setup.h"
 
 static int kill_renderer(struct page *page)
 {

@@ -1,6 +1,7 @@
 #include "shot/navigation.h"
 
 #include "base/text.h"
+#include "shot/server.h"
 
 enum { REDIRECTS_MAX = 100, PROMPT_REFRESH_SECONDS = 1, URL_MAX = 64 * KIB };
 
@@ -15,6 +16,7 @@ static void forget(struct document *document)
     free(document->loader);
     free(document->url);
     free(document->failure);
+    cJSON_Delete(document->server);
     *document = (struct document){0};
 }
 
@@ -48,7 +50,8 @@ static void requested(struct navigation *navigation, const cJSON *params)
 
 void navigation_abandon(struct navigation *navigation)
 {
-    for (; navigation->coming.hops; navigation->coming.hops--)
+    /* With no page to stay on, the way to the first is all that there is to tell. */
+    for (; navigation->commits && navigation->coming.hops; navigation->coming.hops--)
         cJSON_DeleteItemFromArray(navigation->redirects,
                                   cJSON_GetArraySize(navigation->redirects) - 1);
     navigation->fetching = navigation->refreshing = false;
@@ -60,6 +63,8 @@ static void fetched(struct navigation *navigation, const char *method, const cJS
 
     if (!strcmp(method, "Network.responseReceived")) {
         coming->status = json_int(params, "response.status", 0);
+        cJSON_Delete(coming->server);
+        coming->server = server_describe(json_get(params, "response"));
         coming->answered_at = json_number(params, "timestamp", 0);
     } else if (!strcmp(method, "Network.responseReceivedExtraInfo")) {
         coming->wire_status = json_int(params, "statusCode", 0);

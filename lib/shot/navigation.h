@@ -8,6 +8,7 @@ struct document {
     char *failure;   /* Chromium's net::ERR_..., or NULL */
     int status;      /* 0 if there was no HTTP response */
     int wire_status; /* also known for a response that the browser would not show */
+    cJSON *server;   /* see server.h; or NULL */
     int hops;        /* HTTP redirects on the way to it */
     bool parsed, loaded, idle;
     double started, answered_at, parsed_at, loaded_at; /* the browser's clock, in seconds */

@@ -17,6 +17,14 @@ void page_post(struct page *page, const char *method, cJSON *params)
     cdp_post(page->shot->cdp, page->session, method, params);
 }
 
+/* A termination that finds no script hits the next. */
+void page_interrupt(struct page *page)
+{
+    page_post(page, "Page.stopLoading", NULL);
+    page_post(page, "Runtime.terminateExecution", NULL);
+    page_post(page, "Runtime.evaluate", json_make("{'expression':'0'}"));
+}
+
 int page_step(struct page *page, double until)
 {
     if (page->pinned && page->pinned != page->navigation.commits)

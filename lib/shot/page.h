@@ -7,9 +7,11 @@
  */
 #pragma once
 
+#include "shot/downloads.h"
 #include "shot/local.h"
 #include "shot/navigation.h"
 #include "shot/request_log.h"
+#include "shot/setup.h"
 #include "shot/shot.h"
 
 /* A frame of the tab, in which our scripts run. */
@@ -54,12 +56,15 @@ struct page {
     size_t setup_count;
     struct navigation navigation;
     struct request_log log;
+    struct strings workers; /* the ids of the service workers that are heard */
+    struct downloads downloads;
 
     int pinned;           /* the number of the document being worked on, or 0 */
     struct frame *frames; /* of that document, once one is needed; the main frame is first */
     size_t frame_count;
     struct layout layout;
     bool scripted, partial, cut, unsettled;
+    bool unanswering; /* its renderer has crashed or hung, and is asked nothing more */
     struct strings warnings;
     char *title;
     cJSON *value; /* of --eval */
@@ -71,6 +76,9 @@ void page_post(struct page *page, const char *method, cJSON *params);
 cJSON *page_await(struct page *page, int id);
 cJSON *page_await_until(struct page *page, int id, double until);
 cJSON *page_call(struct page *page, const char *method, cJSON *params);
+
+/* Stops what the page is fetching and running. */
+void page_interrupt(struct page *page);
 
 /* Handles one message, waiting no longer than `until` or the deadline. */
 int page_step(struct page *page, double until);
@@ -124,13 +132,29 @@ void tab_set_up_renderer(struct page *page, const cJSON *commands);
 
 /* intercept.c: requests that are served, blocked or given secrets. */
 void intercept_begin(struct page *page);
-void intercept_in_child(struct page *page, const char *session, bool service_worker);
-bool intercept_needs_children(const struct page *page);
+void intercept_in_child(struct page *page, const char *session, enum child_kind kind);
 void intercept_event(struct page *page, const char *method, const cJSON *event);
 
-/* children.c: frames of other sites and workers, which are set up as they start. */
+/* children.c: frames of other sites, workers and pop-ups, which are set up as they start. */
 void children_begin(struct page *page);
+void children_end(struct page *page);
 void children_event(struct page *page, const char *method, const cJSON *event);
+
+/* keep_downloads.c: lets them be saved in the browser; and later brings them to shot->downloads. */
+void keep_downloads_begin(struct page *page);
+int keep_downloads(struct page *page);
+void keep_downloads_end(struct page *page);
+
+/* report.c: asks for the certificate of the page that is shown; and takes the answer, if it is not
+ * 0. */
+int report_ask_certificate(struct page *page);
+int report_take_certificate(struct page *page, int id);
+
+/* A result's "shot", which the caller owns. */
+cJSON *report_result(const struct page *page);
+
+/* evidence.c: after a failure, fills shot->evidence, and shot->output with --evidence. */
+void evidence_gather(struct page *page, bool timed_out);
 
 /* load.c: starts the navigation, and waits for a document. */
 int load_start(struct page *page);

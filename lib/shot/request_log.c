@@ -93,7 +93,9 @@ static void end(struct request_log *log, struct open_request *request, const cJS
 static void sent(struct request_log *log, struct open_request *previous, const char *id,
                  const cJSON *params)
 {
-    if (previous) {
+    if (previous && !json_get(params, "redirectResponse")) {
+        forget(log, previous);
+    } else if (previous) {
         AUTO_JSON cJSON *ended =
             json_make("{'timestamp':%j,'redirect':%j}", json_get(params, "timestamp"),
                       json_get(params, "request.url"));
@@ -108,6 +110,8 @@ static void sent(struct request_log *log, struct open_request *previous, const c
         xstrdup(id), xstrndup(json_string(params, "request.url", ""), REQUEST_LOG_TEXT_MAX)};
     request.kind = kind_of(log, json_string(params, "type", ""), request.url);
     request.began = now_ms();
+    log->timestamp = json_number(params, "timestamp", 0);
+    log->wall_time = json_number(params, "wallTime", 0);
     if (log->exchanges && !log->overflowed && !starts_with(request.url, "data:"))
         request.exchange = json_make("{'id':%s}", id);
     keep(log, &request, "sent", params);
@@ -135,7 +139,8 @@ static struct open_request *find_open(const struct request_log *log, const char 
     return NULL;
 }
 
-static void network_event(struct request_log *log, const char *method, const cJSON *params)
+static void network_event(struct request_log *log, const char *session, const char *method,
+                          const cJSON *params)
 {
     const char *id = json_string(params, "requestId", "");
     struct open_request *request = find_open(log, id);
@@ -153,6 +158,70 @@ static void network_event(struct request_log *log, const char *method, const cJS
             note_failure(log, request, 0, json_string(params, "errorText", ""));
         end(log, request, params);
     } else if (request && !strcmp(method, "loadingFinished")) {
+        AUTO_JSON cJSON *holder = cJSON_CreateString(session);
+        keep(log, request, "session", holder);
+        end(log, request, params);
+    }
+}
+
+/* For a request whose start may not be told. Until it is, it has the time of the last. */
+static void expect(struct request_log *log, const char *id, const char *type, const char *url)
+{
+    AUTO_JSON cJSON *made =
+        json_make("{'type':%s,'timestamp':%f,'wallTime':%f,'request':{'url':%s}}", type,
+                  log->timestamp, log->wall_time, url);
+
+    sent(log, NULL, id, made);
+    if (find_open(log, id))
+        find_open(log, id)->kind = REQUEST_STREAM;
+}
+
+void request_log_service_worker(struct request_log *log, const cJSON *target)
+{
+    expect(log, json_string(target, "targetId", ""), "Script", json_string(target, "url", ""));
+}
+
+static void add_message(struct request_log *log, struct open_request *request, const char *way,
+                        const cJSON *params)
+{
+    const char *data = json_string(params, "response.payloadData", "");
+    double since =
+        json_number(params, "timestamp", 0) - json_number(request->exchange, "sent.timestamp", 0);
+
+    if (!request->exchange ||
+        (log->overflowed |= (log->kept_bytes += strlen(data) + 64) > KEPT_BYTES_MAX))
+        return;
+    json_append(request->exchange, "messages",
+                json_make("{'type':%s,'time':%f,'opcode':%d,'data':%s}", way,
+                          json_number(request->exchange, "sent.wallTime", 0) + since,
+                          json_int(params, "response.opcode", 1), data));
+}
+
+static void socket_event(struct request_log *log, const char *method, const cJSON *params)
+{
+    const char *id = json_string(params, "requestId", "");
+    struct open_request *request = find_open(log, id);
+
+    if (!request && !strcmp(method, "Created")) {
+        expect(log, id, "WebSocket", json_string(params, "url", ""));
+    } else if (!request) {
+        return;
+    } else if (!strcmp(method, "WillSendHandshakeRequest")) {
+        AUTO_JSON cJSON *made = json_make(
+            "{'type':'WebSocket','timestamp':%j,'wallTime':%j,'request':{'url':%j,'headers':%j}}",
+            json_get(params, "timestamp"), json_get(params, "wallTime"),
+            json_get(request->exchange, "sent.request.url"), json_get(params, "request.headers"));
+        keep(log, request, "sent", made);
+    } else if (!strcmp(method, "HandshakeResponseReceived")) {
+        keep(log, request, "response", json_get(params, "response"));
+    } else if (!strcmp(method, "FrameSent") || !strcmp(method, "FrameReceived")) {
+        add_message(log, request, !strcmp(method, "FrameSent") ? "send" : "receive", params);
+    } else if (!strcmp(method, "FrameError")) {
+        const char *message = json_string(params, "errorMessage", "");
+        AUTO_JSON cJSON *ended = json_make("{'errorText':%s}", strstr(message, "net::") ?: message);
+        note_failure(log, request, 0, json_string(ended, "errorText", ""));
+        end(log, request, ended);
+    } else if (!strcmp(method, "Closed")) {
         end(log, request, params);
     }
 }
@@ -217,12 +286,15 @@ static char *console_line(const cJSON *arguments)
     return xstrndup(buf_text(&text), REQUEST_LOG_TEXT_MAX);
 }
 
-void request_log_event(struct request_log *log, const char *method, const cJSON *params)
+void request_log_event(struct request_log *log, const char *session, const char *method,
+                       const cJSON *params)
 {
     AUTO_FREE char *error = NULL;
 
-    if (starts_with(method, "Network."))
-        network_event(log, method + strlen("Network."), params);
+    if (starts_with(method, "Network.webSocket"))
+        socket_event(log, method + strlen("Network.webSocket"), params);
+    else if (starts_with(method, "Network."))
+        network_event(log, session, method + strlen("Network."), params);
     else if (!strcmp(method, "Runtime.exceptionThrown"))
         error = request_log_exception(json_get(params, "exceptionDetails"));
     else if (!strcmp(method, "Runtime.consoleAPICalled") &&

@@ -27,18 +27,29 @@ struct request_log {
     char *polled;      /* the URL, less its query, of the last that a script made and waited for */
     int polls;         /* how many in a row went there */
 
+    double timestamp, wall_time; /* of the last request, by the browser's two clocks */
+
     cJSON *exchanges; /* those that have ended; NULL unless they are kept */
     size_t kept_bytes;
     bool overflowed;
 };
 
 void request_log_begin(struct request_log *log, bool keep_exchanges);
-void request_log_event(struct request_log *log, const char *method, const cJSON *params);
+
+/* One request's events may come on two sessions: a frame's or a worker's, and its parent's. */
+void request_log_event(struct request_log *log, const char *session, const char *method,
+                       const cJSON *params);
+
+/* The script of a frame's service worker may be asked for before the worker can be listened to. */
+void request_log_service_worker(struct request_log *log, const cJSON *target);
+
 void request_log_free(struct request_log *log);
 
 /*
  * A copy, which the caller owns, of the kept exchanges in order of their start. Each has an "id",
- * and CDP's requestWillBeSent as "sent", Response as "response", and last event as "ended".
+ * and CDP's requestWillBeSent as "sent", Response as "response", and last event as "ended". That
+ * came on the "session" that has its body. A WebSocket's are made to look the same, and it has
+ * "messages".
  */
 cJSON *request_log_exchanges(const struct request_log *log);
 

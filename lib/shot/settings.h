@@ -64,7 +64,7 @@ struct shot_settings {
 
     enum wait_event wait;
     char *wait_selector, *wait_expr;
-    bool scroll, best_effort, fail_on_status, insecure;
+    bool scroll, best_effort, fail_on_status, insecure, downloads, evidence;
     double delay;
     double timeout; /* 0 leaves it to the caller */
     char *script_before, *script_after, *eval;
@@ -97,6 +97,11 @@ int shot_settings_apply(struct shot_settings *settings, const cJSON *given);
 static inline int shot_formats(const struct shot_settings *settings)
 {
     return settings->formats | (settings->thumbnail ? 1 << FORMAT_THUMBNAIL : 0);
+}
+
+static inline bool shot_keeps_exchanges(const struct shot_settings *settings)
+{
+    return settings->evidence || settings->formats & 1 << FORMAT_HAR;
 }
 
 static inline bool shot_has_region(const struct shot_settings *settings)

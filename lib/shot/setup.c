@@ -28,17 +28,23 @@ static void add(cJSON *commands, const char *purpose, const char *method, cJSON 
     cJSON_AddItemToArray(commands, command);
 }
 
-static void add_events(cJSON *commands, const struct shot_settings *settings)
+static void add_network(cJSON *commands, const struct shot_settings *settings)
 {
-    int kept =
-        shot_formats(settings) & 1 << FORMAT_HAR ? 64 * MIB : 0; /* bytes of response bodies */
+    int kept = shot_keeps_exchanges(settings) ? 64 * MIB : 0; /* bytes of response bodies */
 
-    add(commands, NULL, "Page.enable", cJSON_CreateObject());
     add(commands, "network events", "Network.enable",
         json_make("{'maxTotalBufferSize':%d,'maxResourceBufferSize':%d,'maxPostDataSize':65536}",
                   kept, kept / 4));
+}
+
+static void add_events(cJSON *commands, const struct shot_settings *settings)
+{
+    add(commands, NULL, "Page.enable", cJSON_CreateObject());
+    add_network(commands, settings);
     if (settings->wait == WAIT_IDLE)
         add(commands, NULL, "Page.setLifecycleEventsEnabled", json_make("{'enabled':true}"));
+    if (settings->evidence) /* a renderer that has crashed cannot be asked later */
+        add(commands, NULL, "Runtime.enable", cJSON_CreateObject());
 }
 
 static void add_device(cJSON *commands, const struct shot_settings *settings)
@@ -144,23 +150,21 @@ cJSON *setup_commands(const struct shot_settings *settings, const char *agent, b
     return commands;
 }
 
-bool setup_reaches_children(const struct shot_settings *settings)
-{
-    return settings->user_agent || settings->locale || settings->mobile || settings->dark ||
-           settings->timezone || settings->media != MEDIA_BY_FORMAT;
-}
-
 cJSON *setup_child_commands(const struct shot_settings *settings, const char *agent,
-                            bool outlives_tab)
+                            enum child_kind kind)
 {
     cJSON *commands = cJSON_CreateArray();
 
+    add_network(commands, settings);
+    add(commands, NULL, "Runtime.enable", cJSON_CreateObject());
+    if (kind == CHILD_FRAME || kind == CHILD_POPUP)
+        add(commands, NULL, "Page.enable", cJSON_CreateObject());
+    if (kind == CHILD_POPUP && settings->insecure)
+        add(commands, NULL, "Security.setIgnoreCertificateErrors", json_make("{'ignore':true}"));
     add_surroundings(commands, settings);
     add_agent(commands, settings, agent);
-    if (outlives_tab) {
-        add(commands, NULL, "Network.enable", cJSON_CreateObject());
+    if (kind == CHILD_SHARED_WORKER || kind == CHILD_SERVICE_WORKER)
         add_navigator(commands, settings, agent);
-    }
     return commands;
 }
 

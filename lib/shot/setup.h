@@ -16,10 +16,17 @@ char *setup_agent(const struct shot_settings *settings, const char *real);
 cJSON *setup_commands(const struct shot_settings *settings, const char *agent,
                       bool foreign_browser);
 
-/* Whether frames of other sites and workers must be told anything; and what, in the same form. */
-bool setup_reaches_children(const struct shot_settings *settings);
+enum child_kind {
+    CHILD_FRAME,
+    CHILD_POPUP,
+    CHILD_SHARED_WORKER,
+    CHILD_SERVICE_WORKER,
+    CHILD_WORKER
+};
+
+/* The same for a target that the tab has started. */
 cJSON *setup_child_commands(const struct shot_settings *settings, const char *agent,
-                            bool outlives_tab);
+                            enum child_kind kind);
 
 /* Those of a default shot in a clone. */
 cJSON *setup_default_commands(void);

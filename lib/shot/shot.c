@@ -71,8 +71,9 @@ static int capture(struct page *page)
     page_post(page, "Runtime.enable", NULL);
     if (region_begin(page) < 0)
         return -1;
-    int asked = script_send(page, read_title);
-    if (picture_capture(page) < 0 || region_end(page) < 0)
+    int asked = script_send(page, read_title), certificate = report_ask_certificate(page);
+    if (picture_capture(page) < 0 || region_end(page) < 0 ||
+        report_take_certificate(page, certificate) < 0)
         return -1;
     AUTO_JSON cJSON *title = script_await(page, asked);
     if (!title && error_code() != ERROR_SCRIPT)
@@ -150,15 +151,12 @@ static bool timed_out(const struct page *page)
     return error_code() == ERROR_TIMEOUT && now_ms() >= page->deadline;
 }
 
-/* Stops what the page is fetching and running. A termination that finds no script hits the next. */
 static int settle_for_less(struct page *page)
 {
     page->partial = true;
     page->deadline = deadline_in(page->shot->grace);
     navigation_abandon(&page->navigation);
-    page_post(page, "Page.stopLoading", NULL);
-    page_post(page, "Runtime.terminateExecution", NULL);
-    page_post(page, "Runtime.evaluate", json_make("{'expression':'0'}"));
+    page_interrupt(page);
     return follow(page);
 }
 
@@ -181,31 +179,52 @@ static int explain_timeout(const struct page *page)
                 late ? ", and was waiting for " : "", late ? late : "", advice);
 }
 
-static void report(struct page *page)
+/* The browser says that it is a download a moment before it says which. */
+static int await_download(struct page *page)
 {
-    const struct navigation *navigation = &page->navigation;
-    cJSON *result =
-        json_make("{'url':%s,'status':null,'title':%s,'files':{},'eval':null,'redirects':[]}",
-                  navigation->shown.url, page->title);
+    struct error cause = error_save();
+    double until = deadline_in(page_patience(page));
 
-    if (navigation->shown.status && starts_with(navigation->shown.url, "http"))
-        json_set_number(result, "status", navigation->shown.status);
-    if (navigation->redirects)
-        json_set(result, "redirects", json_copy(navigation->redirects));
-    json_set(result, "navigation", navigation_timing(navigation));
-    json_set(result, "console_errors", TAKE(page->log.errors));
-    json_set(result, "failed_requests", TAKE(page->log.failed));
-    if (page->partial)
-        json_set(result, "partial", cJSON_CreateTrue());
-    if (page->cut)
-        json_set(result, "cut", cJSON_CreateTrue());
-    if (page->unsettled)
-        json_set(result, "unsettled", cJSON_CreateTrue());
-    if (page->warnings.count)
-        json_set(result, "warnings", json_of_strings(&page->warnings));
-    local_restore_json(&page->local, result);
-    json_set(result, "eval", TAKE(page->value));
-    json_set(page->shot->descriptor, "shot", result);
+    while (!page->downloads.count && page_step(page, until) == 0)
+        continue;
+    return error_restore(&cause);
+}
+
+/* There is no page, so of the formats only the HAR can be made. */
+static int take_download(struct page *page)
+{
+    const char *failure;
+
+    page->shot->step = "capture";
+    page->shot->formats &= 1 << FORMAT_HAR;
+    if (keep_downloads(page) < 0)
+        return -1;
+    if ((failure = page->downloads.each[0].failure))
+        return fail(!strcmp(failure, "too_large")    ? ERROR_TOO_LARGE
+                    : !strcmp(failure, "unfinished") ? ERROR_TIMEOUT
+                                                     : ERROR_NETWORK,
+                    "%.200s: the download was not kept: %s", page->downloads.each[0].url, failure);
+    page->title = xstrdup("");
+    if (page->formats != page->shot->formats)
+        page_warn(page, "the URL is a download, so there is no page to capture");
+    return page->shot->formats ? har_capture(page) : 0;
+}
+
+static int load_and_capture(struct page *page)
+{
+    if (load_start(page) < 0) {
+        if (error_code() == ERROR_DOWNLOAD)
+            await_download(page);
+        return page->downloads.count && page->settings->downloads ? take_download(page) : -1;
+    }
+    int result = follow(page);
+    if (result < 0 && timed_out(page) && page->navigation.commits && page->settings->best_effort)
+        result = settle_for_less(page);
+    page->pinned = 0;
+    if (result < 0 || keep_downloads(page) < 0)
+        return -1;
+    time_as(page, "capture_ms");
+    return 0;
 }
 
 static int take(struct page *page)
@@ -221,15 +240,16 @@ static int take(struct page *page)
         return -1;
     time_as(page, "attach_ms");
     shot->step = "navigate";
-    int result = load_start(page) < 0 ? -1 : follow(page);
-    if (result < 0 && timed_out(page) && page->navigation.commits && page->settings->best_effort)
-        result = settle_for_less(page);
+    int result = load_and_capture(page);
     if (result == 0 || error_code() == ERROR_HTTP)
-        report(page);
+        json_set(shot->descriptor, "shot", report_result(page));
     if (result == 0)
         return 0;
-    if (timed_out(page))
+    bool late = timed_out(page);
+    if (late)
         explain_timeout(page);
+    forget_document(page);
+    evidence_gather(page, late);
     AUTO_FREE char *message = local_restore(&page->local, error_message());
     return fail(error_code(), "%s", message);
 }
@@ -241,9 +261,14 @@ int shot_take(struct shot *shot)
                         .formats = shot_formats(shot->settings),
                         .deadline = shot->deadline};
 
-    request_log_begin(&page.log, page.formats & 1 << FORMAT_HAR);
+    request_log_begin(&page.log, shot_keeps_exchanges(shot->settings));
+    shot->formats = page.formats;
     int result = take(&page);
+    struct error cause = error_save();
     tab_leave(&page);
+    keep_downloads_end(&page);
+    downloads_free(&page.downloads);
+    strings_free(&page.workers);
     forget_document(&page);
     strings_free(&page.warnings);
     request_log_free(&page.log);
@@ -255,13 +280,16 @@ int shot_take(struct shot *shot)
                      page.title, page.agent,       page.context};
     for (size_t i = 0; i < COUNT(texts); i++)
         free(texts[i]);
-    return result;
+    return result < 0 ? error_restore(&cause) : 0;
 }
 
 void shot_free(struct shot *shot)
 {
     free(shot->opened);
     free(shot->unreached);
+    cJSON_Delete(shot->evidence);
+    for (int i = 0; i < DOWNLOADS_KEPT_MAX; i++)
+        buf_free(&shot->downloads[i]);
     for (int i = 0; i < FORMAT_COUNT; i++)
         buf_free(&shot->output[i]);
 }

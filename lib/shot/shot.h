@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cdp/standby_tab.h"
+#include "shot/downloads.h"
 #include "shot/settings.h"
 
 struct shot {
@@ -20,7 +21,10 @@ struct shot {
     const char *step; /* how far it got */
     char *opened;     /* the tab that it opened */
     char *unreached;  /* the URL whose connection failed */
+    int formats;      /* those that were made: a download has no page */
+    cJSON *evidence;  /* after a failure, if the page was begun; its files are in `output` */
     struct buf output[FORMAT_COUNT];
+    struct buf downloads[DOWNLOADS_KEPT_MAX]; /* in the order of the result's list */
 };
 
 #define AUTO_SHOT __attribute__((cleanup(shot_free)))

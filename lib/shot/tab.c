@@ -1,27 +1,39 @@
 /* Opening a tab and setting it up, and the events that it sends. */
 #include "base/text.h"
 #include "shot/page.h"
-#include "shot/setup.h"
+
+static void cancel_download(struct page *page, const char *id)
+{
+    cJSON *params = json_make("{'guid':%s}", id);
+
+    if (page->context)
+        json_set_string(params, "browserContextId", page->context);
+    cdp_post(page->shot->cdp, NULL, "Browser.cancelDownload", params);
+}
 
 static int on_event(void *context, const cJSON *event)
 {
     struct page *page = context;
     const char *method = json_string(event, "method", "");
+    const char *session = json_string(event, "sessionId", "");
     const cJSON *params = json_get(event, "params");
 
     if (!strcmp(method, "Target.detachedFromTarget") && json_is(params, "sessionId", page->session))
         return fail(ERROR_CRASHED, "the tab was closed");
     children_event(page, method, event);
     intercept_event(page, method, event);
-    if (!json_is(event, "sessionId", page->session))
+    request_log_event(&page->log, session, method, params);
+    const char *surplus = downloads_event(&page->downloads, method, params);
+    if (surplus && page->downloads.folder)
+        cancel_download(page, surplus);
+    if (!strcmp(method, "Page.javascriptDialogOpening"))
+        cdp_post(page->shot->cdp, session, "Page.handleJavaScriptDialog",
+                 json_make("{'accept':%b}", json_is(params, "type", "beforeunload")));
+    if (strcmp(session, page->session) != 0)
         return 0;
     if (!strcmp(method, "Inspector.targetCrashed"))
         return fail(ERROR_CRASHED, "the page's renderer crashed, or ran out of memory");
-    if (!strcmp(method, "Page.javascriptDialogOpening"))
-        page_post(page, "Page.handleJavaScriptDialog",
-                  json_make("{'accept':%b}", json_is(params, "type", "beforeunload")));
     navigation_event(&page->navigation, page->tab, method, params);
-    request_log_event(&page->log, method, params);
     return 0;
 }
 
@@ -83,6 +95,9 @@ static void set_up_network(struct page *page)
     if (settings->insecure)
         page_set_up(page, "--insecure", "Security.setIgnoreCertificateErrors",
                     json_make("{'ignore':true}"));
+    if (settings->insecure && !page->context)
+        cdp_post(page->shot->cdp, NULL, "Security.setIgnoreCertificateErrors",
+                 json_make("{'ignore':true}"));
     /* One by one: an export often holds a cookie that Chromium refuses, and it would sink all. */
     cJSON_ArrayForEach (each, json_get(settings->saved, "jar")) {
         page_set_up(page, "--cookies", "Network.setCookie", json_copy(each));
@@ -94,6 +109,7 @@ static void set_up_network(struct page *page)
         set_cookies(page, page->url);
     intercept_begin(page);
     children_begin(page);
+    keep_downloads_begin(page);
 }
 
 void tab_set_up_renderer(struct page *page, const cJSON *commands)
@@ -167,6 +183,7 @@ int tab_open(struct page *page)
 void tab_leave(struct page *page)
 {
     page->shot->cdp->on_event = NULL;
+    children_end(page);
     if (page->session)
         cdp_post(page->shot->cdp, NULL, "Target.detachFromTarget",
                  json_make("{'sessionId':%s}", page->session));

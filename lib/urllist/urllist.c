@@ -38,8 +38,49 @@ static int check_host(const struct url *url, bool scheme_given)
     return 0;
 }
 
-char *urllist_web_url(const char *text)
+/* Whether it changed anything that lies before the URL's path. */
+static bool restore_marks(const char *text, struct buf *into)
 {
+    static const char *const marks[][2] = {
+        {"[.]", "."}, {"(.)", "."}, {"[dot]", "."}, {"[:]", ":"}, {"[://]", "://"}};
+    bool changed = false, in_path = false;
+
+    while (*text) {
+        size_t i = 0;
+        while (i < COUNT(marks) && strncasecmp(text, marks[i][0], strlen(marks[i][0])) != 0)
+            i++;
+        if (i < COUNT(marks)) {
+            changed |= !in_path;
+            buf_add_text(into, marks[i][1]);
+            text += strlen(marks[i][0]);
+            continue;
+        }
+        in_path |= strchr("/?#", *text) && !ends_with(buf_text(into), ":") &&
+                   !ends_with(buf_text(into), ":/");
+        buf_add(into, text++, 1);
+    }
+    return changed;
+}
+
+/* Analysts write <hxxp://a[.]example/> so that nobody follows it by accident. In a URL whose scheme
+ * and host are plain, the same marks are part of the path. */
+static char *refang(const char *text)
+{
+    size_t length = strlen(text);
+    bool bracketed = length > 1 && *text == '<' && text[length - 1] == '>';
+    AUTO_FREE char *inner = bracketed ? xstrndup(text + 1, length - 2) : xstrdup(text);
+    AUTO_BUF struct buf restored = {0};
+    bool marked = restore_marks(inner, &restored);
+    const char *whole = buf_text(&restored);
+
+    if (!strncasecmp(whole, "hxxp://", 7) || !strncasecmp(whole, "hxxps://", 8))
+        return xformat("http%s", whole + 4);
+    return marked ? buf_take(&restored) : TAKE(inner);
+}
+
+char *urllist_web_url(const char *given)
+{
+    AUTO_FREE char *text = refang(given);
     bool scheme_given = has_scheme(text);
     AUTO_FREE char *whole = scheme_given ? xstrdup(text) : with_scheme(text);
     AUTO_URL struct url url = {0};

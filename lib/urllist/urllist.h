@@ -17,4 +17,4 @@ struct urllist {
 char *urllist_line(struct urllist *list, const char *text, size_t length);
 
 /* The same for one URL alone, which may lack its scheme. */
-char *urllist_web_url(const char *text);
+char *urllist_web_url(const char *given);

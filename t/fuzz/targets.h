@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "base/wait.h"
 #include "clone/cdp_session.h"
+#include "net/contacts.h"
 #include "net/dns.h"
 #include "net/proxy.h"
 #include "net/refusal.h"
@@ -149,12 +150,42 @@ static uint32_t check_name(const char *name, void *unused)
 /* DNS queries, and the packets that refusals quote. */
 static void fuzz_packets(const char *bytes, size_t length)
 {
-    AUTO_FREE char *refused = refusal_parse((const unsigned char *)bytes, length);
+    AUTO_STRINGS struct strings refused = {0};
+    struct packet packet;
     AUTO_BUF struct buf reply = {0};
 
     dns_reply((const unsigned char *)bytes, length, check_name, NULL, &reply);
     REQUIRE(reply.length <= length + 16);
-    REQUIRE(!refused || !refused[strspn(refused, "0123456789abcdef.:[]")]);
+    if (packet_parse((const unsigned char *)bytes, length, &packet))
+        refusals_note(&packet, &refused);
+    STRINGS_EACH (text, refused)
+        REQUIRE(!text[strspn(text, "0123456789abcdef.:[]")]);
+}
+
+/* The input is packets, each after a byte for its way and a byte for its length. */
+static void fuzz_contacts(const char *bytes, size_t length)
+{
+    struct contacts contacts = {0};
+    bool only_sent = true;
+    const cJSON *each;
+
+    for (size_t at = 0, size; at + 2 <= length; at += 2 + size) {
+        enum packet_way way = (unsigned char)bytes[at] % 3;
+        size = MIN((unsigned char)bytes[at + 1], length - at - 2);
+        AUTO_FREE unsigned char *alone = memcpy(xrealloc(NULL, size ?: 1), bytes + at + 2, size);
+        struct packet packet;
+        only_sent &= way == PACKET_FROM_GUEST;
+        if (packet_parse(alone, size, &packet))
+            contacts_see(&contacts, way, &packet);
+    }
+    AUTO_JSON cJSON *list = contacts_describe(&contacts);
+    cJSON_ArrayForEach (each, list) {
+        const char *name = cJSON_GetStringValue(json_get(each, "names")->child);
+        for (const char *at = name; at && *at; at++)
+            REQUIRE(*at > ' ' && *at < 127);
+        REQUIRE(!only_sent || (!json_true(each, "allowed") && !json_true(each, "resolved")));
+    }
+    contacts_free(&contacts);
 }
 
 #define EVENT(name, params)                                                                        \
@@ -166,6 +197,11 @@ static void fuzz_packets(const char *bytes, size_t length)
 #define ANY_RESULT                                                                                 \
     "\"frameId\":\"T\",\"executionContextId\":1,\"result\":{\"value\":\"\\ud800\\u0000\"},"        \
     "\"data\":\"/9j/4AAQ\""
+
+#define IP4(protocol, from, to) "\x45\0\0\0\0\0\0\0\0" protocol "\0\0" from to
+#define GUEST4 "\300\0\0\2"
+#define RESOLVER4 "\300\0\0\4"
+#define QUESTION(answers) "\0\0\0\0\0\1\0" answers "\0\0\0\0\1a\4test\0\0\1\0\1"
 
 static const struct target {
     const char *name;
@@ -194,6 +230,23 @@ static const struct target {
      SEED(REPLY(-2, "\"targetInfos\":[{\"type\":\"page\"}]") REPLY(-3, "\"targetId\":\"T\"")
               REPLY(-4, "\"targetId\":\"U\",\"sessionId\":\"S\"")
                   REPLY(-5, "\"targetId\":\"V\"") "{\"id\":1,\"sessionId\":\"S\"}")},
+    {"contacts", fuzz_contacts,
+     SEED("\0\x34" IP4("\21", GUEST4, RESOLVER4) "\1\1\0\65\0\0\0\0" QUESTION("\0") "\1\x44" IP4(
+         "\21", RESOLVER4,
+         GUEST4) "\0\65\1\1\0\0\0\0" QUESTION("\1") "\300\14\0\1\0\1\0\0\0\0\0\4\1\2\3\4"
+                                                    "\0\x18" IP4(
+                                                        "\6", GUEST4,
+                                                        "\1\2\3\4") "\1\1\0\120"
+                                                                    "\1\x34" IP4(
+                                                                        "\1", "\300\0\0\1",
+                                                                        GUEST4) "\3\15\0\0\0\0\0"
+                                                                                "\0" IP4(
+                                                                                    "\6", GUEST4,
+                                                                                    "\1\2\3"
+                                                                                    "\4") "\1"
+                                                                                          "\1"
+                                                                                          "\0"
+                                                                                          "\120")},
     {"packets", fuzz_packets,
      SEED("\x45\0\1\0\0\1\0\0\0\1\0\0\1a\4test\0\0\1\0\1\0\0\0\0\x45\0\0\0\0\0\0\0\0\6\0\0\0\0\0\0"
           "\1\2\3\4\0\0\0\x50")}};

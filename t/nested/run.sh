@@ -45,7 +45,7 @@ echo "$*" >"$work/payload/tests"
 needed=$(dpkg-deb --field "$work"/payload/build/*.deb Depends | sed 's/ ([^)]*)//g; s/ | [^,]*//g; s/,//g')
 # shellcheck disable=SC2086
 [ -f "$host/disk" ] || "$top/t/nested/make-host.sh" "$arch" "$host" $needed $packages \
-	jq python3 curl openssl iproute2 nftables procps
+	jq python3 curl openssl iproute2 nftables procps tcpdump imagemagick
 rm -rf "$work/kept"
 mkdir -m 777 "$work/kept"
 : >"$work/kept/log"

@@ -36,7 +36,7 @@ static int work(struct job *job)
             return -1;
     if (!json_true(job->context, "no_echo") && echo(&cdp, deadline) < 0)
         return -1;
-    AUTO_JSON cJSON *status = cdp_ask_keeper(&cdp, false, deadline);
+    AUTO_JSON cJSON *status = cdp_ask_keeper(&cdp, json_make("{'fcvm':'status'}"), deadline);
     json_set(job->descriptor, "usage", json_copy(json_get(status, "usage")));
     return status ? job_answer(job) : -1;
 }

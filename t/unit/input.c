@@ -149,6 +149,12 @@ int main(void)
 {
     reads("HTTP://A.example/B\n//b.example\nlocalhost:80",
           "http://A.example/B https://b.example http://localhost:80", "schemes");
+    reads(
+        "hxxp://a[.]example/x[.]y\n<https://b.example/>\nHXXPS[://]c(.)example[:]81\nd[dot]example",
+        "http://a.example/x.y https://b.example/ https://c.example:81 https://d.example",
+        "links as analysts write them");
+    reads("https://a.example/?q=[.]", "https://a.example/?q=[.]",
+          "a plain URL's path is left alone");
     reads("not a url\na.example", "!1 https://a.example", "a bad first line is not a header");
     reads("a.example\nurl\n", "https://a.example !2", "nor is a later line");
     reads("My links\n\nurl\na.example", "!1 https://a.example", "a title above the header");

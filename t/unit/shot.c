@@ -35,6 +35,13 @@ static const char *const strays[] = {
     EVENT("Page.frameNavigated", "'frame':{'id':'T','loaderId':'M','unreachableUrl':'x'}"),
     EVENT("Page.navigatedWithinDocument", "'frameId':'T','url':'http://b/#c'"),
     EVENT("Target.attachedToTarget", "'sessionId':'C'"),
+    EVENT("Page.downloadWillBegin", "'guid':'a','url':'http://b/f','suggestedFilename':'f'"),
+    EVENT("Browser.downloadProgress", "'guid':'a','receivedBytes':1,'state':'completed'"),
+    EVENT("Network.webSocketCreated", "'requestId':'L2','url':'ws://b/'"),
+    EVENT("Network.webSocketFrameSent", "'requestId':'L2','response':{'payloadData':'x'}"),
+    EVENT("Network.webSocketFrameError", "'requestId':'L2','errorMessage':'x'"),
+    EVENT("Network.responseReceived", "'requestId':'L','response':{'remoteIPAddress':'[::1]',"
+                                      "'securityDetails':{'issuer':'x','validTo':1}}"),
     EVENT("Fetch.requestPaused", "'requestId':'G','request':{'url':'http://127.254.0.1/..'}"),
 };
 
@@ -120,6 +127,7 @@ static bool any_lie_gives_a_result_or_an_error(void)
 {
     static const char *const options[] = {
         "{}", "{'full_page':true,'thumbnail':16}", "{'selector':'p'}",
+        "{'downloads':true,'evidence':true}",
         "{'format':'har,html,mhtml','header':'K: v','auth':'a:b','block':'x','eval':'1'}"};
 
     error_set(ERROR_NONE, "none");
@@ -143,12 +151,14 @@ int main(void)
     jpeg_codec.encode(8, 8, 80, black_row, NULL, &jpeg);
     picture = base64_encode(jpeg.data, jpeg.length);
     AUTO_JSON cJSON *request = take("http://a/", "{}");
+    json_remove(json_get(request, "shot"), "time");
     AUTO_FREE char *result = json_print(json_get(request, "shot"));
     is(result,
        "{\"url\":\"http://b/\",\"status\":200,\"title\":\"Title\",\"files\":{},\"eval\":null,"
        "\"redirects\":[{\"url\":\"http://a/?b\",\"status\":301}],"
        "\"navigation\":{\"response_ms\":2000,\"dom_ms\":3000,\"load_ms\":4000},"
-       "\"console_errors\":[\"1 x\",\"x\"],\"failed_requests\":[]}",
+       "\"console_errors\":[\"1 x\",\"x\"],\"failed_requests\":[],\"downloads\":[],"
+       "\"server\":null}",
        "a truthful browser's result");
     ok(round_trips == 5,
        "by default, the round trips are: attach, set up, navigate, rest, capture");

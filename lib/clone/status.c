@@ -1,0 +1,97 @@
+#include "clone/status.h"
+
+#include "base/text.h"
+#include "base/wait.h"
+#include "net/refusal.h"
+
+enum { CONSOLE_TAIL = 1000, PCAP_PIECE = MIB, LINGER_SECONDS = 30 };
+
+void status_tell(struct clone *clone, cJSON *message)
+{
+    AUTO_FREE char *text = json_print(message);
+
+    cJSON_Delete(message);
+    if (clone->gateway.client.fd >= 0)
+        websocket_queue(&clone->gateway.client, text, strlen(text));
+}
+
+static void catch_up(struct clone *clone)
+{
+    struct machine *machine = &clone->machine;
+
+    if (machine->traffic.ring)
+        traffic_catch_up(&machine->traffic, &clone->refused);
+    else
+        refusals_read(machine->slot.fds.fd[SLOT_REFUSALS], &clone->refused);
+}
+
+static cJSON *describe(struct clone *clone)
+{
+    struct machine *machine = &clone->machine;
+    AUTO_JSON cJSON *usage = memory_usage(&machine->memory) ?: cJSON_CreateObject();
+    AUTO_FREE char *console = vm_console_tail(&machine->vm, CONSOLE_TAIL);
+
+    json_set_number(usage, "cpu_ms", (double)(long)vm_cpu_ms(&machine->vm));
+    catch_up(clone);
+    AUTO_JSON cJSON *refused = json_of_strings(&clone->refused) ?: cJSON_CreateArray();
+    cJSON *status = json_make(
+        "{'fcvm':'status','usage':%j,'refused':%j,'proxy_error':%s,'console':%s,'kept':%b}", usage,
+        refused, relay_last_error(&machine->relay), console, clone_state_is_kept(clone->state));
+    json_set(status, "traffic", traffic_describe(&machine->traffic));
+    return status;
+}
+
+static cJSON *piece_of_pcap(const struct buf *pcap, size_t from)
+{
+    from = MIN(from, pcap->length);
+    AUTO_FREE char *data =
+        base64_encode(buf_text(pcap) + from, MIN(pcap->length - from, PCAP_PIECE));
+    return json_make("{'fcvm':'pcap','data':%s}", data);
+}
+
+void status_answer(struct clone *clone, const char *question)
+{
+    AUTO_JSON cJSON *asked = json_parse(question, strlen(question));
+    struct machine *machine = &clone->machine;
+
+    if (json_is(asked, "fcvm", "pcap")) {
+        status_tell(clone,
+                    piece_of_pcap(&machine->traffic.pcap, (size_t)json_int(asked, "from", 0)));
+        return;
+    }
+    if (json_is(asked, "fcvm", "failed"))
+        clone_move(clone, CLONE_FAIL);
+    if (clone->terms.keep_failed)
+        clone_move(clone, CLONE_KEEP); /* only a failing one is */
+
+    /* The record is whole only if the guest sends nothing after it. */
+    if (machine->traffic.ring && json_true(asked, "last") && !clone_state_is_kept(clone->state))
+        vm_freeze(&machine->vm);
+    status_tell(clone, describe(clone));
+}
+
+void status_reset(struct clone *clone)
+{
+    catch_up(clone);
+    strings_free(&clone->refused);
+    relay_last_error(&clone->machine.relay);
+    free(TAKE(clone->machine.relay.last_error));
+}
+
+/* A lease's client is seldom ours, and would not ask. */
+void status_linger(struct clone *clone)
+{
+    struct websocket *client = &clone->gateway.client;
+    double deadline = deadline_in(LINGER_SECONDS);
+
+    if (!clone->machine.traffic.ring || client->fd < 0 || clone->terms.leased)
+        return;
+    vm_freeze(&clone->machine.vm);
+    while (wait_fd(client->fd, websocket_events(client), deadline) >= 0 &&
+           websocket_pump(client) == 0) {
+        for (struct buf *inbox = &client->inbox; inbox->length;
+             buf_drop(inbox, strlen(inbox->data) + 1))
+            if (starts_with(inbox->data, CDP_KEEPER_PREFIX))
+                status_answer(clone, inbox->data);
+    }
+}

@@ -1,0 +1,13 @@
+/* What the browser says of the server behind a response, which is CDP's Network.Response. */
+#pragma once
+
+#include "base/json.h"
+
+/* A result's "server", which the caller owns, but for the fingerprint; NULL if there was none. */
+cJSON *server_describe(const cJSON *response);
+
+/* Adds the same to a HAR's entry, under the names that Playwright and Chrome use. */
+void server_add_to_entry(const cJSON *response, cJSON *entry);
+
+/* Seconds since 1970 as ISO 8601 text, which the caller owns. */
+cJSON *server_time(double seconds, bool with_ms);
