@@ -16,7 +16,7 @@ LIBRARY_PACKAGES = libc6-dev libcjson-dev libnl-route-3-dev libnl-nf-3-dev libnf
 BUILD_PACKAGES = gcc make pkgconf dpkg-dev $(LIBRARY_PACKAGES)
 RUN_PACKAGES = qemu-system-$(if $(filter arm64,$(ARCH)),arm,x86) slirp4netns erofs-utils e2fsprogs cpio \
 	kmod lz4 xz-utils zstd mmdebstrap debian-archive-keyring acl
-CHECK_PACKAGES = perl jq python3 curl openssl iproute2 nftables tcpdump util-linux procps busybox xfsprogs \
+CHECK_PACKAGES = perl jq python3 curl openssl iproute2 nftables tcpdump wget util-linux procps busybox xfsprogs \
 	imagemagick poppler-utils libjpeg-turbo-progs gpg gpg-agent fonts-noto-cjk fonts-noto-core \
 	fonts-noto-color-emoji
 # The tests that need one of these skip where apt does not have it.

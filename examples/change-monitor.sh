@@ -1,30 +1,55 @@
 #!/bin/sh
 # Prints how the text of each page in a list has changed since the last run. Cron mails it.
 #
-#   0 * * * * change-monitor.sh urls.txt state
+#   PATH=/usr/local/bin:/usr/bin:/bin
+#   0 * * * * FIELDS=fields.json change-monitor.sh urls.txt state
 #
 # FOLDER keeps each page's last good text and picture: a page that fails is reported, and is not
 # taken for a change. As with diff, the status is 0 for no change, 1 for changes, 2 for trouble.
-# ALLOW=ADDR:PORT opens one private destination.
+#
+# FIELDS=FILE     compares only these, as in {"price": "#total", "stock": ".stock"}
+# LOGIN=URL       logs in there first, by STEPS=FILE, whose secret "password" is in PASSWORD=FILE
+# EXPECT=PATTERN  fails a page that lands elsewhere, as on the login page
+# ALLOW=ADDR:PORT opens one private destination
 set -eu
 [ $# = 2 ] || { echo "usage: $0 URL-LIST FOLDER" >&2; exit 2; }
-mkdir -p "$2"
-exec <"$1"
-cd "$2"
-exec 9>lock
+urls=$1 folder=$2 context=3
+mkdir -p "$folder/last" "$folder/changes"
+exec 9>"$folder/lock"
 flock -n 9 || { echo "$0: an earlier run is still going" >&2; exit 2; }
-mkdir -p last
 
+clone() {
+	fc-netslot ${ALLOW:+--allow "$ALLOW"} "$@" | fc-clone --per-host 2
+}
+
+set -- -d "$folder/new" --format jpeg,text --fail ${EXPECT:+--expect-url "$EXPECT"}
+if [ -n "${FIELDS-}" ]; then
+	fields=$(jq -ce objects "$FIELDS") || { echo "$0: $FIELDS is not a JSON object" >&2; exit 2; }
+	context=0
+	set -- "$@" --eval "Object.entries($fields).map(([name, css]) =>
+		name + ': ' + (document.querySelector(css)?.innerText.trim() ?? '(missing)')).join('\n')"
+fi
+if [ -n "${LOGIN-}" ]; then
+	clone "$LOGIN" | fc-cdp-shot -f none --steps "$STEPS" --secret "password=$PASSWORD" \
+		--save-state "$folder/session.json" >"$folder/login.jsonl" || exit 2
+	set -- "$@" --cookies "$folder/session.json"
+fi
 status=0
-fc-netslot --urls - ${ALLOW:+--allow "$ALLOW"} | fc-clone --per-host 2 |
-	fc-cdp-shot -d new --format jpeg,text --fail >results.jsonl || status=2
+clone --urls "$urls" | fc-cdp-shot "$@" >"$folder/results.jsonl" || status=2
+cd "$folder"
 
-jq -r 'select(.error | not) | "\(.shot.files.text | ltrimstr("new/") | rtrimstr(".txt")) \(.url)"' \
+jq -r 'select(.error | not) | "\(.shot.files.text | sub(".*/"; "") | rtrimstr(".txt")) \(.url)"' \
 	results.jsonl | sort -u >captured
 while read -r name url; do
+	[ -z "${FIELDS-}" ] || jq -nr --arg url "$url" 'first(inputs | select(.url == $url).shot.eval // empty)' \
+		results.jsonl >"new/$name.txt"
 	if [ -f "last/$name.txt" ] && ! cmp -s "last/$name.txt" "new/$name.txt"; then
+		kept=changes/$(date +%FT%H%M%S)-$name
+		cp "last/$name.jpg" "$kept.before.jpg"
+		cp "new/$name.jpg" "$kept.after.jpg"
+		printf 'Pictures: %s\n' "$folder/$kept.before.jpg and .after.jpg"
 		# The text is a stranger's: no control character of it reaches a terminal.
-		diff -au --label "$url (before)" --label "$url (now)" "last/$name.txt" "new/$name.txt" |
+		diff -aU "$context" --label "$url (before)" --label "$url (now)" "last/$name.txt" "new/$name.txt" |
 			jq -rR 'gsub("[\\x00-\\x08\\x0b-\\x1f\\x7f-\u009f]"; "?")'
 		[ "$status" = 2 ] || status=1
 	fi

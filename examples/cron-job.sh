@@ -1,10 +1,12 @@
 #!/bin/sh
 # Captures a list of URLs once a day, politely, into FOLDER/DATE/.
 #
+#   PATH=/usr/local/bin:/usr/bin:/bin
 #   17 3 * * * cron-job.sh urls.txt shots
 #
-# Runs never overlap. One that was cut short is resumed by the next on the same day. What fails is
-# tried once more in fresh clones, and the job is silent unless something still fails.
+# Runs never overlap. One that was cut short is resumed by the next on the same day. What fails, or
+# answers with an HTTP error, is tried once more in fresh clones, and again by each later run that day.
+# The job is silent unless something still fails.
 # ALLOW=ADDR:PORT opens one private destination.
 set -eu
 [ $# = 2 ] || { echo "usage: $0 URL-LIST FOLDER" >&2; exit 2; }
@@ -18,12 +20,10 @@ flock -n 9 || { echo "$0: an earlier run is still going" >&2; exit 1; }
 
 # Works on every URL that has no good line in the log yet.
 capture() {
-	# A crash may have left half a line.
-	[ ! -s "$log" ] || [ -z "$(tail -c 1 "$log")" ] || echo >>"$log"
 	# shellcheck disable=SC2094
 	fc-netslot --urls "$urls" ${ALLOW:+--allow "$ALLOW"} |
 		fc-clone --skip-done "$log" --per-host 2 --host-delay 1s |
-		fc-cdp-shot -d "$today" --format jpeg,html --thumbnail 320 --best-effort >>"$log"
+		fc-cdp-shot -d "$today" --format jpeg,html --thumbnail 320 --best-effort --fail >>"$log"
 }
 
 status=0

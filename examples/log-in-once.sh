@@ -1,21 +1,51 @@
 #!/bin/sh
 # Logs in once, then takes each URL of a list in a fresh clone that is already logged in.
 #
-#   log-in-once.sh LOGIN-URL SCRIPT DONE URLS OUT [FC-NETSLOT-OPTION...] > results.jsonl
+#   log-in-once.sh state|fork LOGIN-URL STEPS PASSWORD-FILE URLS OUT [FC-NETSLOT-OPTION...] >results.jsonl
 #
-# SCRIPT is a file of JavaScript that fills in the form and sends it. DONE is an expression that
-# becomes true once that has worked. The golden "logged-in" then holds the session: guard it as you
-# would the password, and remove it with `fc-golden rm logged-in`.
+# STEPS is a file for fc-cdp-shot's --steps, in which the password is the secret "password". End it
+# with a wait for something that shows only once you are in.
+#
+# `state` gives each clone the cookies and local storage. `fork` makes a golden of the whole browser,
+# which takes longer, and also keeps IndexedDB and service workers. Either is removed at the end.
 set -eu
-login=$1 script=$2 logged_in=$3 urls=$4 out=$5
-shift 5
+case $#:${1-} in
+[0-5]:*) way= ;;
+*:state | *:fork) way=$1 ;;
+*) way= ;;
+esac
+[ -n "$way" ] || { echo "usage: $0 state|fork LOGIN-URL STEPS PASSWORD-FILE URLS OUT [OPTION...]" >&2; exit 2; }
+login=$2 steps=$3 password=$4 urls=$5 out=$6
+shift 6
+private=$(mktemp -d) golden=logged-in-$$ busy=
 
-clone=$(fc-netslot "$@" "$login" | fc-clone --keep --ttl 1h)
-id=$(printf %s "$clone" | jq -r .clone.id)
-trap 'fc-clone rm "$id"' EXIT
+clean_up() {
+	[ -z "$busy" ] || { kill "$busy" && wait "$busy"; } 2>/dev/null || :
+	[ ! -s "$private/clone" ] || jq -r '.clone.id // empty' "$private/clone" | xargs -r fc-clone rm || :
+	[ "$way" = state ] || fc-golden rm "$golden" 2>/dev/null || :
+	rm -rf "$private"
+}
+trap clean_up EXIT
+trap 'exit 1' HUP INT TERM
 
-printf %s "$clone" | jq -c --rawfile script "$script" '.options.script_after = $script' |
-	fc-cdp-shot --wait-expr "$logged_in" -o - >/dev/null
-fc-golden fork "$id" logged-in
+# The shell acts on a signal only between commands, or in `wait`. So long ones run in the background.
+finish() {
+	busy=$!
+	wait "$busy"
+	busy=
+}
 
-fc-golden use logged-in --urls "$urls" | fc-netslot "$@" | fc-clone | fc-cdp-shot -d "$out"
+if [ "$way" = state ]; then
+	fc-netslot "$@" "$login" | fc-clone | fc-cdp-shot -f none --steps "$steps" --secret "password=$password" \
+		--save-state "$private/state" >/dev/null &
+	finish
+	fc-netslot "$@" --urls "$urls" | fc-clone | fc-cdp-shot --cookies "$private/state" -d "$out" &
+else
+	fc-netslot "$@" "$login" | fc-clone --keep --ttl 1h >"$private/clone"
+	fc-cdp-shot -f none --steps "$steps" --secret "password=$password" <"$private/clone" >/dev/null &
+	finish
+	fc-golden fork "$(jq -r .clone.id "$private/clone")" "$golden" &
+	finish
+	fc-golden use "$golden" --urls "$urls" | fc-netslot "$@" | fc-clone | fc-cdp-shot -d "$out" &
+fi
+finish

@@ -4,9 +4,18 @@
 . "$(dirname "$0")/lib.sh"
 # shellcheck source=t/tools/shot.sh
 . "$top/t/tools/shot.sh"
+# shellcheck source=t/tools/steps.sh
+. "$top/t/tools/steps.sh"
 
 need_golden
 start_sites
+sed 's/"pw"/"password"/' login.json >steps.json
+
+# cron [NAME=VALUE...] EXAMPLE ARGUMENT...: in this process's place, with no more than a crontab sets.
+cron() {
+	exec env -i HOME="$scratch" FCVM_HOME="$FCVM_HOME" PATH="$top/examples:$build/bin:/usr/bin:/bin" \
+		${FCVM_FIRECRACKER:+FCVM_FIRECRACKER="$FCVM_FIRECRACKER"} "$@" </dev/null
+}
 
 mkdir pages
 serve_folder 8002 pages
@@ -16,15 +25,15 @@ asked() {
 }
 
 cron_job() {
-	ALLOW=127.0.0.1:8000 "$top/examples/cron-job.sh" "$@"
+	(cron ALLOW=127.0.0.1:8000 cron-job.sh "$@")
 }
 
 retries_what_failed() {
-	printf '%s\n' "$site/html?<title><img src=x onerror=alert(1)></title>" "$site/status/204" >urls.txt
+	printf '%s\n' "$site/html?<title><img src=x onerror=alert(1)></title>" "$site/status/204" "$site/busy/a?1" >urls.txt
 	exits 1 cron_job urls.txt shots 2>err
 	has err 'answered 204'
 	cp shots/*/results.jsonl .
-	holds results.jsonl 'map(.error.code) == [null, "no_content"]'
+	holds results.jsonl 'map(.error.code) == [null, "no_content", null] and .[2].shot.status == 200'
 	is "$(asked /html) $(asked /status/204)" "1 2"
 }
 
@@ -49,7 +58,7 @@ makes_a_contact_sheet() {
 }
 
 monitor() {
-	ALLOW=127.0.0.1:8002 "$top/examples/change-monitor.sh" watched.txt state
+	(cron ALLOW=127.0.0.1:8002 change-monitor.sh watched.txt state)
 }
 
 reports_a_change() {
@@ -62,9 +71,53 @@ reports_a_change() {
 	is "$(tail -n 2 report | xargs)" "-Price: 10 +Price: 12?[2J"
 }
 
+monitor_account() {
+	(cron ALLOW=127.0.0.1:8000 LOGIN="$site/login/" STEPS=steps.json PASSWORD=password.txt FIELDS=fields.json \
+		EXPECT=/account change-monitor.sh account.txt prices)
+}
+
+reports_one_price() {
+	echo "$site/account" >account.txt
+	echo '{"tea": "#tea", "rice": "#rice"}' >fields.json
+	echo '<p id=tea>10<p id=rice>3<p>Monday' >account.html
+	is "$(monitor_account)" ""
+	echo '<p id=tea>10<p id=rice>4<p>Tuesday' >account.html
+	exits 1 monitor_account >report
+	is "$(tail -n +5 report | xargs)" "-rice: 3 +rice: 4"
+	exits 1 cmp -s prices/changes/*.before.jpg prices/changes/*.after.jpg
+	exits 1 grep -r Zq7 prices
+}
+
+# logs_in_once WAY
+logs_in_once() {
+	before=$(asked /signin)
+	printf '%s\n' "$site/account?1" "$site/account?2" >inside.txt
+	(cron log-in-once.sh "$1" "$site/login/" steps.json password.txt inside.txt out --allow 127.0.0.1:8000) >inside.jsonl
+	holds inside.jsonl 'map(.shot.title) == ["Account", "Account"]'
+	is "$(asked /signin) $(fc-golden list | jq -r .name)" "$((before + 1)) default"
+}
+
+no_clone() {
+	[ -z "$(fc-clone ls)" ]
+}
+
+cleans_up() {
+	echo "$site/silent/inside" >inside.txt
+	cron log-in-once.sh fork "$site/login/" steps.json password.txt inside.txt out --allow 127.0.0.1:8000 &
+	eventually 600 grep -q /silent/inside requests.jsonl
+	kill $!
+	exits 1 wait $!
+	eventually 10 no_clone
+	is "$(fc-golden list | jq -r .name)" default
+}
+
 check "the cron job retries what failed, and reports what still does" retries_what_failed
 check "it spends no clone on what is done, and says nothing" is_silent_when_done
 check "its runs never overlap" never_overlaps
 check "the contact sheet shows pictures and failures, and titles stay text" makes_a_contact_sheet
 check "the monitor reports a change" reports_a_change
+check "it logs in, and reports just the one price that changed" reports_one_price
+check "one login serves a list, by its saved state" logs_in_once state
+check "and by a fork" logs_in_once fork
+check "SIGTERM leaves no logged-in clone or golden" cleans_up
 done_testing

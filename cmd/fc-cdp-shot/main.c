@@ -24,7 +24,8 @@ static int check(const struct program *program, const cJSON *options,
 
     if (cdp && endpoint_check(cdp) < 0)
         return -1;
-    if (!cdp && (json_get(options, "urls") || json_true(options, "retry") || operands->count))
+    if (!cdp && (json_get(options, "urls") || json_true(options, "retry") ||
+                 json_get(options, "follow") || operands->count))
         return fail(ERROR_USAGE, "a page needs a browser: pipe from fc-clone, or give --cdp URL");
     for (size_t i = 0; i < COUNT(pacing); i++)
         if (!cdp && json_get(options, pacing[i]))
@@ -50,6 +51,7 @@ static int run(const cJSON *given, const struct strings *operands)
     struct stage stage = {.step = "options",
                           .jobs = program.cdp ? (size_t)program.jobs : CLONE_JOBS,
                           .last = true,
+                          .paces = program.cdp,
                           .quiet = program.output && !strcmp(program.output, "-"),
                           .work = request_work,
                           .context = &program};

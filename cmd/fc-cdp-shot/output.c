@@ -164,6 +164,12 @@ int output_write(const struct program *program, const struct shot *shot, const s
         if (format == named)
             note_file(result, format_name(format), given, bytes);
     }
+    if (shot->state.length) {
+        if (file_replace(AT_FDCWD, shot->settings->save_state, shot->state.data, shot->state.length,
+                         0600) < 0)
+            return fail_context("--save-state");
+        note_file(result, "state", shot->settings->save_state, &shot->state);
+    }
     return write_pcap(result, stem, pcap) < 0 ? -1 : write_downloads(result, stem, shot);
 }
 

@@ -5,6 +5,7 @@
 #include "descriptor/descriptor.h"
 #include "program.h"
 #include "shot/keeper_word.h"
+#include "shot/scrub.h"
 
 enum { TIMEOUT_SECONDS = 30, GRACE_SECONDS = 10, KEEPER_SECONDS = 5, EMULATION_FACTOR = 6 };
 
@@ -77,6 +78,7 @@ static void show_warnings(struct job *job)
 /* Once the shot has been taken, or has failed. */
 static void conclude(struct job *job, const struct request *request, struct shot *shot)
 {
+    static const char *const from_the_page[] = {"shot", "error", "contacts"};
     const struct program *program = job->context;
     cJSON *error = json_get(job->descriptor, "error");
     AUTO_BUF struct buf pcap = {0};
@@ -95,7 +97,11 @@ static void conclude(struct job *job, const struct request *request, struct shot
     }
     if (!error && result < 0)
         descriptor_fail(job->descriptor, shot->step);
+    for (size_t i = 0; i < COUNT(from_the_page); i++)
+        scrub_json(&program->settings.secret_values, json_get(job->descriptor, from_the_page[i]));
     show_warnings(job);
+    if (program->cdp && descriptor_retry_after(job->descriptor) > 0)
+        job_slow_host(job, descriptor_retry_after(job->descriptor));
 }
 
 /* A result may come back as a request, for its kept clone. */
@@ -138,7 +144,10 @@ int request_work(struct job *job)
         conclude(job, &request, &shot);
     AUTO_FREE char *last_step = xformat("%s_ms", shot.step ? shot.step : "attach");
     const char *tab = shot.opened ? shot.opened : shot.target;
-    descriptor_time(job->descriptor, strcmp(last_step, "script_ms") ? last_step : "wait_ms",
+    descriptor_time(job->descriptor,
+                    strcmp(last_step, "script_ms") != 0 && strcmp(last_step, "steps_ms") != 0
+                        ? last_step
+                        : "wait_ms",
                     &shot.clock);
     json_remove(json_get(job->descriptor, "clone"), "standby"); /* it serves once */
     job_answer(job);

@@ -43,6 +43,7 @@ static int run(const cJSON *given, const struct strings *operands)
                           .jobs = (size_t)MAX(own.jobs, 1),
                           .room = own.jobs ? clone_room : default_room,
                           .detached = true,
+                          .paces = true,
                           .work = keeper_work,
                           .context = &settings};
     return stage_run(&stage, given, operands);

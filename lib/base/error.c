@@ -40,6 +40,8 @@ static const struct {
     [ERROR_HTTP] = {"http", STATUS_FAILED},
     [ERROR_NO_CONTENT] = {"no_content", STATUS_FAILED},
     [ERROR_DOWNLOAD] = {"download", STATUS_FAILED},
+    [ERROR_ELSEWHERE] = {"elsewhere", STATUS_FAILED},
+    [ERROR_ROBOTS] = {"robots", STATUS_FAILED},
     [ERROR_BUSY] = {"busy", STATUS_FAILED},
     [ERROR_DENIED] = {"denied", STATUS_FAILED},
     [ERROR_REFUSED] = {"refused", STATUS_FAILED},

@@ -174,3 +174,15 @@ int lines_load(const char *path, struct strings *into)
     lines_free(&lines);
     return result == 0 && !into->count ? fail(ERROR_INPUT, "%s is empty", path) : result;
 }
+
+char *text_file_load(const char *path)
+{
+    AUTO_STRINGS struct strings lines = {0};
+    struct buf text = {0};
+
+    if (lines_load(path, &lines) < 0)
+        return NULL;
+    STRINGS_EACH (line, lines)
+        buf_printf(&text, "%s\n", line);
+    return buf_take(&text);
+}

@@ -43,6 +43,9 @@ char *lines_trimmed(const char *text, size_t length);
 /* Every line of a file, which must be text, and not the empty file that a failed export leaves. */
 int lines_load(const char *path, struct strings *into);
 
+/* The same, joined by newlines. The caller frees it. */
+char *text_file_load(const char *path);
+
 /* The length of the byte order mark that these bytes begin with, or 0. */
 size_t text_file_mark_length(const char *bytes, size_t length);
 

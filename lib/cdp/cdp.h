@@ -85,7 +85,8 @@ int cdp_await_event(struct cdp *cdp, const struct cdp_watch *watch, double deadl
  *
  * {"fcvm":"status"} gives {"usage":{...}, "refused":["ADDR:PORT"...], "proxy_error":...,
  * "console":"...", "kept":BOOL, "traffic":{...}}. So does {"fcvm":"failed"}, which says that the
- * request failed. With "last":true, the client needs no more of the guest.
+ * request failed. With "last":true, the client needs no more of the guest. With
+ * "retry_after":SECONDS, the page's host is to be left alone for that long.
  * {"fcvm":"pcap", "from":OFFSET} gives the next piece of that file as {"data":BASE64}.
  */
 cJSON *cdp_ask_keeper(struct cdp *cdp, cJSON *question, double deadline);

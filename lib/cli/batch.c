@@ -27,19 +27,20 @@ const struct option_spec batch_options[] = {
      86400},
     {0}};
 
-int batch_open(struct batch *batch, const cJSON *options)
+int batch_open(struct batch *batch, const cJSON *options, bool paces)
 {
     const char *results = json_string(options, "skip_done", NULL);
 
     *batch = (struct batch){.per_host = (size_t)json_int(options, "per_host", 0),
                             .delay_ms = json_number(options, "host_delay", 0) * 1e3,
+                            .paces = paces,
                             .last = &batch->first};
     return results ? skip_done_load(&batch->done, results) : 0;
 }
 
 static bool is_polite(const struct batch *batch)
 {
-    return batch->per_host || batch->delay_ms > 0;
+    return batch->per_host || batch->delay_ms > 0 || batch->crawls;
 }
 
 bool batch_has_room(const struct batch *batch)
@@ -79,8 +80,11 @@ static struct host *host_of(struct batch *batch, const cJSON *request)
 void batch_add(struct batch *batch, cJSON *request)
 {
     struct waiting *waiting = xalloc(sizeof *waiting);
+    double not_before = json_number(request, "crawl.not_before", 0);
 
+    batch->crawls |= batch->paces && (not_before > 0 || json_number(request, "crawl.delay", 0) > 0);
     *waiting = (struct waiting){request, host_of(batch, request)};
+    batch_slow(waiting->host, not_before - clock_ms(CLOCK_REALTIME) / 1e3);
     *batch->last = waiting;
     batch->last = &waiting->next;
     batch->count++;
@@ -122,7 +126,8 @@ cJSON *batch_next(struct batch *batch, struct host **host, double *wake)
         }
         if (its) {
             its->busy++;
-            its->next_start = now + batch->delay_ms;
+            its->next_start =
+                now + MAX(batch->delay_ms, json_number((*link)->request, "crawl.delay", 0) * 1e3);
         }
         *host = its;
         return take_out(batch, link);
@@ -134,6 +139,12 @@ void batch_leave(struct host *host)
 {
     if (host)
         host->busy--;
+}
+
+void batch_slow(struct host *host, double seconds)
+{
+    if (host)
+        host->next_start = MAX(host->next_start, deadline_in(seconds));
 }
 
 void batch_close(struct batch *batch)

@@ -16,12 +16,13 @@ struct batch {
     struct skip_done done;
     size_t per_host; /* 0 for any number */
     double delay_ms;
+    bool paces, crawls; /* see struct stage; a request has come with delays of its own */
     struct waiting *first, **last;
     size_t count;
     void *hosts; /* a tsearch(3) tree */
 };
 
-int batch_open(struct batch *batch, const cJSON *options);
+int batch_open(struct batch *batch, const cJSON *options, bool paces);
 void batch_close(struct batch *batch);
 
 bool batch_has_room(const struct batch *batch);
@@ -36,3 +37,6 @@ void batch_put_back(struct batch *batch, cJSON *request);
  */
 cJSON *batch_next(struct batch *batch, struct host **host, double *wake);
 void batch_leave(struct host *host);
+
+/* Starts nothing for that long. `host` may be NULL, as it is when there are no limits. */
+void batch_slow(struct host *host, double seconds);

@@ -1,4 +1,5 @@
-/* A worker's channel carries lines of JSON: its descriptor, and messages as strings. */
+/* A worker's channel carries lines of JSON: its descriptor, messages as strings, and pauses as
+ * numbers. */
 #include "base/file.h"
 #include "base/message.h"
 #include "base/wait.h"
@@ -11,7 +12,7 @@
 
 enum { CHANNEL_FD = 3, OUTPUT_FD, ANSWER_SECONDS = 3600 };
 
-static int send_line(struct job *job, const cJSON *json)
+static int send_line(const struct job *job, const cJSON *json)
 {
     return json_write_line(job->channel, json, deadline_in(ANSWER_SECONDS));
 }
@@ -36,6 +37,14 @@ void job_warn(struct job *job, const char *message)
 {
     AUTO_JSON cJSON *text = cJSON_CreateString(message);
     send_line(job, text);
+}
+
+void job_slow_host(const struct job *job, double seconds)
+{
+    AUTO_JSON cJSON *number = cJSON_CreateNumber(seconds);
+
+    if (job->channel >= 0)
+        send_line(job, number);
 }
 
 void job_leave(struct job *job)

@@ -3,7 +3,7 @@
 #include "base/digest.h"
 #include "cli/cli.h"
 #include "descriptor/descriptor.h"
-#include "descriptor/input.h"
+#include "descriptor/results.h"
 
 #include <search.h>
 
@@ -18,15 +18,15 @@ static char *digest_of(const cJSON *request)
     return digest_text(identity);
 }
 
-/* Returns whether the line is a descriptor at all. */
-static bool note(struct skip_done *done, const cJSON *line)
+static void note(void *context, const cJSON *line)
 {
+    struct skip_done *done = context;
+
     if (json_get(line, "shot") && !cJSON_IsObject(json_get(line, "error"))) {
         char *digest = digest_of(line), **held = tsearch(digest, &done->digests, compare);
         if (!held || *held != digest)
             free(digest);
     }
-    return json_get(line, "v") || json_get(line, "shot");
 }
 
 void skip_done_warn_of_cut(long line)
@@ -39,25 +39,7 @@ void skip_done_warn_of_cut(long line)
 
 int skip_done_load(struct skip_done *done, const char *path)
 {
-    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-    struct input input = {.on_cut = skip_done_warn_of_cut};
-    size_t results = 0, requests = 0;
-    ssize_t got = fd < 0 ? -1 : 1;
-
-    if (fd < 0 && errno == ENOENT)
-        return 0;
-    while (got > 0) {
-        got = buf_read(&input.lines.raw, fd);
-        input.lines.ended = got == 0;
-        for (cJSON *line; got >= 0 && (line = input_next(&input)); cJSON_Delete(line)) {
-            results += note(done, line);
-            requests += json_string(line, "url", NULL) != NULL;
-        }
-    }
-    input_free(&input);
-    if (got < 0)
-        return fail(ERROR_USAGE, "cannot read %s: %s", path, strerror(errno));
-    return requests && !results ? fail(ERROR_USAGE, "%s is not a file of results", path) : 0;
+    return results_read(path, note, done, skip_done_warn_of_cut);
 }
 
 bool skip_done_has(const struct skip_done *done, const cJSON *request)

@@ -7,6 +7,7 @@
 #include "base/wait.h"
 #include "cli/backlog.h"
 #include "cli/progress.h"
+#include "crawl/crawl.h"
 #include "descriptor/descriptor.h"
 #include "descriptor/stage_marker.h"
 
@@ -33,6 +34,7 @@ struct run {
     size_t count, busy, unanswered;
     size_t begun, finished_before;
     struct batch batch;
+    struct crawl *crawl; /* or NULL */
     struct stage_progress progress;
     struct throttle throttle;
     struct backlog backlog;
@@ -185,6 +187,8 @@ static int hear(struct run *run, struct worker *worker)
         AUTO_JSON cJSON *json = line;
         if (cJSON_IsString(json))
             warn_once(run, json->valuestring);
+        else if (cJSON_IsNumber(json))
+            batch_slow(worker->host, json->valuedouble);
         else if (worker->request && answer(run, worker, json->child ? TAKE(json) : NULL) < 0)
             return -1;
     }
@@ -244,10 +248,22 @@ static int turn(struct run *run, double wake)
     return watched[count].revents ? reader_read(&run->reader) : 0;
 }
 
+/* In a crawl the input is only where it starts, and all of that comes first. */
+static cJSON *next_request(struct run *run)
+{
+    if (!run->crawl)
+        return reader_next(&run->reader);
+    for (cJSON *start; (start = reader_next(&run->reader));) {
+        stage_marker_take(&run->marker, start);
+        crawl_add_start(run->crawl, start);
+    }
+    return run->reader.fd < 0 ? crawl_next(run->crawl) : NULL;
+}
+
 /* At least one request is read ahead, to know when the input is over without waiting for room. */
 static void read_ahead(struct run *run)
 {
-    for (cJSON *request; batch_has_room(&run->batch) && (request = reader_next(&run->reader));) {
+    for (cJSON *request; batch_has_room(&run->batch) && (request = next_request(run));) {
         if (json_get(request, "error") || !skip_done_has(&run->batch.done, request)) {
             batch_add(&run->batch, request);
             continue;
@@ -309,7 +325,7 @@ static void dismiss_workers(struct run *run, bool patiently)
 
 static int conclude(struct run *run)
 {
-    bool idle = run->finished_before || run->reader.skipped;
+    bool idle = run->finished_before || run->reader.skipped || crawl_has_begun(run->crawl);
     AUTO_JSON cJSON *notice = json_make("{'v':%d,%s:true}", DESCRIPTOR_VERSION, READER_IDLE);
 
     if (run->finished_before && isatty(STDERR_FILENO))
@@ -340,7 +356,9 @@ int stage_run(const struct stage *stage, const cJSON *options, const struct stri
     run.output =
         stage->detached && fd_is_pipe(STDOUT_FILENO) ? fd_reopen(STDOUT_FILENO, O_PATH) : -1;
     backlog_open(&run.backlog);
-    int result = batch_open(&run.batch, options);
+    int result = batch_open(&run.batch, options, stage->paces) < 0
+                     ? -1
+                     : crawl_open(&run.crawl, options, cli_warn);
     stage_marker_begin(&run.marker, result == 0 && !stage->last);
     if (result == 0)
         result = answer_all(&run);
@@ -349,6 +367,7 @@ int stage_run(const struct stage *stage, const cJSON *options, const struct stri
         result = conclude(&run);
     stage_marker_end(&run.marker, result == 0 || run.reader_gone);
     batch_close(&run.batch);
+    crawl_close(run.crawl);
     backlog_close(&run.backlog);
     close_fd(&run.output);
     reader_close(&run.reader);

@@ -33,6 +33,7 @@ struct stage {
     size_t jobs;      /* 0 works in this process, one request after another */
     bool detached;    /* workers outlive the stage, and hold none of its streams */
     bool last;        /* ends a pipeline: removes secrets, and fails on empty input */
+    bool paces;       /* it starts the work on pages, so a crawl's delays are its to keep */
     bool quiet;       /* writes no lines: standard output is the workers' */
 
     /* May correct `jobs`. It takes time, so it is asked only once a second request waits. */
@@ -50,13 +51,17 @@ int stage_run(const struct stage *stage, const cJSON *options, const struct stri
 int job_start(const struct stage *stage, struct job *job, struct child *worker);
 
 /* The next whole line from a worker, which the caller owns: its descriptor, which is inside an
- * array if it ran short; or a warning as a string. NULL until there is one. */
+ * array if it ran short; a warning as a string; or job_slow_host()'s number. NULL until there is
+ * one. */
 cJSON *job_take_line(struct buf *said);
 
 /* For workers: write the line now; have a message shown; stop counting against `jobs`. */
 int job_answer(struct job *job);
 void job_warn(struct job *job, const char *message);
 void job_leave(struct job *job);
+
+/* Asks the stage, if it paces requests by host, to start none to this one's for a while. */
+void job_slow_host(const struct job *job, double seconds);
 
 /* Puts the last error in the descriptor. */
 void job_fail(struct job *job, const char *step);

@@ -59,6 +59,8 @@ void status_answer(struct clone *clone, const char *question)
                     piece_of_pcap(&machine->traffic.pcap, (size_t)json_int(asked, "from", 0)));
         return;
     }
+    if (json_number(asked, "retry_after", 0) > 0)
+        job_slow_host(clone->job, json_number(asked, "retry_after", 0));
     if (json_is(asked, "fcvm", "failed"))
         clone_move(clone, CLONE_FAIL);
     if (clone->terms.keep_failed)

@@ -88,6 +88,12 @@ void descriptor_ensure_evidence(cJSON *request)
     json_object(json_get(error, "evidence"), "files");
 }
 
+double descriptor_retry_after(const cJSON *result)
+{
+    return json_number(result, "shot.retry_after",
+                       json_number(result, "error.evidence.retry_after", 0));
+}
+
 void descriptor_forget_result(cJSON *request)
 {
     static const char *const results[] = {"shot", "usage", "contacts_cut", "pcap_cut"};
@@ -148,7 +154,7 @@ static bool names_files(const cJSON *value)
 void descriptor_redact(cJSON *request)
 {
     /* "headers" is no option, but is the likeliest slip. */
-    static const char *const secrets[] = {"auth", "cookie", "header", "headers"};
+    static const char *const secrets[] = {"auth", "cookie", "header", "headers", "secret"};
 
     for (size_t i = 0; i < COUNT(secrets); i++)
         json_remove(json_get(request, "options"), secrets[i]);

@@ -19,6 +19,9 @@ void descriptor_fail(cJSON *request, const char *stage);
 /* Gives its error "evidence", unless it has some: what "shot" has, or else empty lists. */
 void descriptor_ensure_evidence(cJSON *request);
 
+/* The seconds for which a result's server asked to be left alone, or 0. */
+double descriptor_retry_after(const cJSON *result);
+
 /* Removes what the last stage added to it, other than an error and times. */
 void descriptor_forget_result(cJSON *request);
 

@@ -10,6 +10,10 @@ enum { UNPACKED_MAX = 256 * MIB };
 const struct option_spec reader_options[] = {
     {"urls", 0, OPTION_TEXT, "FILE", "read only http(s) URLs from a list or a sitemap, or from -"},
     {"retry", 0, OPTION_FLAG, NULL, "the input is a results file: run its failed lines afresh"},
+    {"follow", 0, OPTION_TEXT, "RESULTS", "crawl: give the links in this file that it lacks"},
+    {"depth", 0, OPTION_INTEGER, "N", "follow at most N links from a start", 0, 1e9},
+    {"scope", 0, OPTION_LIST, "PREFIX", "follow URLs that begin so (default: each start's origin)"},
+    {"ignore-robots", 0, OPTION_FLAG, NULL, "follow without asking robots.txt"},
     {0}};
 
 /* Results may be appended to the very file that is being retried. */
@@ -38,7 +42,9 @@ int reader_open(struct reader *reader, const cJSON *options, const struct string
     if (!path && operands->count)
         reader->operands = operands;
     else if (!path && isatty(STDIN_FILENO))
-        return fail(ERROR_USAGE, "no input: give a URL or a file, or pipe requests in");
+        return json_get(options, "follow")
+                   ? 0
+                   : fail(ERROR_USAGE, "no input: give a URL or a file, or pipe requests in");
     else if (!path || !strcmp(path, "-"))
         reader->fd = STDIN_FILENO;
     else if ((reader->fd = open(path, O_RDONLY | O_CLOEXEC)) < 0)

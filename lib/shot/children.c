@@ -25,12 +25,10 @@ void children_begin(struct page *page)
     cdp_post(page->shot->cdp, NULL, "Target.setAutoAttach", others);
 }
 
-/* Only a browser that we share has others, whose new tabs would wait for us. */
 void children_end(struct page *page)
 {
-    if (page->context)
-        cdp_post(page->shot->cdp, NULL, "Target.setAutoAttach",
-                 json_make("{'autoAttach':false,'waitForDebuggerOnStart':false,'flatten':true}"));
+    cdp_post(page->shot->cdp, NULL, "Target.setAutoAttach",
+             json_make("{'autoAttach':false,'waitForDebuggerOnStart':false,'flatten':true}"));
 }
 
 static enum child_kind kind_of(const cJSON *target)

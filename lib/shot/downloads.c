@@ -32,8 +32,8 @@ static const char *advance(struct downloads *downloads, struct download *downloa
 {
     double total = 0;
 
-    download->bytes =
-        MAX(json_number(params, "receivedBytes", 0), json_number(params, "totalBytes", 0));
+    double received = MAX(json_number(params, "receivedBytes", 0), 0);
+    download->bytes = MAX(received, json_number(params, "totalBytes", 0));
     for (size_t i = 0; i < downloads->count; i++)
         total += downloads->each[i].failure ? 0 : downloads->each[i].bytes;
     if (download->bytes > DOWNLOAD_BYTES_MAX || total > DOWNLOADS_BYTES_MAX) {

@@ -14,6 +14,7 @@ static const struct {
     [FORMAT_MARKDOWN] = {"markdown", "md", "markdown"},
     [FORMAT_HAR] = {"har", "har", "har"},
     [FORMAT_PDF] = {"pdf", "pdf", "pdf"},
+    [FORMAT_BODY] = {"body", "body", "body"},
 };
 
 const char *format_name(enum format format)
@@ -58,7 +59,7 @@ static int add_words(const char *words, int *set)
         else if (strcmp(word, "none") != 0)
             return fail(ERROR_USAGE,
                         "--format takes jpeg, png, webp, pdf, html, text, markdown, links, har, "
-                        "mhtml or none, not \"%s\"",
+                        "mhtml, body or none, not \"%s\"",
                         word);
     }
     return 0;
@@ -71,5 +72,7 @@ int format_set(const struct strings *lists)
     STRINGS_EACH (words, *lists)
         if (add_words(words, &set) < 0)
             return -1;
+    if (set & 1 << FORMAT_BODY && set & (set - 1))
+        return fail(ERROR_USAGE, "--format body shows no page, so it goes with no other format");
     return set;
 }

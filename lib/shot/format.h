@@ -16,6 +16,7 @@ enum format {
     FORMAT_MHTML,
     FORMAT_HAR,
     FORMAT_PDF,
+    FORMAT_BODY, /* always alone */
     FORMAT_COUNT
 };
 

@@ -36,6 +36,14 @@ struct frame *frames_main(struct page *page)
     return page->frames;
 }
 
+struct frame *frames_find(struct page *page, const char *id)
+{
+    for (size_t i = 0; i < page->frame_count; i++)
+        if (!strcmp(page->frames[i].id, id))
+            return &page->frames[i];
+    return NULL;
+}
+
 void frames_forget(struct page *page)
 {
     while (page->frame_count) {
@@ -73,9 +81,8 @@ static struct frame *find_inner(struct visit *visit, const struct frame *parent,
 
     if (!id)
         return NULL;
-    for (size_t i = 1; i < page->frame_count; i++)
-        if (!strcmp(page->frames[i].id, id))
-            return &page->frames[i];
+    if (frames_find(page, id))
+        return frames_find(page, id);
     if (page->frame_count < FRAMES_MAX)
         return add(page, id, parent->session);
     error_set(ERROR_BROWSER, "too many frames");
@@ -142,17 +149,18 @@ static cJSON *gather(struct visit *visit, const struct frame *parent, int count,
 
 static cJSON *visit_frame(struct visit *visit, struct frame *frame, int depth)
 {
-    AUTO_JSON cJSON *reply = script_call_in(visit->page, frame, visit->task,
-                                            json_make("{'options':%j}", visit->options));
+    AUTO_JSON cJSON *reply =
+        script_call_in(visit->page, frame, visit->task,
+                       json_make("{'options':%j,'id':%s}", visit->options, frame->id));
     int count = json_int(reply, "frames", 0);
 
     if (count > 0) {
         AUTO_JSON cJSON *results = gather(visit, frame, count, depth + 1);
         cJSON_Delete(TAKE(reply));
         if (results)
-            reply =
-                script_call_in(visit->page, frame, visit->task,
-                               json_make("{'options':%j,'results':%j}", visit->options, results));
+            reply = script_call_in(visit->page, frame, visit->task,
+                                   json_make("{'options':%j,'id':%s,'results':%j}", visit->options,
+                                             frame->id, results));
     }
     if (!reply)
         return NULL;

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/wait.h"
 #include "shot/page.h"
+#include "shot/scrub.h"
 #include "shot/server.h"
 
 enum { BODIES_MAX = 64 * MIB };
@@ -148,13 +149,20 @@ static int add_body(struct page *page, const cJSON *exchange, cJSON *content, st
         json_set_string(content, "comment", "the browser did not keep the body");
         return 0;
     }
-    if (json_true(reply, "base64Encoded") && base64_decode(text, &bytes) == 0)
+    bool binary = json_true(reply, "base64Encoded") && base64_decode(text, &bytes) == 0;
+    if (binary)
         json_set_string(content, "encoding", "base64");
     else
         json_string_bytes(text, &bytes);
     json_set_number(content, "size", (double)bytes.length);
-    json_set_string(content, "text", text);
     bodies->bytes += strlen(text);
+    if (!binary) {
+        buf_free(&bytes);
+        buf_add_text(&bytes, text);
+    }
+    scrub_bytes(&page->settings->secret_values, &bytes);
+    AUTO_FREE char *kept = binary ? base64_encode(bytes.data, bytes.length) : buf_take(&bytes);
+    json_set_string(content, "text", kept);
     return 0;
 }
 
@@ -207,10 +215,12 @@ int har_capture(struct page *page)
     const cJSON *exchange;
     struct bodies bodies = {0, deadline_in(page_patience(page))};
 
+    scrub_json(&page->settings->secret_values, json_get(har, "log.pages"));
     page->cut |= page->log.overflowed;
     add_unreported(page, exchanges);
     cJSON_ArrayForEach (exchange, exchanges) {
         cJSON *entry = entry_of(page, exchange);
+        scrub_json(&page->settings->secret_values, entry);
         json_append(json_get(har, "log"), "entries", entry);
         if (add_body(page, exchange, json_get(entry, "response.content"), &bodies) < 0)
             return -1;

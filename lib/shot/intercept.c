@@ -28,8 +28,14 @@ static bool intercepts(const struct page *page)
 
 void intercept_begin(struct page *page)
 {
-    if (intercepts(page))
-        page_set_up(page, "interception", "Fetch.enable", fetch_params(page));
+    bool wants_body = page->formats & 1 << FORMAT_BODY;
+
+    if (!intercepts(page) && !wants_body)
+        return;
+    cJSON *params = fetch_params(page);
+    if (wants_body)
+        json_set(params, "patterns", json_make("[{},{'requestStage':'Response'}]"));
+    page_set_up(page, "interception", "Fetch.enable", params);
 }
 
 /* A service worker's own script is fetched with no regard for the agent that was set. */
@@ -162,13 +168,45 @@ static cJSON *answer_challenge(struct page *page, const cJSON *params)
                      page->credentials + length + 1);
 }
 
+static bool is_redirect(const cJSON *paused)
+{
+    int status = json_int(paused, "responseStatusCode", 0);
+    const cJSON *each;
+
+    cJSON_ArrayForEach (each, json_get(paused, "responseHeaders"))
+        if (status / 100 == 3 && !strcasecmp(json_string(each, "name", ""), "Location"))
+            return true;
+    return false;
+}
+
+/* The helper's pages and the responses for body.c. Returns whether this was one. */
+static bool take_own(struct page *page, const char *session, const cJSON *params)
+{
+    const cJSON *id = json_get(params, "requestId");
+    int status = json_int(params, "responseStatusCode", 0);
+
+    if (page->helper && session && !strcmp(session, page->helper))
+        cdp_post(page->shot->cdp, session, "Fetch.fulfillRequest",
+                 json_make("{'requestId':%j,'responseCode':200,'body':'','responseHeaders':"
+                           "[{'name':'Content-Type','value':'text/html'}]}",
+                           id));
+    else if (!status && !json_get(params, "responseErrorReason"))
+        return false;
+    else if (status && !page->paused && !is_redirect(params))
+        page->paused = json_copy(params);
+    else
+        cdp_post(page->shot->cdp, session, "Fetch.continueRequest",
+                 json_make("{'requestId':%j}", id));
+    return true;
+}
+
 void intercept_event(struct page *page, const char *method, const cJSON *event)
 {
     struct cdp *cdp = page->shot->cdp;
     const cJSON *params = json_get(event, "params");
     const char *session = json_string(event, "sessionId", NULL);
 
-    if (starts_with(method, "Fetch.")) {
+    if (starts_with(method, "Fetch.") && !take_own(page, session, params)) {
         cJSON *answer = json_make("{'requestId':%s}", json_string(params, "requestId", ""));
         bool challenge = !strcmp(method, "Fetch.authRequired");
         if (challenge)

@@ -7,8 +7,6 @@
 #include "base/wait.h"
 #include "shot/page.h"
 
-enum { PIECE_BYTES = MIB };
-
 void keep_downloads_begin(struct page *page)
 {
     if (!page->settings->downloads)
@@ -56,60 +54,30 @@ static char *open_blob(struct page *page, const char *session, const char *path)
     return id ? xformat("blob:%s", id) : NULL;
 }
 
-static int read_file(struct page *page, const char *session, const struct download *download,
-                     struct buf *into)
+static int read_file(struct page *page, const struct download *download, struct buf *into)
 {
     AUTO_FREE char *path = xformat("%s/%s", page->downloads.folder, download->id);
-    AUTO_FREE char *handle = open_blob(page, session, path);
+    AUTO_FREE char *handle = tab_open_helper(page) < 0 ? NULL : open_blob(page, page->helper, path);
 
-    for (bool ended = !handle; !ended && (double)into->length <= download->bytes;) {
-        AUTO_JSON cJSON *piece =
-            cdp_call(page->shot->cdp, session, "IO.read",
-                     json_make("{'handle':%s,'size':%d}", handle, PIECE_BYTES), page->deadline);
-        if (!piece)
-            return -1;
-        if (!json_true(piece, "base64Encoded"))
-            json_string_bytes(json_string(piece, "data", ""), into);
-        else if (base64_decode(json_string(piece, "data", ""), into) < 0)
-            return -1;
-        ended = json_true(piece, "eof");
-    }
-    if (handle && (double)into->length != download->bytes)
-        return fail(ERROR_PROTOCOL, "its size is not the one that the browser gave");
-    return handle ? 0 : -1;
-}
-
-static char *open_tab(struct page *page, char **tab)
-{
-    cJSON *params = json_make("{'url':'about:blank','background':true}");
-
-    if (page->context)
-        json_set_string(params, "browserContextId", page->context);
-    *tab = ask(page, NULL, "Target.createTarget", params, "targetId");
-    return *tab ? ask(page, NULL, "Target.attachToTarget",
-                      json_make("{'targetId':%s,'flatten':true}", *tab), "sessionId")
-                : NULL;
+    if (!handle || page_read_stream(page, page->helper, handle, (size_t)download->bytes, into) < 0)
+        return -1;
+    return (double)into->length == download->bytes
+               ? 0
+               : fail(ERROR_PROTOCOL, "its size is not the one that the browser gave");
 }
 
 static void read_all(struct page *page)
 {
-    struct downloads *downloads = &page->downloads;
-    AUTO_FREE char *tab = NULL;
-    AUTO_FREE char *session = NULL;
-
-    for (size_t i = 0; i < downloads->count; i++) {
-        struct download *download = &downloads->each[i];
+    for (size_t i = 0; i < page->downloads.count; i++) {
+        struct download *download = &page->downloads.each[i];
         if (download->failure)
             continue;
-        if (download->complete && !session)
-            session = open_tab(page, &tab);
+        buf_free(&page->shot->downloads[i]);
         if (!download->complete)
             download->failure = "unfinished";
-        else if (!session || read_file(page, session, download, &page->shot->downloads[i]) < 0)
+        else if (read_file(page, download, &page->shot->downloads[i]) < 0)
             download->failure = "unreadable";
     }
-    if (tab)
-        cdp_post(page->shot->cdp, NULL, "Target.closeTarget", json_make("{'targetId':%s}", tab));
 }
 
 /* Those that have ended are worth more than the last that may, so time is kept to read them. */

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "base/wait.h"
+#include "descriptor/descriptor.h"
 #include "shot/origin.h"
 
 enum { KEEPER_SECONDS = 5 };
@@ -89,11 +90,13 @@ int keeper_consult(struct shot *shot, const struct request *request, struct buf 
 {
     bool failed = json_get(shot->descriptor, "error");
     bool recorded = request->wants_contacts || request->wants_pcap;
+    double rest = descriptor_retry_after(shot->descriptor);
 
-    if (!failed && !recorded && !request->clone.wants_usage)
+    if (!failed && !recorded && rest == 0 && !request->clone.wants_usage)
         return 0;
     AUTO_JSON cJSON *status = cdp_ask_keeper(
-        shot->cdp, json_make("{'fcvm':%s,'last':true}", failed ? "failed" : "status"),
+        shot->cdp,
+        json_make("{'fcvm':%s,'last':true,'retry_after':%f}", failed ? "failed" : "status", rest),
         deadline_in(KEEPER_SECONDS));
     if (request->clone.wants_usage && json_get(status, "usage"))
         json_set(shot->descriptor, "usage", json_copy(json_get(status, "usage")));

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "base/url.h"
 #include "base/wait.h"
+#include "shot/origin.h"
 #include "shot/page.h"
 
 enum { DOCUMENTS_MAX = 20, IDLE_MS = 500 };
@@ -62,12 +63,17 @@ static int explain(struct page *page, const char *url, const char *failure)
     return fail(failures[i].code, "%.200s: %s (%.100s)", url, failures[i].message, failure);
 }
 
-int load_start(struct page *page)
+int load_send(struct page *page)
+{
+    page->navigation.blank = !strcmp(page->url, "about:blank");
+    return page_send(page, "Page.navigate", json_make("{'url':%s}", page->url));
+}
+
+int load_await_start(struct page *page, int id)
 {
     const struct document *tried = &page->navigation.coming;
+    AUTO_JSON cJSON *reply = page_await(page, id);
 
-    page->navigation.blank = !strcmp(page->url, "about:blank");
-    AUTO_JSON cJSON *reply = page_call(page, "Page.navigate", json_make("{'url':%s}", page->url));
     if (!reply && error_code() == ERROR_BROWSER && strstr(error_message(), "invalid URL"))
         return explain(page, page->url, "net::ERR_INVALID_URL");
     if (!reply)
@@ -136,8 +142,9 @@ static void warn_of_slow_requests(struct page *page)
 int load_wait(struct page *page)
 {
     double patience = page_patience(page) * 1e3, loaded = now_ms(), until = NO_DEADLINE;
+    int most = DOCUMENTS_MAX + 2 * (int)page->steps_done;
 
-    while (page->navigation.commits <= DOCUMENTS_MAX &&
+    while (page->navigation.commits <= most &&
            (until = ready_at(page, loaded, patience)) > now_ms()) {
         bool loading = !is_loaded(page);
         if (page_step(page, until) < 0 && !page_time_is_up(page, until))
@@ -146,8 +153,8 @@ int load_wait(struct page *page)
     }
     if (until > 0)
         warn_of_slow_requests(page);
-    if (page->navigation.commits > DOCUMENTS_MAX)
-        return fail(ERROR_REDIRECTS, "the page went on to another %d times", DOCUMENTS_MAX);
+    if (page->navigation.commits > most)
+        return fail(ERROR_REDIRECTS, "the page went on to another %d times", most);
     return 0;
 }
 
@@ -170,4 +177,15 @@ int load_check(struct page *page)
     if (shown->status >= 400 && page->settings->fail_on_status)
         return fail(ERROR_HTTP, "the server answered with status %d", shown->status);
     return 0;
+}
+
+int load_check_url(const struct page *page)
+{
+    const char *pattern = page->settings->expect_url;
+    AUTO_FREE char *url = pattern ? local_restore(&page->local, page->navigation.shown.url) : NULL;
+
+    return !pattern || pattern_fits(pattern, url)
+               ? 0
+               : fail(ERROR_ELSEWHERE, "it landed on %.200s, and not on --expect-url %.200s", url,
+                      pattern);
 }

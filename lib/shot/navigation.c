@@ -44,6 +44,8 @@ static void requested(struct navigation *navigation, const cJSON *params)
     }
     replace(&coming->loader, json_string(params, "requestId", ""));
     replace(&coming->url, json_string(params, "request.url", ""));
+    if (!navigation->first_url)
+        replace(&navigation->first_url, coming->url);
     navigation->fetching = true;
     navigation->refreshing = false;
 }
@@ -68,6 +70,7 @@ static void fetched(struct navigation *navigation, const char *method, const cJS
         coming->answered_at = json_number(params, "timestamp", 0);
     } else if (!strcmp(method, "Network.responseReceivedExtraInfo")) {
         coming->wire_status = json_int(params, "statusCode", 0);
+        coming->retry_after = server_retry_after(coming->wire_status, json_get(params, "headers"));
     } else if (!strcmp(method, "Network.loadingFailed")) {
         replace(&coming->failure, json_string(params, "errorText", ""));
 
@@ -175,4 +178,5 @@ void navigation_free(struct navigation *navigation)
     forget(&navigation->shown);
     forget(&navigation->coming);
     cJSON_Delete(navigation->redirects);
+    free(navigation->first_url);
 }

@@ -5,11 +5,12 @@
 
 struct document {
     char *loader, *url;
-    char *failure;   /* Chromium's net::ERR_..., or NULL */
-    int status;      /* 0 if there was no HTTP response */
-    int wire_status; /* also known for a response that the browser would not show */
-    cJSON *server;   /* see server.h; or NULL */
-    int hops;        /* HTTP redirects on the way to it */
+    char *failure;      /* Chromium's net::ERR_..., or NULL */
+    int status;         /* 0 if there was no HTTP response */
+    int wire_status;    /* also known for a response that the browser would not show */
+    cJSON *server;      /* see server.h; or NULL */
+    double retry_after; /* the seconds that a 429 or a 503 asks for, or 0 */
+    int hops;           /* HTTP redirects on the way to it */
     bool parsed, loaded, idle;
     double started, answered_at, parsed_at, loaded_at; /* the browser's clock, in seconds */
 };
@@ -21,6 +22,7 @@ struct navigation {
     bool fetching;   /* `coming` may yet replace `shown` */
     bool refreshing; /* a prompt <meta http-equiv=refresh> is counting down */
     bool blank;      /* set by the caller: the first document is about:blank */
+    char *first_url; /* as the browser spells it, or NULL */
     cJSON *redirects;
 };
 

@@ -1,9 +1,10 @@
 #include "shot/origin.h"
 
-#include "base/scope.h"
+#include "base/buf.h"
 #include "base/url.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 
 char *origin_of(const char *url)
 {
@@ -29,4 +30,17 @@ bool pattern_matches(const char *pattern, const char *url)
         url = url ? url + strlen(piece) : NULL;
     }
     return url;
+}
+
+bool pattern_fits(const char *pattern, const char *url)
+{
+    const char *ends = strchr(pattern, '#') ? "" : strchr(pattern, '?') ? "#" : "?#";
+    AUTO_FREE char *whole = xstrndup(url, strcspn(url, ends));
+    const char *host = strstr(whole, "://") ? strstr(whole, "://") + 3 : whole;
+    AUTO_BUF struct buf glob = {0};
+
+    for (const char *at = pattern; *at; at++)
+        buf_printf(&glob, "%s%c", strchr("?[\\", *at) ? "\\" : "", *at);
+    return !fnmatch(buf_text(&glob), whole, 0) ||
+           !fnmatch(buf_text(&glob), *pattern == '/' ? strchrnul(host, '/') : host, 0);
 }

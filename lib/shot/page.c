@@ -1,11 +1,12 @@
 #include "shot/page.h"
 
+#include "base/text.h"
 #include "base/wait.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 
-enum { WARNINGS_MAX = 20, PATIENCE_SECONDS = 10 };
+enum { WARNINGS_MAX = 20, PATIENCE_SECONDS = 10, PIECE_BYTES = MIB };
 
 int page_send(struct page *page, const char *method, cJSON *params)
 {
@@ -98,6 +99,24 @@ int page_check_setup(struct page *page)
                         "the browser refused %s: %s", command->purpose, error_message());
         if (!result)
             return -1;
+    }
+    return 0;
+}
+
+int page_read_stream(struct page *page, const char *session, const char *handle, size_t limit,
+                     struct buf *into)
+{
+    for (bool ended = false; !ended && into->length <= limit;) {
+        AUTO_JSON cJSON *piece =
+            cdp_call(page->shot->cdp, session, "IO.read",
+                     json_make("{'handle':%s,'size':%d}", handle, PIECE_BYTES), page->deadline);
+        if (!piece)
+            return -1;
+        if (!json_true(piece, "base64Encoded"))
+            json_string_bytes(json_string(piece, "data", ""), into);
+        else if (base64_decode(json_string(piece, "data", ""), into) < 0)
+            return -1;
+        ended = json_true(piece, "eof");
     }
     return 0;
 }

@@ -65,6 +65,11 @@ struct page {
     struct layout layout;
     bool scripted, partial, cut, unsettled;
     bool unanswering; /* its renderer has crashed or hung, and is asked nothing more */
+    size_t steps_done;
+    const struct step *step_at_work; /* until the page that it leads to has loaded */
+    char *obstacle;                  /* why its element cannot be acted on yet, or NULL */
+    char *helper, *helper_tab;       /* the session of a blank tab of our own, or NULL */
+    cJSON *paused;                   /* the response that --format body waits for, or NULL */
     struct strings warnings;
     char *title;
     cJSON *value; /* of --eval */
@@ -79,6 +84,10 @@ cJSON *page_call(struct page *page, const char *method, cJSON *params);
 
 /* Stops what the page is fetching and running. */
 void page_interrupt(struct page *page);
+
+/* Appends a stream of the browser's, and stops once it has more than `limit` bytes. */
+int page_read_stream(struct page *page, const char *session, const char *handle, size_t limit,
+                     struct buf *into);
 
 /* Handles one message, waiting no longer than `until` or the deadline. */
 int page_step(struct page *page, double until);
@@ -114,6 +123,7 @@ int script_outcome(cJSON *value, const char *what);
 
 /* frames.c */
 struct frame *frames_main(struct page *page);
+struct frame *frames_find(struct page *page, const char *id); /* among those visited; or NULL */
 void frames_forget(struct page *page);
 
 /*
@@ -125,6 +135,9 @@ cJSON *frames_visit(struct page *page, const char *task, cJSON *options, bool *m
 /* tab.c: opens or attaches to the tab, and queues everything that must precede the navigation. */
 int tab_open(struct page *page);
 void tab_leave(struct page *page);
+
+/* Opens page->helper, unless it is open. It is closed with the tab. */
+int tab_open_helper(struct page *page);
 
 /* Its first steps, for standby.c. `commands` are from setup.h. */
 int tab_find(struct page *page);
@@ -157,9 +170,23 @@ cJSON *report_result(const struct page *page);
 void evidence_gather(struct page *page, bool timed_out);
 
 /* load.c: starts the navigation, and waits for a document. */
-int load_start(struct page *page);
+int load_send(struct page *page);
+int load_await_start(struct page *page, int id);
 int load_wait(struct page *page);
 int load_check(struct page *page);
+
+/* Fails unless the document that is shown matches --expect-url. */
+int load_check_url(const struct page *page);
+
+/* steps.c: runs those that are left; and after a failure, puts the step's name in the error. */
+int steps_run(struct page *page);
+void steps_blame(struct page *page);
+
+/* state.c: fills shot->state, for --save-state. */
+int state_capture(struct page *page);
+
+/* body.c: in the place of loading the page, takes the bytes of its response. */
+int body_capture(struct page *page);
 
 /* waits.c: what the settings ask of that document. */
 int load_prepare(struct page *page);

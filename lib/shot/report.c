@@ -58,6 +58,8 @@ cJSON *report_result(const struct page *page)
     json_set(result, "downloads", downloads_describe(&page->downloads));
     json_set(result, "server", document->server ? json_copy(document->server) : cJSON_CreateNull());
     json_set_string(result, "time", now);
+    if (document->retry_after > 0)
+        json_set_number(result, "retry_after", document->retry_after);
     add_flag(result, "partial", page->partial);
     add_flag(result, "cut", page->cut || page->downloads.overflowed);
     add_flag(result, "unsettled", page->unsettled);

@@ -9,6 +9,7 @@ EMBED(part_js, "lib/shot/js/part.js");
 EMBED(waits_js, "lib/shot/js/waits.js");
 EMBED(settle_js, "lib/shot/js/settle.js");
 EMBED(region_js, "lib/shot/js/region.js");
+EMBED(steps_js, "lib/shot/js/steps.js");
 EMBED(text_js, "lib/shot/js/text.js");
 EMBED(html_js, "lib/shot/js/html.js");
 EMBED(markdown_js, "lib/shot/js/markdown.js");
@@ -26,6 +27,7 @@ static const struct {
     {"waits.", waits_js, DOM | SCROLLERS},
     {"settle.", settle_js, DOM},
     {"region.", region_js, DOM | SCROLLERS},
+    {"steps.", steps_js, DOM},
     {"text.", text_js, DOM | PART},
     {"html.", html_js, DOM | PART},
     {"markdown.", markdown_js, DOM | PART},

@@ -104,6 +104,47 @@ static int add_origin(struct shot_settings *settings, const char *text)
     return 0;
 }
 
+/* The path is not quoted, since the slip is to give the secret itself in its place. */
+static int add_secret(struct shot_settings *settings, const char *text)
+{
+    AUTO_FREE char *name = xstrndup(text, strcspn(text, "="));
+    const char *path = text + strlen(name);
+    AUTO_STRINGS struct strings lines = {0};
+
+    if (!*name || !*path++)
+        return fail(ERROR_USAGE, "--secret takes NAME=FILE");
+    if (access(path, R_OK) < 0)
+        return fail(ERROR_USAGE, "--secret %s takes a file that holds the value: %s", name,
+                    strerror(errno));
+    if (lines_load(path, &lines) < 0)
+        return fail_context("--secret %s", name);
+    if (!*lines.item[0])
+        return fail(ERROR_USAGE, "--secret %s: the first line of %s is empty", name, path);
+    strings_add(&settings->secret_names, TAKE(name));
+    strings_add(&settings->secret_values, xstrdup(lines.item[0]));
+    return 0;
+}
+
+const char *secrets_value(const struct shot_settings *settings, const char *name)
+{
+    for (size_t i = settings->secret_names.count; i--;)
+        if (!strcmp(settings->secret_names.item[i], name))
+            return settings->secret_values.item[i];
+    return NULL;
+}
+
+int secrets_check_steps(const struct shot_settings *settings)
+{
+    for (size_t i = 0; i < settings->steps.count; i++) {
+        const char *name = settings->steps.each[i].secret;
+        if (name && !secrets_value(settings, name))
+            return fail(ERROR_USAGE,
+                        "step %zu names a secret that was not given; add --secret NAME=FILE",
+                        i + 1);
+    }
+    return 0;
+}
+
 static int load_auth(struct shot_settings *settings)
 {
     AUTO_FREE char *path = TAKE(settings->given.auth_file);
@@ -127,6 +168,7 @@ int secrets_load(struct shot_settings *settings)
         struct strings *given;
         int (*add)(struct shot_settings *settings, const char *text);
     } lists[] = {{&settings->given.cookies, add_cookies},
+                 {&settings->given.secrets, add_secret},
                  {&settings->given.headers, add_header},
                  {&settings->given.header_files, add_header_file},
                  {&settings->given.cookie_files, add_cookie_file},

@@ -76,3 +76,16 @@ void server_add_to_entry(const cJSON *response, cJSON *entry)
                            json_number(tls, "validFrom", 0), json_number(tls, "validTo", 0),
                            is_valid(response)));
 }
+
+double server_retry_after(int status, const cJSON *headers)
+{
+    const char *text = cJSON_GetStringValue(cJSON_GetObjectItem(headers, "Retry-After"));
+    struct tm date = {0};
+
+    if (!text || (status != 429 && status != 503))
+        return 0;
+    double seconds = strptime(text, "%a, %d %b %Y %T GMT", &date)
+                         ? difftime(timegm(&date), time(NULL))
+                         : (double)strtol(text, NULL, 10);
+    return MIN(MAX(seconds, 0), 3600);
+}

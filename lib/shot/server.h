@@ -9,5 +9,8 @@ cJSON *server_describe(const cJSON *response);
 /* Adds the same to a HAR's entry, under the names that Playwright and Chrome use. */
 void server_add_to_entry(const cJSON *response, cJSON *entry);
 
+/* The seconds, up to an hour, that a 429 or a 503 with these headers asks us to wait; or 0. */
+double server_retry_after(int status, const cJSON *headers);
+
 /* Seconds since 1970 as ISO 8601 text, which the caller owns. */
 cJSON *server_time(double seconds, bool with_ms);

@@ -1,6 +1,7 @@
 #include "shot/settings.h"
 
 #include "base/text.h"
+#include "base/text_file.h"
 #include "shot/secrets.h"
 
 #define INTO(member) FIELD(struct shot_settings, member)
@@ -11,7 +12,7 @@ static const struct screen desktop = {1280, 800, 1}, phone = {390, 844, 2};
 
 const struct option_spec shot_options[] = {
     {"format", 'f', OPTION_LIST, "LIST",
-     "of jpeg (default), png, webp, pdf, html, text, markdown, links, har, mhtml",
+     "of jpeg (default), png, webp, pdf, html, text, markdown, links, har, mhtml, body",
      INTO(given.formats)},
     {"quality", 0, OPTION_INTEGER, "N", "of JPEG and WebP (default 80)", 1, 100, INTO(quality)},
     {"thumbnail", 0, OPTION_INTEGER, "WIDTH", "also write a small JPEG", 16, 2048, INTO(thumbnail)},
@@ -49,7 +50,8 @@ const struct option_spec shot_options[] = {
     {"wait", 0, OPTION_CHOICE, "load|dom|idle", "the event to wait for (default load)", INTO(wait)},
     {"wait-selector", 0, OPTION_TEXT, "CSS", "then wait until an element matches",
      INTO(wait_selector)},
-    {"wait-expr", 0, OPTION_TEXT, "EXPR", "then wait until an expression is true", INTO(wait_expr)},
+    {"wait-expr", 0, OPTION_TEXT, "EXPR|@FILE", "then wait until an expression is true",
+     INTO(wait_expr)},
     {"scroll", 0, OPTION_FLAG, NULL, "then scroll down and back, to wake lazy content",
      INTO(scroll)},
     {"delay", 0, OPTION_DURATION, "TIME", "then wait this long", 0, 3600, INTO(delay)},
@@ -61,17 +63,25 @@ const struct option_spec shot_options[] = {
      INTO(best_effort)},
     {"fail", 0, OPTION_FLAG, NULL, "make an HTTP status of 400 or more a failure",
      INTO(fail_on_status)},
-    {"script-before", 0, OPTION_TEXT, "JS", "run before the scripts of each document",
+    {"expect-url", 0, OPTION_TEXT, "PATTERN", "fail if the page lands elsewhere; * is any text",
+     INTO(expect_url)},
+    {"steps", 0, OPTION_TEXT, "FILE", "click, fill and so on, from a JSON array",
+     INTO(given.steps)},
+    {"secret", 0, OPTION_LIST, "NAME=FILE", "a value for a step to fill in", INTO(given.secrets)},
+    {"save-state", 0, OPTION_TEXT, "FILE", "write cookies and local storage, for --cookies",
+     INTO(save_state)},
+    {"script-before", 0, OPTION_TEXT, "JS|@FILE", "run before the scripts of each document",
      INTO(script_before)},
-    {"script-after", 0, OPTION_TEXT, "JS", "run once, after the --wait event", INTO(script_after)},
-    {"eval", 0, OPTION_TEXT, "EXPR", "put its awaited value in shot.eval", INTO(eval)},
+    {"script-after", 0, OPTION_TEXT, "JS|@FILE", "run once, after the --wait event",
+     INTO(script_after)},
+    {"eval", 0, OPTION_TEXT, "EXPR|@FILE", "put its awaited value in shot.eval", INTO(eval)},
     {"header", 'H', OPTION_LIST, "'NAME: VALUE'", "send a header to the page's origin",
      INTO(given.headers)},
     {"header-file", 0, OPTION_LIST, "FILE", "the same, one header a line",
      INTO(given.header_files)},
     {"auth", 0, OPTION_TEXT, "USER:PASSWORD", "answer the origin's HTTP challenge", INTO(auth)},
     {"auth-file", 0, OPTION_TEXT, "FILE", "the same, from a file", INTO(given.auth_file)},
-    {"secret-origin", 0, OPTION_LIST, "ORIGIN", "send headers, --auth and --cookie only there",
+    {"secret-origin", 0, OPTION_LIST, "ORIGIN", "give headers, cookies and passwords only to it",
      INTO(given.secret_origins)},
     {"cookie", 0, OPTION_LIST, "NAME=VALUE", "set a cookie for the page's host",
      INTO(given.cookies)},
@@ -102,6 +112,9 @@ void shot_settings_free(struct shot_settings *settings)
     options_free(shot_options, settings);
     strings_free(&settings->headers);
     strings_free(&settings->cookies);
+    strings_free(&settings->secret_names);
+    strings_free(&settings->secret_values);
+    step_list_free(&settings->steps);
     strings_free(&settings->secret_origins);
     strings_free(&settings->blocked_types);
     cJSON_Delete(TAKE(settings->saved));
@@ -228,11 +241,48 @@ static int check_words(const struct shot_settings *settings)
     return 0;
 }
 
-int shot_settings_apply(struct shot_settings *settings, const cJSON *given)
+/* No script starts with @. */
+static int read_scripts(cJSON *given)
+{
+    static const char *const keys[] = {"script-before", "script-after", "wait-expr", "eval"};
+
+    for (cJSON *member = cJSON_IsObject(given) ? given->child : NULL; member;
+         member = member->next) {
+        const struct option_spec *spec = options_find(shot_options, member->string);
+        for (size_t i = 0; spec && i < COUNT(keys); i++) {
+            if (strcmp(spec->name, keys[i]) != 0 || !cJSON_IsString(member) ||
+                *member->valuestring != '@')
+                continue;
+            AUTO_FREE char *text = text_file_load(member->valuestring + 1);
+            if (!text)
+                return fail_within(ERROR_USAGE, "--%s", keys[i]);
+            /* An expression is put in brackets, and a file's often ends as a statement does. */
+            for (size_t end = strlen(text); end && strchr("; \t\n", text[end - 1]);)
+                text[--end] = '\0';
+            cJSON_SetValuestring(member, text);
+        }
+    }
+    return 0;
+}
+
+static int read_steps(struct shot_settings *settings, const cJSON *array)
+{
+    AUTO_FREE char *path = TAKE(settings->given.steps);
+
+    if (array)
+        return step_list_read(&settings->steps, array);
+    return path ? step_list_load(&settings->steps, path) : 0;
+}
+
+int shot_settings_apply(struct shot_settings *settings, const cJSON *original)
 {
     AUTO_SHOT_SETTINGS struct shot_settings alone = {0};
+    AUTO_JSON cJSON *given = json_copy(original);
+    AUTO_JSON cJSON *steps = cJSON_IsArray(json_get(given, "steps"))
+                                 ? cJSON_DetachItemFromObjectCaseSensitive(given, "steps")
+                                 : NULL;
 
-    if (options_read(shot_options, given, &alone) < 0)
+    if (read_scripts(given) < 0 || options_read(shot_options, given, &alone) < 0)
         return -1;
     if (count_regions(&alone)) {
         settings->full_page = false;
@@ -242,7 +292,7 @@ int shot_settings_apply(struct shot_settings *settings, const cJSON *given)
     options_read(shot_options, given, settings);
     if (read_blocked_types(settings) < 0 || secrets_load(settings) < 0 ||
         read_screen(settings) < 0 || read_region(settings) < 0 || read_paper(settings) < 0 ||
-        check_words(settings) < 0)
+        check_words(settings) < 0 || read_steps(settings, steps) < 0)
         return -1;
     return read_formats(settings);
 }

@@ -4,6 +4,7 @@
 #include "base/options.h"
 #include "shot/format.h"
 #include "shot/paper.h"
+#include "shot/step_list.h"
 
 extern const struct option_spec shot_options[];
 
@@ -68,17 +69,20 @@ struct shot_settings {
     double delay;
     double timeout; /* 0 leaves it to the caller */
     char *script_before, *script_after, *eval;
+    struct step_list steps;
+    char *expect_url, *save_state;
 
     char *auth;
     struct strings headers, cookies, secret_origins, blocked, blocked_types;
-    cJSON *saved; /* from the files of --cookies; see cookies.h */
+    struct strings secret_names, secret_values; /* of --secret, in the same order */
+    cJSON *saved;                               /* from the files of --cookies; see cookies.h */
 
     /* As they were typed. shot_settings_apply() turns them into the fields above. */
     struct {
-        char *viewport, *clip, *auth_file, *paper, *margin;
+        char *viewport, *clip, *auth_file, *paper, *margin, *steps;
         double scale;
         struct strings formats, headers, header_files, cookies, cookie_files, secret_origins,
-            blocked_types;
+            blocked_types, secrets;
     } given;
 };
 
@@ -88,15 +92,16 @@ struct shot_settings shot_settings_default(void);
 void shot_settings_free(struct shot_settings *settings);
 
 /*
- * Checks `given`, which may be NULL, reads the files that it names, and lays it over the settings.
- * Lists add up, except that formats are replaced, and a new region replaces the old.
+ * Checks `original`, which may be NULL, reads the files that it names, and lays it over the
+ * settings. Lists add up, except that formats are replaced, and a new region replaces the old.
  */
-int shot_settings_apply(struct shot_settings *settings, const cJSON *given);
+int shot_settings_apply(struct shot_settings *settings, const cJSON *original);
 
 /* The set of files to make. */
 static inline int shot_formats(const struct shot_settings *settings)
 {
-    return settings->formats | (settings->thumbnail ? 1 << FORMAT_THUMBNAIL : 0);
+    bool shows_page = !(settings->formats & 1 << FORMAT_BODY);
+    return settings->formats | (settings->thumbnail && shows_page ? 1 << FORMAT_THUMBNAIL : 0);
 }
 
 static inline bool shot_keeps_exchanges(const struct shot_settings *settings)

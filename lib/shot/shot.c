@@ -3,6 +3,7 @@
 #include "base/wait.h"
 #include "descriptor/descriptor.h"
 #include "shot/page.h"
+#include "shot/secrets.h"
 
 enum { VALUE_MAX = 8 * MIB };
 
@@ -107,7 +108,7 @@ static int attempt(struct page *page)
     if (result < 0)
         return -1;
     page->pinned = page->navigation.commits;
-    result = load_prepare(page);
+    result = load_prepare(page) < 0 ? -1 : load_check_url(page);
     time_as(page, "wait_ms");
     if (result == 0)
         result = capture(page);
@@ -130,7 +131,7 @@ static bool may_be_replaced(void)
     enum error_code code = error_code();
 
     return code == ERROR_REDIRECTS || code == ERROR_BROWSER || code == ERROR_SCRIPT ||
-           code == ERROR_SELECTOR;
+           code == ERROR_SELECTOR || code == ERROR_ELSEWHERE;
 }
 
 /* load_wait() bounds the number of documents. */
@@ -212,16 +213,20 @@ static int take_download(struct page *page)
 
 static int load_and_capture(struct page *page)
 {
-    if (load_start(page) < 0) {
+    if (page->formats & 1 << FORMAT_BODY)
+        return body_capture(page);
+    if (load_await_start(page, load_send(page)) < 0) {
         if (error_code() == ERROR_DOWNLOAD)
             await_download(page);
         return page->downloads.count && page->settings->downloads ? take_download(page) : -1;
     }
     int result = follow(page);
-    if (result < 0 && timed_out(page) && page->navigation.commits && page->settings->best_effort)
+    if (result < 0 && timed_out(page) && page->navigation.commits && page->settings->best_effort &&
+        page->steps_done == page->settings->steps.count)
         result = settle_for_less(page);
     page->pinned = 0;
-    if (result < 0 || keep_downloads(page) < 0)
+    if (result < 0 || keep_downloads(page) < 0 ||
+        (page->settings->save_state && state_capture(page) < 0))
         return -1;
     time_as(page, "capture_ms");
     return 0;
@@ -235,6 +240,8 @@ static int take(struct page *page)
     if (page->settings->transparent && page->formats & 1 << FORMAT_JPEG &&
         !(page->formats & (1 << FORMAT_PNG | 1 << FORMAT_WEBP)))
         return fail(ERROR_USAGE, "a JPEG cannot be --transparent; use --format png or webp");
+    if (secrets_check_steps(page->settings) < 0)
+        return -1;
     shot->step = "attach";
     if (choose_url(page, json_string(shot->descriptor, "url", "")) < 0 || tab_open(page) < 0)
         return -1;
@@ -248,6 +255,11 @@ static int take(struct page *page)
     bool late = timed_out(page);
     if (late)
         explain_timeout(page);
+    /* What was waited for may never come because this is the wrong page. */
+    if (late && page->navigation.commits && page->steps_done == page->settings->steps.count &&
+        !(page->formats & 1 << FORMAT_BODY))
+        load_check_url(page);
+    steps_blame(page);
     forget_document(page);
     evidence_gather(page, late);
     AUTO_FREE char *message = local_restore(&page->local, error_message());
@@ -276,8 +288,9 @@ int shot_take(struct shot *shot)
     local_close(&page.local);
     strings_free(&page.challenged);
     cJSON_Delete(page.value);
-    char *texts[] = {page.url,   page.credentials, page.home,   page.session,
-                     page.title, page.agent,       page.context};
+    cJSON_Delete(page.paused);
+    char *texts[] = {page.url,   page.credentials, page.home,     page.session, page.title,
+                     page.agent, page.context,     page.obstacle, page.helper,  page.helper_tab};
     for (size_t i = 0; i < COUNT(texts); i++)
         free(texts[i]);
     return result < 0 ? error_restore(&cause) : 0;
@@ -288,6 +301,7 @@ void shot_free(struct shot *shot)
     free(shot->opened);
     free(shot->unreached);
     cJSON_Delete(shot->evidence);
+    buf_free(&shot->state);
     for (int i = 0; i < DOWNLOADS_KEPT_MAX; i++)
         buf_free(&shot->downloads[i]);
     for (int i = 0; i < FORMAT_COUNT; i++)

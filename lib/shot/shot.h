@@ -24,6 +24,7 @@ struct shot {
     int formats;      /* those that were made: a download has no page */
     cJSON *evidence;  /* after a failure, if the page was begun; its files are in `output` */
     struct buf output[FORMAT_COUNT];
+    struct buf state;                         /* for --save-state */
     struct buf downloads[DOWNLOADS_KEPT_MAX]; /* in the order of the result's list */
 };
 

@@ -22,6 +22,8 @@ static int on_event(void *context, const cJSON *event)
         return fail(ERROR_CRASHED, "the tab was closed");
     children_event(page, method, event);
     intercept_event(page, method, event);
+    if (page->helper && !strcmp(session, page->helper))
+        return 0;
     request_log_event(&page->log, session, method, params);
     const char *surplus = downloads_event(&page->downloads, method, params);
     if (surplus && page->downloads.folder)
@@ -180,10 +182,35 @@ int tab_open(struct page *page)
     return page_check_setup(page);
 }
 
+int tab_open_helper(struct page *page)
+{
+    struct cdp *cdp = page->shot->cdp;
+
+    if (page->helper_tab)
+        return page->helper ? 0 : -1;
+    cJSON *params = json_make("{'url':'about:blank','background':true}");
+    if (page->context)
+        json_set_string(params, "browserContextId", page->context);
+    children_end(page); /* it is no pop-up of the page's */
+    AUTO_JSON cJSON *made = cdp_call(cdp, NULL, "Target.createTarget", params, page->deadline);
+    page->helper_tab = xstrndup(json_string(made, "targetId", ""), CDP_ID_MAX);
+    AUTO_JSON cJSON *attached =
+        made ? cdp_call(cdp, NULL, "Target.attachToTarget",
+                        json_make("{'targetId':%s,'flatten':true}", page->helper_tab),
+                        page->deadline)
+             : NULL;
+    page->helper = attached ? xstrndup(json_string(attached, "sessionId", ""), CDP_ID_MAX) : NULL;
+    return page->helper ? 0 : -1;
+}
+
 void tab_leave(struct page *page)
 {
+    if (page->helper_tab)
+        cdp_post(page->shot->cdp, NULL, "Target.closeTarget",
+                 json_make("{'targetId':%s}", page->helper_tab));
     page->shot->cdp->on_event = NULL;
-    children_end(page);
+    if (page->context) /* the new tabs of others would wait for us */
+        children_end(page);
     if (page->session)
         cdp_post(page->shot->cdp, NULL, "Target.detachFromTarget",
                  json_make("{'sessionId':%s}", page->session));

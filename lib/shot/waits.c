@@ -96,7 +96,7 @@ int load_prepare(struct page *page)
     }
     if (page->partial)
         return add_style(page);
-    if (run_script(page) < 0)
+    if (steps_run(page) < 0 || run_script(page) < 0)
         return -1;
     page->shot->step = "wait";
     return await_conditions(page) < 0 || add_style(page) < 0 || wake_lazy_content(page) < 0

@@ -1,6 +1,6 @@
 #!/bin/sh
 # The examples for several hosts, each on two in namespaces of our own, one of which dies in
-# mid-run; and the one that logs in once.
+# mid-run.
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/../lib.sh"
 # shellcheck source=t/tools/guest.sh
@@ -73,14 +73,5 @@ no_host() {
 	holds results 'length == 4 and all(.error.code == "lost")'
 }
 check "with no host left, every URL still gets its line" no_host
-
-logged_in() {
-	page=http://127.0.0.1:8000/button.html
-	echo 'document.querySelector("button").click()' >login.js
-	printf '%s\n' "$page?1" "$page?2" >urls
-	"$top/examples/log-in-once.sh" $page login.js document.cookie urls out --allow 127.0.0.1:8000 >results
-	holds results 'length == 2 and all(.shot.title == "session=42 member")'
-}
-check "the example logs in once for a whole list" logged_in
 
 done_testing

@@ -7,6 +7,7 @@ with TLS, and 8444, which demands a client certificate. Each request is a JSON l
 """
 
 import base64
+import html
 import http.server
 import json
 import ssl
@@ -19,6 +20,7 @@ import urllib.parse
 FOLDER, LOG, CERTIFICATE, KEY = sys.argv[1:]
 CREDENTIALS = "Basic " + base64.b64encode("ann:s3cret:é".encode()).decode()
 log = open(LOG, "a", buffering=1)
+asked = set()
 
 
 class Handler(http.server.SimpleHTTPRequestHandler):
@@ -43,6 +45,28 @@ class Handler(http.server.SimpleHTTPRequestHandler):
         path, _, query = self.path.partition("?")
         _, route, rest = (path + "/").split("/", 2)
         getattr(self, "get_" + route, self.get_file)(rest[:-1], urllib.parse.unquote(query))
+
+    def do_POST(self):
+        """Logs in with the password in password.txt, if the form saw only real input."""
+        body = self.rfile.read(int(self.headers["Content-Length"])).decode()
+        print(json.dumps({"path": self.path, "body": body}), file=log, flush=True)
+        form = dict(urllib.parse.parse_qsl(body))
+        with open("password.txt") as file:
+            right = form.get("pass") == file.readline().rstrip("\n") and form.get("trusted") == "yes"
+        headers = {"Location": "/account", "Set-Cookie": "session=s3ssion; Path=/; HttpOnly"}
+        self.answer(303, headers=headers) if right else self.answer(200, html.escape(body))
+
+    def get_account(self, rest, query):
+        if "session=s3ssion" not in self.headers.get("Cookie", ""):
+            return self.answer(302, headers={"Location": "/login/?next=/account"})
+        with open("account.html") as page:
+            self.answer(200, "<title>Account</title><h1 id=account>Yours</h1>" + page.read())
+
+    def get_busy(self, rest, query):
+        """Asks for a pause, the first time."""
+        first = rest not in asked
+        asked.add(rest)
+        self.answer(503 if first else 200, "<title>Busy</title>", {"Retry-After": query})
 
     def get_file(self, rest, query):
         super().do_GET()

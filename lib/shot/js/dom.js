@@ -96,16 +96,16 @@ fcvm.dom = (() => {
     }
 
     /*
-     * One frame's part in frames_visit(). A task is {frames(options), run(options, inner)}, where
-     * `inner` maps each of those frames to the task's result in it, or to null.
+     * One frame's part in frames_visit(). A task is {frames(options), run(options, inner, id)},
+     * where `inner` maps each of those frames to the task's result in it, or to null.
      */
-    async function visit(task, {options, results}) {
+    async function visit(task, {options, results, id}) {
         if (!results) {
             fcvm.frames = task.frames(options);
             if (fcvm.frames.length) return {frames: fcvm.frames.length};
         }
         const inner = new Map(fcvm.frames.map((frame, i) => [frame, results[i] ?? null]));
-        return {value: await task.run(options, inner) ?? null};
+        return {value: await task.run(options, inner, id) ?? null};
     }
 
     const call = (callee, argument) => callee.run ? visit(callee, argument) : callee(argument);

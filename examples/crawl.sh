@@ -1,0 +1,32 @@
+#!/bin/sh
+# Saves every page of a site as Markdown and as a picture, in FOLDER/pages.
+#
+#   PATH=/usr/local/bin:/usr/bin:/bin
+#   17 3 * * 0 crawl.sh https://example.com/docs/ site --scope https://example.com/docs/ --depth 3
+#
+# URL may be a sitemap's. The options are fc-netslot's. FOLDER/results.jsonl says which file is which
+# page, and is all that a crawl needs to go on after it has been killed. To crawl afresh, use a new
+# FOLDER. It exits with 1 if, in the end, a page could not be had.
+set -eu
+[ $# -ge 2 ] || { echo "usage: $0 URL FOLDER [FC-NETSLOT-OPTION...]" >&2; exit 2; }
+url=$1
+mkdir -p "$2"
+cd "$2"
+shift 2
+exec 9>lock
+flock -n 9 || { echo "$0: an earlier run is still going" >&2; exit 1; }
+touch results.jsonl
+
+# Each round takes one step further from the start, until one adds nothing.
+before=
+while [ "$before" != "$(wc -c <results.jsonl)" ]; do
+	before=$(wc -c <results.jsonl) status=0
+	# shellcheck disable=SC2094
+	fc-netslot --follow results.jsonl "$@" "$url" | fc-clone --per-host 2 |
+		fc-cdp-shot -d pages --format markdown,jpeg,links --main --fail >>results.jsonl || status=$?
+done
+[ "$status" = 0 ] || exit "$status"
+
+# Links to downloads are no failure. For the rest, each URL's last attempt counts.
+jq -enR '[inputs | fromjson?] | INDEX(.url) | all(.error.code | . == null or . == "download")' \
+	results.jsonl >/dev/null
