@@ -51,7 +51,7 @@ never_overlaps() {
 
 makes_a_contact_sheet() {
 	"$top/examples/contact-sheet.sh" results.jsonl >index.html
-	is "$(size_of "$(sed -n 's/.* src="\([^"]*\)".*/\1/p' index.html)")" 320x200
+	is "$(size_of "$(sed -n 's/.* src="\([^"]*\)".*/\1/p' index.html | head -n 1)")" 320x200
 	has index.html '&lt;img src=x onerror=alert(1)&gt;'
 	lacks index.html '<img src=x'
 	has index.html 'no_content: '

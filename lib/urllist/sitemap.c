@@ -32,10 +32,14 @@ bool sitemap_starts(const char *text, size_t length)
     return false;
 }
 
+/* Newer releases of Expat prefer a 64-bit call, which older ones lack. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 static long line_of(const struct sitemap *sitemap)
 {
     return sitemap->first_line + (long)XML_GetCurrentLineNumber(sitemap->parser) - 1;
 }
+#pragma GCC diagnostic pop
 
 static void stop(struct sitemap *sitemap, const char *mistake)
 {
