@@ -209,8 +209,7 @@ void tab_leave(struct page *page)
         cdp_post(page->shot->cdp, NULL, "Target.closeTarget",
                  json_make("{'targetId':%s}", page->helper_tab));
     page->shot->cdp->on_event = NULL;
-    if (page->context) /* the new tabs of others would wait for us */
-        children_end(page);
+    children_end(page); /* a tab that is opened later would wait for us */
     if (page->session)
         cdp_post(page->shot->cdp, NULL, "Target.detachFromTarget",
                  json_make("{'sessionId':%s}", page->session));
