@@ -12,7 +12,7 @@ ARCH = $(if $(filter aarch64%,$(MACHINE)),arm64,amd64)
 # Packages, by the names that Debian and Ubuntu share: to build, to run, and to test and lint.
 LIBRARY_PACKAGES = libc6-dev libcjson-dev libnl-route-3-dev libnl-nf-3-dev libnftables-dev libcap-dev \
 	zlib1g-dev libjpeg-dev libpng-dev libwslay-dev libmd-dev libssl-dev libcurl4-openssl-dev \
-	libevent-dev libhttp-parser-dev libwebp-dev libexpat1-dev
+	libevent-dev libhttp-parser-dev libwebp-dev libexpat1-dev libpcre2-dev
 BUILD_PACKAGES = gcc make pkgconf dpkg-dev $(LIBRARY_PACKAGES)
 RUN_PACKAGES = qemu-system-$(if $(filter arm64,$(ARCH)),arm,x86) slirp4netns erofs-utils e2fsprogs cpio \
 	kmod lz4 xz-utils zstd mmdebstrap debian-archive-keyring acl
@@ -34,7 +34,7 @@ SANITIZE = -U_FORTIFY_SOURCE -fsanitize=address,undefined -fno-sanitize-recover=
 COMPILE = $(CC) $(FCVM_CPPFLAGS) $(CPPFLAGS) $(FCVM_CFLAGS) $(CFLAGS)
 
 # --as-needed links each of these only into the programs that call it: start-up is on the hot path.
-LIBS = -Wl,--as-needed -lcjson -lhttp_parser -lwslay -lmd -lcap -lz -ljpeg -lpng -lwebp -lexpat \
+LIBS = -Wl,--as-needed -lcjson -lhttp_parser -lwslay -lmd -lcap -lz -ljpeg -lpng -lwebp -lexpat -lpcre2-8 \
 	-lnftables -lnl-nf-3 -lnl-route-3 -lnl-3 -lcurl -levent_openssl -levent -lssl -lcrypto -lm
 # libnl refers to the resolver, which a static program cannot have and the agent never calls.
 AGENT_LIBS = -static -s -lnl-route-3 -lnl-3 $(foreach name,getaddrinfo getprotobyname \
@@ -110,12 +110,12 @@ $(TINY_KERNELS): $(B)/%/kernel: $(wildcard t/tiny/*) lib/agent/protocol.h
 		$(if $(filter %-qemu,$*),-m32 t/tiny/qemu.c,t/tiny/firecracker.c)
 	truncate -s 4096 $(@D)/initrd $(@D)/root
 
-COMMANDS = $(filter-out fc-agent,$(PROGRAMS))
+COMMANDS = $(filter-out fc-agent fc-http,$(PROGRAMS))
 SHARE = $(DESTDIR)$(PREFIX)/share
 
 install: all
 	install -D -t $(DESTDIR)$(PREFIX)/bin $(COMMANDS:%=$(B)/bin/%)
-	install -D -t $(DESTDIR)$(PREFIX)/libexec/fcvm $(B)/bin/fc-agent $(B)/bin/fc-image
+	install -D -t $(DESTDIR)$(PREFIX)/libexec/fcvm $(B)/bin/fc-agent $(B)/bin/fc-http $(B)/bin/fc-image
 	$(call apparmor_profile,fcvm,$(PREFIX)/bin/fc-netslot) >$(DESTDIR)$(PREFIX)/libexec/fcvm/fcvm.apparmor
 	$(foreach section,1 5 7,install -D -m 644 -t $(SHARE)/man/man$(section) man/*.$(section) &&) :
 	$(foreach command,$(COMMANDS),install -D -m 644 lib/cli/completion.bash \
@@ -127,7 +127,7 @@ install: all
 deb: all
 	rm -rf $(B)/deb
 	$(MAKE) -s install DESTDIR=$(B)/deb PREFIX=/usr
-	$$($(CC) -print-prog-name=strip) $(B)/deb/usr/bin/*
+	$$($(CC) -print-prog-name=strip) $(B)/deb/usr/bin/* $(B)/deb/usr/libexec/fcvm/fc-http
 	.ci/deb.sh $(B)/deb $(VERSION) $(ARCH) $(RUN_PACKAGES)
 
 test-programs: all $(UNIT_TESTS) $(TEST_TOOLS) $(B)/tools/unshare
@@ -168,8 +168,9 @@ sites:
 
 # Other people's CDP clients, for the tests of fc-clone serve, which skip without them.
 clients:
-	@[ -d $(B)/clients/node_modules ] || ! command -v npm >/dev/null || npm install --silent \
-		--ignore-scripts --prefix $(B)/clients playwright-core@1 puppeteer-core@24 || :
+	@[ -d $(B)/clients/node_modules/cloudflare ] || ! command -v npm >/dev/null || npm install --silent \
+		--ignore-scripts --prefix $(B)/clients playwright-core@1 puppeteer-core@24 cloudflare@7 \
+		@playwright/mcp@0 || :
 
 demo: deps
 	@$(MAKE) -s -j$(JOBS) golden

@@ -8,7 +8,8 @@ shift 3
 
 mkdir debian DEBIAN
 : >debian/control
-libraries=$(DEB_HOST_ARCH=$arch dpkg-shlibdeps -O "$PWD"/usr/bin/* | sed 's/^shlibs:Depends=//')
+libraries=$(DEB_HOST_ARCH=$arch dpkg-shlibdeps -O "$PWD"/usr/bin/* "$PWD/usr/libexec/fcvm/fc-http" |
+	sed 's/^shlibs:Depends=//')
 rm -r debian
 cat >DEBIAN/control <<EOF
 Package: fcvm

@@ -7,7 +7,7 @@
 #include "shot/keeper_word.h"
 #include "shot/scrub.h"
 
-enum { TIMEOUT_SECONDS = 30, GRACE_SECONDS = 10, KEEPER_SECONDS = 5, EMULATION_FACTOR = 6 };
+enum { TIMEOUT_SECONDS = 30, KEEPER_SECONDS = 5 };
 
 static int claim(const struct request_clone *clone, struct shot *shot)
 {
@@ -116,7 +116,7 @@ int request_work(struct job *job)
 {
     const struct program *program = job->context;
     AUTO_REQUEST struct request request = request_read(job->descriptor);
-    int patience = request.clone.emulated ? EMULATION_FACTOR : 1;
+    int patience = request.clone.emulated ? SHOT_EMULATION_FACTOR : 1;
     AUTO_CDP struct cdp cdp = {0};
     AUTO_SHOT struct shot shot = {&cdp,
                                   job->descriptor,
@@ -124,7 +124,7 @@ int request_work(struct job *job)
                                   request.clone.target,
                                   standby_tab_or_null(&request.clone.standby),
                                   .own_context = program->cdp,
-                                  .grace = GRACE_SECONDS * patience,
+                                  .grace = SHOT_GRACE_SECONDS * patience,
                                   .clock = now_ms()};
     bool valid = apply_own_options(job, &request) == 0;
 

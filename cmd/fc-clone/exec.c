@@ -1,14 +1,15 @@
 #include "commands.h"
 
+#include "agent/channel.h"
 #include "base/wait.h"
-#include "clone/control_socket.h"
+#include "clone/remote.h"
 
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/signalfd.h>
 #include <termios.h>
 
-enum { ANSWER_SECONDS = 60, RUNNING = 256 };
+enum { RUNNING = 256 };
 
 static const struct option_spec options[] = {
     {"tty", 't', OPTION_FLAG, NULL, "give it a terminal (the default when run from one)"},
@@ -108,20 +109,14 @@ static int run(const cJSON *given, const struct strings *operands)
                     (!json_true(given, "no_tty") && isatty(STDIN_FILENO) && isatty(STDOUT_FILENO));
     struct exec_terminal size = terminal ? window_size() : (struct exec_terminal){0};
     AUTO_BUF struct buf command = {0};
-    AUTO_FDS struct fds fds = {0};
 
     buf_add(&command, &size, sizeof size);
     frame_pack(&command, operands->count > 1 ? operands->item + 1 : (char *[]){"sh", NULL});
     if (command.length > FRAME_PAYLOAD_MAX)
         return fail(ERROR_USAGE, "the command is longer than %d bytes", FRAME_PAYLOAD_MAX);
-    AUTO_CLOSE int keeper =
-        control_socket_ask(operands->item[0], json_make("{'ask':'exec'}"), NULL);
-    AUTO_JSON cJSON *reply =
-        keeper < 0 ? NULL : message_receive(keeper, &fds, deadline_in(ANSWER_SECONDS));
-    if (!reply || !fds.count)
+    struct remote remote = {.stream.fd = remote_open(operands->item[0]), .wants_input = true};
+    if (remote.stream.fd < 0)
         return -1;
-
-    struct remote remote = {.stream.fd = take_fd(&fds.fd[0]), .wants_input = true};
     frame_add(&remote.stream.out, FRAME_EXEC, 0, command.data, command.length);
     int status = converse(&remote, terminal);
     channel_close(&remote.stream);

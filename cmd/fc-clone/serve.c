@@ -13,6 +13,9 @@
 
 enum { QUEUE = 128, LEASES_FOR_A_JOB = 4 };
 
+/* Requests for fc-http that may be arriving or being answered, beyond the leases and the queue. */
+enum { SLOW_CLIENTS = 256 };
+
 /* Descriptors: for the server itself and what it opens for a moment; for clients to be refused. */
 enum { OWN_FILES = 32, SPARE_CONNECTIONS = 16 };
 
@@ -118,7 +121,21 @@ static int fit_limits(struct lease_server *server)
                  room.limit ?: "the limit on open files (ulimit -n)", room.most, queued);
     table->most_leases = room.most;
     table->most_queued = queued;
-    return lobby_open(&server->lobby, connections);
+    size_t attendants = MIN(room.most + queued + SLOW_CLIENTS, connections / 2);
+    return attendants_open(&server->attendants, attendants) < 0
+               ? -1
+               : lobby_open(&server->lobby, connections);
+}
+
+/* A keeper works from the root folder, and compares real paths. */
+static int resolve_share(char **share)
+{
+    AUTO_FREE char *given = TAKE(*share);
+    AUTO_FREE char *folder = given ? xformat("%s/", given) : NULL;
+
+    if (given && (!*given || !(*share = realpath(folder, NULL))))
+        return fail(ERROR_USAGE, "--share %s: %s", given, strerror(*given ? errno : ENOENT));
+    return 0;
 }
 
 static int run(const cJSON *given, const struct strings *operands)
@@ -133,7 +150,7 @@ static int run(const cJSON *given, const struct strings *operands)
     options_read(options, given, &own);
     AUTO_FREE char *advertised = own.advertise ? with_scheme(own.advertise) : NULL;
     server.access = (struct access){access_load_token(own.token_file), own.hosts, own.origins};
-    if (!server.access.token ||
+    if (!server.access.token || resolve_share(&settings.terms.share) < 0 ||
         (advertised && parse_address("--advertise", advertised, &parts) < 0))
         return -1;
     if (advertised)
@@ -161,7 +178,7 @@ static int run(const cJSON *given, const struct strings *operands)
 const struct command command_serve = {
     "serve",
     "[OPTION...]",
-    "Gives each CDP client that connects a clone of its own.",
+    "Gives each CDP client, and each HTTP request for a capture, a clone of its own.",
     "  FCVM_TOKEN=$token fc-clone serve --prepared 2\n"
     "  In Playwright: chromium.connectOverCDP(`ws://" LISTEN "/?token=${token}`)\n",
     {options, clone_lease_options, clone_options, net_options, mem_options},

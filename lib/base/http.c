@@ -74,3 +74,35 @@ int http_status(const char *head)
         return 0;
     return (int)strtol(space + 1, NULL, 10);
 }
+
+static const struct {
+    int status;
+    const char *reason, *headers;
+} statuses[] = {{200, "OK", ""},
+                {201, "Created", ""},
+                {204, "No Content", ""},
+                {400, "Bad Request", ""},
+                {401, "Unauthorized", "WWW-Authenticate: Bearer\r\n"},
+                {403, "Forbidden", ""},
+                {404, "Not Found", ""},
+                {405, "Method Not Allowed", ""},
+                {408, "Request Timeout", ""},
+                {409, "Conflict", ""},
+                {411, "Length Required", ""},
+                {413, "Content Too Large", ""},
+                {422, "Unprocessable Content", ""},
+                {429, "Too Many Requests", "Retry-After: 1\r\n"},
+                {431, "Request Header Fields Too Large", ""},
+                {503, "Service Unavailable", "Retry-After: 1\r\n"},
+                {504, "Gateway Timeout", ""},
+                {500, "Internal Server Error", ""}};
+
+void http_begin_response(struct buf *out, int status)
+{
+    size_t i = 0;
+
+    while (i < COUNT(statuses) - 1 && statuses[i].status != status)
+        i++;
+    buf_printf(out, "HTTP/1.1 %d %s\r\n%sCache-Control: no-store\r\nConnection: close\r\n",
+               statuses[i].status, statuses[i].reason, statuses[i].headers);
+}

@@ -68,3 +68,20 @@ int inet_listen(const char *address, int type, int *port)
     *port = ntohs(name.v6.sin6_port);
     return take_fd(&fd);
 }
+
+bool tcp_peer_is_local(int fd)
+{
+    char names[2][INET6_ADDRSTRLEN + 20];
+
+    for (int i = 0; i < 2; i++) {
+        struct sockaddr_storage end;
+        socklen_t size = sizeof end;
+        if ((i ? getsockname(fd, (struct sockaddr *)&end, &size)
+               : getpeername(fd, (struct sockaddr *)&end, &size)) < 0 ||
+            getnameinfo((struct sockaddr *)&end, size, names[i], sizeof names[i], NULL, 0,
+                        NI_NUMERICHOST) != 0)
+            return false;
+    }
+    return !strcmp(names[0], names[1]) || !strncmp(names[0], "127.", 4) ||
+           !strncmp(names[0], "::ffff:127.", 11);
+}

@@ -34,10 +34,15 @@ void cdp_open(struct cdp *cdp, struct cdp_wire wire)
     *cdp = (struct cdp){.wire = wire, .last_id = start * 10000, .socket.fd = -1};
 }
 
-int cdp_connect(struct cdp *cdp, const char *url, const char *proof, double deadline)
+void cdp_open_socket(struct cdp *cdp)
 {
     cdp_open(cdp,
              (struct cdp_wire){socket_queue, socket_exchange, &cdp->socket.inbox, &cdp->socket});
+}
+
+int cdp_connect(struct cdp *cdp, const char *url, const char *proof, double deadline)
+{
+    cdp_open_socket(cdp);
     return websocket_connect(&cdp->socket, url, proof, deadline);
 }
 

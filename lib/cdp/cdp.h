@@ -13,6 +13,10 @@
  */
 #define CDP_KEEPER_PREFIX "{\"fcvm\":"
 
+/* A folder for downloads whose path starts so is the guest's own, and a lease's keeper leaves it
+ * be. */
+#define CDP_GUEST_DOWNLOADS "/tmp/fcvm-downloads."
+
 /* Of a target or a session. Chromium's have 32 digits. */
 enum { CDP_ID_MAX = 64 };
 
@@ -51,6 +55,9 @@ struct cdp {
 void cdp_open(struct cdp *cdp, struct cdp_wire wire);
 int cdp_connect(struct cdp *cdp, const char *url, const char *proof, double deadline);
 void cdp_close(struct cdp *cdp);
+
+/* Opens it on `cdp->socket`, which the caller is to connect. */
+void cdp_open_socket(struct cdp *cdp);
 
 /*
  * These queue a command, and free `params`. `session` and `params` may be NULL. cdp_send() returns

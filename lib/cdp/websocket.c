@@ -81,53 +81,59 @@ static char *accept_key(const char *key)
     return base64_encode(sum, sizeof sum);
 }
 
-char *websocket_acceptance(const char *key, const char *proof)
+char *websocket_acceptance(const char *key, const char *proof, const char *headers)
 {
     AUTO_FREE char *answer = key ? accept_key(key) : NULL;
 
-    return answer ? xformat(
-                        "HTTP/1.1 101 Switching Protocols\r\nUpgrade: websocket\r\n"
-                        "Connection: Upgrade\r\nSec-WebSocket-Accept: %s\r\nFcvm-Proof: %s\r\n\r\n",
-                        answer, proof)
-                  : NULL;
+    return answer
+               ? xformat(
+                     "HTTP/1.1 101 Switching Protocols\r\nUpgrade: websocket\r\n"
+                     "Connection: Upgrade\r\nSec-WebSocket-Accept: %s\r\nFcvm-Proof: %s\r\n%s\r\n",
+                     answer, proof, headers)
+               : NULL;
+}
+
+int websocket_upgrade(struct websocket *socket, int fd, const char *host, const char *target,
+                      char **head, double deadline)
+{
+    char nonce[16];
+
+    websocket_begin(socket, fd, true);
+    random_bytes(nonce, sizeof nonce);
+    AUTO_FREE char *key = base64_encode(nonce, sizeof nonce);
+    AUTO_FREE char *request =
+        xformat("GET %s%s HTTP/1.1\r\nHost: %s\r\nUpgrade: websocket\r\n"
+                "Connection: Upgrade\r\nSec-WebSocket-Version: 13\r\nSec-WebSocket-Key: %s\r\n\r\n",
+                *target == '/' ? "" : "/", target, host, key);
+    if (write_all(fd, request, strlen(request), deadline) < 0 ||
+        !(*head = http_read_head(fd, &socket->in, deadline)))
+        return -1;
+    AUTO_FREE char *expected = accept_key(key);
+    AUTO_FREE char *answer = http_header(*head, "Sec-WebSocket-Accept");
+    if (http_status(*head) != 101 || !answer || strcmp(answer, expected) != 0)
+        return fail(ERROR_CONNECT, "the CDP server answered: %.*s", (int)strcspn(*head, "\r"),
+                    *head);
+    /* A clone that ends at once says why, and that must be heard. */
+    return websocket_decode(socket) < 0 && !socket->inbox.length ? -1 : 0;
 }
 
 int websocket_connect(struct websocket *socket, const char *url, const char *proof, double deadline)
 {
     AUTO_URL struct url parts;
-    char nonce[16];
+    AUTO_FREE char *head = NULL;
 
     *socket = (struct websocket){.fd = -1};
     if (url_parse(url, &parts) < 0 || strcmp(parts.scheme, "ws") != 0 || strpbrk(url, " \r\n"))
         return fail(ERROR_INPUT, "the CDP address is not a ws:// URL");
     const char *port = *parts.port ? parts.port : "80";
+    AUTO_FREE char *host = xformat(strchr(parts.host, ':') ? "[%s]:%s" : "%s:%s", parts.host, port);
     int fd = tcp_connect(parts.host, port, deadline);
-    if (fd < 0)
-        return -1;
-    websocket_begin(socket, fd, true);
+    int result = fd < 0 ? -1 : websocket_upgrade(socket, fd, host, parts.rest, &head, deadline);
+    AUTO_FREE char *shown = head ? http_header(head, "Fcvm-Proof") : NULL;
 
-    random_bytes(nonce, sizeof nonce);
-    bool v6 = strchr(parts.host, ':');
-    AUTO_FREE char *key = base64_encode(nonce, sizeof nonce);
-    AUTO_FREE char *request =
-        xformat("GET %s%s HTTP/1.1\r\nHost: %s%s%s:%s\r\nUpgrade: websocket\r\n"
-                "Connection: Upgrade\r\nSec-WebSocket-Version: 13\r\nSec-WebSocket-Key: %s\r\n\r\n",
-                *parts.rest == '/' ? "" : "/", parts.rest, v6 ? "[" : "", parts.host, v6 ? "]" : "",
-                port, key);
-    if (write_all(fd, request, strlen(request), deadline) < 0)
-        return -1;
-    AUTO_FREE char *head = http_read_head(fd, &socket->in, deadline);
-    if (!head)
-        return -1;
-    AUTO_FREE char *expected = accept_key(key);
-    AUTO_FREE char *answer = http_header(head, "Sec-WebSocket-Accept");
-    AUTO_FREE char *shown = http_header(head, "Fcvm-Proof");
-    if (http_status(head) == 101 && proof && !(shown && secret_equal(shown, proof)))
+    if (head && http_status(head) == 101 && proof && !(shown && secret_equal(shown, proof)))
         return fail(ERROR_CONNECT, "another program now has the clone's port");
-    if (http_status(head) != 101 || !answer || strcmp(answer, expected) != 0)
-        return fail(ERROR_CONNECT, "the CDP server answered: %.*s", (int)strcspn(head, "\r"), head);
-    /* A clone that ends at once says why, and that must be heard. */
-    return websocket_decode(socket) < 0 && !socket->inbox.length ? -1 : 0;
+    return result;
 }
 
 void websocket_queue(struct websocket *socket, const char *text, size_t length)
@@ -168,6 +174,19 @@ int websocket_pump(struct websocket *socket)
 short websocket_events(const struct websocket *socket)
 {
     return socket->out.length ? POLLIN | POLLOUT : POLLIN;
+}
+
+void websocket_say_why(struct websocket *socket, const char *reason)
+{
+    enum { REASON_MAX = 123 };
+    AUTO_FREE char *text = text_printable(reason, strlen(reason));
+    size_t length = MIN(strlen(text), REASON_MAX);
+
+    while (!utf8_valid(text, length))
+        length--;
+    if (socket->frames)
+        wslay_event_queue_close(socket->frames, WSLAY_CODE_NORMAL_CLOSURE, (const uint8_t *)text,
+                                length);
 }
 
 void websocket_close(struct websocket *socket)

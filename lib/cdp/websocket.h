@@ -26,8 +26,18 @@ void websocket_begin(struct websocket *socket, int fd, bool client);
 int websocket_connect(struct websocket *socket, const char *url, const char *proof,
                       double deadline);
 
-/* The answer, which the caller frees, to a request with this Sec-WebSocket-Key; NULL for none. */
-char *websocket_acceptance(const char *key, const char *proof);
+/*
+ * The same on a connection that it takes over. The answer's head, if there is one, is put in *head
+ * for the caller to free; the body of a refusal is then the start of `in`.
+ */
+int websocket_upgrade(struct websocket *socket, int fd, const char *host, const char *target,
+                      char **head, double deadline);
+
+/*
+ * The answer, which the caller frees, to a request with this Sec-WebSocket-Key; NULL for none.
+ * `headers` are more lines for it.
+ */
+char *websocket_acceptance(const char *key, const char *proof, const char *headers);
 
 void websocket_queue(struct websocket *socket, const char *text, size_t length);
 
@@ -39,5 +49,8 @@ int websocket_pump(struct websocket *socket);
 
 /* What to poll for. */
 short websocket_events(const struct websocket *socket);
+
+/* Queues the close frame, with as much of `reason` as one can hold. */
+void websocket_say_why(struct websocket *socket, const char *reason);
 
 void websocket_close(struct websocket *socket);

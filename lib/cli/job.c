@@ -33,10 +33,15 @@ void job_fail(struct job *job, const char *step)
     descriptor_fail(job->descriptor, step);
 }
 
-void job_warn(struct job *job, const char *message)
+void job_tell(const struct job *job, cJSON *line)
 {
-    AUTO_JSON cJSON *text = cJSON_CreateString(message);
-    send_line(job, text);
+    send_line(job, line);
+    cJSON_Delete(line);
+}
+
+void job_warn(const struct job *job, const char *message)
+{
+    job_tell(job, cJSON_CreateString(message));
 }
 
 void job_slow_host(const struct job *job, double seconds)

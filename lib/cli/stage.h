@@ -57,7 +57,10 @@ cJSON *job_take_line(struct buf *said);
 
 /* For workers: write the line now; have a message shown; stop counting against `jobs`. */
 int job_answer(struct job *job);
-void job_warn(struct job *job, const char *message);
+void job_warn(const struct job *job, const char *message);
+
+/* Sends any line, and frees it. Only the lease server hears objects after the answer. */
+void job_tell(const struct job *job, cJSON *line);
 void job_leave(struct job *job);
 
 /* Asks the stage, if it paces requests by host, to start none to this one's for a while. */

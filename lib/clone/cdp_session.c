@@ -25,6 +25,12 @@ void cdp_session_begin(struct cdp_session *session, struct channel *channel,
             kind == CDP_SESSION_PAGE ? "Target.getTargets" : "Target.attachToBrowserTarget", NULL);
 }
 
+void cdp_session_begin_at(struct cdp_session *session, struct channel *channel, const char *page)
+{
+    cdp_session_begin(session, channel, CDP_SESSION_ONLY);
+    ask(session, "Target.attachToTarget", json_make("{'targetId':%s,'flatten':true}", page));
+}
+
 void cdp_session_end(struct cdp_session *session)
 {
     if (session->id)

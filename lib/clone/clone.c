@@ -1,6 +1,8 @@
 #include "clone/clone.h"
 
 #include "base/service.h"
+#include "base/tcp.h"
+#include "base/text.h"
 #include "base/wait.h"
 #include "descriptor/descriptor.h"
 
@@ -24,8 +26,10 @@ static void mark_if_kept(const struct clone *clone, cJSON *about)
 {
     if (!clone_state_is_kept(clone->state))
         return;
-    AUTO_FREE char *url = xformat("devtools://devtools/bundled/inspector.html?ws=%s" GATEWAY_PAGE,
-                                  clone->gateway.url + strlen("ws://"));
+    const char *address = clone->gateway.url + strlen("ws://");
+    AUTO_FREE char *url =
+        xformat("devtools://devtools/bundled/inspector.html?ws=%.*s%s" GATEWAY_PAGE,
+                (int)strcspn(address, "/"), address, clone->gateway.path);
     json_set(about, "kept", cJSON_CreateTrue());
     json_set_string(about, "devtools", url);
 }
@@ -74,6 +78,31 @@ void clone_offer(struct clone *clone, const struct job *job, const char *target,
         json_set(about, "usage", cJSON_CreateTrue());
 }
 
+void clone_pass_to_client(struct clone *clone, char *text, size_t length)
+{
+    if (clone->gateway.client.fd >= 0 &&
+        (length = cdp_session_from_browser(&clone->session, text, length)) &&
+        !starts_with(text, CDP_KEEPER_PREFIX))
+        websocket_queue(&clone->gateway.client, text, length);
+}
+
+void clone_tell_client(struct clone *clone, const cJSON *message)
+{
+    AUTO_FREE char *text = json_print(message);
+    clone_pass_to_client(clone, text, strlen(text));
+}
+
+void clone_tell_browser(struct clone *clone, const cJSON *command)
+{
+    AUTO_FREE char *text = json_print(command);
+    cdp_session_from_client(&clone->session, text);
+}
+
+const char *clone_share(const struct clone *clone)
+{
+    return tcp_peer_is_local(clone->gateway.client.fd) ? clone->terms.share : NULL;
+}
+
 cJSON *clone_describe(const struct clone *clone)
 {
     cJSON *line = json_copy(clone->descriptor), *about = json_get(line, "clone");
@@ -108,4 +137,7 @@ void clone_close(struct clone *clone)
         message_send(clone->remover, cJSON_CreateObject(), NULL);
     free(TAKE(clone->socket_name));
     strings_free(&clone->refused);
+    fds_close(&clone->askers);
+    cJSON_Delete(TAKE(clone->files.folders));
+    cJSON_Delete(TAKE(clone->files.downloads));
 }

@@ -1,14 +1,21 @@
 /* One clone, as its keeper holds it: a machine, the ways in to it, and its state. */
 #pragma once
 
+#include "base/message.h"
 #include "cli/stage.h"
 #include "clone/cdp_session.h"
+#include "clone/ending.h"
+#include "clone/errands.h"
 #include "clone/exec_streams.h"
 #include "clone/gateway.h"
+#include "clone/lease_files.h"
 #include "clone/settings.h"
 #include "clone/state.h"
 
 #define CLONE_SOCKET_PREFIX "clone."
+
+/* Of the keeper's own commands to the browser, whose replies no client is to see. */
+enum { CLONE_COMMAND_ID = -2000000000 };
 
 /* Zeroed but for its golden, it is in CLONE_STARTING. */
 struct clone {
@@ -22,10 +29,15 @@ struct clone {
     double born, heard; /* the times of its line, and of its client's last message */
     double look_at;     /* when to see again whether its line has got through */
     int seconds_unclaimed;
+    int clients; /* so far */
+    enum ending ending;
 
     struct gateway gateway;
     struct cdp_session session;
     struct exec_streams streams;
+    struct lease_files files;
+    struct errands errands;
+    struct fds askers; /* of the control socket, who wait for the list of tabs */
     char *socket_name;
     int control, stop;
     int remover;            /* an `fc-clone rm` that waits for the end */
@@ -42,6 +54,14 @@ int clone_open(struct clone *clone);
 void clone_set_prepared(struct clone *clone, cJSON *descriptor);
 void clone_offer(struct clone *clone, const struct job *job, const char *target,
                  const struct clone_terms *terms);
+
+/* Each passes a message on, as if the other side had just sent it. The first may change `text`. */
+void clone_pass_to_client(struct clone *clone, char *text, size_t length);
+void clone_tell_client(struct clone *clone, const cJSON *message);
+void clone_tell_browser(struct clone *clone, const cJSON *command);
+
+/* The folder that is shared with its present client, or NULL. */
+const char *clone_share(const struct clone *clone);
 
 /* Its line for `fc-clone ls`, which the caller owns. */
 cJSON *clone_describe(const struct clone *clone);

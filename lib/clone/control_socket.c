@@ -1,12 +1,13 @@
 #include "clone/control_socket.h"
 
 #include "base/home.h"
+#include "base/text.h"
 #include "base/wait.h"
 #include "descriptor/descriptor.h"
 
 #include <sys/socket.h>
 
-enum { LOG_SHOWN = 60 * KIB, QUESTION_SECONDS = 2 };
+enum { LOG_SHOWN = 60 * KIB, QUESTION_SECONDS = 2, ANSWER_SECONDS = 60 };
 
 static cJSON *describe(const struct clone *clone)
 {
@@ -63,11 +64,46 @@ static cJSON *answer(struct clone *clone, const cJSON *asked, struct fds *fds)
     if (json_is(asked, "ask", "save") && fds->count == SAVED_FILES)
         return save(clone, fds);
     if (json_is(asked, "ask", "adopt") && fds->count == 1) {
-        gateway_adopt(&clone->gateway, fds->fd[--fds->count], json_string(asked, "acceptance", ""));
+        gateway_adopt(&clone->gateway, fds->fd[--fds->count], json_string(asked, "acceptance", ""),
+                      json_string(asked, "page", NULL));
         return cJSON_CreateObject();
     }
     error_set(ERROR_PROTOCOL, "the clone's keeper does not know this question");
     return NULL;
+}
+
+static void send_as_file(int caller, const cJSON *json)
+{
+    AUTO_CLOSE int file = json_to_file(json);
+
+    if (file < 0)
+        message_send_error(caller);
+    else
+        message_send(caller, cJSON_CreateObject(), &(struct fds){{file}, 1});
+}
+
+/* One reply serves all who wait. If the guest gives none, they give way to later ones. */
+static void ask_for_targets(struct clone *clone, int caller)
+{
+    if (clone->askers.count == MESSAGE_FDS_MAX)
+        fds_close(&clone->askers);
+    clone->askers.fd[clone->askers.count++] = caller;
+    channel_post_cdp(&clone->machine.channel,
+                     json_make("{'id':%d,'method':'Target.getTargets'}", CLONE_COMMAND_ID));
+}
+
+bool control_socket_hear_browser(struct clone *clone, const char *text)
+{
+    if (!starts_with(text, "{\"id\":-") ||
+        strtol(text + strlen("{\"id\":"), NULL, 10) != CLONE_COMMAND_ID)
+        return false;
+    AUTO_JSON cJSON *reply = clone->askers.count ? json_parse(text, strlen(text)) : NULL;
+    const cJSON *targets = json_get(reply, "result.targetInfos");
+    for (size_t i = 0; targets && i < clone->askers.count; i++)
+        send_as_file(clone->askers.fd[i], targets);
+    if (targets)
+        fds_close(&clone->askers);
+    return true;
 }
 
 int control_socket_serve(struct clone *clone)
@@ -81,7 +117,17 @@ int control_socket_serve(struct clone *clone)
         return 0;
     if (json_is(asked, "ask", "rm")) {
         clone->remover = take_fd(&caller);
-        return fail(ERROR_LOST, "the clone was removed");
+        clone->ending = ENDING_REMOVED;
+        return fail(ERROR_LOST, "%s", ending_message(clone->ending));
+    }
+    if (json_is(asked, "ask", "targets") && clone->state != CLONE_PREPARED) {
+        ask_for_targets(clone, take_fd(&caller));
+        return 0;
+    }
+    if (json_is(asked, "ask", "downloads")) {
+        AUTO_JSON cJSON *list = lease_downloads_describe(&clone->files);
+        send_as_file(caller, list);
+        return 0;
     }
     cJSON *reply = answer(clone, asked, &fds);
     if (reply)
@@ -106,4 +152,15 @@ int control_socket_ask(const char *id, cJSON *question, const struct fds *fds)
     return error_is_shortage()
                ? fail_context("cannot reach clone %s", id)
                : fail(ERROR_INPUT, "there is no clone \"%s\"; see: fc-clone ls", id);
+}
+
+cJSON *control_socket_list(const char *id, const char *what)
+{
+    AUTO_FDS struct fds fds = {0};
+    AUTO_CLOSE int keeper = control_socket_ask(id, json_make("{'ask':%s}", what), NULL);
+    AUTO_JSON cJSON *reply =
+        keeper < 0 ? NULL : message_receive(keeper, &fds, deadline_in(ANSWER_SECONDS));
+    AUTO_FREE char *path = xformat("/proc/self/fd/%d", fds.count ? fds.fd[0] : -1);
+
+    return reply ? json_load(AT_FDCWD, path) : NULL;
 }

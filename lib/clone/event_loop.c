@@ -13,6 +13,7 @@ enum {
     GUEST,
     CONSOLE,
     TRAFFIC,
+    ERRAND,
     GATEWAY,
     STREAMS = GATEWAY + GATEWAY_FDS,
     WATCHED = STREAMS + STREAMS_MAX
@@ -29,7 +30,8 @@ static void hear_client(struct clone *clone)
         clone->heard = now_ms();
         if (starts_with(text, CDP_KEEPER_PREFIX))
             status_answer(clone, text);
-        else
+        else if (!clone->terms.leased || (!lease_downloads_from_client(clone, text) &&
+                                          !lease_uploads_from_client(clone, text)))
             cdp_session_from_client(&clone->session, text);
     }
     if (pumped == 0)
@@ -46,11 +48,9 @@ static void forward_browser(struct clone *clone)
     struct buf *said = &clone->machine.channel.cdp;
 
     while ((clone->scanned += strlen(buf_text(said) + clone->scanned)) < said->length) {
-        size_t length = clone->gateway.client.fd < 0
-                            ? 0
-                            : cdp_session_from_browser(&clone->session, said->data, clone->scanned);
-        if (length && !starts_with(said->data, CDP_KEEPER_PREFIX))
-            websocket_queue(&clone->gateway.client, said->data, length);
+        if (!control_socket_hear_browser(clone, said->data) &&
+            !lease_downloads_from_browser(clone, said->data))
+            clone_pass_to_client(clone, said->data, clone->scanned);
         buf_drop(said, clone->scanned + 1);
         clone->scanned = 0;
     }
@@ -79,6 +79,7 @@ static void watch(const struct clone *clone, struct pollfd *fds)
     fds[GUEST] = (struct pollfd){machine->channel.fd, channel_events(&machine->channel), 0};
     fds[CONSOLE] = (struct pollfd){machine->vm.console.fd, POLLIN, 0};
     fds[TRAFFIC] = (struct pollfd){machine->traffic.ring ? machine->traffic.fd : -1, POLLIN, 0};
+    fds[ERRAND] = (struct pollfd){errands_fd(&clone->errands), POLLIN, 0};
     gateway_watch(&clone->gateway, fds + GATEWAY);
     exec_streams_watch(&clone->streams, fds + STREAMS);
     if (clone->gateway.client.out.length + exec_streams_backlog(&clone->streams) > BACKLOG_MAX)
@@ -98,10 +99,15 @@ static void admit(struct clone *clone)
     } else if (gateway_admit(&clone->gateway)) {
         clone_move(clone, CLONE_CLAIM);
         clone->heard = now_ms();
-        cdp_session_begin(&clone->session, &clone->machine.channel,
-                          clone->gateway.inspector ? CDP_SESSION_PAGE
-                          : kept                   ? CDP_SESSION_BROWSER
-                                                   : CDP_SESSION_ONLY);
+        clone->clients++;
+        const char *page = clone->gateway.page;
+        if (page && *page)
+            cdp_session_begin_at(&clone->session, &clone->machine.channel, page);
+        else
+            cdp_session_begin(&clone->session, &clone->machine.channel,
+                              page   ? CDP_SESSION_PAGE
+                              : kept ? CDP_SESSION_BROWSER
+                                     : CDP_SESSION_ONLY);
         status_reset(clone);
     }
 }
@@ -114,24 +120,46 @@ static bool has_waited_too_long(struct clone *clone)
     return clone->seconds_unclaimed >= CLAIM_SECONDS;
 }
 
+static int end_for(struct clone *clone, enum ending ending)
+{
+    clone->ending = ending;
+    return fail(ending == ENDING_TTL || ending == ENDING_IDLE ? ERROR_TIMEOUT : ERROR_LOST, "%s",
+                ending_message(ending));
+}
+
+/* The lease server says why before it hangs up, unless it has died. */
+static enum ending hear_owner(const struct clone *clone)
+{
+    AUTO_BUF struct buf word = {0};
+
+    buf_read(&word, clone->job->channel);
+    return ending_named(buf_text(&word), ENDING_STOPPED);
+}
+
+static double idle_at(const struct clone *clone)
+{
+    return clone->heard + clone->terms.idle * 1e3;
+}
+
 static int turn(struct clone *clone)
 {
-    double end = clone->born + clone->terms.ttl * 1e3,
-           idle_at = clone->heard + clone->terms.idle * 1e3;
+    double end = clone->born + clone->terms.ttl * 1e3;
     double look_at = clone->state == CLONE_OFFERED ? clone->look_at : NO_DEADLINE;
     struct pollfd fds[WATCHED];
 
     watch(clone, fds);
-    if (wait_any(fds, WATCHED, MIN(MIN(end, idle_at), look_at)) < 0)
+    if (wait_any(fds, WATCHED, MIN(MIN(end, idle_at(clone)), look_at)) < 0)
         return -1;
+    if (!exec_streams_are_idle(&clone->streams))
+        clone->heard = now_ms();
     if (fds[OWNER].revents)
-        return fail(ERROR_LOST, "the lease was released");
-    if (fds[STOP].revents)
+        return end_for(clone, hear_owner(clone));
+    if (fds[STOP].revents) {
+        clone->ending = ENDING_STOPPED;
         return fail(ERROR_LOST, "the clone's keeper was told to stop");
-    if (now_ms() >= end)
-        return fail(ERROR_TIMEOUT, "the clone reached its --ttl");
-    if (now_ms() >= idle_at)
-        return fail(ERROR_TIMEOUT, "the lease's client was silent for its --idle time");
+    }
+    if (now_ms() >= end || now_ms() >= idle_at(clone))
+        return end_for(clone, now_ms() >= end ? ENDING_TTL : ENDING_IDLE);
     if (now_ms() >= look_at && has_waited_too_long(clone))
         return fail(
             ERROR_UNCLAIMED,
@@ -155,6 +183,7 @@ static int turn(struct clone *clone)
         return -1;
     if (fds[CONTROL].revents && hear_guest(clone) < 0) /* a save reads ahead */
         return machine_explain(&clone->machine);
+    errands_advance(&clone->errands, clone, fds[ERRAND].revents);
     admit(clone);
 
     /* Most of the time there is room, and a turn of the loop is saved. */
@@ -174,5 +203,7 @@ int clone_turn(struct clone *clone)
     status_tell(clone, json_make("{'fcvm':'ended','code':%s,'message':%s,'console':%s}",
                                  error_name(cause.code), cause.message, console));
     status_linger(clone);
+    AUTO_FREE char *reason = xformat("%s: %s", ending_name(clone->ending), cause.message);
+    websocket_say_why(&clone->gateway.client, reason);
     return error_restore(&cause);
 }

@@ -14,7 +14,7 @@ int gateway_open(struct gateway *gateway)
         (struct gateway){.listener = inet_listen("127.0.0.1", SOCK_STREAM, &port), .client.fd = -1};
     gateway->proof = random_hex(16);
     gateway->path = xformat("/%s", secret);
-    gateway->url = xformat("ws://127.0.0.1:%d%s", port, gateway->path);
+    gateway->url = xformat("ws://127.0.0.1:%d/%s" GATEWAY_BROWSER "/%s", port, secret, secret);
     return gateway->listener < 0 ? -1 : 0;
 }
 
@@ -30,6 +30,7 @@ static void dismiss(struct gateway *gateway, size_t index, const char *status)
     close_fd(&visitor->fd);
     buf_free(&visitor->in);
     free(visitor->acceptance);
+    free(visitor->page);
     memmove(visitor, visitor + 1, (--gateway->count - index) * sizeof *visitor);
 }
 
@@ -44,6 +45,7 @@ void gateway_close(struct gateway *gateway)
     free(TAKE(gateway->path));
     free(TAKE(gateway->url));
     free(TAKE(gateway->proof));
+    free(TAKE(gateway->page));
 }
 
 /* Any local user can connect, so a stranger is pushed out to make room, never the reverse. */
@@ -83,12 +85,14 @@ static void hear(struct gateway *gateway, size_t index)
     bool gets = http_request_parse(&request, head) == 0 && !strcmp(request.method, "GET");
     AUTO_FREE char *path =
         gets ? xstrndup(request.target, strcspn(request.target, "?")) : xstrdup("");
-    visitor->inspector = ends_with(path, GATEWAY_PAGE);
-    if (visitor->inspector)
+    if (ends_with(path, GATEWAY_PAGE)) {
         path[strlen(path) - strlen(GATEWAY_PAGE)] = '\0';
-    if (secret_equal(path, gateway->path))
+        visitor->page = xstrdup("");
+    }
+    if (secret_equal(path, gateway->path) ||
+        secret_equal(path, strchr(gateway->url + strlen("ws://"), '/')))
         visitor->acceptance = websocket_acceptance(
-            http_request_header(&request, "Sec-WebSocket-Key"), gateway->proof);
+            http_request_header(&request, "Sec-WebSocket-Key"), gateway->proof, "");
     if (!visitor->acceptance)
         dismiss(gateway, index, "404 Not Found");
 }
@@ -100,12 +104,14 @@ static void add_visitor(struct gateway *gateway, struct visitor visitor)
     gateway->visitors[gateway->count++] = visitor;
 }
 
-void gateway_adopt(struct gateway *gateway, int fd, const char *acceptance)
+void gateway_adopt(struct gateway *gateway, int fd, const char *acceptance, const char *page)
 {
     if (oldest_stranger(gateway) == GATEWAY_VISITORS)
         close(fd);
     else
-        add_visitor(gateway, (struct visitor){.fd = fd, .acceptance = xstrdup(acceptance)});
+        add_visitor(gateway, (struct visitor){.fd = fd,
+                                              .acceptance = xstrdup(acceptance),
+                                              .page = xstrdup_or_null(page)});
 }
 
 void gateway_serve(struct gateway *gateway, const struct pollfd *fds)
@@ -127,7 +133,8 @@ bool gateway_admit(struct gateway *gateway)
         if (!visitor->acceptance)
             continue;
         websocket_begin(&gateway->client, take_fd(&visitor->fd), false);
-        gateway->inspector = visitor->inspector;
+        free(gateway->page);
+        gateway->page = TAKE(visitor->page);
         buf_add_text(&gateway->client.out, visitor->acceptance);
         buf_add(&gateway->client.in, visitor->in.data, visitor->in.length);
         dismiss(gateway, i, NULL);

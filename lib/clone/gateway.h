@@ -8,14 +8,19 @@
 
 #define GATEWAY_PAGE "/page" /* after the secret path, for an inspector */
 
+/* chromedp takes a URL without this for a browser's HTTP address, and asks that for another. */
+#define GATEWAY_BROWSER "/devtools/browser"
+
 enum { GATEWAY_VISITORS = 64, GATEWAY_FDS = 2 + GATEWAY_VISITORS };
 
 struct gateway {
     int listener;
-    char *path, *url;
-    char *proof; /* shown to clients, since anyone could take the port once we have gone */
+    char *path, *url; /* the URL has the secret both first and last, and the path is its first */
+    char *proof;      /* shown to clients, since anyone could take the port once we have gone */
     struct websocket client; /* its fd is -1 when there is none */
-    bool inspector;          /* the client came for one page, as the DevTools front end does */
+
+    /* The page that the client came for, as the DevTools front end does: "" for any; or NULL. */
+    char *page;
 
     /* In order of arrival. One that has shown the secret has its `acceptance`, and waits its turn.
      */
@@ -23,8 +28,7 @@ struct gateway {
     struct visitor {
         int fd;
         struct buf in;
-        char *acceptance;
-        bool inspector;
+        char *acceptance, *page;
     } visitors[GATEWAY_VISITORS];
 };
 
@@ -36,7 +40,7 @@ void gateway_watch(const struct gateway *gateway, struct pollfd *fds);
 void gateway_serve(struct gateway *gateway, const struct pollfd *fds);
 
 /* Takes over a connection whose upgrade request someone else has read and approved. */
-void gateway_adopt(struct gateway *gateway, int fd, const char *acceptance);
+void gateway_adopt(struct gateway *gateway, int fd, const char *acceptance, const char *page);
 
 /* Makes the longest waiting visitor the client, if there is one and no client. */
 bool gateway_admit(struct gateway *gateway);

@@ -22,9 +22,11 @@ int handover_give(int keeper, const struct job *job, const struct clone_terms *t
         message_send(
             keeper,
             json_make(
-                "{'since':%f,'keep':%b,'keep_failed':%b,'usage':%b,'leased':%b,'ttl':%f,'idle':%f}",
+                "{'since':%f,'keep':%b,'keep_failed':%b,'usage':%b,'leased':%b,'ttl':%f,'idle':%f,"
+                "'for_shot':%b,'share':%s}",
                 since, terms->keep, terms->keep_failed, terms->usage, terms->leased,
-                isinf(terms->ttl) ? 0 : terms->ttl, isinf(terms->idle) ? 0 : terms->idle),
+                isinf(terms->ttl) ? 0 : terms->ttl, isinf(terms->idle) ? 0 : terms->idle,
+                terms->for_shot, terms->share),
             &(struct fds){{file, job->channel, pool, job->output},
                           JOB_OUTPUT + (job->output >= 0)}) < 0)
         return -1;
@@ -51,7 +53,9 @@ int handover_receive(int worker, struct handover *handover)
                 .output = fds.count > JOB_OUTPUT ? take_fd(&fds.fd[JOB_OUTPUT]) : -1},
         .terms = {json_true(message, "keep"), json_true(message, "keep_failed"),
                   json_true(message, "usage"), json_true(message, "leased"),
-                  limit_at(message, "ttl"), limit_at(message, "idle")},
+                  limit_at(message, "ttl"), limit_at(message, "idle"),
+                  json_true(message, "for_shot"),
+                  xstrdup_or_null(json_string(message, "share", NULL))},
         .since = json_number(message, "since", 0),
         .pool = take_fd(&fds.fd[JOB_POOL])};
     return handover->job.descriptor ? 0 : -1;

@@ -20,6 +20,8 @@ enum { PEER = SERVICE_LISTENER_FD };
 static void serve(struct clone *clone, struct job *job, const struct clone_terms *terms,
                   const char *target, int *pool, double *since)
 {
+    int result = 0;
+
     clone_offer(clone, job, target, terms);
     if (terms->leased)
         close_fd(pool);
@@ -40,15 +42,21 @@ static void serve(struct clone *clone, struct job *job, const struct clone_terms
             close_fd(pool);
             job_leave(job);
         }
-        if (clone_turn(clone) < 0 && error_code() == ERROR_UNCLAIMED)
+        result = clone_turn(clone);
+        if (result < 0 && error_code() == ERROR_UNCLAIMED)
             job_warn(job, error_message());
+    }
+    if (terms->leased) {
+        enum ending ending = result < 0 ? clone->ending : ENDING_DISCONNECTED;
+        job_tell(job, json_make("{'ended':%s,'message':%s}", ending_name(ending),
+                                result < 0 ? error_message() : ending_message(ending)));
     }
 }
 
 /* The standby tab serves once, so it will not do for a line that may be used again. */
 static int choose_tab(struct machine *machine, const struct clone_terms *terms, char **target)
 {
-    bool once = !terms->leased && !terms->keep_failed;
+    bool once = terms->for_shot || (!terms->leased && !terms->keep_failed);
 
     if (terms->keep && !terms->leased) {
         machine_close_standby(machine);

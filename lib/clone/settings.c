@@ -39,6 +39,8 @@ const struct option_spec clone_lease_options[] = {
      INTO(terms.ttl)},
     {"idle", 0, OPTION_DURATION, "TIME", "end a lease whose client is silent (default 5m)", 0.001,
      1e9, INTO(terms.idle)},
+    {"share", 0, OPTION_TEXT, "DIR", "where clients on this host may download to and upload from",
+     INTO(terms.share)},
     {"usage", 0, OPTION_FLAG, NULL, USAGE_HELP, INTO(terms.usage)},
     {0}};
 

@@ -11,6 +11,8 @@ struct clone_terms {
     bool keep, keep_failed, usage;
     bool leased; /* it ends when its job's channel is hung up, and holds that open until then */
     double ttl, idle; /* seconds, or INFINITY */
+    bool for_shot;    /* a lease whose one client is our own, and can use the standby tab */
+    char *share;      /* see share.h */
 };
 
 struct clone_settings {

@@ -1,30 +1,12 @@
 #include "lease/connection.h"
 
+#include "api/path.h"
 #include "base/http.h"
 #include "base/tcp.h"
 #include "base/text.h"
 #include "lease/lobby.h"
 
 #include <netdb.h>
-
-static const struct {
-    int status;
-    const char *reason, *headers;
-} statuses[] = {{200, "OK", ""},
-                {201, "Created", ""},
-                {204, "No Content", ""},
-                {400, "Bad Request", ""},
-                {401, "Unauthorized", "WWW-Authenticate: Bearer\r\n"},
-                {403, "Forbidden", ""},
-                {404, "Not Found", ""},
-                {405, "Method Not Allowed", ""},
-                {408, "Request Timeout", ""},
-                {411, "Length Required", ""},
-                {413, "Content Too Large", ""},
-                {429, "Too Many Requests", "Retry-After: 1\r\n"},
-                {431, "Request Header Fields Too Large", ""},
-                {503, "Service Unavailable", "Retry-After: 1\r\n"},
-                {500, "Internal Server Error", ""}};
 
 struct connection *connection_accept(int listener)
 {
@@ -89,8 +71,9 @@ static int parse_head(struct connection *connection, const char *head)
     connection->query = parse_query(query + (*query == '?'));
     if (http_request_header(request, "Transfer-Encoding"))
         return refusal(411, "a body needs a Content-Length");
-    return request->body_length > CONNECTION_BODY_MAX ? refusal(413, "a body may be at most 64 KiB")
-                                                      : 0;
+    return request->body_length > CONNECTION_BODY_MAX && !path_takes_large_body(connection->path)
+               ? refusal(413, "a body may be at most 64 KiB")
+               : 0;
 }
 
 int connection_parse(struct connection *connection)
@@ -104,7 +87,8 @@ int connection_parse(struct connection *connection)
         if (result < 0)
             return result;
     }
-    return connection->in.length >= connection->request.body_length;
+    return connection->in.length >= connection->request.body_length ||
+           path_takes_large_body(connection->path);
 }
 
 /* Closing with input unread would reset the connection, and could take the answer with it. */
@@ -141,13 +125,7 @@ bool connection_serve(struct connection *connection)
 void connection_answer(struct connection *connection, int status, const char *type,
                        const char *body)
 {
-    size_t i = 0;
-
-    while (i < COUNT(statuses) - 1 && statuses[i].status != status)
-        i++;
-    buf_printf(&connection->out,
-               "HTTP/1.1 %d %s\r\n%sCache-Control: no-store\r\nConnection: close\r\n",
-               statuses[i].status, statuses[i].reason, statuses[i].headers);
+    http_begin_response(&connection->out, status);
     if (type)
         buf_printf(&connection->out, "Content-Type: %s\r\nContent-Length: %zu\r\n", type,
                    strlen(body));
@@ -167,7 +145,6 @@ void connection_answer_json(struct connection *connection, int status, cJSON *js
 
 void connection_refuse(struct connection *connection, int status)
 {
-    connection_answer_json(connection, status,
-                           json_make("{'v':1,'error':{'stage':'lease','code':%s,'message':%s}}",
-                                     error_name(error_code()), error_message()));
+    enum dialect dialect = capture_path_read(connection->path ?: "", NULL);
+    connection_answer_json(connection, status, refusal_describe(dialect, "lease", status));
 }

@@ -19,6 +19,7 @@ struct connection {
     int fd;
     enum connection_state state; /* changed by lobby_move() */
     char peer[48];
+    bool attended;      /* it is an attendant's, whose own client was let in */
     struct buf in, out; /* `in` ends up holding the body */
 
     struct http_request request;
@@ -35,7 +36,8 @@ struct connection {
 struct connection *connection_accept(int listener);
 void connection_free(struct connection *connection);
 
-/* Takes what it can from `in`: 1 once the request is whole, else 0, or minus an HTTP status. */
+/* Takes what it can from `in`: 1 once the request is whole, else 0, or minus an HTTP status.
+ * The head is enough if an attendant is to read the body. */
 int connection_parse(struct connection *connection);
 
 /* Acts on poll events. Returns true when the request has just become whole. */

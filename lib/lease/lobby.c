@@ -2,6 +2,7 @@
 
 #include "base/wait.h"
 
+#include <stdio.h>
 #include <sys/epoll.h>
 
 enum { STRANGERS_MAX = 1024, FAIR_CHANCE_MS = 2000, SHORTAGE_MS = 100, EVENTS_A_TURN = 32 };
@@ -26,7 +27,8 @@ static int watch(struct connection *connection, int change)
 
 static bool is_stranger(const struct connection *connection)
 {
-    return connection->state == CONNECTION_READING || connection->state == CONNECTION_ANSWERED;
+    return !connection->attended &&
+           (connection->state == CONNECTION_READING || connection->state == CONNECTION_ANSWERED);
 }
 
 static void start_clock(struct connection *connection)
@@ -106,6 +108,17 @@ void lobby_admit(struct lobby *lobby, int listener, connection_handler *route, v
             route(context, connection);
         }
     }
+}
+
+void lobby_adopt(struct lobby *lobby, int fd, const char *peer)
+{
+    struct connection *connection = xalloc(sizeof *connection);
+
+    *connection = (struct connection){fd, CONNECTION_READING, .attended = true, .lobby = lobby};
+    snprintf(connection->peer, sizeof connection->peer, "%s", peer);
+    lobby->count++;
+    if (watch(connection, EPOLL_CTL_ADD) < 0)
+        lobby_move(connection, CONNECTION_OVER);
 }
 
 void lobby_serve(struct lobby *lobby, connection_handler *route, void *context)

@@ -31,5 +31,8 @@ bool lobby_has_room(const struct lobby *lobby, double *wake);
 void lobby_admit(struct lobby *lobby, int listener, connection_handler *route, void *context);
 void lobby_serve(struct lobby *lobby, connection_handler *route, void *context);
 
+/* Takes over the connection of an attendant, which has deadlines of its own. */
+void lobby_adopt(struct lobby *lobby, int fd, const char *peer);
+
 /* Ends the overdue, and frees what is over after telling `forget`. Returns the next deadline. */
 double lobby_review(struct lobby *lobby, connection_handler *forget, void *context);

@@ -1,4 +1,4 @@
-#include "lease/table.h"
+#include "lease/server.h"
 
 static void declare(struct buf *text, const char *name, const char *type, const char *help)
 {
@@ -18,8 +18,22 @@ static void add_checkouts(struct buf *text, const char *start, const struct chec
     buf_printf(text, "fcvm_checkout_seconds_count{start=\"%s\"} %.0f\n", start, kind->count);
 }
 
-char *lease_table_metrics(const struct lease_table *table)
+static void add_requests(struct buf *text, const struct attendants *attendants)
 {
+    static const char *const outcomes[OUTCOMES] = {"ok", "failed", "refused", "abandoned"};
+
+    declare(text, "http_requests", "gauge", "Captures, commands and copies that are under way.");
+    buf_printf(text, "fcvm_http_requests %zu\n", attendants->count);
+    declare(text, "http_requests_total", "counter", "Those that have ended, by route and outcome.");
+    for (enum route route = 0; route < ROUTES; route++)
+        for (size_t i = 0; i < OUTCOMES; i++)
+            buf_printf(text, "fcvm_http_requests_total{route=\"%s\",outcome=\"%s\"} %.0f\n",
+                       route_name(route), outcomes[i], attendants->ended[route][i]);
+}
+
+char *lease_server_metrics(const struct lease_server *server)
+{
+    const struct lease_table *table = &server->table;
     static const char *const states[LEASE_STATES] = {"queued", "starting", "live", "ending"};
     struct buf text = {0};
 
@@ -32,6 +46,12 @@ char *lease_table_metrics(const struct lease_table *table)
     buf_printf(&text, "fcvm_leases_failed_total %.0f\n", table->failed);
     declare(&text, "leases_refused_total", "counter", "Requests answered with 429.");
     buf_printf(&text, "fcvm_leases_refused_total %.0f\n", table->refused);
+    declare(&text, "leases_ended_total", "counter",
+            "Leases that had a clone and have ended, by reason.");
+    for (enum ending each = 0; each < ENDINGS; each++)
+        buf_printf(&text, "fcvm_leases_ended_total{reason=\"%s\"} %.0f\n", ending_name(each),
+                   table->ended[each]);
+    add_requests(&text, &server->attendants);
     declare(&text, "checkout_seconds", "histogram",
             "From a request to its clone, queueing included.");
     add_checkouts(&text, "cold", &table->on_demand);

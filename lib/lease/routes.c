@@ -1,14 +1,13 @@
 #include "base/text.h"
 #include "base/wait.h"
+#include "clone/gateway.h"
 #include "lease/server.h"
 #include "net/proxy.h"
 #include "urllist/urllist.h"
 
-#define LEASES "/leases"
-
 /* What a client may choose. The rest of a descriptor is the operator's. */
 struct choices {
-    char *url, *golden, *proxy;
+    char *url, *golden, *proxy, *name;
     double ttl;
 };
 
@@ -18,6 +17,7 @@ static const struct option_spec choice_options[] = {
     {"url", 0, OPTION_TEXT, INTO(url)},
     {"golden", 0, OPTION_TEXT, INTO(golden)},
     {"proxy", 0, OPTION_TEXT, INTO(proxy)},
+    {"name", 0, OPTION_TEXT, INTO(name)},
     {"ttl", 0, OPTION_DURATION, NULL, NULL, 0.001, 1e9, INTO(ttl)},
     {0}};
 
@@ -42,11 +42,14 @@ static int read_choices(const struct lease_defaults *defaults, const struct conn
         json_set(given, "golden", json_copy(json_get(given, "golden.name")));
     cJSON_ArrayForEach (each, given)
         if (!options_find(choice_options, each->string))
-            return fail(ERROR_INPUT, "a lease takes only golden, proxy, ttl and url");
+            return fail(ERROR_INPUT, "a lease takes only golden, proxy, ttl and url, and a name");
     if (options_read(choice_options, given, chosen) < 0 ||
         (chosen->golden && golden_check_name(chosen->golden) < 0) ||
         (chosen->proxy && proxy_check(chosen->proxy) < 0))
         return -1;
+    if (chosen->name && golden_check_name(chosen->name) < 0)
+        return fail(ERROR_INPUT,
+                    "a lease's name is made of letters, digits, - and _, as a golden's is");
     if (chosen->proxy && defaults->has_proxy)
         return fail(ERROR_INPUT,
                     "this server has a --proxy of its own, which a lease cannot replace");
@@ -64,11 +67,12 @@ static void check_out(struct lease_server *server, struct connection *connection
 {
     __attribute__((cleanup(choices_free))) struct choices chosen = {0};
     struct clone_settings settings = server->defaults.settings;
+    bool stopping = connection->attended ? server->released : server->draining;
 
-    if (server->draining)
+    if (stopping)
         error_set(ERROR_BUSY, "the server is stopping");
-    if (server->draining || read_choices(&server->defaults, connection, &chosen) < 0) {
-        connection_refuse(connection, server->draining ? 503 : 400);
+    if (stopping || read_choices(&server->defaults, connection, &chosen) < 0) {
+        connection_refuse(connection, stopping ? 503 : 400);
         return;
     }
     if (lease_defaults_keep_warm(&server->defaults) < 0 && !chosen.golden) {
@@ -85,7 +89,10 @@ static void check_out(struct lease_server *server, struct connection *connection
     if (chosen.ttl > 0)
         settings.terms.ttl = chosen.ttl;
     settings.terms.keep = kept;
-    lease_table_request(&server->table, connection, descriptor, &settings);
+    settings.terms.for_shot = connection->attended;
+    if (connection->attended) /* it is silent during waitForTimeout */
+        settings.terms.idle = INFINITY;
+    lease_table_request(&server->table, connection, descriptor, &settings, chosen.name);
 }
 
 static void post_lease(struct lease_server *server, struct connection *connection)
@@ -101,34 +108,20 @@ static void connect_new(struct lease_server *server, struct connection *connecti
         check_out(server, connection, false);
         return;
     }
-    error_set(ERROR_INPUT, "this address takes a WebSocket; see fc-clone(1) for the other routes");
+    error_set(ERROR_INPUT, "this address takes a WebSocket; see fcvm-http(7) for the other routes");
     connection_refuse(connection, 400);
 }
 
-static void connect_leased(struct lease_server *server, struct connection *connection)
+static void post_capture(struct lease_server *server, struct connection *connection)
 {
-    const char *rest = connection->path + strlen(LEASES "/"), *secret = strchrnul(rest, '/');
-    AUTO_FREE char *id = xstrndup(rest, (size_t)(secret - rest));
-    const struct lease *lease = lease_table_find(&server->table, id);
+    enum route route = 0;
 
-    if (lease && *secret && lease_opens_with(lease, secret + 1)) {
-        lease_connect(lease, connection);
-        return;
-    }
-    error_set(ERROR_LOST, "no lease has this address");
-    connection_refuse(connection, 404);
-}
-
-static void delete_lease(struct lease_server *server, struct connection *connection)
-{
-    struct lease *lease = lease_table_find(&server->table, connection->path + strlen(LEASES "/"));
-
-    if (!lease) {
-        error_set(ERROR_LOST, "there is no such lease; it may have ended");
-        connection_refuse(connection, 404);
-        return;
-    }
-    lease_table_delete(&server->table, lease, connection);
+    capture_path_read(connection->path, &route);
+    error_set(ERROR_BUSY, "the server is stopping");
+    if (server->draining)
+        connection_refuse(connection, 503);
+    else
+        attendants_start(&server->attendants, connection, route, cJSON_CreateObject());
 }
 
 static void list_leases(struct lease_server *server, struct connection *connection)
@@ -141,10 +134,12 @@ static void list_leases(struct lease_server *server, struct connection *connecti
         if (lease->state == LEASE_LIVE)
             cJSON_AddItemToArray(
                 list,
-                json_make("{'id':%s,'golden':%s,'start':%s,'client':%s,'age_s':%d,'ttl_s':%f}",
-                          request->clone.id, request->golden,
-                          request->clone.prepared ? "prepared" : "cold", lease->peer->name,
-                          (int)((now_ms() - lease->asked_at) / 1e3), lease->settings.terms.ttl));
+                json_make(
+                    "{'id':%s,'golden':%s,'start':%s,'client':%s,'age_s':%d,'ttl_s':%f,'name':%s}",
+                    request->clone.id, request->golden,
+                    request->clone.prepared ? "prepared" : "cold", lease->peer->name,
+                    (int)((now_ms() - lease->asked_at) / 1e3), lease->settings.terms.ttl,
+                    lease->name));
     }
     connection_answer_json(connection, 200, list);
 }
@@ -162,8 +157,15 @@ static void show_health(struct lease_server *server, struct connection *connecti
 
 static void show_metrics(struct lease_server *server, struct connection *connection)
 {
-    AUTO_FREE char *text = lease_table_metrics(&server->table);
+    AUTO_FREE char *text = lease_server_metrics(server);
     connection_answer(connection, 200, "text/plain; version=0.0.4", text);
+}
+
+void lease_show_version(struct connection *connection, const char *url)
+{
+    connection_answer_json(
+        connection, 200,
+        json_make("{'Browser':%s,'webSocketDebuggerUrl':%s}", "fcvm/" FCVM_VERSION, url));
 }
 
 /* chromedp asks this first, as it would of a browser, and so may the others. */
@@ -180,44 +182,49 @@ static void show_version(struct lease_server *server, struct connection *connect
         buf_printf(&url, "%c%s=%s", each == connection->query->child ? '?' : '&', each->string,
                    value);
     }
-    connection_answer_json(
-        connection, 200,
-        json_make("{'Browser':%s,'webSocketDebuggerUrl':%s}", "fcvm/" FCVM_VERSION, url.data));
+    lease_show_version(connection, url.data);
 }
 
-/* A path of more than a slash that ends in one is a prefix. */
-static const struct route {
+/* A path of more than a slash that ends in one is a prefix. NULL is that of any capture. */
+static const struct server_route {
     const char *method, *path;
-    enum { ANYONE, NO_PAGE, TOKEN } needs;
+    enum { ANYONE, TOKEN } needs;
     void (*run)(struct lease_server *server, struct connection *connection);
-} routes[] = {{"GET", "/", TOKEN, connect_new},
-              {"POST", LEASES, TOKEN, post_lease},
-              {"GET", LEASES, TOKEN, list_leases},
-              {"GET", LEASES "/", NO_PAGE, connect_leased},
-              {"DELETE", LEASES "/", TOKEN, delete_lease},
-              {"GET", "/healthz", ANYONE, show_health},
-              {"HEAD", "/healthz", ANYONE, show_health},
-              {"GET", "/metrics", TOKEN, show_metrics},
-              {"GET", "/json/version", TOKEN, show_version}};
+} routes[] = {
+    {"GET", "/", TOKEN, connect_new},         {"POST", LEASES, TOKEN, post_lease},
+    {"GET", LEASES, TOKEN, list_leases},      {"GET", GATEWAY_BROWSER "/", TOKEN, connect_new},
+    {"GET", "/chromium", TOKEN, connect_new}, {"POST", NULL, TOKEN, post_capture},
+    {"GET", "/healthz", ANYONE, show_health}, {"HEAD", "/healthz", ANYONE, show_health},
+    {"GET", "/metrics", TOKEN, show_metrics}, {"GET", "/json/version", TOKEN, show_version}};
 
-static bool leads_to(const struct route *route, const char *path)
+static bool leads_to(const struct server_route *route, const char *path)
 {
+    if (!route->path)
+        return capture_path_read(path, NULL) != DIALECT_OWN;
     return route->path[1] && ends_with(route->path, "/") ? starts_with(path, route->path)
                                                          : !strcmp(path, route->path);
 }
 
 void lease_route(struct lease_server *server, struct connection *connection)
 {
-    const struct route *chosen = NULL;
+    const struct server_route *chosen = NULL;
     bool known = false;
 
-    for (const struct route *route = routes; route < routes + COUNT(routes); route++) {
+    if (connection->attended) {
+        check_out(server, connection, false);
+        return;
+    }
+    if (starts_with(connection->path, LEASES "/")) {
+        lease_route_within(server, connection);
+        return;
+    }
+    for (const struct server_route *route = routes; route < routes + COUNT(routes); route++) {
         known |= leads_to(route, connection->path);
         if (leads_to(route, connection->path) && !strcmp(route->method, connection->request.method))
             chosen = route;
     }
     if (!chosen) {
-        error_set(ERROR_INPUT, "there is no such route; see fc-clone(1)");
+        error_set(ERROR_INPUT, "there is no such route; see fcvm-http(7)");
         connection_refuse(connection, known ? 405 : 404);
     } else if (chosen->needs != ANYONE && access_check_origin(connection, &server->access) < 0) {
         connection_refuse(connection, 403);

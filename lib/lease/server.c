@@ -4,7 +4,7 @@
 
 #include <sys/signalfd.h>
 
-enum { STOP, LISTENER, CHANGES, LOBBY, FIXED };
+enum { STOP, LISTENER, CHANGES, LOBBY, ATTENDANTS, FIXED };
 
 static void route(void *server, struct connection *connection)
 {
@@ -26,6 +26,7 @@ static void hear_signal(struct lease_server *server, int stop)
                                        : "draining; signal again to release every lease");
     if (server->draining)
         lease_table_release_all(&server->table);
+    server->released = server->draining;
     server->draining = true;
 }
 
@@ -40,6 +41,7 @@ static int turn(struct lease_server *server, int stop, double wake)
     watched[LISTENER] = (struct pollfd){admits ? server->listener : -1, POLLIN, 0};
     watched[CHANGES] = (struct pollfd){server->defaults.changes, POLLIN, 0};
     watched[LOBBY] = (struct pollfd){server->lobby.events, POLLIN, 0};
+    watched[ATTENDANTS] = (struct pollfd){server->attendants.events, POLLIN, 0};
     lease_table_watch(table, watched + FIXED);
     if (wait_any(watched, count, MIN(wake, server->defaults.review_at)) < 0)
         return -1;
@@ -47,6 +49,8 @@ static int turn(struct lease_server *server, int stop, double wake)
     lease_table_serve(table, watched + FIXED);
     if (watched[CHANGES].revents || now_ms() >= server->defaults.review_at)
         lease_defaults_keep_warm(&server->defaults);
+    if (watched[ATTENDANTS].revents)
+        attendants_reap(&server->attendants);
     if (watched[LOBBY].revents)
         lobby_serve(&server->lobby, route, server);
     if (watched[LISTENER].revents)
@@ -63,7 +67,8 @@ int lease_serve(struct lease_server *server)
     for (;;) {
         lobby_review(&server->lobby, forget, &server->table);
         lease_table_advance(&server->table);
-        if (server->draining && !lease_table_begun(&server->table))
+        if (server->draining && !lease_table_begun(&server->table) &&
+            (server->released || !server->attendants.count))
             return 0;
         if (turn(server, stop, lobby_review(&server->lobby, forget, &server->table)) < 0)
             return -1;

@@ -1,5 +1,6 @@
 #include "lease/table.h"
 
+#include "api/path.h"
 #include "base/text.h"
 #include "base/wait.h"
 #include "cdp/websocket.h"
@@ -41,6 +42,17 @@ static void release(struct lease_table *table, struct lease *lease)
 {
     shutdown(lease->channel, SHUT_WR);
     move(table, lease, LEASE_ENDING);
+}
+
+/* The keeper passes the reason on to its client. */
+static void release_for(struct lease_table *table, struct lease *lease, enum ending ending)
+{
+    if (lease->state != LEASE_ENDING) {
+        lease->ending = ending;
+        send(lease->channel, ending_name(ending), strlen(ending_name(ending)),
+             MSG_NOSIGNAL | MSG_DONTWAIT);
+    }
+    release(table, lease);
 }
 
 /* The one that waits for it, or NULL. */
@@ -89,7 +101,7 @@ static bool make_way(struct lease_table *table, const char *address)
 }
 
 void lease_table_request(struct lease_table *table, struct connection *connection,
-                         cJSON *descriptor, const struct clone_settings *settings)
+                         cJSON *descriptor, const struct clone_settings *settings, const char *name)
 {
     lease_table_advance(table);
     if (!has_room(table) && table->count[LEASE_QUEUED] >= table->most_queued &&
@@ -99,9 +111,14 @@ void lease_table_request(struct lease_table *table, struct connection *connectio
         return;
     }
     struct lease *lease = xalloc(sizeof *lease);
-    *lease = (struct lease){
-        LEASE_QUEUED,       descriptor,   *settings, .asked_at = now_ms(), .connection = connection,
-        .worker.pidfd = -1, .channel = -1};
+    *lease = (struct lease){LEASE_QUEUED,
+                            descriptor,
+                            *settings,
+                            .name = xstrdup_or_null(name),
+                            .asked_at = now_ms(),
+                            .connection = connection,
+                            .worker.pidfd = -1,
+                            .channel = -1};
     connection->lease = lease;
     lease_queue_add(&table->queue, lease, connection->peer);
     table->count[LEASE_QUEUED]++;
@@ -112,7 +129,7 @@ void lease_table_delete(struct lease_table *table, struct lease *lease,
 {
     lease->connection = connection;
     connection->lease = lease;
-    release(table, lease);
+    release_for(table, lease, ENDING_DELETED);
 }
 
 static void cancel(struct lease_table *table, struct lease *lease)
@@ -120,7 +137,7 @@ static void cancel(struct lease_table *table, struct lease *lease)
     error_set(ERROR_BUSY, "the server is stopping");
     if (lease->connection && lease->state != LEASE_ENDING)
         connection_refuse(take_connection(lease), 503);
-    release(table, lease);
+    release_for(table, lease, ENDING_STOPPED);
 }
 
 void lease_table_release_all(struct lease_table *table)
@@ -152,12 +169,33 @@ static void give_up(struct lease_table *table, struct lease *lease, bool ran_sho
     release(table, lease);
 }
 
+static bool is_called(const struct lease *lease, const char *name)
+{
+    return !strcmp(id_of(lease), name) || (lease->name && !strcmp(lease->name, name));
+}
+
+static bool name_is_taken(const struct lease_table *table, const char *name)
+{
+    const struct lease *lease;
+
+    TAILQ_FOREACH (lease, &table->begun, link)
+        if (is_held(lease->state) && is_called(lease, name))
+            return true;
+    return false;
+}
+
 static void start(struct lease_table *table, struct lease *lease)
 {
     struct stage stage = {.step = "clone", .detached = true, .work = keeper_work};
     struct job job = {lease->descriptor, &lease->settings, stage.step, .output = -1};
     double since = lease->asked_at;
 
+    if (lease->name && name_is_taken(table, lease->name)) {
+        error_set(ERROR_INPUT, "another lease has the name \"%s\"", lease->name);
+        connection_refuse(take_connection(lease), 409);
+        release(table, lease);
+        return;
+    }
     descriptor_time(lease->descriptor, "queue_ms", &since);
     move(table, lease, LEASE_STARTING);
     lease->channel = job_start(&stage, &job, &lease->worker);
@@ -165,6 +203,15 @@ static void start(struct lease_table *table, struct lease *lease)
         descriptor_fail(lease->descriptor, "clone");
         give_up(table, lease, error_is_shortage());
     }
+}
+
+static void note_end(struct lease_table *table, const struct lease *lease)
+{
+    AUTO_FREE char *event = xformat("ended (%s): %s", ending_name(lease->ending),
+                                    lease->last_words ?: ending_message(lease->ending));
+
+    table->ended[lease->ending]++;
+    note(table, lease, event);
 }
 
 static void free_ended(struct lease_table *table)
@@ -176,13 +223,15 @@ static void free_ended(struct lease_table *table)
         if (lease->connection)
             connection_answer(take_connection(lease), 204, NULL, "");
         if (*id_of(lease))
-            note(table, lease, "ended");
+            note_end(table, lease);
         TAILQ_REMOVE(&table->begun, lease, link);
         table->count[LEASE_ENDING]--;
         lease_queue_part(lease);
         cJSON_Delete(lease->descriptor);
         request_free(&lease->request);
         buf_free(&lease->said);
+        free(lease->name);
+        free(lease->last_words);
         free(lease);
     }
 }
@@ -203,17 +252,27 @@ bool lease_opens_with(const struct lease *lease, const char *secret)
     return lease->settings.terms.keep && secret_equal(secret, secret_of(lease));
 }
 
-void lease_connect(const struct lease *lease, struct connection *connection)
+/* An attendant gets no descriptor, and needs this much of one for its shot. */
+static char *introduce(const struct lease *lease)
 {
-    AUTO_FREE char *acceptance = websocket_acceptance(
-        http_request_header(&connection->request, "Sec-WebSocket-Key"), lease->request.clone.proof);
+    AUTO_FREE char *about = json_print(json_get(lease->descriptor, "clone"));
+    return lease->settings.terms.for_shot ? xformat("Fcvm-Clone: %s\r\n", about) : xstrdup("");
+}
+
+void lease_connect(const struct lease *lease, struct connection *connection, const char *page)
+{
+    AUTO_FREE char *headers = introduce(lease);
+    AUTO_FREE char *acceptance =
+        websocket_acceptance(http_request_header(&connection->request, "Sec-WebSocket-Key"),
+                             lease->request.clone.proof, headers);
 
     if (!acceptance)
         error_set(ERROR_INPUT, "this address takes a WebSocket");
     AUTO_CLOSE int keeper =
-        acceptance ? control_socket_ask(id_of(lease),
-                                        json_make("{'ask':'adopt','acceptance':%s}", acceptance),
-                                        &(struct fds){{connection->fd}, 1})
+        acceptance ? control_socket_ask(
+                         id_of(lease),
+                         json_make("{'ask':'adopt','acceptance':%s,'page':%s}", acceptance, page),
+                         &(struct fds){{connection->fd}, 1})
                    : -1;
     if (keeper < 0)
         connection_refuse(connection, acceptance ? 404 : 400);
@@ -227,11 +286,17 @@ char *lease_table_address(const struct lease_table *table, const struct connecti
     return table->advertised ? xstrdup(table->advertised) : xformat("ws://%s", host);
 }
 
+char *lease_url(const struct lease_table *table, const struct lease *lease,
+                const struct connection *connection)
+{
+    AUTO_FREE char *base = lease_table_address(table, connection);
+    return xformat("%s" LEASES "/%s" GATEWAY_BROWSER "/%s", base, id_of(lease), secret_of(lease));
+}
+
 static void send_descriptor(const struct lease_table *table, const struct lease *lease,
                             struct connection *connection)
 {
-    AUTO_FREE char *base = lease_table_address(table, connection);
-    AUTO_FREE char *url = xformat("%s/leases/%s/%s", base, id_of(lease), secret_of(lease));
+    AUTO_FREE char *url = lease_url(table, lease, connection);
     cJSON *descriptor = json_copy(lease->descriptor);
 
     descriptor_redact(descriptor);
@@ -255,11 +320,11 @@ static void grant(struct lease_table *table, struct lease *lease)
         kind->within[i] += ms / 1e3 <= bounds[i];
     move(table, lease, LEASE_LIVE);
     if (!connection)
-        release(table, lease);
+        release_for(table, lease, ENDING_ABANDONED);
     else if (lease->settings.terms.keep)
         send_descriptor(table, lease, connection);
     else
-        lease_connect(lease, connection);
+        lease_connect(lease, connection, NULL);
     note(table, lease, event);
 }
 
@@ -271,6 +336,10 @@ static void hear_worker(struct lease_table *table, struct lease *lease)
         AUTO_JSON cJSON *spent = line;
         if (cJSON_IsString(line))
             note(table, lease, line->valuestring);
+        if (json_get(line, "ended") && !lease->last_words) {
+            lease->ending = ending_named(json_string(line, "ended", ""), ENDING_CRASHED);
+            lease->last_words = xstrdup(json_string(line, "message", ""));
+        }
         if (!line->child || lease->state != LEASE_STARTING)
             continue;
         bool ran_short = cJSON_IsArray(line);
@@ -320,7 +389,7 @@ struct lease *lease_table_find(const struct lease_table *table, const char *id)
 {
     struct lease *lease = TAILQ_FIRST(&table->begun);
 
-    while (lease && (lease->state != LEASE_LIVE || strcmp(id_of(lease), id) != 0))
+    while (lease && (lease->state != LEASE_LIVE || !is_called(lease, id)))
         lease = TAILQ_NEXT(lease, link);
     return lease;
 }

@@ -8,6 +8,7 @@
 
 #include "base/child.h"
 #include "cli/stage.h"
+#include "clone/ending.h"
 #include "clone/settings.h"
 #include "lease/connection.h"
 #include "lease/queue.h"
@@ -30,7 +31,10 @@ struct lease {
     struct clone_settings settings;
     struct request request; /* read from the worker's answer, once there is one */
     struct peer *peer;
+    char *name; /* that its client chose, or NULL */
     double asked_at;
+    enum ending ending;
+    char *last_words;              /* its keeper's, or NULL */
     struct connection *connection; /* waits for its start, or for its end; or NULL */
 
     struct child worker;
@@ -48,7 +52,7 @@ struct lease_table {
     struct lease_queue queue;
     TAILQ_HEAD(, lease) begun; /* all that are not queued, oldest first */
     size_t count[LEASE_STATES];
-    double failed, refused;
+    double failed, refused, ended[ENDINGS];
     struct checkouts {
         double count, seconds, within[CHECKOUT_BUCKETS];
     } on_demand, prepared;
@@ -60,9 +64,10 @@ void lease_table_open(struct lease_table *table);
 /* How many leases are not in the queue. */
 size_t lease_table_begun(const struct lease_table *table);
 
-/* Takes over `descriptor`, and answers `connection` in due course. */
+/* Takes over `descriptor`, and answers `connection` in due course. `name` may be NULL. */
 void lease_table_request(struct lease_table *table, struct connection *connection,
-                         cJSON *descriptor, const struct clone_settings *settings);
+                         cJSON *descriptor, const struct clone_settings *settings,
+                         const char *name);
 
 /* Starts the queued leases that there is room for, and frees those that are over. */
 void lease_table_advance(struct lease_table *table);
@@ -74,6 +79,11 @@ void lease_table_serve(struct lease_table *table, const struct pollfd *fds);
 /* ws://HOST:PORT as this client should use it. The caller frees it. */
 char *lease_table_address(const struct lease_table *table, const struct connection *connection);
 
+/* Its own URL, which the caller frees. */
+char *lease_url(const struct lease_table *table, const struct lease *lease,
+                const struct connection *connection);
+
+/* A live one, by its clone's id or by its name. */
 struct lease *lease_table_find(const struct lease_table *table, const char *id);
 
 /* Ends a live lease. `connection` is answered once its clone has gone. */
@@ -87,8 +97,6 @@ void lease_table_forget(struct lease_table *table, struct connection *connection
 /* Whether `secret` is the last part of this lease's own URL. */
 bool lease_opens_with(const struct lease *lease, const char *secret);
 
-/* Hands a WebSocket request to the lease's clone, or answers that it cannot. */
-void lease_connect(const struct lease *lease, struct connection *connection);
-
-/* metrics.c: in Prometheus's text format. The caller frees it. */
-char *lease_table_metrics(const struct lease_table *table);
+/* Hands a WebSocket request, for one `page` or NULL, to the lease's clone; or answers that it
+ * cannot. */
+void lease_connect(const struct lease *lease, struct connection *connection, const char *page);

@@ -47,8 +47,11 @@ static enum child_kind kind_of(const cJSON *target)
 static void set_up(struct page *page, const char *child, enum child_kind kind)
 {
     AUTO_JSON cJSON *commands = setup_child_commands(page->settings, page->agent, kind);
-    const cJSON *each;
+    const cJSON *more = page->shot->hooks ? page->shot->hooks->setup : NULL, *each;
 
+    cJSON_ArrayForEach (each, more)
+        if (json_true(each, "in_frames"))
+            cJSON_AddItemToArray(commands, json_copy(each));
     cJSON_ArrayForEach (each, commands)
         cdp_post(page->shot->cdp, child, json_string(each, "method", ""),
                  json_copy(json_get(each, "params")));

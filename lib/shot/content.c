@@ -16,7 +16,8 @@ static int add_text(const cJSON *text, struct buf *file)
 static int capture_by_script(struct page *page, enum format format, const char *task)
 {
     const char *within = page->settings->within;
-    cJSON *options = json_make("{'within':%s,'main':%b}", within, page->settings->main_content);
+    cJSON *options = json_make("{'within':%s,'main':%b,'visible':%b}", within,
+                               page->settings->main_content, page->settings->visible_links);
     AUTO_JSON cJSON *text = task ? frames_visit(page, task, options, &page->cut)
                                  : script_call(page, "html.read", options);
 

@@ -11,9 +11,15 @@
 
 enum { CHALLENGES_MAX = 1000, BACKLOG_MAX = 128 * MIB };
 
+static bool is_hooked(const struct page *page)
+{
+    return page->shot->hooks && page->shot->hooks->decide;
+}
+
 static bool blocks(const struct page *page)
 {
-    return page->local.base || page->settings->blocked.count || page->settings->blocked_types.count;
+    return page->local.base || is_hooked(page) || page->settings->blocked.count ||
+           page->settings->blocked_types.count;
 }
 
 static cJSON *fetch_params(const struct page *page)
@@ -136,6 +142,11 @@ static const char *decide(struct page *page, const cJSON *params, cJSON *answer)
 
     if (first)
         page->home = origin_of(url);
+    const struct shot_hooks *hooks = page->shot->hooks;
+    const char *chosen =
+        is_hooked(page) ? hooks->decide(hooks->context, url, type, first, answer) : NULL;
+    if (chosen)
+        return chosen;
     if ((page->local.base && !starts_with(url, LOCAL_ORIGIN "/")) ||
         (!first && is_blocked(page, url,
                               top                         ? ""

@@ -12,7 +12,7 @@ void keep_downloads_begin(struct page *page)
     if (!page->settings->downloads)
         return;
     AUTO_FREE char *tag = random_hex(12);
-    page->downloads.folder = xformat("/tmp/fcvm-downloads.%s", tag);
+    page->downloads.folder = xformat(CDP_GUEST_DOWNLOADS "%s", tag);
     cJSON *params = json_make("{'behavior':'allowAndName','downloadPath':%s,'eventsEnabled':true}",
                               page->downloads.folder);
     if (page->context)

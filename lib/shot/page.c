@@ -8,8 +8,22 @@
 
 enum { WARNINGS_MAX = 20, PATIENCE_SECONDS = 10, PIECE_BYTES = MIB };
 
+static void lay_over(cJSON *params, const cJSON *over)
+{
+    const cJSON *each;
+
+    cJSON_ArrayForEach (each, over) {
+        if (cJSON_IsObject(each))
+            lay_over(json_object(params, each->string), each);
+        else
+            json_set(params, each->string, json_copy(each));
+    }
+}
+
 int page_send(struct page *page, const char *method, cJSON *params)
 {
+    if (page->shot->hooks && params)
+        lay_over(params, cJSON_GetObjectItemCaseSensitive(page->shot->hooks->params, method));
     return cdp_send(page->shot->cdp, page->session, method, params);
 }
 
@@ -94,8 +108,11 @@ int page_check_setup(struct page *page)
                       command->purpose);
             continue;
         }
+        if (page->shot->hooks && cJSON_IsFalse(json_get(result, "success")))
+            return fail(ERROR_USAGE, "the browser refused %s", command->purpose);
         if (refused)
-            return fail(command->purpose[0] == '-' ? ERROR_USAGE : ERROR_BROWSER,
+            return fail(command->purpose[0] == '-' || page->shot->hooks ? ERROR_USAGE
+                                                                        : ERROR_BROWSER,
                         "the browser refused %s: %s", command->purpose, error_message());
         if (!result)
             return -1;

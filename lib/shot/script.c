@@ -13,6 +13,8 @@ EMBED(steps_js, "lib/shot/js/steps.js");
 EMBED(text_js, "lib/shot/js/text.js");
 EMBED(html_js, "lib/shot/js/html.js");
 EMBED(markdown_js, "lib/shot/js/markdown.js");
+EMBED(elements_js, "lib/shot/js/elements.js");
+EMBED(accessibility_js, "lib/shot/js/accessibility.js");
 
 enum { DOM = 1 << 0, SCROLLERS = 1 << 1, PART = 1 << 2 };
 
@@ -31,6 +33,8 @@ static const struct {
     {"text.", text_js, DOM | PART},
     {"html.", html_js, DOM | PART},
     {"markdown.", markdown_js, DOM | PART},
+    {"elements.", elements_js, DOM},
+    {"accessibility.", accessibility_js, DOM},
 };
 
 int script_send(struct page *page, const char *expression)

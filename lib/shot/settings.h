@@ -47,7 +47,7 @@ struct shot_settings {
     char *style;
 
     char *within;
-    bool main_content;
+    bool main_content, visible_links;
 
     struct paper paper; /* already turned, if it is landscape */
     struct margins margins;

@@ -81,7 +81,8 @@ static int capture(struct page *page)
         return -1;
     free(page->title);
     page->title = xstrndup(cJSON_IsString(title) ? title->valuestring : "", REQUEST_LOG_TEXT_MAX);
-    return content_capture(page);
+    const struct shot_hooks *hooks = page->shot->hooks;
+    return hooks && hooks->inspect(hooks->context, page) < 0 ? -1 : content_capture(page);
 }
 
 static void time_as(struct page *page, const char *name)

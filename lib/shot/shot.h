@@ -3,7 +3,11 @@
 
 #include "cdp/standby_tab.h"
 #include "shot/downloads.h"
+#include "shot/hooks.h"
 #include "shot/settings.h"
+
+/* The default for `grace`; and how many times longer every default is under emulation. */
+enum { SHOT_GRACE_SECONDS = 10, SHOT_EMULATION_FACTOR = 6 };
 
 struct shot {
     /* Set by the caller. */
@@ -16,6 +20,7 @@ struct shot {
     double deadline;
     double grace; /* seconds for a best-effort capture, and for each wait that may be given up */
     double clock; /* for descriptor_time() */
+    const struct shot_hooks *hooks; /* or NULL */
 
     /* Results. */
     const char *step; /* how far it got */

@@ -167,6 +167,9 @@ int tab_open(struct page *page)
         !(page->agent = ask_browser(page, "Browser.getVersion", NULL, "userAgent")))
         return -1;
     AUTO_JSON cJSON *commands = setup_commands(page->settings, page->agent, shot->own_context);
+    for (const cJSON *each = shot->hooks ? shot->hooks->setup->child : NULL; each;
+         each = each->next)
+        cJSON_AddItemToArray(commands, json_copy(each));
     AUTO_FREE char *name = setup_name(commands);
     bool set_up = standby && !strcmp(standby->setup, name);
     if (set_up && !page->session)

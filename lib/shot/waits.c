@@ -94,6 +94,9 @@ int load_prepare(struct page *page)
         if (!done)
             return -1;
     }
+    const struct shot_hooks *hooks = page->shot->hooks;
+    if (hooks && hooks->prepare(hooks->context, page) < 0)
+        return -1;
     if (page->partial)
         return add_style(page);
     if (steps_run(page) < 0 || run_script(page) < 0)

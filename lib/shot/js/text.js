@@ -74,14 +74,15 @@ fcvm.text = (() => {
         return join(pieces);
     }
 
-    function list(root, omitted, inner, {within, main}) {
+    function list(root, omitted, inner, {within, main, visible}) {
         const urls = new Set();
 
         for (const stack = [within === null && !main ? document.documentElement : root];
              stack.length;) {
             const node = stack.pop();
             if (!(node instanceof Element) || omitted.has(node)) continue;
-            if (node instanceof HTMLAnchorElement || node instanceof HTMLAreaElement)
+            if ((node instanceof HTMLAnchorElement || node instanceof HTMLAreaElement) &&
+                (!visible || node.checkVisibility({visibilityProperty: true})))
                 urls.add(node.href);
             inner.get(node)?.split('\n').forEach(url => urls.add(url));
             /* A child that no slot takes is hidden, as many links are. */

@@ -1,0 +1,26 @@
+/*
+ * Answers one HTTP request for fc-clone serve, which starts it with the descriptors of
+ * api/client.h. It is a program apart so that fc-clone need not load the libraries for pictures.
+ */
+#include "api/capture.h"
+#include "api/in_lease.h"
+
+#include <signal.h>
+#include <stdio.h>
+
+int main(void)
+{
+    static struct client client;
+
+    signal(SIGPIPE, SIG_IGN);
+    if (client_open(&client) < 0) {
+        fprintf(stderr, "fc-http: %s\n", error_message());
+        return OUTCOME_FAILED;
+    }
+    enum route route = (enum route)json_int(client.order, "route", 0);
+    if (route < ROUTE_EXEC)
+        capture_serve(&client, route);
+    else
+        in_lease_serve(&client, route);
+    return (int)client.outcome;
+}

@@ -1,0 +1,183 @@
+#include "api/client.h"
+
+#include "base/file.h"
+#include "base/http.h"
+#include "base/thread.h"
+#include "base/wait.h"
+
+#include <stdatomic.h>
+#include <sys/socket.h>
+
+enum { SILENCE_SECONDS = 30, DRAIN_SECONDS = 5, PIECE = 256 * KIB };
+
+static atomic_bool answering;
+
+int client_open(struct client *client)
+{
+    struct buf *early = &client->early;
+
+    if (file_read(AT_FDCWD, "/proc/self/fd/0", MIB, early) < 0)
+        return -1;
+    size_t line = strcspn(buf_text(early), "\n");
+    if (line == early->length || !(client->order = json_parse(early->data, line)))
+        return fail(ERROR_USAGE, "this program is for fc-clone serve alone");
+    buf_drop(early, line + 1);
+    client->unread = (size_t)json_number(client->order, "length", 0);
+    client->dialect = capture_path_read(json_string(client->order, "path", ""), NULL);
+    return 0;
+}
+
+static int send_bytes(struct client *client, const char *bytes, size_t length)
+{
+    for (size_t at = 0; at < length; at += PIECE) {
+        if (write_all(CLIENT_FD, bytes + at, MIN(length - at, PIECE),
+                      deadline_in(SILENCE_SECONDS)) < 0) {
+            client->outcome = OUTCOME_ABANDONED;
+            return -1;
+        }
+    }
+    return 0;
+}
+
+ssize_t client_read(void *context, struct buf *into)
+{
+    static const char go_on[] = "HTTP/1.1 100 Continue\r\n\r\n";
+    struct client *client = context;
+
+    if (json_true(client->order, "continue") && send_bytes(client, go_on, strlen(go_on)) < 0)
+        return -1;
+    json_remove(client->order, "continue");
+    if (client->unread && !client->early.length) {
+        ssize_t got = wait_read(CLIENT_FD, &client->early, deadline_in(SILENCE_SECONDS));
+        if (got < 0 && error_code() == ERROR_TIMEOUT)
+            return fail(ERROR_TIMEOUT, "the body did not arrive in time");
+        if (got <= 0) {
+            client->outcome = OUTCOME_ABANDONED;
+            return fail(ERROR_INPUT, "the body is shorter than its Content-Length");
+        }
+    }
+    size_t length = MIN(client->early.length, client->unread);
+    buf_add(into, client->early.data, length);
+    buf_drop(&client->early, length);
+    client->unread -= length;
+    return (ssize_t)length;
+}
+
+/* The clone, or the place in the queue, ends with our connection to it. */
+static void *watch(void *unused)
+{
+    (void)unused;
+    if (wait_fd(CLIENT_FD, POLLRDHUP, NO_DEADLINE) >= 0 && !answering)
+        _exit(OUTCOME_ABANDONED);
+    return NULL;
+}
+
+cJSON *client_read_json(struct client *client)
+{
+    AUTO_BUF struct buf body = {0};
+    ssize_t got;
+
+    if (client->unread > CLIENT_JSON_MAX) {
+        error_set(ERROR_TOO_LARGE, "a body of JSON may be at most %zu MiB", CLIENT_JSON_MAX / MIB);
+        return NULL;
+    }
+    while ((got = client_read(client, &body)) > 0)
+        continue;
+    AUTO_JSON cJSON *json = got < 0 ? NULL : json_parse(buf_text(&body), body.length);
+    if (got == 0 && !json)
+        error_set(ERROR_INPUT, "the body must be a JSON object: %s", error_message());
+    else if (got == 0 && !cJSON_IsObject(json))
+        error_set(ERROR_INPUT, "the body must be a JSON object");
+    return cJSON_IsObject(json) && thread_detach(watch, NULL) == 0 ? TAKE(json) : NULL;
+}
+
+/* Closing with input unread would reset the connection, and could take the answer with it. */
+static void finish(struct client *client)
+{
+    double deadline = deadline_in(DRAIN_SECONDS);
+
+    shutdown(CLIENT_FD, SHUT_WR);
+    while (client->unread && wait_read(CLIENT_FD, &client->early, deadline) > 0)
+        buf_free(&client->early);
+}
+
+void client_answer(struct client *client, int status, const char *type, const char *headers,
+                   const struct buf *body)
+{
+    AUTO_BUF struct buf head = {0};
+
+    answering = true;
+    http_begin_response(&head, status);
+    if (type)
+        buf_printf(&head, "Content-Type: %s\r\nContent-Length: %zu\r\n", type, body->length);
+    buf_printf(&head, "%s\r\n", headers);
+    if (send_bytes(client, head.data, head.length) == 0 && type)
+        send_bytes(client, body->data, body->length);
+    finish(client);
+}
+
+void client_answer_json(struct client *client, int status, const char *headers, cJSON *json)
+{
+    AUTO_FREE char *text = json_print(json);
+    size_t length = strlen(text);
+
+    cJSON_Delete(json);
+    text[length] = '\n';
+    client_answer(client, status, "application/json", headers, &(struct buf){text, length + 1});
+}
+
+void client_refuse(struct client *client, const char *stage, int status)
+{
+    AUTO_BUF struct buf text = {0};
+
+    if (client->outcome != OUTCOME_ABANDONED)
+        client->outcome =
+            status >= 500 || status == 408 || status == 422 ? OUTCOME_FAILED : OUTCOME_REFUSED;
+    buf_printf(&text, "%s\n", error_message());
+    if (client->streaming)
+        return;
+    if (client->dialect == DIALECT_BROWSERLESS)
+        client_answer(client, status, "text/plain; charset=utf-8",
+                      "X-Content-Type-Options: nosniff\r\n", &text);
+    else
+        client_answer_json(client, status, "", refusal_describe(client->dialect, stage, status));
+}
+
+int client_status_of_error(const struct client *client)
+{
+    switch (error_code()) {
+    case ERROR_INPUT:
+    case ERROR_USAGE:
+        return 400;
+    case ERROR_TOO_LARGE:
+        return 413;
+    case ERROR_TIMEOUT:
+        return client->unread ? 408 : 504;
+    default:
+        return error_is_shortage() ? 429 : 500;
+    }
+}
+
+int client_stream(void *context, const char *bytes, size_t length)
+{
+    struct client *client = context;
+    AUTO_BUF struct buf piece = {0};
+
+    if (!client->streaming) {
+        http_begin_response(&piece, 200);
+        buf_add_text(&piece,
+                     "Content-Type: application/octet-stream\r\nContent-Disposition: attachment\r\n"
+                     "Transfer-Encoding: chunked\r\n\r\n");
+    }
+    answering = client->streaming = true;
+    buf_printf(&piece, "%zx\r\n", length);
+    buf_add(&piece, bytes, length);
+    buf_add_text(&piece, "\r\n");
+    return send_bytes(client, piece.data, piece.length);
+}
+
+void client_end_stream(struct client *client)
+{
+    client_stream(client, "", 0);
+    finish(client);
+}

@@ -1,0 +1,46 @@
+/*
+ * The client of one HTTP request, in the process that answers it. Reading and writing go on for as
+ * long as the client keeps moving, since they hold up nobody else.
+ */
+#pragma once
+
+#include "api/path.h"
+
+/* What the lease server gives fc-http. Its input is a line of JSON, and then the body's start. */
+enum { CLIENT_FD = 3, SERVER_FD };
+
+enum { CLIENT_JSON_MAX = 128 * MIB };
+
+struct client {
+    cJSON *order; /* {"route", "method", "path", "query", "length", "continue", "lease", "url"} */
+    enum dialect dialect;
+    struct buf early;
+    size_t unread;
+    bool streaming;
+    enum outcome outcome;
+};
+
+/* Reads the order. */
+int client_open(struct client *client);
+
+/* A remote_source of the body. */
+ssize_t client_read(void *client, struct buf *into);
+
+/* The body as a JSON object, which the caller owns. From then on, the process ends if the client
+ * leaves. */
+cJSON *client_read_json(struct client *client);
+
+/* `headers` are whole lines. The second frees `json`. */
+void client_answer(struct client *client, int status, const char *type, const char *headers,
+                   const struct buf *body);
+void client_answer_json(struct client *client, int status, const char *headers, cJSON *json);
+
+/* Answers with the last error; or, if a stream has begun, cuts that short. */
+void client_refuse(struct client *client, const char *stage, int status);
+
+/* The status for the last error, when that is not a page's. */
+int client_status_of_error(const struct client *client);
+
+/* A remote_sink of a file of unknown length; and its end. */
+int client_stream(void *client, const char *bytes, size_t length);
+void client_end_stream(struct client *client);

@@ -1,0 +1,27 @@
+/* What a capture's body says of the page's requests: which to refuse, and which to answer itself.
+ */
+#pragma once
+
+#include "base/json.h"
+
+enum { FILTER_ALLOWED, FILTER_REJECTED, FILTER_ANSWERED, FILTER_LISTS };
+
+/* Zeroed, it is empty. */
+struct filter {
+    const cJSON *body;
+    struct patterns {
+        void **each;
+        size_t count;
+    } patterns[FILTER_LISTS];
+};
+
+/* `body` has passed the schema, and must last. A bad pattern is ERROR_INPUT. */
+int filter_open(struct filter *filter, const cJSON *body);
+void filter_close(struct filter *filter);
+
+/* Whether it must see every request. */
+bool filter_is_choosy(const struct filter *filter);
+
+/* As the hook `decide` of shot/hooks.h. */
+const char *filter_decide(const struct filter *filter, const char *url, const char *type,
+                          bool first, cJSON *answer);

@@ -1,0 +1,183 @@
+/* A capture's answer, in its dialect. */
+#include "api/capture.h"
+#include "base/text.h"
+#include "base/url.h"
+
+enum { HEADER_MAX = 2000, WARNING_MAX = 300 };
+
+/* The page chose the text, so all but printable ASCII is escaped. */
+static void add_header(struct buf *headers, const char *name, const char *text, size_t limit)
+{
+    if (!text)
+        return;
+    buf_printf(headers, "%s: ", name);
+    for (size_t i = 0; text[i] && i < limit; i++)
+        buf_printf(headers, text[i] >= ' ' && text[i] <= '~' ? "%c" : "%%%02X",
+                   (unsigned char)text[i]);
+    buf_add_text(headers, "\r\n");
+}
+
+static void add_number(struct buf *headers, const char *name, int number)
+{
+    if (number > 0)
+        buf_printf(headers, "%s: %d\r\n", name, number);
+}
+
+/* Neither service's replies have a place to say that a capture is not whole. */
+static char *describe(const cJSON *descriptor)
+{
+    static const char *const flags[] = {"partial", "cut", "unsettled"};
+    const cJSON *shot = json_get(descriptor, "shot"), *each;
+    struct buf headers = {0};
+
+    buf_add_text(&headers, "X-Content-Type-Options: nosniff\r\n");
+    add_number(&headers, "X-Response-Code", json_int(shot, "status", 0));
+    add_header(&headers, "X-Response-URL", json_string(shot, "url", NULL), HEADER_MAX);
+    add_header(&headers, "X-Response-IP", json_string(shot, "server.address", NULL), HEADER_MAX);
+    add_number(&headers, "X-Response-Port", json_int(shot, "server.port", 0));
+    for (size_t i = 0; i < COUNT(flags); i++)
+        add_header(&headers, "Fcvm-Incomplete", json_true(shot, flags[i]) ? flags[i] : NULL,
+                   HEADER_MAX);
+    cJSON_ArrayForEach (each, json_get(shot, "warnings"))
+        if (headers.length < (size_t)2 * HEADER_MAX)
+            add_header(&headers, "Fcvm-Warning", each->valuestring, WARNING_MAX);
+    return buf_take(&headers);
+}
+
+static enum format picture_format(const struct capture *capture)
+{
+    return (enum format)__builtin_ctz((unsigned)capture->settings.formats);
+}
+
+static cJSON *as_text(const struct buf *file)
+{
+    return cJSON_CreateString(buf_text(file));
+}
+
+static cJSON *links_of(const struct capture *capture, const struct shot *shot)
+{
+    AUTO_FREE char *lines = xstrdup(buf_text(&shot->output[FORMAT_LINKS]));
+    AUTO_URL struct url home = {0};
+    bool inside = json_true(capture->body, "excludeExternalLinks");
+    bool has_home = url_parse(json_string(shot->descriptor, "shot.url", ""), &home) == 0;
+    cJSON *links = cJSON_CreateArray();
+
+    for (char *rest = lines, *line; (line = strsep(&rest, "\n"));) {
+        AUTO_URL struct url parts = {0};
+        if (*line && (!inside ||
+                      (has_home && url_parse(line, &parts) == 0 && !strcmp(parts.host, home.host))))
+            cJSON_AddItemToArray(links, cJSON_CreateString(line));
+    }
+    return links;
+}
+
+static cJSON *result_of(const struct capture *capture, const struct shot *shot)
+{
+    if (capture->route == ROUTE_LINKS)
+        return links_of(capture, shot);
+    if (capture->route == ROUTE_MARKDOWN)
+        return as_text(&shot->output[FORMAT_MARKDOWN]);
+    if (capture->route == ROUTE_CONTENT || capture->route == ROUTE_SCRAPE)
+        return json_copy(capture->found->child);
+    cJSON *result = json_copy(capture->found);
+    if (capture->parts & PART_MARKDOWN)
+        json_set(result, "markdown", as_text(&shot->output[FORMAT_MARKDOWN]));
+    if (capture->parts & PART_PICTURE) {
+        const struct buf *file = &shot->output[picture_format(capture)];
+        AUTO_FREE char *encoded = base64_encode(file->data, file->length);
+        json_set_string(result, "screenshot", encoded);
+    }
+    return result;
+}
+
+static void send_picture(const struct capture *capture, const struct shot *shot,
+                         const char *headers, struct client *client)
+{
+    const struct buf *file = &shot->output[picture_format(capture)];
+    AUTO_FREE char *type = xformat("image/%s", format_name(picture_format(capture)));
+
+    if (!json_is(capture_options(capture), "encoding", "base64")) {
+        client_answer(client, 200, type, headers, file);
+        return;
+    }
+    AUTO_FREE char *encoded = base64_encode(file->data, file->length);
+    client_answer(client, 200, "text/plain", headers, &(struct buf){encoded, strlen(encoded)});
+}
+
+/* Shown in a browser, the page must not run in this server's origin. */
+static void send_page(const struct capture *capture, const char *headers, struct client *client)
+{
+    AUTO_FREE char *all = xformat("%sContent-Security-Policy: sandbox\r\n", headers);
+    AUTO_BUF struct buf html = {0};
+
+    json_string_bytes(json_string(capture->found, "content", ""), &html);
+    client_answer(client, 200, "text/html; charset=utf-8", all, &html);
+}
+
+void capture_reply(const struct capture *capture, const struct shot *shot, struct client *client)
+{
+    AUTO_FREE char *headers = describe(shot->descriptor);
+    bool browserless = capture->dialect == DIALECT_BROWSERLESS;
+
+    if (capture->route == ROUTE_SCREENSHOT) {
+        send_picture(capture, shot, headers, client);
+    } else if (capture->route == ROUTE_PDF) {
+        client_answer(client, 200, "application/pdf", headers, &shot->output[FORMAT_PDF]);
+    } else if (capture->route == ROUTE_CONTENT && browserless) {
+        send_page(capture, headers, client);
+    } else {
+        cJSON *reply = browserless ? cJSON_CreateObject()
+                                   : json_make("{'success':true,'meta':{'status':%j,'title':%j}}",
+                                               json_get(shot->descriptor, "shot.status"),
+                                               json_get(shot->descriptor, "shot.title"));
+        json_set(reply, browserless ? "data" : "result", result_of(capture, shot));
+        client_answer_json(client, 200, headers, reply);
+    }
+}
+
+/* A shot's messages name fc-cdp-shot's options. */
+static char *in_our_words(const char *message, const char *stage)
+{
+    const char *const words[][2] = {
+        {"--timeout",
+         strcmp(stage, "navigate") ? "the request's time limits" : "gotoOptions.timeout"},
+        {"--best-effort", "bestAttempt"},
+        {"--wait-selector", "waitForSelector"},
+        {"--selector", "selector"},
+        {"--scroll", "scrollPage"},
+        {"--user-agent", "userAgent"},
+        {"--viewport", "viewport"},
+        {"--block refuses it, or it is outside a local page's folder",
+         "the request's patterns or types refuse it"},
+        {"; --insecure accepts it", ""},
+        {"; --downloads keeps it", ""},
+        {"; lower --max-height", ""},
+        {"use: fc-netslot --allow", "the operator can give fc-clone serve --allow"}};
+    struct buf text = {0};
+
+    while (*message) {
+        size_t i = 0;
+        while (i < COUNT(words) && !starts_with(message, words[i][0]))
+            i++;
+        buf_add(&text, i < COUNT(words) ? words[i][1] : message,
+                i < COUNT(words) ? strlen(words[i][1]) : 1);
+        message += i < COUNT(words) ? strlen(words[i][0]) : 1;
+    }
+    return buf_take(&text);
+}
+
+void capture_refuse(const struct capture *capture, const cJSON *error, struct client *client)
+{
+    enum error_code code = error_named(json_string(error, "code", ""));
+    const char *stage = json_string(error, "stage", "");
+    AUTO_FREE char *message = in_our_words(json_string(error, "message", ""), stage);
+    bool ours =
+        code == ERROR_SYSTEM || code == ERROR_LOST || code == ERROR_VMM || code == ERROR_MEMORY;
+    int status = code == ERROR_USAGE || code == ERROR_INPUT ? 400
+                 : capture->dialect == DIALECT_CLOUDFLARE   ? (ours ? 500 : 422)
+                 : code == ERROR_TIMEOUT                    ? 408
+                                                            : 500;
+
+    error_set(code, "%s", message);
+    client_refuse(client, stage, status);
+}
