@@ -48,7 +48,8 @@ joins_png() {
 
 cuts_webp() {
 	gives webp .shot.cut
-	is "$(size_of out/webp.webp)" 100x16383
+	is "$(size_of out/webp.webp | cut -dx -f2)" 16383
+	is "$(od -An -tu2 -j 27 -N 2 out/webp.webp | tr -d ' ')" 16382
 }
 
 clips() {

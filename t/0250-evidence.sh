@@ -35,6 +35,7 @@ run_all() {
 		request empty "$plain/file/a?0" '"downloads":true,"format":"har"'
 		request huge "$plain/file/a?70000000" '"downloads":true'
 		request popup "$site/html?<script>open('$plain/file/p')</script>" '"downloads":true,"delay":2'
+		# shellcheck disable=SC2016 # the backquotes are JavaScript's
 		request many "$site/any" '"downloads":true,"delay":3,"script_after":"for (let i = 0; i < 22; i++) document.body.append(Object.assign(document.createElement(`iframe`), {src: `'$plain'/file/${i}`}))"'
 		request stalls "$short$plain/stalls.html" '"timeout":4'
 		request evident "$plain/stalls.html" '"timeout":4,"evidence":true'

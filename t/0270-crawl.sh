@@ -34,6 +34,7 @@ crawl() {
 	for _ in $(seq 12); do
 		cp "$results" before
 		status=0
+		# shellcheck disable=SC2094 # it is read whole before the first result
 		shot --follow "$results" -d out -f links "$@" >>"$results" 2>said || status=$?
 		! cmp -s before "$results" || break
 	done

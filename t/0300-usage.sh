@@ -23,7 +23,7 @@ done
 
 no_golden() {
 	exits 3 fc-clone about:blank about:blank >out 2>err
-	is "$(cat err)" 'fc-clone: there is no golden "default"; run: fc-golden build default'
+	is "$(cat err)" "fc-clone: there is no golden \"default\" in $FCVM_HOME/goldens; run: fc-golden build default"
 	holds out 'map(.error.code) == ["golden", "golden"]'
 	exits 3 fc-cdp-shot -d shots <out
 	refuses 3 'fc-golden build news' fc-golden use news about:blank

@@ -12,6 +12,7 @@ start_sites
 foreign=127.0.0.1:8001
 
 run_all() {
+	# shellcheck disable=SC2016 # the backquotes are JavaScript's
 	asked='"format":"none","eval":"[matchMedia(`(hover: hover) and (pointer: fine)`).matches, bracket.getBoundingClientRect().height]"'
 	{
 		reading_requests

@@ -12,11 +12,13 @@ int main(int argc, char **argv)
         "Makes and manages goldens: snapshots of a VM in which Chromium is warm.",
         "  fc-golden build\n  fc-golden use news --urls urls.txt | fc-clone | fc-cdp-shot -d "
         "out\n"};
-    static const struct command *const commands[] = {
-        &overview,     &command_build,  &command_use,    &command_list,
-        &command_show, &command_verify, &command_rm,     &command_doctor,
-        &command_fork, &command_export, &command_import, &command_image,
-        NULL};
+    static const struct command *const commands[] = {&overview,       &command_build,
+                                                     &command_use,    &command_list,
+                                                     &command_show,   &command_verify,
+                                                     &command_rm,     &command_gc,
+                                                     &command_doctor, &command_fork,
+                                                     &command_export, &command_import,
+                                                     &command_image,  NULL};
 
     (void)argc;
     return cli_main("fc-golden", commands, argv);

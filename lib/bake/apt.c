@@ -150,14 +150,20 @@ static int run_apt(const char *command, const struct build_options *options, con
     return run_script(argv.item, output);
 }
 
-int apt_resolve(const struct build_options *options, struct buf *versions)
+int apt_lock_cache(void)
 {
     AUTO_CLOSE int images = home_open("images");
 
-    if (images < 0 || file_lock(images, LOCK_EX, deadline_in(APT_SECONDS)) < 0 ||
-        run_apt("resolve", options, NULL, versions) < 0)
-        return -1;
-    return take_fd(&images);
+    return images < 0 || file_lock(images, LOCK_EX, deadline_in(APT_SECONDS)) < 0
+               ? -1
+               : take_fd(&images);
+}
+
+int apt_resolve(const struct build_options *options, struct buf *versions)
+{
+    AUTO_CLOSE int images = apt_lock_cache();
+
+    return images < 0 || run_apt("resolve", options, NULL, versions) < 0 ? -1 : take_fd(&images);
 }
 
 char *apt_browser_version(const struct build_options *options, const struct buf *versions)

@@ -34,3 +34,6 @@ int apt_unpack(const struct build_options *options, const char *folder);
 
 /* Writes an initramfs, of those modules and our agent. */
 int apt_make_initrd(const char *folder, const char *initrd);
+
+/* The folder of cached images, locked until it is closed. */
+int apt_lock_cache(void);

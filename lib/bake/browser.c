@@ -16,8 +16,8 @@ static const char *const flags[] = {
     "--disable-smooth-scrolling", /* so that a capture never has to wait for it */
 
     /* As on a desktop: there is a mouse, and requests name a language. */
-    "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,"
-    "availablePointerTypes=4",
+    ("--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,"
+     "availablePointerTypes=4"),
     "--accept-lang=en-US,en",
 
     /* Pages are drawn in plain software, and only WebGL goes through SwiftShader. */

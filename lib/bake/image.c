@@ -3,6 +3,7 @@
 #include "bake/apt.h"
 #include "base/child.h"
 #include "base/digest.h"
+#include "base/disk_use.h"
 #include "base/home.h"
 #include "base/sparse.h"
 #include "base/text.h"
@@ -56,18 +57,28 @@ static int build(const char *folder, const struct build_options *options)
     return rename(draft, folder) < 0 ? fail_errno("cannot write %s", folder) : 0;
 }
 
-/* Drops the other images that no golden shares. */
-static void collect(int cache, const char *kept)
+/* Drops the other images that no golden shares, and returns the bytes that this freed. */
+static double collect(int cache, const char *kept)
 {
     AUTO_STRINGS struct strings names = folder_names(cache, ".");
+    double freed = 0;
 
     for (size_t i = 0; i < names.count; i++) {
         AUTO_FREE char *root = xformat("%s/root", names.item[i]);
         struct stat status;
         if (strcmp(names.item[i], kept) != 0 && strcmp(names.item[i], APT_FOLDER) != 0 &&
             (fstatat(cache, root, &status, 0) < 0 || status.st_nlink == 1))
-            remove_tree(cache, names.item[i]);
+            freed += remove_and_measure(cache, names.item[i]);
     }
+    return freed;
+}
+
+int image_collect(double *freed)
+{
+    AUTO_CLOSE int cache = apt_lock_cache();
+
+    *freed = cache < 0 ? 0 : collect(cache, "");
+    return MIN(cache, 0);
 }
 
 static int take_file(const struct golden *draft, const char *folder, const char *file, bool share)

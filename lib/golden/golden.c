@@ -78,8 +78,8 @@ int golden_open(struct golden *golden, const char *name)
         if (!folder && errno != ENOENT && errno != ENOTDIR)
             return fail_errno("cannot find %s", link);
         if (!folder)
-            error_set(ERROR_GOLDEN, "there is no golden \"%s\"; run: fc-golden build %s", name,
-                      name);
+            error_set(ERROR_GOLDEN, "there is no golden \"%s\" in %s; run: fc-golden build %s",
+                      name, links, name);
         else if (golden_open_folder(golden, folder) == 0)
             return 0;
     }

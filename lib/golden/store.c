@@ -1,5 +1,6 @@
 #include "golden/store.h"
 
+#include "base/disk_use.h"
 #include "base/home.h"
 #include "base/text.h"
 #include "base/wait.h"
@@ -64,11 +65,12 @@ int golden_publish(const struct golden *draft)
 int golden_remove(const char *name)
 {
     AUTO_CLOSE int links = golden_check_name(name) < 0 ? -1 : home_open("goldens");
+    AUTO_FREE char *folder = links < 0 ? NULL : home_path("goldens");
 
-    if (links < 0)
+    if (!folder)
         return -1;
     if (unlinkat(links, name, 0) < 0)
-        return errno == ENOENT ? fail(ERROR_INPUT, "there is no golden \"%s\"", name)
+        return errno == ENOENT ? fail(ERROR_INPUT, "there is no golden \"%s\" in %s", name, folder)
                                : fail_errno("cannot remove golden \"%s\"", name);
     return 0;
 }
@@ -83,18 +85,21 @@ static bool is_linked(int links, const struct strings *names, const struct stat 
     return false;
 }
 
-static void collect_chunks(int store, const struct buf *wanted)
+static double collect_chunks(int store, const struct buf *wanted)
 {
     AUTO_CLOSE int cache = openat(store, "../chunks", O_DIRECTORY | O_CLOEXEC);
     AUTO_STRINGS struct strings chunks = folder_names(cache, ".");
+    double freed = 0;
 
     for (size_t i = 0; i < chunks.count; i++)
         if (!strstr(buf_text(wanted), chunks.item[i]))
-            unlinkat(cache, chunks.item[i], 0);
+            freed += remove_and_measure(cache, chunks.item[i]);
+    return freed;
 }
 
-void golden_collect(void)
+struct garbage golden_collect(void)
 {
+    struct garbage garbage = {0};
     struct error before = error_save();
     AUTO_CLOSE int store = lock_store();
     AUTO_CLOSE int links = home_open("goldens");
@@ -108,10 +113,11 @@ void golden_collect(void)
         struct stat folder;
         if (fstat(dir, &folder) == 0 && !is_linked(links, &names, &folder) &&
             flock(dir, LOCK_EX | LOCK_NB) == 0)
-            remove_tree(store, folders.item[i]);
+            garbage.goldens += remove_and_measure(store, folders.item[i]);
         else
             file_read(dir, GOLDEN_REMOTE, 16 * MIB, &remotes);
     }
-    collect_chunks(store, &remotes);
+    garbage.chunks = collect_chunks(store, &remotes);
     error_restore(&before);
+    return garbage;
 }

@@ -11,5 +11,10 @@ int golden_draft(struct golden *draft, const char *name);
 int golden_publish(const struct golden *draft);
 int golden_remove(const char *name);
 
+/* Bytes of disk that were freed. */
+struct garbage {
+    double goldens, chunks;
+};
+
 /* Deletes the folders, and cached chunks, that nothing names or uses. It keeps the last error. */
-void golden_collect(void);
+struct garbage golden_collect(void);

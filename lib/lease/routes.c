@@ -49,7 +49,7 @@ static int read_choices(const struct lease_defaults *defaults, const struct conn
         return -1;
     if (chosen->name && golden_check_name(chosen->name) < 0)
         return fail(ERROR_INPUT,
-                    "a lease's name is made of letters, digits, - and _, as a golden's is");
+                    "a lease's name is made of letters, digits, dots, - and _, as a golden's is");
     if (chosen->proxy && defaults->has_proxy)
         return fail(ERROR_INPUT,
                     "this server has a --proxy of its own, which a lease cannot replace");

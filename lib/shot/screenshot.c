@@ -87,10 +87,11 @@ static struct region next_tile(const struct page *page, struct region rest)
     double screen = MAX(floor(MIN(page->layout.home.height, most) / unit), 1) * unit;
     struct region tile = {rest.x, rest.y, rest.width, MIN(screen, rest.height)};
 
-    for (struct region more = tile;
-         tile.height < rest.height && more.height <= most && !region_needs_scroll(page, more);
-         more.height = MIN(more.height + unit, rest.height))
+    struct region more = tile;
+    while (tile.height < rest.height && more.height <= most && !region_needs_scroll(page, more)) {
         tile = more;
+        more.height = MIN(more.height + unit, rest.height);
+    }
     return tile;
 }
 

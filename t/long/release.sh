@@ -151,6 +151,10 @@ cp -r "$old/t" "$old/lib" "$old/cmd" "$old/examples" "$old/fixtures" "$old/GNUma
 	"$old/COPYING" "$top/man" mixed
 cp "$old/man/fcvm-bench.7" mixed/man
 
+# They compare one message whole, which now also names the folder that was searched.
+# shellcheck disable=SC2016 # it is the test's own variable
+sed -i 's|"default"; run|"default" in '\''"$FCVM_HOME"'\''/goldens; run|' mixed/t/0300-usage.sh
+
 its_tests() {
 	FCVM_BUILD=$scratch/mixed FCVM_TEST_HOME=$FCVM_HOME FCVM_TEST_ONLY='' prove --exec '' -j2 "$@"
 }
