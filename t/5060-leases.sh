@@ -9,17 +9,11 @@
 # shellcheck source=t/tools/leases.sh
 . "$top/t/tools/leases.sh"
 
-export NODE_PATH="$build/clients/node_modules"
 page=$site/button.html
 serve_folder 8000 "$top/fixtures/pages"
 
 client() {
 	timeout 600 node "$top/t/tools/clients.js" "$@"
-}
-
-# with_node DESCRIPTION FUNCTION [ARGUMENT...]
-with_node() {
-	if [ -d "$NODE_PATH/playwright-core" ]; then check "$@"; else skip "$1" "make clients needs npm"; fi
 }
 
 # A client that never finishes its request is waited out during the tests that follow.
@@ -31,14 +25,14 @@ drives() {
 	is "$(colour_at "$1.png" 400 300)" 00FF00
 	eventually 30 health_is 0 0
 }
-with_node "Playwright opens a context, clicks and takes a picture" drives playwright
-with_node "Puppeteer does" drives puppeteer
+with_client playwright-core "Playwright opens a context, clicks and takes a picture" drives playwright
+with_client playwright-core "Puppeteer does" drives puppeteer
 
 unleased() {
 	endpoint=$(fc-netslot --allow 127.0.0.1:8000 "$page" | fc-clone --ttl 10m | jq -r .clone.cdp)
 	is "$(client first "$endpoint" "$page" | xargs)" "session=42 member true"
 }
-with_node "Playwright can use the tab of an ordinary request's clone" unleased
+with_client playwright-core "Playwright can use the tab of an ordinary request's clone" unleased
 check "a slow client is cut off" eventually 15 has slow "408 Request Timeout"
 
 ticks() {
@@ -88,19 +82,19 @@ fork_while_connected() {
 		shoot -d shots --format text --eval '[Math.random(), crypto.randomUUID()]' >out
 	holds out 'all(.shot.title == "session=42 member") and ([.[].shot.eval[]] | unique | length) == 4'
 }
-with_node "a fork's clones are logged in, with randomness of their own, and Playwright goes on" fork_while_connected
+with_client playwright-core "a fork's clones are logged in, with randomness of their own, and Playwright goes on" fork_while_connected
 
 devtools() {
 	client inspect "$(fc-clone ls | jq -r 'select(.clone.kept).clone.devtools | sub(".*ws="; "ws://")')" >out
 	holds out '. == [{id: 1, result: {result: {type: "string", value: "session=42 member"}}}]'
 }
-with_node "after the fork, the DevTools URL leads to the kept clone's page" devtools
+with_client playwright-core "after the fork, the DevTools URL leads to the kept clone's page" devtools
 
 with_tabs() {
 	fc-golden fork --keep-tabs "$id" tabs
 	client inspect "$(fc-golden use tabs about:blank | fc-clone --keep | jq -r '.clone.devtools | sub(".*ws="; "ws://")')" >out
 	holds out '.[0].result.result.value == "session=42 member"'
 }
-with_node "--keep-tabs leaves that page open in the fork's clones" with_tabs
+with_client playwright-core "--keep-tabs leaves that page open in the fork's clones" with_tabs
 
 done_testing

@@ -5,6 +5,16 @@ token=s3cret-t0ken
 api=http://127.0.0.1:9333
 door="ws://127.0.0.1:9333/?token=$token"
 
+# shellcheck disable=SC2154
+export NODE_PATH="$build/clients/node_modules"
+
+# with_client PACKAGE DESCRIPTION FUNCTION [ARGUMENT...]: a check that needs a package from npm.
+with_client() {
+	package=$1
+	shift
+	if [ -d "$NODE_PATH/$package" ]; then check "$@"; else skip "$1" "make clients needs npm"; fi
+}
+
 # start_server OPTION...: in place of the last one. Its id is in server.pid, and its log in server.log.
 start_server() {
 	stop_server

@@ -1,0 +1,140 @@
+#!/bin/sh
+# What the lease server's HTTP routes do before they need a browser, and why leases end.
+# shellcheck source=t/lib.sh
+. "$(dirname "$0")/lib.sh"
+guest=lean
+# shellcheck source=t/tools/tiny.sh
+. "$top/t/tools/tiny.sh"
+# shellcheck source=t/tools/leases.sh
+. "$top/t/tools/leases.sh"
+
+cloudflare=/accounts/a/browser-rendering
+start_server --leases 1 --queue 1 || bail_out "the server did not start"
+
+# refused STATUS TEXT PATH BODY
+refused() {
+	is "$(status_of -H "Authorization: Bearer $token" --data-binary "$4" "$api$3")" "$1"
+	has body "$2"
+}
+
+names_fields() {
+	while IFS='|' read -r path text body; do
+		refused 400 "$text" "$path" "$body"
+	done <<-EOF
+		/pdf|must be a JSON object|{"url":
+		/pdf|url or html is needed|{"url":null}
+		/pdf|url: |{"url":"file:///etc/passwd"}
+		/pdf|does not take options.path|{"html":"","options":{"path":"/tmp/x"}}
+		/pdf|does not take addScriptTag[1].path|{"html":"","addScriptTag":[{"content":""},{"path":"/etc/passwd"}]}
+		/pdf|does not take proxy|{"html":"","proxy":"http://127.0.0.1:1"}
+		/pdf?proxy=x|does not take proxy=x|{"html":""}
+		/pdf?launch=x|does not take launch=x|{"html":""}
+		/pdf|does not take pdfOptions|{"html":"","pdfOptions":{}}
+		/pdf|options.margin.top must be a length|{"html":"","options":{"margin":{"top":"1 yard"}}}
+		/pdf|options.format must be|{"html":"","options":{"format":"quarto"}}
+		/pdf|html is given twice|{"html":"","html":""}
+		/content|viewport.height is needed|{"html":"","viewport":{"width":5}}
+		/content|rejectRequestPattern[0] is not a regular expression|{"html":"","rejectRequestPattern":["("]}
+		/content|rejectResourceTypes[0] must be one of|{"html":"","rejectResourceTypes":["websocket"]}
+		/content|cookies[0] needs a url|{"html":"","cookies":[{"name":"a","value":"b"}]}
+		/scrape|elements is needed|{"html":""}
+		$cloudflare/screenshot|screenshotOptions.fromSurface can only be true|{"html":"","screenshotOptions":{"fromSurface":false}}
+		$cloudflare/screenshot|screenshotOptions.quality needs the type|{"html":"","screenshotOptions":{"quality":5}}
+		$cloudflare/links|does not take selector|{"html":"","selector":"a"}
+	EOF
+	holds body '.[0] | .success == false and .errors[0].code == 400'
+	refused 400 'no golden \"absent\"' "/links?golden=absent" '{"html":""}'
+	lacks server.log "cold, in"
+}
+check "a field that cannot be honoured is named, and costs no clone" names_fields
+
+guards() {
+	is "$(status_of -d '{}' "$api$cloudflare/pdf")" 401
+	holds body '.[0].errors[0].message | test("token")'
+	is "$(status_of -d '{}' -H 'Origin: http://evil.example' "$api/pdf?token=$token")" 403
+	is "$(status_of "$api/pdf?token=$token")" 405
+	is "$(status_of -d '{}' "$api/accounts/a/pdf?token=$token")" 404
+	head -c $((32 * 1024 * 1024 + 1)) /dev/zero | tr '\0' x | sed 's/.*/{"html":"&"}/' >large
+	refused 413 "at most 32 MiB" /pdf @large
+	is "$(status_of -d x -H 'Content-Length: 999999999' "$api/pdf?token=$token")" 413
+}
+check "captures need the token and a known origin, and have a limit" guards
+
+# stall BYTES: a request that says its body is so long, and sends none.
+stall() {
+	curl -s -H "Content-Length: $1" -H Expect: -d '' "$api/pdf?token=$token" &
+	echo $! >>stalled
+}
+
+under_way() {
+	ask /metrics | grep -qx "fcvm_http_requests $1"
+}
+
+shares_the_queue() {
+	for _ in 1 2 3 4; do stall 134217728; done
+	eventually 10 under_way 4
+	refused 429 "as many requests" /pdf @large
+	lease >held
+	ask /pdf -d '{"html":""}' &
+	eventually 10 health_is 1 1
+	refused 429 "queue is full" /pdf '{"html":""}'
+	has head Retry-After
+	pkill -P $! curl || kill $!
+	eventually 10 health_is 1 0
+	xargs kill <stalled
+	eventually 10 under_way 0
+	release held
+	ask /metrics | grep -F 'route="pdf",outcome="abandoned"} 5'
+}
+check "they stand in the leases' queue and leave it, and slow bodies keep no small one out" shares_the_queue
+
+# ends REASON COMMAND...: the command, or else time, ends a lease that has a client.
+ends() {
+	reason=$1
+	shift
+	lease -d "{\"ttl\":${ttl:-60}}" >held
+	rm -f frames
+	curl -sN -m 30 -i -H 'Sec-WebSocket-Key: x' -o frames "$(jq -r '.clone.cdp | sub("^ws"; "http")' held)" &
+	eventually 10 claims_are 1
+	"$@"
+	wait $! || :
+	# The last frame closes, with the status 1000 and the reason.
+	od -An -v -tx1 frames | tr -d ' \n' | grep "88..03e8$(printf '%s: ' "$reason" | od -An -tx1 | tr -d ' \n')"
+	eventually 10 grep -q "lease $(jq -r .clone.id held) .*: ended ($reason): " server.log
+	ask /metrics | grep -Fx "fcvm_leases_ended_total{reason=\"$reason\"} 1"
+}
+
+of_held() {
+	case $1 in
+	rm) fc-clone rm "$(jq -r .clone.id held)" ;;
+	*) kill -KILL "$(fc-clone ls | jq .clone.pid)" ;;
+	esac
+}
+
+reasons() {
+	start_server --idle 3
+	ends idle :
+	ends deleted release held
+	ends removed of_held rm
+	ends crashed of_held kill
+	ttl=2 ends ttl :
+	blanks 1 | claim --cdp "$door" >out
+	eventually 10 grep -q "ended (disconnected)" server.log
+}
+check "the close frame, the log and the metrics say why a lease ended" reasons
+
+addresses() {
+	start_server --leases 2
+	lease -d '{"name":"job"}' >held
+	is "$(status_of -X POST "$api/leases?token=$token&name=job")" 409
+	holds held '.[0].clone.cdp | contains("/devtools/browser/")'
+	claim <held >out
+	jq -c '.clone.cdp |= sub("/devtools/browser"; "")' held | claim >out
+	ask /leases/job -X DELETE
+	blanks 1 | claim --cdp "ws://127.0.0.1:9333/devtools/browser/any?token=$token" >out
+	fc-clone about:blank | jq -c '.clone.cdp |= sub("/devtools/browser/.*"; "")' | claim >out
+	refuses 2 "--share absent: No such" env FCVM_TOKEN=x fc-clone serve --share absent
+}
+check "URLs suit chromedp, shorter ones still work, and a name is one lease's" addresses
+
+done_testing

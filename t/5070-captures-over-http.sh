@@ -1,0 +1,100 @@
+#!/bin/sh
+# The HTTP routes for captures, through Cloudflare's SDK and as browserless is called.
+# shellcheck source=t/lib.sh
+. "$(dirname "$0")/lib.sh"
+# shellcheck source=t/tools/guest.sh
+. "$top/t/tools/guest.sh"
+# shellcheck source=t/tools/shot.sh
+. "$top/t/tools/shot.sh"
+# shellcheck source=t/tools/leases.sh
+. "$top/t/tools/leases.sh"
+
+start_sites
+start_server --allow 127.0.0.1:8000 --allow 127.0.0.1:8001 --leases 2 || bail_out "the server did not start"
+
+sdk() {
+	timeout 900 node "$top/t/tools/cloudflare.js" "$1" "$api/client/v4" "$token" "$site" "$other" "$top/fixtures/pages"
+}
+
+pictures() {
+	sdk screenshot
+	is "$(size_of full.png) $(colour_at full.png 400 1500)" "800x1800 0000FF"
+	is "$(convert full.png -format '%[pixel:p{5,5}]' info:)" "srgba(0,0,0,0)"
+	is "$(size_of clip.jpg) $(colour_at clip.jpg 50 25) $(colour_at clip.jpg 50 75)" "100x100 FFFFFF 0000FF"
+}
+with_client cloudflare "screenshot: a whole page at twice the density, and a scaled clip" pictures
+
+invoice() {
+	sdk pdf
+	pdfinfo invoice.pdf | grep -E '^Page size: +84[12][.0-9]* x 59[56]'
+	pdftotext -layout invoice.pdf
+	has invoice.txt "Café Zürich"
+	has invoice.txt "Total: € 2050.00"
+	is "$(grep -o 'Page . of .' invoice.txt | xargs)" "Page 1 of 3 Page 2 of 3 Page 3 of 3"
+	pdftoppm -jpeg -r 50 invoice.pdf sheet
+	convert sheet-*.jpg -bordercolor gray -border 2 -append invoice.jpg
+	keep_picture invoice.jpg invoice
+}
+with_client cloudflare "pdf: a posted invoice is landscape, with page numbers" invoice
+
+fields() {
+	sdk content
+	holds requests.jsonl 'map(select(.path | startswith("/html?window.far")))[0] | .["x-order"] == "42" and .authorization == null'
+	lacks requests.jsonl '"/any/rejected'
+}
+with_client cloudflare "content: each common field has its effect" fields
+with_client cloudflare "markdown, with scripts off" sdk markdown
+with_client cloudflare "links: the visible ones on the page's host" sdk links
+
+scrapes() {
+	sdk scrape
+	has requests.jsonl /any/fetched
+	lacks requests.jsonl /any/not-allowed
+}
+with_client cloudflare "scrape, with one type of request allowed" scrapes
+
+snapshot() {
+	sdk snapshot
+	is "$(size_of snapshot.png)" 1920x1080
+}
+with_client cloudflare "snapshot, in all four formats" snapshot
+with_client cloudflare "accessibilityTree, from a root" sdk accessibilityTree
+with_client cloudflare "errors come in its envelope, and bestAttempt is flagged" sdk errors
+
+browserless() {
+	ask /screenshot -o page.png -D head -d "{\"url\":\"$site/status/404?<body%20bgcolor=red>\"}"
+	is "$(size_of page.png) $(colour_at page.png 400 300)" "800x600 FF0000"
+	has head "X-Response-Code: 404"
+	ask /chromium/scrape -d @- >out <<-EOF
+		{"url": "http://nowhere.example/", "elements": [{"selector": "p"}],
+		 "requestInterceptors": [{"pattern": "nowhere", "response": {"contentType": "text/html", "body": "<title>Made up</title>"}}],
+		 "addScriptTag": [{"content": "document.dispatchEvent(new Event('go')); setTimeout(() => window.set = document.body.innerHTML = '<p>' + document.title, 300)"}],
+		 "waitForFunction": {"fn": "async () => window.set", "polling": 50}, "waitForEvent": {"event": "go"}}
+	EOF
+	holds out '.[0].data | map([.selector, .results[].text]) == [["p", "Made up"]]'
+}
+check "browserless: a picture with the page's status; interceptors, functions and events" browserless
+
+large_page() {
+	{
+		printf '{"html":"<!--'
+		head -c $((32 * 1024 * 1024 - 28)) /dev/zero | tr '\0' x
+		printf -- '--><h1>At the end</h1>"}'
+	} >large.json
+	is "$(ask /markdown --data-binary @large.json | jq -r .result)" "# At the end"
+}
+check "32 MiB of HTML" large_page
+
+leaves() {
+	eventually 60 health_is 0 0
+	curl -s -H "Authorization: Bearer $token" -d "{\"url\":\"$site/silent/left\",\"gotoOptions\":{\"timeout\":0}}" "$api/pdf" &
+	eventually 300 grep -q /silent/left requests.jsonl
+	kill $!
+	eventually 30 health_is 0 0
+	ask /metrics >metrics
+	has metrics 'fcvm_http_requests_total{route="pdf",outcome="abandoned"} 1'
+	has metrics 'fcvm_http_requests 0'
+}
+check "a client that leaves frees its clone" leaves
+
+done_testing
