@@ -46,7 +46,7 @@ UNIT_TESTS = $(patsubst t/unit/%.c,$(B)/unit/%.t,$(wildcard t/unit/*.c))
 TEST_TOOLS = $(patsubst t/tools/%.c,$(B)/tools/%,$(wildcard t/tools/*.c))
 
 .PHONY: all install deb deps deps-check deps-lint deps-build deps-cross deps-nested apparmor \
-	golden sites clients demo test-programs check check-fast check-long \
+	golden sites clients chromedp demo test-programs check check-fast check-long \
 	check-nested check-nested-amd64 check-nested-arm64 fuzz fuzzer lint format clean
 .SECONDARY:
 .SECONDEXPANSION:
@@ -172,6 +172,13 @@ clients:
 		--ignore-scripts --prefix $(B)/clients playwright-core@1 puppeteer-core@24 cloudflare@7 \
 		@playwright/mcp@0 || :
 
+# This is a release that rewrites every URL without /devtools/browser/; others can be named.
+CHROMEDP = v0.14.2
+chromedp:
+	@! command -v go >/dev/null || { mkdir -p $(B)/clients/go && cp t/tools/chromedp/main.go $(B)/clients/go && \
+		cd $(B)/clients/go && rm -f go.mod go.sum && go mod init client 2>/dev/null && \
+		go get github.com/chromedp/chromedp@$(CHROMEDP) && go mod tidy && go build -o ../chromedp; }
+
 demo: deps
 	@$(MAKE) -s -j$(JOBS) golden
 	$(IN_BUILD) sh -c 'fc-clone fixtures/pages/light.html | fc-cdp-shot -o $(B)/demo.jpg'
@@ -189,7 +196,7 @@ check: check-fast
 	@$(MAKE) -s golden sites clients
 	$(PROVE) -j$$(($(JOBS) / 2 + 1)) t/5*.sh
 
-check-long: test-programs golden sites clients
+check-long: test-programs golden sites clients chromedp
 	@.ci/install.sh git
 	$(PROVE) t/long/*.sh
 	FCVM_TRIALS=200 $(PROVE) -v t/1050-crashes.sh

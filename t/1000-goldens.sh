@@ -194,4 +194,29 @@ changed_image() {
 }
 check "a golden is stale once the files of its --image have changed" changed_image
 
+sizes() {
+	bake_tiny sized
+	is "$(fc-golden list | jq 'select(.name == "sized") | .disk_mib + .shared_mib')" "$(du -sm "$(folder_of sized)" | cut -f1)"
+	fc-golden gc >/dev/null
+	mkdir -p "$FCVM_HOME/images/used" "$FCVM_HOME/images/unused" "$FCVM_HOME/chunks"
+	ln "$(folder_of sized)/root" "$FCVM_HOME/images/used/root"
+	head -c 300000 /dev/urandom | tee "$FCVM_HOME/images/unused/root" >"$FCVM_HOME/chunks/0123"
+	before=$(du -sB1 "$FCVM_HOME" | cut -f1)
+	fc-golden gc >out
+	holds out ".[0] | .freed_bytes == $before - $(du -sB1 "$FCVM_HOME" | cut -f1) and .images > 300000 and .chunks > 300000"
+	is "$(ls "$FCVM_HOME/images")" used
+	fc-golden verify sized
+	script -qec 'fc-golden gc' /dev/null | grep 'freed 0.0 MiB'
+}
+check "list has sizes, and gc frees only what nothing uses, and says how much" sizes
+
+progress() {
+	id=$(fc-clone --keep about:blank | jq -r .clone.id)
+	script -qec "fc-golden fork $id shown" /dev/null >out
+	fc-clone rm "$id"
+	has out "saving the clone"
+	has out hashing
+}
+check "fork shows its progress on a terminal" progress
+
 done_testing

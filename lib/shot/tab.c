@@ -88,6 +88,14 @@ static void set_cookies(struct page *page, const char *url)
     }
 }
 
+/* A download belongs to no tab. This holds for the whole browser, which must therefore be ours. */
+static void ignore_certificates_of_downloads(struct page *page, bool ignore)
+{
+    if (page->settings->insecure && !page->context)
+        cdp_post(page->shot->cdp, NULL, "Security.setIgnoreCertificateErrors",
+                 json_make("{'ignore':%b}", ignore));
+}
+
 /* The browser does these without a renderer. */
 static void set_up_network(struct page *page)
 {
@@ -97,9 +105,7 @@ static void set_up_network(struct page *page)
     if (settings->insecure)
         page_set_up(page, "--insecure", "Security.setIgnoreCertificateErrors",
                     json_make("{'ignore':true}"));
-    if (settings->insecure && !page->context)
-        cdp_post(page->shot->cdp, NULL, "Security.setIgnoreCertificateErrors",
-                 json_make("{'ignore':true}"));
+    ignore_certificates_of_downloads(page, true);
     /* One by one: an export often holds a cookie that Chromium refuses, and it would sink all. */
     cJSON_ArrayForEach (each, json_get(settings->saved, "jar")) {
         page_set_up(page, "--cookies", "Network.setCookie", json_copy(each));
@@ -212,6 +218,7 @@ void tab_leave(struct page *page)
         cdp_post(page->shot->cdp, NULL, "Target.closeTarget",
                  json_make("{'targetId':%s}", page->helper_tab));
     page->shot->cdp->on_event = NULL;
+    ignore_certificates_of_downloads(page, false);
     children_end(page); /* a tab that is opened later would wait for us */
     if (page->session)
         cdp_post(page->shot->cdp, NULL, "Target.detachFromTarget",
