@@ -39,7 +39,7 @@ check "a command's status and streams, by name or id, and only with the token" c
 files() {
 	ask /leases/job/files/tmp/new/a%20b -T site/file/report.bin
 	ask /leases/job/files/tmp/new/a%20b | cmp - site/file/report.bin
-	exits 28 ask /leases/job/files/tmp/new/a%20b -T lease.json --limit-rate 100 -m 1
+	exits 28 ask /leases/job/files/tmp/new/a%20b -X PUT -d start -H 'Content-Length: 99' -m 3
 	ask /leases/job/files/tmp/new/a%20b | cmp - site/file/report.bin
 	is "$(status_of "$api/leases/job/files/tmp/absent?token=$token")" 404
 	is "$(status_of "$api/leases/job/files/tmp/new?token=$token" -T lease.json)" 400

@@ -100,6 +100,19 @@ static bool lists_type(const cJSON *list, const char *type)
     return false;
 }
 
+bool filter_needs_types(const struct filter *filter)
+{
+    static const char *const others[] = {"fetch", "eventsource", "preflight"};
+    const cJSON *lists[] = {json_get(filter->body, "allowResourceTypes"),
+                            json_get(filter->body, "rejectResourceTypes")};
+
+    for (size_t i = 0; i < COUNT(lists); i++)
+        for (size_t j = 0; j < COUNT(others); j++)
+            if (lists_type(lists[i], others[j]) != lists_type(lists[i], "xhr"))
+                return true;
+    return false;
+}
+
 static bool refuses(const struct filter *filter, const char *url, const char *type)
 {
     const cJSON *allowed = json_get(filter->body, "allowResourceTypes");

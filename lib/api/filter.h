@@ -22,6 +22,9 @@ void filter_close(struct filter *filter);
 /* Whether it must see every request. */
 bool filter_is_choosy(const struct filter *filter);
 
+/* Whether it treats the kinds of request that scripts make differently. */
+bool filter_needs_types(const struct filter *filter);
+
 /* As the hook `decide` of shot/hooks.h. */
 const char *filter_decide(const struct filter *filter, const char *url, const char *type,
                           bool first, cJSON *answer);

@@ -185,6 +185,7 @@ static int read_filter(struct capture *capture)
     bool choosy = filter_is_choosy(&capture->filter);
     if (choosy || json_get(capture->body, "html"))
         capture->hooks.decide = decide;
+    capture->hooks.needs_types = filter_needs_types(&capture->filter);
     if (!choosy && !json_get(capture->body, "url"))
         json_set(capture->hooks.params, "Fetch.enable",
                  json_make("{'patterns':[{'urlPattern':%s}]}", LOCAL_ORIGIN "/*"));

@@ -24,4 +24,5 @@ struct shot_hooks {
      */
     const char *(*decide)(void *context, const char *url, const char *type, bool first,
                           cJSON *answer);
+    bool needs_types; /* `decide` tells a fetch from an XHR or an event stream */
 };

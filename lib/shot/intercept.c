@@ -9,7 +9,7 @@
 #include "shot/origin.h"
 #include "shot/page.h"
 
-enum { CHALLENGES_MAX = 1000, BACKLOG_MAX = 128 * MIB };
+enum { CHALLENGES_MAX = 1000, HALVES_MAX = 1000, HALF_ID_MAX = 100, BACKLOG_MAX = 128 * MIB };
 
 static bool is_hooked(const struct page *page)
 {
@@ -211,7 +211,7 @@ static bool take_own(struct page *page, const char *session, const cJSON *params
     return true;
 }
 
-void intercept_event(struct page *page, const char *method, const cJSON *event)
+static void answer_event(struct page *page, const char *method, const cJSON *event)
 {
     struct cdp *cdp = page->shot->cdp;
     const cJSON *params = json_get(event, "params");
@@ -225,4 +225,41 @@ void intercept_event(struct page *page, const char *method, const cJSON *event)
         cdp_post(cdp, session, challenge ? "Fetch.continueWithAuth" : decide(page, params, answer),
                  answer);
     }
+}
+
+/*
+ * A paused request of a script's is always called an XHR. Its true type is in the event that says
+ * it will be sent, and either may come first. This keeps the first until it has both.
+ */
+static bool join_halves(struct page *page, const char *method, const cJSON *event)
+{
+    const char *type = json_string(event, "params.type", "");
+    bool paused =
+        !strcmp(method, "Fetch.requestPaused") && json_is(event, "params.resourceType", "XHR");
+    bool sent = !strcmp(method, "Network.requestWillBeSent") &&
+                (!strcmp(type, "XHR") || !strcmp(type, "Fetch") || !strcmp(type, "EventSource") ||
+                 !strcmp(type, "Preflight"));
+    const char *id = json_string(event, paused ? "params.networkId" : "params.requestId", NULL);
+
+    if ((!paused && !sent) || !id || strlen(id) > HALF_ID_MAX)
+        return false;
+    page->halves = page->halves ?: cJSON_CreateObject();
+    AUTO_JSON cJSON *other = cJSON_DetachItemFromObjectCaseSensitive(page->halves, id);
+    if (paused ? cJSON_IsString(other) : cJSON_IsObject(other)) {
+        AUTO_JSON cJSON *whole = json_copy(paused ? event : other);
+        json_set_string(json_get(whole, "params"), "resourceType",
+                        paused ? other->valuestring : type);
+        answer_event(page, "Fetch.requestPaused", whole);
+    } else if (cJSON_GetArraySize(page->halves) < HALVES_MAX) {
+        json_set(page->halves, id, paused ? json_copy(event) : cJSON_CreateString(type));
+    } else {
+        return false;
+    }
+    return true;
+}
+
+void intercept_event(struct page *page, const char *method, const cJSON *event)
+{
+    if (!is_hooked(page) || !page->shot->hooks->needs_types || !join_halves(page, method, event))
+        answer_event(page, method, event);
 }

@@ -70,6 +70,7 @@ struct page {
     char *obstacle;                  /* why its element cannot be acted on yet, or NULL */
     char *helper, *helper_tab;       /* the session of a blank tab of our own, or NULL */
     cJSON *paused;                   /* the response that --format body waits for, or NULL */
+    cJSON *halves;                   /* see intercept.c; or NULL */
     struct strings warnings;
     char *title;
     cJSON *value; /* of --eval */

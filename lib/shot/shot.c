@@ -290,6 +290,7 @@ int shot_take(struct shot *shot)
     strings_free(&page.challenged);
     cJSON_Delete(page.value);
     cJSON_Delete(page.paused);
+    cJSON_Delete(page.halves);
     char *texts[] = {page.url,   page.credentials, page.home,     page.session, page.title,
                      page.agent, page.context,     page.obstacle, page.helper,  page.helper_tab};
     for (size_t i = 0; i < COUNT(texts); i++)

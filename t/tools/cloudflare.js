@@ -77,7 +77,8 @@ const cases = {
 
   async scrape() {
     const [found, none] = await ask("scrape", {
-      html: `${article}<script>fetch("${site}/any/fetched"); new Image().src = "${site}/any/not-allowed"</script>`,
+      html: `${article}<script>fetch("${site}/any/fetched"); new Image().src = "${site}/any/not-allowed";
+        const other = new XMLHttpRequest(); other.open("GET", "${site}/any/not-allowed-xhr"); other.send()</script>`,
       allowResourceTypes: ["fetch"], gotoOptions: { waitUntil: "networkidle0" }, viewport,
       elements: [{ selector: ".price" }, { selector: "table" }],
     });
@@ -101,7 +102,7 @@ const cases = {
   async accessibilityTree() {
     const { accessibilityTree } = await ask("accessibilityTree", { html: article, root: "form" });
     assert.deepEqual(accessibilityTree.children,
-      [{ role: "checkbox", name: " Milk", checked: true }, { role: "button", name: "Buy", disabled: true }]);
+      [{ role: "checkbox", name: "Milk", checked: true }, { role: "button", name: "Buy", disabled: true }]);
   },
 
   async errors() {
