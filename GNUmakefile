@@ -121,7 +121,7 @@ install: all
 	$(foreach command,$(COMMANDS),install -D -m 644 lib/cli/completion.bash \
 		$(SHARE)/bash-completion/completions/$(command) &&) :
 	install -D -m 644 -t $(DESTDIR)$(PREFIX)/lib/systemd/system examples/*.service
-	install -D -t $(SHARE)/doc/fcvm/examples examples/*.sh
+	install -D -t $(SHARE)/doc/fcvm/examples examples/*.sh examples/*.py
 	install -m 644 -t $(SHARE)/doc/fcvm README CHANGELOG COPYING
 
 deb: all

@@ -15,8 +15,9 @@ browser() {
 	shoot -o page.txt <line >/dev/null &
 	# shellcheck disable=SC2016
 	in_guest sh -c 'until pid=$(grep -l "type=rend[e]rer" /proc/[0-9]*/cmdline | head -n 1) && [ -n "$pid" ] &&
-		grep -q "^Seccomp_filters:.2" "${pid%/*}/status"; do sleep 0.1; done
-		cat "${pid%/*}/status"; for each in "${pid%/*}" /proc/1; do readlink "$each/ns/net"; done | uniq | wc -l' >renderer &
+		status=$(cat "${pid%/*}/status") && echo "$status" | grep -q "^Seccomp_filters:.2" &&
+		own=$(readlink "${pid%/*}/ns/net"); do sleep 0.1; done
+		echo "$status"; { echo "$own"; readlink /proc/1/ns/net; } | uniq | wc -l' >renderer &
 	eventually 300 ended $!
 	grep '^Uid:.1000.1000' renderer
 	grep '^CapEff:.0*$' renderer
