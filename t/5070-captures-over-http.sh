@@ -59,6 +59,7 @@ snapshot() {
 }
 with_client cloudflare "snapshot, in all four formats" snapshot
 with_client cloudflare "accessibilityTree, from a root" sdk accessibilityTree
+with_client cloudflare "a page that leaves while it loads gets its script where it lands" sdk leaving
 with_client cloudflare "errors come in its envelope, and bestAttempt is flagged" sdk errors
 
 browserless() {

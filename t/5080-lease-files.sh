@@ -41,11 +41,25 @@ files() {
 	ask /leases/job/files/tmp/new/a%20b | cmp - site/file/report.bin
 	exits 28 ask /leases/job/files/tmp/new/a%20b -X PUT -d start -H 'Content-Length: 99' -m 3
 	ask /leases/job/files/tmp/new/a%20b | cmp - site/file/report.bin
+	eventually 30 sh -c "[ \"\$(fc-clone exec $id -- ls -A /tmp/new)\" = 'a b' ]"
+	is "$(status_of "$api/leases/job/files/tmp/new/a%20b?token=$token" -X PUT)" 411
 	is "$(status_of "$api/leases/job/files/tmp/absent?token=$token")" 404
 	is "$(status_of "$api/leases/job/files/tmp/new?token=$token" -T lease.json)" 400
 	has body "is a folder"
 }
 check "a file is put and got whole, and one that is cut short changes nothing" files
+
+slow_reader() {
+	in_guest truncate -s 200M /tmp/large
+	curl -s --limit-rate 20k -o part "$api/leases/job/files/tmp/large?token=$token" &
+	eventually 30 test -s part
+	in_guest sleep 5
+	ask /leases/job/json/list -m 20
+	kill $!
+	in_guest truncate -s 2M /tmp/large
+	is "$(ask /leases/job/files/tmp/large | wc -c)" 2097152
+}
+check "a slow reader of a file does not hold up its lease" slow_reader
 
 copies() {
 	mkdir -p tree/empty "tree/a b"

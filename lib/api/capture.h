@@ -28,10 +28,11 @@ struct capture {
     struct shot_hooks hooks;
     struct filter filter;
 
-    int patience; /* how many times longer the default time limits are, under emulation */
-    double end;   /* the deadline of the whole request */
-    int prepared; /* the number of the last document that the body's waits were done for */
-    cJSON *found; /* "content", "accessibilityTree" and "elements", once the page has been read */
+    int patience;  /* how many times longer the default time limits are, under emulation */
+    double end;    /* the deadline of the whole request */
+    int prepared;  /* the number of the last document that the body's waits were done for */
+    bool scripted; /* its script tags have been added */
+    cJSON *found;  /* "content", "accessibilityTree" and "elements", once the page has been read */
 };
 
 /* fields.c */
@@ -45,7 +46,8 @@ const char *capture_options_name(const struct capture *capture);
 int capture_translate(struct capture *capture);
 void capture_free(struct capture *capture);
 
-/* Adds to the hooks' commands, and takes over `params`. `field` is blamed for a refusal. */
+/* Adds to the hooks' commands, and takes over `params`. A refusal is blamed on `field`, if there is
+ * one. */
 void capture_set_up(struct capture *capture, const char *field, const char *method, cJSON *params,
                     bool in_frames);
 

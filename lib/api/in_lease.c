@@ -99,8 +99,10 @@ static int move_file(struct client *client, const char *id, const char *escaped)
         return fail(ERROR_INPUT, "a path cannot hold a NUL");
     if (json_is(client->order, "method", "GET"))
         return send_file(client, id, path.data);
-    if (remote_put(remote_open(id), path.data, client_read, client) < 0)
+    if (remote_put(remote_open(id), path.data, client_read, client) < 0) {
+        remote_discard(id, path.data);
         return -1;
+    }
     client_answer(client, 204, NULL, "", NULL);
     return 0;
 }

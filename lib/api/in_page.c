@@ -138,8 +138,17 @@ static int await_truth(const struct capture *capture, struct page *page, const c
                  "waitForFunction");
 }
 
+/* A script may leave the page, as a click does, and is not added again to the next. */
+static int add_scripts(struct capture *capture, struct page *page)
+{
+    if (capture->scripted)
+        return 0;
+    capture->scripted = true;
+    return call_for_each(capture, page, "addScriptTag", "elements.addScript");
+}
+
 /* An event may come from one of the body's own scripts, so it is listened for first. */
-static int work_on(const struct capture *capture, struct page *page)
+static int work_on(struct capture *capture, struct page *page)
 {
     const cJSON *body = capture->body, *function = json_get(body, "waitForFunction");
     const cJSON *selector = json_get(body, "waitForSelector"),
@@ -148,9 +157,8 @@ static int work_on(const struct capture *capture, struct page *page)
     if (finish_navigation(capture, page) < 0 ||
         (event && call(capture, page, "waitForEvent", "elements.listen", event) < 0) ||
         call_for_each(capture, page, "addStyleTag", "elements.addStyle") < 0 ||
-        (!capture->prepared &&
-         call_for_each(capture, page, "addScriptTag", "elements.addScript") < 0) ||
-        pause_for(capture, page) < 0 || (function && await_truth(capture, page, function) < 0) ||
+        add_scripts(capture, page) < 0 || pause_for(capture, page) < 0 ||
+        (function && await_truth(capture, page, function) < 0) ||
         (selector && call(capture, page, "waitForSelector", "elements.waitFor", selector) < 0) ||
         (event && call(capture, page, "waitForEvent", "elements.heard", event) < 0))
         return -1;
@@ -159,7 +167,6 @@ static int work_on(const struct capture *capture, struct page *page)
                : 0;
 }
 
-/* A script may leave the page, as a click does, and is not added again to the next. */
 int capture_prepare(void *context, struct page *page)
 {
     struct capture *capture = context;

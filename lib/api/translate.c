@@ -177,6 +177,22 @@ static const char *decide(void *context, const char *url, const char *type, bool
     return filter_decide(&((struct capture *)context)->filter, url, type, first, answer);
 }
 
+/*
+ * Chromium takes a page that we answer for a public one, which must ask before it loads anything
+ * private. Our network policy has already decided that. Each version knows only some of these
+ * names.
+ */
+static void open_local_network(struct capture *capture)
+{
+    static const char *const names[] = {"local-network-access", "local-network",
+                                        "loopback-network"};
+
+    for (size_t i = 0; i < COUNT(names); i++)
+        capture_set_up(capture, NULL, "Browser.setPermission",
+                       json_make("{'permission':{'name':%s},'setting':'granted'}", names[i]),
+                       false);
+}
+
 /* Each paused request costs a round trip, so a posted page has only its own paused, if it can. */
 static int read_filter(struct capture *capture)
 {
@@ -185,6 +201,8 @@ static int read_filter(struct capture *capture)
     bool choosy = filter_is_choosy(&capture->filter);
     if (choosy || json_get(capture->body, "html"))
         capture->hooks.decide = decide;
+    if (json_get(capture->body, "html") || json_get(capture->body, "requestInterceptors"))
+        open_local_network(capture);
     capture->hooks.needs_types = filter_needs_types(&capture->filter);
     if (!choosy && !json_get(capture->body, "url"))
         json_set(capture->hooks.params, "Fetch.enable",

@@ -34,8 +34,10 @@ static int put_file(const char *id, const char *from, const char *to, bool execu
 
     if (file < 0)
         return fail_errno("cannot read %s", from);
-    if (remote_put(remote_open(id), to, remote_from_fd, &file) < 0)
+    if (remote_put(remote_open(id), to, remote_from_fd, &file) < 0) {
+        remote_discard(id, to);
         return -1;
+    }
     return executable ? remote_script(remote_open(id), "chmod +x \"$1\"", to, NULL, NULL, NULL) : 0;
 }
 

@@ -33,6 +33,7 @@ static void redirect(struct clone *clone, cJSON *params)
     const char *path = json_string(params, "downloadPath", NULL);
     int number = cJSON_GetArraySize(clone->files.folders);
 
+    clone->files.has_guest_folder |= path && starts_with(path, CDP_GUEST_DOWNLOADS);
     if (!path || starts_with(path, CDP_GUEST_DOWNLOADS) ||
         !starts_with(json_string(params, "behavior", ""), "allow"))
         return;
@@ -126,7 +127,7 @@ static cJSON *find(const struct clone *clone, const char *id)
 
 static void conclude(struct clone *clone, const cJSON *order, const char *failure)
 {
-    cJSON *download = find(clone, json_string(order, "id", "")), *event;
+    cJSON *download = find(clone, json_string(order, "id", "")), *text;
     AUTO_JSON cJSON *held = cJSON_DetachItemFromObjectCaseSensitive(download, "held");
     AUTO_FREE char *warning = xformat("the download %s was not delivered: %s",
                                       json_string(download, "name", ""), failure ?: "");
@@ -136,8 +137,10 @@ static void conclude(struct clone *clone, const cJSON *order, const char *failur
     json_set_string(download, "undelivered", failure);
     if (failure)
         job_warn(clone->job, warning);
-    cJSON_ArrayForEach (event, held)
+    cJSON_ArrayForEach (text, held) {
+        AUTO_JSON cJSON *event = json_parse(text->valuestring, strlen(text->valuestring));
         announce(clone, download, event);
+    }
 }
 
 /* What the guest says must not choose a folder, hide a file, or fill the disk. */
@@ -174,7 +177,7 @@ static void begin_delivery(struct clone *clone, cJSON *download, const cJSON *pa
 
     json_merge(order, folder);
     json_set_string(download, "path", kept);
-    if (starts_with(path, CDP_GUEST_DOWNLOADS)) {
+    if (clone->files.has_guest_folder && starts_with(path, CDP_GUEST_DOWNLOADS)) {
         json_set(download, "untouched", cJSON_CreateTrue());
         json_remove(order, "file");
         conclude(clone, order, NULL);
@@ -225,7 +228,7 @@ bool lease_downloads_from_browser(struct clone *clone, const char *text)
     if (!running)
         announce(clone, download, event);
     else if (length <= PATH_MAX && cJSON_GetArraySize(json_get(download, "held")) < HELD_MAX)
-        json_append(download, "held", json_copy(event));
+        json_append(download, "held", cJSON_CreateString(text));
     if (running && of_browser && !json_get(download, "path"))
         begin_delivery(clone, download, params);
     return true;

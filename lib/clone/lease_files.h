@@ -14,9 +14,10 @@ struct clone;
 
 /* Zeroed, it has seen none. */
 struct lease_files {
-    cJSON *folders;   /* those that clients have named; the guest's have the same numbers */
-    cJSON *downloads; /* by id */
-    size_t bytes;     /* promised to the host so far */
+    cJSON *folders;        /* those that clients have named; the guest's have the same numbers */
+    cJSON *downloads;      /* by id */
+    size_t bytes;          /* promised to the host so far */
+    bool has_guest_folder; /* a client has named one of CDP_GUEST_DOWNLOADS */
     int uploads;
 };
 

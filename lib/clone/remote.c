@@ -22,13 +22,14 @@ struct conversation {
     struct channel channel;
     struct buf input;
     bool input_ended;
+    size_t unanswered; /* bytes of output since the last line of its pace */
 };
 
 static int send_input(struct conversation *talk)
 {
     const struct remote_command *command = talk->command;
 
-    if (talk->input_ended)
+    if (talk->input_ended || command->pace)
         return 0;
     if (!talk->input.length && command->source &&
         command->source(command->context, &talk->input) < 0)
@@ -56,6 +57,11 @@ static int take_frames(struct conversation *talk)
             return -1;
         if (sink && frame.length && sink(command->context, frame.payload, frame.length) < 0)
             return -1;
+        talk->unanswered += frame.type == FRAME_STDOUT ? frame.length : 0;
+    }
+    if (command->pace && talk->unanswered >= command->pace && !talk->channel.out.length) {
+        talk->unanswered -= command->pace;
+        frame_add(&talk->channel.out, FRAME_STDIN, 0, "\n", 1);
     }
     return RUNNING;
 }
@@ -83,6 +89,8 @@ int remote_run(int stream, const struct remote_command *command)
     if (payload.length > FRAME_PAYLOAD_MAX)
         status = fail(ERROR_USAGE, "the command is longer than %d bytes", FRAME_PAYLOAD_MAX);
     frame_add(&talk.channel.out, FRAME_EXEC, 0, payload.data, payload.length);
+    if (command->pace)
+        frame_add(&talk.channel.out, FRAME_STDIN, 0, "\n", 1);
     if (status == RUNNING && send_input(&talk) < 0)
         status = -1;
     while (status == RUNNING)
@@ -119,36 +127,56 @@ static int script_errors(void *context, const char *bytes, size_t length)
     return 0;
 }
 
-int remote_script(int stream, const char *script, const char *argument, remote_source *source,
-                  remote_sink *sink, void *context)
+static int run_script(int stream, const char *script, const char *argument, struct script state,
+                      size_t pace)
 {
-    struct script state = {source, sink, context};
-    char *argv[] = {"sh", "-ec", (char *)script, "sh", (char *)argument, NULL};
+    AUTO_FREE char *draft = xformat(".fcvm.%d", getpid());
+    char *argv[] = {"sh", "-ec", (char *)script, "sh", (char *)argument, draft, NULL};
     int status = remote_run(stream, &(struct remote_command){argv, script_input, script_output,
                                                              script_errors, &state, NO_DEADLINE,
-                                                             ANSWER_SECONDS});
+                                                             ANSWER_SECONDS, pace});
     AUTO_FREE char *said = buf_take(&state.complaint);
 
     return status <= 0 ? status
                        : fail(ERROR_INPUT, "in the guest: %.*s", (int)strcspn(said, "\n"), said);
 }
 
+int remote_script(int stream, const char *script, const char *argument, remote_source *source,
+                  remote_sink *sink, void *context)
+{
+    return run_script(stream, script, argument, (struct script){source, sink, context}, 0);
+}
+
+/* A piece is sent only when the last has been taken, or a slow sink would hold up the whole clone.
+ */
 int remote_get(int stream, const char *path, remote_sink *sink, void *context)
 {
-    return remote_script(stream,
-                         "[ -f \"$1\" ] || { echo \"there is no file $1\" >&2; exit 1; }; "
-                         "exec cat <\"$1\"",
-                         path, NULL, sink, context);
+    return run_script(
+        stream,
+        "[ -f \"$1\" ] || { echo \"there is no file $1\" >&2; exit 1; }; "
+        "exec 3<\"$1\" 4>&1; while read -r _; do "
+        "said=$(dd bs=1M count=1 iflag=fullblock <&3 2>&1 >&4) || :; "
+        "case $said in 1+0*) ;; 0+*) exit ;; *) echo \"$said\" >&2; exit 1 ;; esac; done",
+        path, (struct script){NULL, sink, context}, MIB);
 }
 
 int remote_put(int stream, const char *path, remote_source *source, void *context)
 {
-    return remote_script(stream,
-                         "[ ! -d \"$1\" ] || { echo \"$1 is a folder\" >&2; exit 1; }; "
-                         "umask 022; folder=$(dirname -- \"$1\"); mkdir -p -- \"$folder\"; "
-                         "draft=$folder/.fcvm.$$; trap 'rm -f -- \"$draft\"' EXIT; "
-                         "cat >\"$draft\"; mv -- \"$draft\" \"$1\"",
-                         path, source, NULL, context);
+    return remote_script(
+        stream,
+        "[ ! -d \"$1\" ] || { echo \"$1 is a folder\" >&2; exit 1; }; "
+        "umask 022; folder=$(dirname \"$1\"); mkdir -p \"$folder\"; cat >\"$folder/$2\"; "
+        "[ ! -f \"$1\" ] || chmod \"$(stat -Lc %a \"$1\")\" \"$folder/$2\"; "
+        "mv \"$folder/$2\" \"$1\"",
+        path, source, NULL, context);
+}
+
+void remote_discard(const char *id, const char *path)
+{
+    struct error cause = error_save();
+
+    remote_script(remote_open(id), "rm -f \"$(dirname \"$1\")/$2\"", path, NULL, NULL, NULL);
+    error_restore(&cause);
 }
 
 ssize_t remote_from_fd(void *fd, struct buf *into)

@@ -69,7 +69,9 @@ static int parse_head(struct connection *connection, const char *head)
         return refusal(400, "this is not an HTTP/1.1 request");
     connection->path = xstrndup(target, path > 1 && target[path - 1] == '/' ? path - 1 : path);
     connection->query = parse_query(query + (*query == '?'));
-    if (http_request_header(request, "Transfer-Encoding"))
+    if (http_request_header(request, "Transfer-Encoding") ||
+        (!strcmp(request->method, "PUT") && path_takes_large_body(connection->path) &&
+         !http_request_header(request, "Content-Length")))
         return refusal(411, "a body needs a Content-Length");
     return request->body_length > CONNECTION_BODY_MAX && !path_takes_large_body(connection->path)
                ? refusal(413, "a body may be at most 64 KiB")

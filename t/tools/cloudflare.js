@@ -105,6 +105,11 @@ const cases = {
       [{ role: "checkbox", name: "Milk", checked: true }, { role: "button", name: "Buy", disabled: true }]);
   },
 
+  async leaving() {
+    const url = page(`<img src=/never><script>setTimeout(() => location = "/any/next", 1500)</script>`);
+    assert.match(await ask("content", { url, addScriptTag: [{ content: "document.title += ' scripted'" }] }), /<title>Any scripted/);
+  },
+
   async errors() {
     await assert.rejects(ask("pdf", { html: "x", pdfOptions: { path: "/etc/passwd" } }), refusal(400, /pdfOptions\.path/));
     await assert.rejects(ask("content", { url: "http://127.0.0.1:9333/healthz" }), refusal(422, /network policy refused/));

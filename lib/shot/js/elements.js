@@ -1,7 +1,5 @@
 /* What the HTTP routes do in the page, with the meanings that Puppeteer has. */
 fcvm.elements = (() => {
-    const {all, find} = fcvm.dom;
-
     function add(name, attributes, text, loads) {
         const element = document.createElement(name);
         const loaded =
@@ -18,7 +16,7 @@ fcvm.elements = (() => {
 
     const addStyle = ({url, content}) => url ?
         add('link', {rel: 'stylesheet', href: url}, '', true) :
-        add('style', {}, content, false);
+        add('style', {}, content, /@import/i.test(content));
 
     const addScript = ({url, content, type, id}) =>
         add('script', {src: url, type, id}, content, !!url);
@@ -33,7 +31,8 @@ fcvm.elements = (() => {
         const met = element => hidden ? !isVisible(element) :
             visible                   ? isVisible(element) :
                                         element;
-        while (!met(find(selector))) await scheduler.postTask(() => {}, {delay: 16});
+        while (!met(document.querySelector(selector)))
+            await scheduler.postTask(() => {}, {delay: 16});
     }
 
     let event;
@@ -62,8 +61,9 @@ fcvm.elements = (() => {
         };
     }
 
-    const scrape = wanted =>
-        wanted.map(({selector}) => ({results: all(selector).map(describe), selector}));
+    const scrape = wanted => wanted.map(
+        ({selector}) =>
+            ({results: [...document.querySelectorAll(selector)].map(describe), selector}));
 
     return {addStyle, addScript, waitFor, listen, heard: () => event, content, scrape};
 })();
