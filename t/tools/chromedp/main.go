@@ -22,7 +22,7 @@ func main() {
 	defer closeTab()
 
 	var title string
-	if err := chromedp.Run(tab, chromedp.Navigate(os.Args[2]), chromedp.Click("button"), chromedp.Title(&title)); err != nil {
+	if err := chromedp.Run(tab, chromedp.Navigate(os.Args[2]), chromedp.Click("button", chromedp.ByQuery), chromedp.Title(&title)); err != nil {
 		log.Fatal(err)
 	}
 	fmt.Println(title)
