@@ -32,7 +32,8 @@ playwright() {
 measure() {
 	arm=$1 url=$2
 	shift 2
-	"$@" >result || bail_out "$arm failed on $url"
+	# Now and then Chromium crashes as it starts, when one thread reads the environment as another sets it.
+	"$@" >result || "$@" >result || bail_out "$arm failed on $url"
 	jq -c --arg arm "$arm" --arg url "$url" '{arm: $arm, url: $url} + .' result >>samples
 }
 
@@ -49,7 +50,8 @@ round() {
 for _ in 1 2 3; do
 	playwright "$light" >/dev/null
 done
-for _ in $(seq "${FCVM_ROUNDS:-21}"); do
+# A capture catches one frame or the next, 17 ms later, so a median needs many rounds to hold still.
+for _ in $(seq "${FCVM_ROUNDS:-61}"); do
 	round light "$light"
 done
 cat "$list" "$list" "$list" >rounds
