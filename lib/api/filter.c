@@ -90,12 +90,12 @@ static int first_match(const struct filter *filter, size_t which, const char *ur
     return found;
 }
 
-static bool lists_type(const cJSON *list, const char *type)
+bool list_has(const cJSON *list, const char *word)
 {
     const cJSON *each;
 
     cJSON_ArrayForEach (each, list)
-        if (!strcasecmp(each->valuestring, type))
+        if (!strcasecmp(each->valuestring, word))
             return true;
     return false;
 }
@@ -108,7 +108,7 @@ bool filter_needs_types(const struct filter *filter)
 
     for (size_t i = 0; i < COUNT(lists); i++)
         for (size_t j = 0; j < COUNT(others); j++)
-            if (lists_type(lists[i], others[j]) != lists_type(lists[i], "xhr"))
+            if (list_has(lists[i], others[j]) != list_has(lists[i], "xhr"))
                 return true;
     return false;
 }
@@ -120,8 +120,8 @@ static bool refuses(const struct filter *filter, const char *url, const char *ty
     return first_match(filter, FILTER_REJECTED, url) >= 0 ||
            (filter->patterns[FILTER_ALLOWED].count &&
             first_match(filter, FILTER_ALLOWED, url) < 0) ||
-           lists_type(json_get(filter->body, "rejectResourceTypes"), type) ||
-           (cJSON_GetArraySize(allowed) && !lists_type(allowed, type));
+           list_has(json_get(filter->body, "rejectResourceTypes"), type) ||
+           (cJSON_GetArraySize(allowed) && !list_has(allowed, type));
 }
 
 static const char *fulfil(cJSON *answer, int status, const char *type, const cJSON *headers,

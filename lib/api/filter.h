@@ -15,6 +15,9 @@ struct filter {
     } patterns[FILTER_LISTS];
 };
 
+/* Whether an array of strings, which may be NULL, has this one in any case of letters. */
+bool list_has(const cJSON *list, const char *word);
+
 /* `body` has passed the schema, and must last. A bad pattern is ERROR_INPUT. */
 int filter_open(struct filter *filter, const cJSON *body);
 void filter_close(struct filter *filter);

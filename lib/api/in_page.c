@@ -105,13 +105,12 @@ static int await_quiet(struct page *page)
 
 static int finish_navigation(const struct capture *capture, struct page *page)
 {
-    const cJSON *events = json_get(capture->body, "gotoOptions.waitUntil"), *each;
+    const cJSON *events = json_get(capture->body, "gotoOptions.waitUntil");
 
     if (page->partial)
         return 0;
-    cJSON_ArrayForEach (each, events)
-        if (!strcmp(each->valuestring, "networkidle2"))
-            return judge(capture, page, await_quiet(page), "networkidle2");
+    if (list_has(events, "networkidle2"))
+        return judge(capture, page, await_quiet(page), "networkidle2");
     return events ? 0 : await_load(page);
 }
 

@@ -28,16 +28,6 @@ static int choose_url(struct capture *capture)
     return capture->url ? 0 : fail_within(ERROR_INPUT, "url");
 }
 
-static bool lists(const cJSON *given, const char *word)
-{
-    const cJSON *each;
-
-    cJSON_ArrayForEach (each, given)
-        if (!strcmp(each->valuestring, word))
-            return true;
-    return false;
-}
-
 static int choose_parts(struct capture *capture)
 {
     static const unsigned parts[ROUTES] = {[ROUTE_SCREENSHOT] = PART_PICTURE,
@@ -48,10 +38,10 @@ static int choose_parts(struct capture *capture)
     const cJSON *formats = json_get(capture->body, "formats");
 
     capture->parts = !formats ? parts[capture->route]
-                              : (lists(formats, "screenshot") ? PART_PICTURE : 0) |
-                                    (lists(formats, "content") ? PART_CONTENT : 0) |
-                                    (lists(formats, "markdown") ? PART_MARKDOWN : 0) |
-                                    (lists(formats, "accessibilityTree") ? PART_TREE : 0);
+                              : (list_has(formats, "screenshot") ? PART_PICTURE : 0) |
+                                    (list_has(formats, "content") ? PART_CONTENT : 0) |
+                                    (list_has(formats, "markdown") ? PART_MARKDOWN : 0) |
+                                    (list_has(formats, "accessibilityTree") ? PART_TREE : 0);
     capture->settings.formats = (capture->parts & PART_MARKDOWN ? 1 << FORMAT_MARKDOWN : 0) |
                                 (capture->route == ROUTE_LINKS ? 1 << FORMAT_LINKS : 0);
     capture->settings.visible_links = json_true(capture->body, "visibleLinksOnly");
@@ -83,11 +73,11 @@ static int read_navigation(struct capture *capture)
     if (cJSON_IsString(json_get(given, "waitUntil")))
         json_set(given, "waitUntil", json_make("[%j]", json_get(given, "waitUntil")));
     const cJSON *events = json_get(given, "waitUntil");
-    bool early = events ? !lists(events, "load") && !lists(events, "networkidle2")
+    bool early = events ? !list_has(events, "load") && !list_has(events, "networkidle2")
                         : capture->dialect == DIALECT_CLOUDFLARE;
-    capture->settings.wait = lists(events, "networkidle0") ? WAIT_IDLE
-                             : early                       ? WAIT_DOM
-                                                           : WAIT_LOAD;
+    capture->settings.wait = list_has(events, "networkidle0") ? WAIT_IDLE
+                             : early                          ? WAIT_DOM
+                                                              : WAIT_LOAD;
     capture->settings.best_effort = json_true(capture->body, "bestAttempt");
     if (json_get(given, "referer"))
         json_set(params, "referrer", json_copy(json_get(given, "referer")));

@@ -1,0 +1,57 @@
+/* What a hostile guest can do with a lease's downloads. */
+#include "tap.h"
+
+#include "clone/clone.h"
+
+static void hear(struct clone *clone, const char *method, cJSON *params)
+{
+    AUTO_JSON cJSON *event = json_make("{'method':%s}", method);
+
+    json_set(event, "params", params);
+    AUTO_FREE char *text = json_print(event);
+    lease_downloads_from_browser(clone, text);
+}
+
+static size_t deliveries;
+
+/* Whatever the guest calls it, a file to be delivered is a plain name in the client's folder. */
+static bool download_stays_put(void)
+{
+    static const char *const names[] = {"a", "..", "/", ".", "\n", "b.pdf", "\xc3\xa9"};
+    static const char *const paths[] = {
+        "/tmp/fcvm-lease.0/a", "/tmp/fcvm-lease.0/a",
+        "/tmp/fcvm-lease.-1",  "/tmp/fcvm-lease.99999999999999999999",
+        "/etc/passwd",         CDP_GUEST_DOWNLOADS "a"};
+    static const double sizes[] = {0, 5, -1, 1e300};
+    struct clone clone = {.job = &(struct job){.channel = -1}, .gateway.client.fd = -1};
+    AUTO_BUF struct buf name = {0};
+
+    add_noise(&name, names, 4);
+    cdp_session_begin(&clone.session, &clone.machine.channel, CDP_SESSION_ONLY);
+    lease_downloads_from_client(&clone,
+                                "{\"id\":1,\"method\":\"Browser.setDownloadBehavior\",\"params\":"
+                                "{\"behavior\":\"allow\",\"downloadPath\":\"/shared\"}}");
+    hear(&clone, "Browser.downloadWillBegin",
+         json_make("{'guid':'g','suggestedFilename':%s}", buf_text(&name)));
+    hear(&clone, "Browser.downloadProgress",
+         json_make("{'guid':'g','state':'completed','filePath':%s,'receivedBytes':%f}",
+                   paths[pick(COUNT(paths))], sizes[pick(COUNT(sizes))]));
+
+    AUTO_FREE struct errand *errand = clone.errands.first;
+    AUTO_JSON cJSON *order = errand ? errand->order : NULL;
+    AUTO_JSON cJSON *downloads = clone.files.downloads;
+    const char *chosen = json_string(order, "name", "");
+    cJSON_Delete(clone.files.folders);
+    buf_free(&clone.machine.channel.out);
+    deliveries += errand != NULL;
+    return errand ? json_is(order, "folder", "/shared") && *chosen && *chosen != '.' &&
+                        !strpbrk(chosen, "/\n") && json_number(order, "bytes", -1) <= 5
+                  : json_string(downloads, "g.undelivered", NULL) != NULL;
+}
+
+int main(void)
+{
+    for_all(3000, download_stays_put, "a download goes into its folder, or is marked undelivered");
+    ok(deliveries > 50, "many of those were to be delivered");
+    return tap_done();
+}
