@@ -1,5 +1,5 @@
 #!/bin/sh
-# 200 mixed requests to the HTTP routes, of which a third are abandoned part-way: the rest are
+# 200 mixed requests to the HTTP routes, of which about a third are abandoned part-way: the rest are
 # answered rightly, and nothing is left behind.
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/../lib.sh"

@@ -78,7 +78,7 @@ static cJSON *make_value(const struct schema *field)
     case SCHEMA_TEXTS:
         return json_make("{'a':'b'}");
     default:
-        return cJSON_CreateBool(pick(2));
+        return cJSON_CreateBool(pick(2) == 0);
     }
 }
 

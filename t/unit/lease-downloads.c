@@ -21,7 +21,7 @@ static bool download_stays_put(void)
     static const char *const paths[] = {
         "/tmp/fcvm-lease.0/a", "/tmp/fcvm-lease.0/a",
         "/tmp/fcvm-lease.-1",  "/tmp/fcvm-lease.99999999999999999999",
-        "/etc/passwd",         CDP_GUEST_DOWNLOADS "a"};
+        "/etc/passwd",         (CDP_GUEST_DOWNLOADS "a")};
     static const double sizes[] = {0, 5, -1, 1e300};
     struct clone clone = {.job = &(struct job){.channel = -1}, .gateway.client.fd = -1};
     AUTO_BUF struct buf name = {0};
