@@ -14,7 +14,7 @@ requests=4
 # pipeline MEMORY-MODE NETWORK-MODE
 pipeline() {
 	{ blanks $((requests - 1)) && eventually 60 test -e "$scratch/struck" && blanks 1; } | fc-golden use default | fc-memserve --mode "$1" --linger 2 |
-		fc-netslot --mode "$2" --linger 2 | fc-clone -j 2 | claim >out
+		fc-netslot --mode "$2" --linger 2 | fc-clone -j 2 | claim ${hold:+--hold "$hold"} >out
 }
 
 # pick NUMBER: one line of the input.
@@ -22,22 +22,22 @@ pick() {
 	awk -v pick="$1" '{ all[NR] = $0 } END { if (NR) print all[pick % NR + 1] }'
 }
 
-# strike NUMBER: each program is as likely as another, however many processes it has.
-# It fails if the victim had just ended by itself.
+# strike PROGRAM NUMBER: it fails if there is none, or the victim had just ended by itself.
 strike() {
-	ps -o pid=,comm= -p "$(fcvm_processes | paste -sd,)" >running
-	name=$(awk '{ print $2 }' running | sort -u | pick "$1")
-	victim=$(awk -v name="$name" '$2 == name { print $1 }' running | pick $(($1 / 7)))
-	[ -n "$victim" ] && ! ended "$victim" && kill -KILL "$victim" && echo "$name" >>killed
+	victim=$(ps -o pid=,comm= -p "$(fcvm_processes | paste -sd,)" | awk -v name="$1" 'index($2, name) == 1 { print $1 }' | pick "$2")
+	[ -n "$victim" ] && ! ended "$victim" && kill -KILL "$victim" && echo "$1" >>killed
 } 2>/dev/null
 
-# trial DELAY PICK MEMORY-MODE NETWORK-MODE. The last request is held back until something was hit.
+# trial DELAY PICK MEMORY-MODE NETWORK-MODE PROGRAM. The last request is held back until something was
+# hit. A VMM lives for a moment only, so it is given longer.
 trial() {
 	rm -f struck
+	hold=
+	[ "$5" != "$vmm_name" ] || hold=1.5
 	pipeline "$3" "$4" 2>/dev/null &
 	running=$!
 	sleep "$1"
-	eventually 10 strike "$2"
+	eventually 10 strike "$5" "$2"
 	touch struck
 	eventually 60 ended $running
 	if wait $running; then
@@ -48,15 +48,19 @@ trial() {
 }
 
 trials() {
-	awk -v count="${FCVM_TRIALS:-8}" -v seed="${FCVM_TEST_SEED:-1}" -v modes="$modes" 'BEGIN {
+	awk -v count="${FCVM_TRIALS:-8}" -v seed="${FCVM_TEST_SEED:-1}" -v modes="$modes" \
+		-v programs="claim fc-clone fc-golden fc-memserve fc-netslot slirp4netns $vmm_name" 'BEGIN {
 		srand(seed)
 		kinds = split(modes, mode)
-		for (i = 0; i < count; i++)
-			print rand() * 0.4, int(rand() * 1000), mode[i % kinds + 1], i % 2 ? "veth" : "user"
+		victims = split(programs, program)
+		for (i = 0; i < count; i++) {
+			name = program[i % victims + 1]
+			print rand() * 0.4, int(rand() * 1000), mode[i % kinds + 1], i % 2 && name != "slirp4netns" ? "veth" : "user", name
+		}
 	}' >plan
-	while read -r delay pick memory network; do
-		echo "trial: $delay $pick $memory $network"
-		trial "$delay" "$pick" "$memory" "$network" </dev/null
+	while read -r delay pick memory network program; do
+		echo "trial: $delay $pick $memory $network $program"
+		trial "$delay" "$pick" "$memory" "$network" "$program" </dev/null
 	done <plan
 	is "$(wc -l <killed)" "$(wc -l <plan)"
 }
