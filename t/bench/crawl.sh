@@ -5,6 +5,12 @@
 # shellcheck source=t/bench/lib.sh
 . "$top/t/bench/lib.sh"
 
+# On a disk, the small crawl's files would stay in the page cache and the large one's might not.
+mkdir memory
+mount -t tmpfs -o size=4g,nr_inodes=1m memory memory || bail_out "it needs a mount namespace"
+at_exit umount -l "$scratch/memory"
+cd memory || exit 1
+
 # round COUNT: half of the URLs have results, and each of those links to a new one and to the start.
 round() {
 	mkdir "$1"
