@@ -80,4 +80,17 @@ standby() {
 serve_folder 8001 "$top/fixtures/pages"
 check "a request takes the standby tab, and any other client finds it blank and alike" standby
 
+quiet_console() {
+	echo '<script>console.log("chatter"); console.error("complaint")</script>' >chatty.html
+	fc-clone --keep ./chatty.html | shoot -o page.jpg >out
+	id=$(jq -r .clone.id out)
+	in_guest sh -c 'echo marker >/dev/console'
+	eventually 60 sh -c "fc-clone logs $id >log; grep -q marker log"
+	fc-clone rm "$id"
+	lacks log chatter
+	lacks log complaint
+	has out complaint
+}
+check "a page's console messages are in its result, and stay off the guest's serial port" quiet_console
+
 done_testing

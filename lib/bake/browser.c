@@ -46,6 +46,10 @@ static const char *const flags[] = {
     /* One connection never pays back QUIC's cost, and a proxy cannot carry it. */
     "--disable-quic",
 
+    /* A page's console messages would go to the serial port, at an exit from the guest a byte. */
+    "--enable-logging=stderr",
+    "--log-level=1",
+
     /* Deadlines are the host's to set. On a starved guest these would kill a healthy process. */
     "--ipc-connection-timeout=3600",
     "--disable-gpu-watchdog",
