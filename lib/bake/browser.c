@@ -61,7 +61,12 @@ static const char *const flags[] = {
 
 static const char enabled[] =
     "NetworkServiceInProcess2,"
-    /* A screenshot copies the next frame, and does not first wait for one to be shown. */
+    /*
+     * A screenshot copies the next frame, and does not first wait for one to be shown. Drawing
+     * on demand (--enable-begin-frame-control) is faster still, but holds for the whole browser:
+     * a lease's client, which asks for no frames, would wait for its screenshot for ever.
+     * --disable-frame-rate-limit costs more CPU than it saves time.
+     */
     "CDPScreenshotNewSurface";
 
 static const char disabled[] =

@@ -159,6 +159,18 @@ its_tests() {
 	FCVM_BUILD=$scratch/mixed FCVM_TEST_HOME=$FCVM_HOME FCVM_TEST_ONLY='' prove --exec '' -j2 "$@"
 }
 check "its tests that need no Chromium in a VM pass" its_tests mixed/t/[0-4]*.sh
+mv mixed/t/5450-reqbench.sh mixed/t/reqbench.sh
 check "its tests of real clones pass" its_tests mixed/t/5*.sh
+
+# A benchmark's seal has always asked for a golden that the same version made.
+benchmarks() {
+	fc-reqbench run --busy-host -o later -n 1 --warmups 0 --arms no-render about:blank </dev/null
+	exits 5 fc-reqbench analyze later >out
+	holds out '.[0].gates | .failures.passed and (.seal.passed | not)'
+	has out "another version of fcvm; run: fc-golden build default"
+	FCVM_HOME=$build/home
+	its_tests mixed/t/reqbench.sh
+}
+check "a benchmark runs on its golden and names it as old, and its tests of fc-reqbench pass on today's" benchmarks
 
 done_testing
