@@ -17,8 +17,8 @@ BUILD_PACKAGES = gcc make pkgconf dpkg-dev $(LIBRARY_PACKAGES)
 RUN_PACKAGES = qemu-system-$(if $(filter arm64,$(ARCH)),arm,x86) slirp4netns erofs-utils e2fsprogs cpio \
 	kmod lz4 xz-utils zstd mmdebstrap debian-archive-keyring acl
 CHECK_PACKAGES = perl jq python3 curl openssl iproute2 nftables tcpdump wget util-linux procps busybox xfsprogs \
-	imagemagick poppler-utils libjpeg-turbo-progs gpg gpg-agent fonts-noto-cjk fonts-noto-core \
-	fonts-noto-color-emoji
+	imagemagick poppler-utils libjpeg-turbo-progs gpg gpg-agent fontconfig fonts-noto-cjk \
+	fonts-noto-core fonts-noto-color-emoji
 # The tests that need one of these skip where apt does not have it.
 OPTIONAL_PACKAGES = chromium-headless-shell nginx-light python3-doc haproxy parallel openssh-server
 LINT_PACKAGES = clang clang-format clang-tidy libclang-rt-dev shellcheck mandoc

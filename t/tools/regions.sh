@@ -106,7 +106,6 @@ check_regions() {
 	check "animations end or stay at their start, and the caret is hidden" at_rest
 	check "a page that will not rest is flagged" \
 		gives restless '.shot | .unsettled and (.warnings[0] | contains("one animation after another"))'
-	# Its four letters are each half an em wide or more, and those of the fallback about a third.
-	check "a late font is awaited" gives font '.shot.eval >= 200 and .shot.unsettled == null'
+	check "a late font is awaited" gives font '.shot.eval > 200 and .shot.unsettled == null'
 	check "so is smooth scrolling" slid
 }
