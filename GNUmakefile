@@ -26,8 +26,9 @@ LINT_PACKAGES = clang clang-format clang-tidy libclang-rt-dev shellcheck mandoc
 FCVM_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -DFCVM_VERSION='"$(VERSION)"' -Ilib \
 	-isystem /usr/include/libnl3
 # Names are hidden, or libnftables would call our json_string() in the place of Jansson's.
+# A char is unsigned on arm64 unless told otherwise, and parsers must read bytes alike everywhere.
 FCVM_CFLAGS = -Wall -Wextra -Werror -Wshadow -Wformat=2 -Wno-format-nonliteral -fvisibility=hidden \
-	-Wno-missing-field-initializers -Wmissing-prototypes -fstack-protector-strong -MMD -MP
+	-Wno-missing-field-initializers -Wmissing-prototypes -fstack-protector-strong -fsigned-char -MMD -MP
 # Ubuntu's compiler defines _FORTIFY_SOURCE itself.
 HARDEN = -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
 SANITIZE = -U_FORTIFY_SOURCE -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer

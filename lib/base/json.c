@@ -50,7 +50,7 @@ static const char *mend_string(const char *at, const char *end, struct buf *out)
     const char *run = at++;
 
     while (at && at < end && *at != '"') {
-        size_t size = *at > 0 ? 1 : *at ? utf8_decode(at, (size_t)(end - at), NULL) : 0;
+        size_t size = *at & 0x80 ? utf8_decode(at, (size_t)(end - at), NULL) : *at != 0;
         if (size && *at != '\\') {
             at += size;
             continue;

@@ -52,6 +52,7 @@ int main(void)
     becomes("\"\xff\xed\xa0\x80\"", "\"\ufffd\ufffd\ufffd\ufffd\"", "so is broken UTF-8");
     becomes("[-12345678901234567890,1.5]", "[-12345678901234567890,1.5]",
             "a long integer is exact");
+    becomes("[\"\xff[1]\"]", "[\"\ufffd[1]\"]", "a string cannot pass for one, and be printed raw");
     becomes("{\"a\":1} x", NULL, "trailing text is refused");
     becomes("{1234567890123456789:1}", NULL, "a long integer is not a key");
     becomes("", NULL, "an empty text is refused");
