@@ -52,14 +52,16 @@ is_inert() {
 	keep_picture report.jpg triage
 }
 
-# Root's tcpdump would change user, and then could not open the file.
+# packets FILE [OPTION...]. As root, tcpdump changes to a user that the test's namespace may not have.
 packets() {
-	tcpdump -nAr - <"$1" 2>/dev/null
+	file=$1
+	shift
+	unshare --user tcpdump "$@" -nr - <"$file"
 }
 
 has_packets() {
 	is "$(stat -c %a out/*.pcap)" 600
-	packets out/*.pcap >packets.txt
+	packets out/*.pcap -A >packets.txt
 	has packets.txt 'A? gone.test.'
 	has packets.txt 'GET /missing-in-popup'
 	has packets.txt 'host 10.9.8.7 unreachable - admin prohibited'
@@ -77,7 +79,7 @@ raw_connection() {
 		[null, null, "dns", ["popup.test"], true, true]]'
 	holds raw.jsonl '.[0] | .pcap_cut and .contacts_cut == null'
 	has err 'is not whole'
-	tcpdump -nr - <raw.pcap >/dev/null
+	packets raw.pcap >/dev/null
 	[ "$(stat -c %s raw.pcap)" -le $((64 << 20)) ]
 	fc-clone rm "$id"
 }
@@ -93,7 +95,7 @@ killed_guest() {
 	kill -KILL "$(fc-clone ls | jq --slurpfile line line 'select(.clone.id == $line[0].clone.id).clone.pid')"
 	exits 1 wait $!
 	holds dead.jsonl '.[0] | (.contacts | map(.names[]) == ["lure.test"]) and (.error.evidence.files | keys == ["har", "pcap"])'
-	packets dead.failed.pcap | grep 'GET /stall '
+	packets dead.failed.pcap -A | grep 'GET /stall '
 }
 
 check "triage.sh opens a link as analysts write it, and hears from every part of the page" triage "$@"
