@@ -9,7 +9,7 @@
 
 openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=stand-in \
 	-keyout key.pem -out certificate.pem 2>/dev/null
-serve 443 python3 -I "$top/t/bench/corpus-site.py" certificate.pem key.pem "shop.test/=$top/fixtures/pages/hard"
+serve 443 python3 -I "$top/t/bench/corpus-site.py" 127.0.0.1 certificate.pem key.pem "shop.test/=$top/fixtures/pages/hard"
 serve_folder 8000 .
 
 captures() {

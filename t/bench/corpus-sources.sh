@@ -30,7 +30,7 @@ manual_package() {
 serve_offline_sources() {
 	openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=stand-in \
 		-keyout key.pem -out certificate.pem 2>/dev/null
-	serve 443 python3 -I "$top/t/bench/corpus-site.py" certificate.pem key.pem \
+	serve 443 python3 -I "$top/t/bench/corpus-site.py" 127.0.0.1 certificate.pem key.pem \
 		"docs.python.org/3/=/usr/share/doc/$(manual_package | sed 's/-doc$//')/html" \
 		"todomvc.test/=$corpus/sources/todomvc" \
 		'debian-handbook.info/browse/([-a-zA-Z]+)/stable/=/usr/share/doc/debian-handbook/html/\1'
