@@ -89,6 +89,7 @@ broken_output() {
 check "a full disk or a closed pipe ends it with a failure" broken_output
 
 together() {
+	touch struck
 	for run in a b; do
 		mkdir $run
 		(cd $run && pipeline file user) &
