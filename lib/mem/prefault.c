@@ -8,6 +8,9 @@
 
 enum { BATCH = 512 };
 
+/* A read that faults maps this much around it. If a host maps less, the guest faults the rest. */
+enum { FAULT_AROUND = 64 * KIB };
+
 /* The guest waits for the copies, so threads share them out. More than two were never measured. */
 enum { THREADS_MAX = 4, PAGES_FOR_A_THREAD = 2048 };
 
@@ -20,31 +23,54 @@ struct share {
     bool threaded;
 };
 
+/* The kernel's work is by the span, so each stands for as many pages as it can. */
+struct batch {
+    struct iovec spans[BATCH];
+    size_t count, bytes, pages;
+};
+
 /* Prefault only saves time, so where it is forbidden, or the VMM has gone, it just stops. */
-static bool touch(const struct session *session, struct iovec *pages, size_t count, bool write)
+static bool touch(const struct session *session, const struct batch *batch, bool write)
 {
-    char bytes[BATCH];
-    struct iovec local = {bytes, count};
+    char bytes[2 * BATCH];
+    struct iovec local = {bytes, batch->bytes};
+    ssize_t all = (ssize_t)batch->bytes;
 
     return !fd_is_ready(session->pidfd, POLLIN) &&
-           process_vm_readv(session->pid, &local, 1, pages, count, 0) == (ssize_t)count &&
+           process_vm_readv(session->pid, &local, 1, batch->spans, batch->count, 0) == all &&
            (!write ||
-            process_vm_writev(session->pid, &local, 1, pages, count, 0) == (ssize_t)count);
+            process_vm_writev(session->pid, &local, 1, batch->spans, batch->count, 0) == all);
+}
+
+static void add_page(struct batch *batch, enum plan plan, uint64_t address, size_t page_size)
+{
+    struct iovec *last = batch->count ? &batch->spans[batch->count - 1] : NULL;
+    uint64_t before = last ? (uintptr_t)last->iov_base : 0;
+
+    batch->pages++;
+    if (last && plan == PLAN_MAP && before / FAULT_AROUND == address / FAULT_AROUND)
+        return;
+    /* Two bytes, across the border of two pages, copy both. */
+    if (last && plan == PLAN_COPY && last->iov_len == 1 && before + page_size == address)
+        *last = (struct iovec){(void *)(address - 1), 2};
+    else
+        batch->spans[batch->count++] = (struct iovec){(void *)address, 1};
+    batch->bytes++;
 }
 
 static void touch_share(struct share *share)
 {
     const struct session *session = share->session;
-    struct iovec pages[BATCH];
 
     for (size_t page = share->first; page < share->end;) {
-        size_t count = 0;
-        for (; page < share->end && count < BATCH; page++)
+        struct batch batch = {0};
+        for (; page < share->end && batch.count < BATCH; page++)
             if (session->plan[page] == share->plan && session_region(session, page))
-                pages[count++] = (struct iovec){(void *)session_address(session, page), 1};
-        if (count && !touch(session, pages, count, share->plan == PLAN_COPY))
+                add_page(&batch, share->plan, session_address(session, page),
+                         session->shared->page_size);
+        if (batch.count && !touch(session, &batch, share->plan == PLAN_COPY))
             return;
-        share->touched += (double)count;
+        share->touched += (double)batch.pages;
     }
 }
 
