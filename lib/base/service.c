@@ -10,6 +10,7 @@
 #include "base/thread.h"
 #include "base/wait.h"
 
+#include <malloc.h>
 #include <pthread.h>
 #include <sys/eventfd.h>
 #include <sys/file.h>
@@ -206,6 +207,8 @@ int service_run(const char *name, void (*serve)(int client, const cJSON *first))
     if (run < 0 || chdir("/") < 0)
         return -1;
     limits_raise();
+    /* Threads come and go, and a heap for each would creep up to the most that any ever held. */
+    mallopt(M_ARENA_MAX, 1);
     fcntl(SERVICE_LISTENER_FD, F_SETFD, FD_CLOEXEC);
     server.serve = serve;
     server.changed = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
