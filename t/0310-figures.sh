@@ -12,17 +12,19 @@ tables() {
 }
 check "fcvm-bench(7) has the figures of every record" tables
 
-# headline WHAT FILE FILTER: README has that row, with what the jq filter gives.
+# headline WHAT RECORD ARM FILTER: README has that row, with what the jq filter makes of that arm.
 headline() {
-	is "$(sed -n "s/^    $1   *//p" "$top/README")" "$(jq -r "def tenths: . * 10 | round / 10; $3" "$2")"
+	is "$(sed -n "s/^    $1   *//p" "$top/README")" \
+		"$(jq -r --arg arm "$3" ".figures[] | select(.arm == \$arm) | $4" "$top/fixtures/bench/$2.json")"
 }
 
 readme() {
-	quick=$top/fixtures/bench/quick.json
-	for row in "fresh/a fresh clone" "prepared/a prepared clone" "running/a guest that is already running" "cold boot/a cold boot"; do
-		headline "${row#*/}" "$quick" ".figures[] | select(.arm == \"${row%/*}\") | \"\(.median_ms / 1000 | tenths) s\""
-	done
-	headline "guest memory that a clone does not share" "$quick" '"\(.gates[-1].value | round) MiB"'
+	headline "the browser's time for a light page, with no VM" native "light today" '"\(.ms | round) ms"'
+	headline "the same in a new Playwright context" native "light playwright" '"\(.ms | round) ms"'
+	headline "the browser's time for a real page, with no VM" native "corpus today" '"\(.ms | round) ms"'
+	headline "the host's CPU to make and destroy a tiny VM" load "today user -j8" '"\(.cpu_ms | round) ms"'
+	headline "guest memory that a real page does not share" release "corpus today" '"\(.private_mib | round) MiB"'
+	headline "a whole light page UNDER EMULATION, with no KVM" release "light today" '"\(.ms / 100 | round / 10) s"'
 }
 check "so has the README" readme
 

@@ -59,7 +59,7 @@ report quick '{
 	figures: [("fresh", "prepared", "running", "cold boot") as $arm | map(select(.arm == $arm).ms | round) |
 		{arm: $arm, n: length, median_ms: median, least_ms: min, most_ms: max}],
 	gates: [
-		(of("fresh"; .ms) / of("running"; .ms) | at_most("fresh clone / running guest"; 1.8, 1.4)),
+		(of("fresh"; .ms) / of("running"; .ms) | at_most("fresh clone / running guest"; 1.4)),
 		(of("prepared"; .ms) / of("running"; .ms) | at_most("prepared clone / running guest"; 1.15)),
 		(of("cold boot"; .ms) / of("fresh"; .ms) | at_least("cold boot / fresh clone"; 2.5)),
-		(of("fresh"; .usage.private_mib) | at_most("private guest memory, MiB"; 55, 40))]}'
+		(of("fresh"; .usage.private_mib) | at_most("private guest memory, MiB"; 40))]}'

@@ -1,8 +1,8 @@
 #!/bin/sh
-# Whether this host's CPU gives a guest each interrupt once. QEMU's emulation of AMD-V does not: if
-# its thread is disturbed just as it enters a guest, it delivers the interrupt a second time, though
-# the guest has interrupts off. A Linux guest then spins for ever on a lock that it holds itself.
-# Each CPU disturbs the others, so with FCVM_NESTED_CPUS=2 this fails, and no other result counts.
+# Whether this host's CPU gives a guest each interrupt once. QEMU's emulation of AMD-V does not
+# always: its source can deliver an interrupt a second time, though the guest has interrupts off,
+# and a Linux guest then spins for ever on a lock that it holds itself. With FCVM_NESTED_CPUS=2 the
+# counts here now and then differ, and then no other result counts.
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
