@@ -46,7 +46,7 @@ check "nor does a stopped pipeline" waited $stopped stopped 12
 
 # limited LIMIT JOBS
 limited() {
-	blanks "$crowd" | prlimit "$1" sh -c "fc-clone -j $2 | claim" >out 2>err
+	blanks "$crowd" | prlimit "$1" sh -c "fc-clone -j $2 | claim" >out 2>err || die "$(cat err)"
 	all_answered out "$crowd"
 }
 

@@ -143,7 +143,8 @@ fi
 
 # The release's tests, with its own tools and golden, and today's programs.
 mkdir mixed
-ln -s "$old/build/tools" "$old/build/tiny" "$old/build/lean" "$build/bin" "$build/sites" "$build/clients" mixed
+ln -s "$old/build/tools" "$old/build/tiny" "$old/build/lean" "$build/sites" "$build/clients" mixed
+cp -R "$build/bin" mixed # one of them would write through a link
 fc-golden rm child
 
 # Their check that the manual has each flag of --help is about today's manual.
