@@ -26,11 +26,14 @@ mkdir reader stopped
 reader=$!
 (
 	cd stopped || exit
-	setsid sh -c 'echo $$ >group; yes about:blank | head -n 12 | jq -Rc "{url: .}" | fc-clone -j 4 | claim >out' 2>err &
-	eventually 60 test -s out
+	mkfifo gate
+	# The gate keeps the first clones unclaimed until the pipeline has been stopped.
+	blanks 12 | setsid sh -c 'echo $$ >group; fc-clone -j 4 | tee lines | { read -r _ <gate; claim; } >out' 2>err &
+	eventually 60 test -s lines
 	kill -STOP "-$(cat group)"
 	sleep 14
 	kill -CONT "-$(cat group)"
+	echo >gate
 	wait $!
 ) &
 stopped=$!

@@ -5,27 +5,21 @@
 . "$(dirname "$0")/lib.sh"
 # shellcheck source=t/tools/guest.sh
 . "$top/t/tools/guest.sh"
+# shellcheck source=t/tools/world.sh
+. "$top/t/tools/world.sh"
 
 public=203.0.113.10 private=10.9.0.10 host=203.0.113.1
 public6=2001:db8::10 private6=fd09::10
 
-in_world() {
-	nsenter --net="$scratch/world.ns" "$@"
-}
-
 build_world() {
-	touch world.ns world.log host.log
-	unshare --net=world.ns true
-	at_exit umount "$scratch/world.ns"
-	ip link add out type veth peer name in netns "$scratch/world.ns"
+	touch world.log host.log
+	make_world
 	for address in $host/24 10.9.0.1/24 "2001:db8::1/64 nodad" "fd09::1/64 nodad"; do
 		echo "address add $address dev out"
 	done | ip -batch -
 	for address in $public/24 $private/24 "$public6/64 nodad" "$private6/64 nodad"; do
 		echo "address add $address dev in"
 	done | in_world ip -batch -
-	ip link set out up
-	in_world ip link set in up
 	sysctl -qw net.ipv4.ip_forward=1 net.ipv6.conf.all.forwarding=1
 
 	# The host's resolver is a stub on loopback, as with systemd-resolved.

@@ -4,14 +4,12 @@
 . "$(dirname "$0")/lib.sh"
 # shellcheck source=t/tools/guest.sh
 . "$top/t/tools/guest.sh"
+# shellcheck source=t/tools/world.sh
+. "$top/t/tools/world.sh"
 
 # site NAME PORT: a CA, and a server that it has signed for.
 site() {
-	key="-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2"
-	# shellcheck disable=SC2086
-	openssl req -x509 $key -subj "/CN=$1" -keyout "$1.key" -out "$1.pem" 2>/dev/null &&
-		openssl req -x509 $key -subj /CN=site -CA "$1.pem" -CAkey "$1.key" -addext subjectAltName=IP:127.0.0.1 \
-			-addext basicConstraints=CA:FALSE -keyout "$1-site.key" -out "$1-site.pem" 2>/dev/null
+	make_authority "$1" IP:127.0.0.1
 	serve "$2" openssl s_server -quiet -www -accept "127.0.0.1:$2" -cert "$1-site.pem" -key "$1-site.key"
 }
 site first 8001
@@ -21,8 +19,7 @@ site stranger 8003
 trusts() {
 	cat first.key first.pem >with-key.pem
 	openssl x509 -in second.pem -outform DER -out second.cer
-	fc-golden show | jq -r '"--image", .folder, "--vmm", .vmm.name, "--accel", .vmm.accel, "--vcpus", .options.vcpus' |
-		xargs -d '\n' fc-golden build private --ca with-key.pem --ca second.cer
+	rebake private --ca with-key.pem --ca second.cer
 	fc-golden use private https://127.0.0.1:8001/ https://127.0.0.1:8002/ https://127.0.0.1:8003/ |
 		fc-netslot --allow 127.0.0.1 | fc-clone | exits 1 shoot -d shots --format text >out
 	holds out 'sort_by(.seq) | map(.error.code // .shot.status) == [200, 200, "tls"]'

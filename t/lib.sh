@@ -183,6 +183,15 @@ need_golden() {
 		cp -af --no-preserve=ownership "$baked/goldens" "$baked/store" "$FCVM_HOME"
 }
 
+# rebake [NAME] [OPTION...]: a golden like the default one, from its image, but for these options.
+rebake() {
+	{
+		fc-golden show | jq -r '"--image", .folder, "--vmm", .vmm.name, "--accel", .vmm.accel,
+			(.options | "--vcpus", .vcpus, "--memory", .memory, "--browser", .browser)'
+		printf '%s\n' "$@"
+	} | xargs -d '\n' fc-golden build
+}
+
 # forge_manifest NAME FILTER [HOME]: edits a manifest and seals it, as if it were made that way.
 forge_manifest() {
 	path=${3:-$FCVM_HOME}/goldens/$1/manifest.json

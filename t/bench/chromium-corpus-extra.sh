@@ -30,16 +30,13 @@ part_memory() {
 # The rungs take turns, so that a slow hour does not fall on one of them.
 part_ladder() {
 	estimate ladder $(($(echo "$rungs" | wc -w) * runs * (requests + 1)))
-	fc-golden show >default.json
 	for vcpus in $rungs; do
-		if [ "$vcpus" = "$(jq .options.vcpus default.json)" ]; then
+		if [ "$vcpus" = "$(fc-golden show | jq .options.vcpus)" ]; then
 			echo default >"rung-$vcpus"
 			continue
 		fi
 		say "baking a golden with $vcpus vCPUs"
-		fc-golden build "vcpus-$vcpus" --vcpus "$vcpus" --image "$(jq -r .folder default.json)" \
-			--memory "$(jq .options.memory default.json)" --browser "$(jq -r .options.browser default.json)" \
-			--vmm "$(jq -r .vmm.name default.json)" --accel "$(jq -r .vmm.accel default.json)" || exit
+		rebake "vcpus-$vcpus" --vcpus "$vcpus" || exit
 		echo "vcpus-$vcpus" >"rung-$vcpus"
 	done
 	for run in $(seq "$runs"); do

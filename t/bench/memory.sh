@@ -12,8 +12,7 @@ modes_huge="file minor copy"
 vmm=$(fc-golden show | jq -r .vmm.name)
 [ "$vmm" = qemu ] || modes_huge=copy
 progress "baking a golden with huge pages"
-! fc-golden build huge --hugepages --image "$(fc-golden show | jq -r .folder)" --vmm "$vmm" \
-	--accel "$(fc-golden show | jq -r .vmm.accel)" || goldens="default huge"
+! rebake huge --hugepages || goldens="default huge"
 cp "$top/fixtures/pages/light.html" .
 ln -s "$build/sites/todomvc" todomvc
 serve_folder 8000 .

@@ -43,8 +43,7 @@ attempt() {
 }
 
 progress "making the plain golden"
-fc-golden show | jq -r '"--image", .folder, "--vmm", .vmm.name, "--accel", .vmm.accel, "--vcpus", .options.vcpus, "--memory", .options.memory' |
-	xargs -d '\n' fc-golden build plain --browser none || exit 1
+rebake plain --browser none || exit 1
 request plain | fc-clone --keep >guest
 id=$(jq -r .clone.id guest)
 fc-clone exec "$id" -- sh -c 'mkdir /home/browser && chown browser /home/browser &&

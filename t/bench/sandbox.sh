@@ -7,8 +7,7 @@
 
 need_golden
 progress "baking a golden without the sandbox"
-fc-golden build bare --chromium-flag=--no-sandbox --image "$(fc-golden show | jq -r .folder)" \
-	--vmm "$(fc-golden show | jq -r .vmm.name)" --accel "$(fc-golden show | jq -r .vmm.accel)" || exit 1
+rebake bare --chromium-flag=--no-sandbox || exit 1
 serve_folder 8000 "$top/fixtures/pages"
 
 page() {

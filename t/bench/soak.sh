@@ -59,7 +59,7 @@ leases() {
 # Only its servers' own end shows that they clean up, so none is stopped.
 count_leftovers() {
 	eventually 600 nothing_left
-	leftovers | tee /dev/stderr | jq -Rnc '{left: ([inputs] | length)}' >>samples
+	leftovers | tee -a /dev/stderr | jq -Rnc '{left: ([inputs] | length)}' >>samples
 }
 
 pipeline user $((total * 2 / 5))

@@ -7,8 +7,7 @@
 
 # rebuild FLAG
 rebuild() {
-	fc-golden show | jq -r '"--image", .folder, "--vmm", .vmm.name, "--accel", .vmm.accel' |
-		xargs -d '\n' fc-golden build --reset "--chromium-flag=$1"
+	rebake --reset "--chromium-flag=$1"
 }
 
 isolated() {

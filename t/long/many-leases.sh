@@ -27,7 +27,7 @@ many() {
 }
 
 nothing_left() {
-	[ -z "$(ls "$FCVM_HOME/run")" ] && ! pgrep --ns $$ --nslist net '^(fc-|slirp4netns)' &&
+	[ -z "$(ls "$FCVM_HOME/run")" ] && ! pgrep --ns $$ --nslist net '^(fc-|slirp)' &&
 		! grep -qs "$FCVM_HOME/store" /proc/[0-9]*/mountinfo
 }
 

@@ -3,6 +3,8 @@
 # a namespace behind a veth, with a public address, a resolver, and a CA that the golden trusts.
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/../lib.sh"
+# shellcheck source=t/tools/world.sh
+. "$top/t/tools/world.sh"
 
 need_golden
 list=$top/fixtures/corpus/urls.txt
@@ -23,25 +25,15 @@ write_pages() {
 }
 
 build_world() {
-	key="-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2"
-	names=$(cut -d/ -f3 "$list" | sort -u | sed 's/^/DNS:/' | paste -sd,)
-	# shellcheck disable=SC2086
-	openssl req -x509 $key -subj /CN=authority -keyout ca.key -out ca.pem &&
-		openssl req -x509 $key -subj /CN=site -CA ca.pem -CAkey ca.key -addext "subjectAltName=$names" \
-			-addext basicConstraints=CA:FALSE -keyout site.key -out site.pem
-	fc-golden show | jq -r '"--image", .folder, "--vmm", .vmm.name, "--accel", .vmm.accel' |
-		xargs -d '\n' fc-golden build --ca ca.pem
-
-	touch world.ns
-	unshare --net=world.ns true
-	at_exit umount "$scratch/world.ns"
-	ip link add out type veth peer name in netns "$scratch/world.ns"
-	printf '%s\n' "address add 203.0.113.1/24 dev out" "link set out up" | ip -batch -
-	printf '%s\n' "address add $public/24 dev in" "link set in up" | nsenter --net=world.ns ip -batch -
+	make_authority ca "$(cut -d/ -f3 "$list" | sort -u | sed 's/^/DNS:/' | paste -sd,)"
+	rebake --ca ca.pem
+	make_world
+	ip address add 203.0.113.1/24 dev out
+	in_world ip address add $public/24 dev in
 	echo "nameserver $public" >resolv.conf
 	mount --bind resolv.conf /etc/resolv.conf
 	write_pages ''
-	nsenter --net=world.ns python3 -I "$top/t/bench/corpus-site.py" $public site.pem site.key '([^/]+)/=www/\1' &
+	in_world python3 -I "$top/t/bench/corpus-site.py" $public ca-site.pem ca-site.key '([^/]+)/=www/\1' &
 	eventually 30 curl -sfo /dev/null --cacert ca.pem "$(head -n 1 "$list")"
 }
 check "the stand-in is up" build_world

@@ -68,8 +68,7 @@ check "its golden, working set and waiting line give the same picture, and are n
 
 # Its image has its agent inside.
 image() {
-	fc-golden show | jq -r '"--image", .folder, "--vmm", .vmm.name, "--accel", .vmm.accel' |
-		xargs -d '\n' fc-golden build again
+	rebake again
 	fc-golden use again $page | fc-netslot --allow 127.0.0.1:8000 | fc-clone | fc-cdp-shot --timeout 5m -o again.png
 	same_picture again.png
 	fc-golden rm again

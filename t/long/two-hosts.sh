@@ -41,7 +41,7 @@ power_on() {
 
 # has_a_vm PID: in its host.
 has_a_vm() {
-	pgrep --parent "$(pgrep --ns "$1" --nslist pid -d, -x fc-clone)" '^(qemu|firecracker)'
+	pgrep --parent "$(pgrep --ns "$1" --nslist pid -d, -x fc-clone)" '^(firec|qemu-)'
 }
 
 # survives N COMMAND...: host N dies while it has a clone, and every URL still gets its picture.

@@ -7,7 +7,7 @@ fcvm_processes() {
 		case $(cat "/proc/$pid/comm" 2>/dev/null) in
 		fc-* | claim | slirp4netns)
 			echo "$pid"
-			pgrep -P "$pid" '^(firecracker|qemu-system)' || :
+			pgrep -P "$pid" '^(firec|qemu-)' || :
 			;;
 		esac
 	done
