@@ -89,12 +89,16 @@ ordinary_user() {
 	as_user fc-clone rm "$id"
 }
 
-if is_real_root; then
+if is_real_root && [ -e /dev/loop-control ]; then
 	check "on XFS each clone's disk is a reflink" on_loop xfs 0
 	check "on ext4 it is a copy, with one warning" on_loop ext4 1
+else
+	skip "disks" "needs root, and loop devices"
+fi
+if is_real_root; then
 	check "an ordinary user bakes and clones Linux" ordinary_user
 else
-	skip "disks and other users" "needs root"
+	skip "other users" "needs root"
 fi
 
 done_testing

@@ -14,6 +14,7 @@ inside() {
 		for node in null zero full random urandom tty net/tun userfaultfd; do
 			[ ! -e /dev/$node ] || cp -a /dev/$node dev/$node
 		done
+		find /dev -maxdepth 1 -name "loop*" -exec cp -a -t dev {} +
 		chmod 666 dev/net/tun
 		chmod 1777 dev/shm
 		mount -t devpts -o ptmxmode=666 pts dev/pts
