@@ -5,8 +5,8 @@
 #   17 3 * * 0 crawl.sh https://example.com/docs/ site --scope https://example.com/docs/ --depth 3
 #
 # URL may be a sitemap's. The options are fc-netslot's. FOLDER/results.jsonl says which file is which
-# page, and is all that a crawl needs to go on after it has been killed. To crawl afresh, use a new
-# FOLDER. It exits with 1 if, in the end, a page could not be had.
+# page, and is all that a crawl needs to go on after it has been killed. Each run tries again what
+# had failed. To crawl afresh, use a new FOLDER. It exits with 1 if, in the end, a page could not be had.
 set -eu
 [ $# -ge 2 ] || { echo "usage: $0 URL FOLDER [FC-NETSLOT-OPTION...]" >&2; exit 2; }
 url=$1
@@ -16,6 +16,13 @@ shift 2
 exec 9>lock
 flock -n 9 || { echo "$0: an earlier run is still going" >&2; exit 1; }
 touch results.jsonl
+
+# The cause of a failure may have been mended since, so forget it, unless it was the site's own
+# answer, or the site asked for a wait that is not over.
+jq -rR '. as $line | fromjson? | (.shot // .error.evidence) as $page | select(
+	if $page.status == 429 or $page.status >= 500 then ($page.time | fromdate) + 1 + ($page.retry_after // 0) > now
+	else .error.code | IN(null, "http", "download", "no_content") end) | $line' results.jsonl >results.new
+mv results.new results.jsonl
 
 # Each round takes one step further from the start, until one adds nothing.
 before=

@@ -9,7 +9,7 @@
 # The job is silent unless something still fails.
 # ALLOW=ADDR:PORT opens one private destination.
 set -eu
-[ $# = 2 ] || { echo "usage: $0 URL-LIST FOLDER" >&2; exit 2; }
+[ $# = 2 ] || { echo "usage: [ALLOW=ADDR:PORT] $0 URL-LIST FOLDER" >&2; exit 2; }
 urls=$1
 today=$2/$(date +%F)
 log=$today/attempts.jsonl

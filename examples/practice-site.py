@@ -43,4 +43,8 @@ class Shop(http.server.BaseHTTPRequestHandler):
         pass
 
 
-http.server.ThreadingHTTPServer(("127.0.0.1", 8000), Shop).serve_forever()
+try:
+    server = http.server.ThreadingHTTPServer(("127.0.0.1", 8000), Shop)
+except OSError as error:
+    raise SystemExit(f"practice-site.py: cannot listen on port 8000: {error.strerror}") from None
+server.serve_forever()

@@ -10,6 +10,7 @@ set -eu
 [ $# -ge 2 ] || { echo "usage: $0 LINKS FOLDER [FC-NETSLOT-OPTION...]" >&2; exit 2; }
 links=$1 out=$2
 shift 2
+[ ! -s "$out/results.jsonl" ] || { echo "$0: $out has an earlier run's reports; name a new folder" >&2; exit 2; }
 mkdir -p "$out"
 
 status=0
@@ -41,7 +42,7 @@ table("Outcome"; ["Time", "Title", "Notes"]; [$page.time, $page.title, ([.error.
 (select($picture != "") | "<p><img alt=\"The page\" src=\"data:image/jpeg;base64,\($picture)\">"),
 table("Contacts, as seen from outside the clone"; ["Names", "Address", "Port", "Protocol", "Allowed"]; .contacts[]? |
 	[(.names | join(" ")), (.address // (select(.resolved == false) | "did not resolve") // null), .port, .protocol, (.allowed | yes)]),
-"<p>The rest is what the browser in the clone said.",
+"<p>Everything in this report but the contacts is what the browser in the clone said.",
 table("Redirects"; ["URL", "Status"]; ($page.redirects[]?, ($page | select(.url))) | [.url, .status]),
 table("Certificate"; ["Subject", "Issuer", "From", "To", "Valid", "SHA-256"]; $page.server.certificate // empty |
 	[.subject, .issuer, .valid_from, .valid_to, (.valid | yes), .fingerprint]),

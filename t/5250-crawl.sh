@@ -41,6 +41,15 @@ saves_what_wget_finds() {
 	has site/pages/*tutorial-errors*.md '## 8.1. Syntax Errors'
 }
 
+# The first run is refused its robots.txt.
+mended() {
+	set -- "$top/examples/crawl.sh" $tutorial/whatnow.html one --depth 0
+	refuses 1 'forbids the whole site' "$@"
+	"$@" --allow 127.0.0.1:8000
+	holds one/results.jsonl 'map(.shot.status) == [200, 200]'
+}
+
 check "the crawl is killed, and goes on" survives_a_kill
 check "it saves each page that wget finds, once, and no other" saves_what_wget_finds
+check "a crawl that failed goes on once the cause is mended" mended
 done_testing

@@ -29,6 +29,8 @@ check "the picture, the list, the login and the crawl" captures
 triages() {
 	has said '["10.0.0.1",80,false]'
 	has triage/1.html prize.exe
+	refuses 2 "name a new folder" "$top/examples/triage.sh" missing.txt triage
+	has triage/results.jsonl /win
 	has triage/1.html /win
 }
 check "the report on the link" triages
@@ -37,6 +39,7 @@ serves_and_debugs() {
 	pdftotext note.pdf - | grep "Thank you"
 	has said "It failed, as expected."
 	has said devtools://
+	has said 'class="price"'
 	holds failed.jsonl '.[0].error.code == "timeout"'
 	holds mended.jsonl '.[0].shot.status == 200'
 }

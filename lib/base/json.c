@@ -88,6 +88,18 @@ static const char *mend_number(const char *at, const char *end, struct buf *out)
     return at;
 }
 
+/* People write JSON on many lines, and then they need to hear which. */
+static int fail_malformed(const struct buf *mended, size_t offset)
+{
+    const char *text = buf_text(mended);
+    size_t line = 1;
+
+    for (size_t i = 0; i < offset && i < mended->length; i++)
+        line += text[i] == '\n';
+    return line > 1 ? fail(ERROR_PROTOCOL, "malformed JSON on its line %zu", line)
+                    : fail(ERROR_PROTOCOL, "malformed JSON");
+}
+
 static int mend(const char *at, const char *end, struct buf *out)
 {
     for (long depth = 0, values = 0; at < end;) {
@@ -103,7 +115,7 @@ static int mend(const char *at, const char *end, struct buf *out)
             at = *at ? at + 1 : NULL;
         }
         if (!at)
-            return fail(ERROR_PROTOCOL, "malformed JSON");
+            return fail_malformed(out, out->length);
         if (depth > JSON_DEPTH_MAX)
             return fail(ERROR_PROTOCOL, "JSON nested deeper than %d levels", JSON_DEPTH_MAX);
         if (values > JSON_VALUES_MAX)
@@ -129,9 +141,10 @@ cJSON *json_parse(const char *bytes, size_t length)
 
     if (length && mend(bytes, bytes + length, &mended) < 0)
         return NULL;
-    cJSON *json = cJSON_ParseWithLengthOpts(buf_text(&mended), mended.length + 1, NULL, true);
+    const char *text = buf_text(&mended), *stop = text;
+    cJSON *json = cJSON_ParseWithLengthOpts(text, mended.length + 1, &stop, true);
     if (!json)
-        error_set(ERROR_PROTOCOL, "malformed JSON");
+        fail_malformed(&mended, (size_t)(stop - text));
     unwrap_integers(json);
     return json;
 }

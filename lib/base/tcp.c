@@ -64,7 +64,7 @@ int inet_listen(const char *address, int type, int *port)
     if (fd < 0 || bind(fd, &name.any, sizeof name) < 0 ||
         (type == SOCK_STREAM && listen(fd, SOMAXCONN) < 0) ||
         getsockname(fd, &name.any, &(socklen_t){sizeof name}) < 0)
-        return fail_errno("cannot listen on %s", address);
+        return fail_errno("cannot listen on port %d of %s", *port, address);
     *port = ntohs(name.v6.sin6_port);
     return take_fd(&fd);
 }

@@ -261,6 +261,9 @@ static int take(struct page *page)
         !(page->formats & 1 << FORMAT_BODY))
         load_check_url(page);
     steps_blame(page);
+    if (error_code() == ERROR_TIMEOUT && page->navigation.shown.status >= 400)
+        error_set(ERROR_TIMEOUT, "%s (the page has status %d)", error_message(),
+                  page->navigation.shown.status);
     forget_document(page);
     evidence_gather(page, late);
     AUTO_FREE char *message = local_restore(&page->local, error_message());

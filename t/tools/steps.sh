@@ -23,6 +23,7 @@ step_requests() {
 	request named "$widgets" '"format":"none","secret_origin":"http://'"$foreign"'","wait_expr":"log.length",
 		"eval":"log[0].length","steps":[{"fill":"#inner","secret":"pw"},{"press":"Enter"}]'
 	request stuck "$site/login/" '"timeout":'"$1"',"evidence":true,"best_effort":true,"steps":[{"wait":"form"},{"click":"#go"}]'
+	request turned_away "$site/status/403?No" '"timeout":'"$1"',"steps":[{"wait":"#account"}]'
 	request expired "$site/account" '"expect_url":"*/account"'
 }
 
@@ -60,6 +61,7 @@ keeps_to_its_origin() {
 names_the_step() {
 	gives stuck '.error | [.stage, .code, .message] == ["steps", "timeout", "step 2 (click #go): it is disabled, and the time ran out"]
 		and .evidence.files.jpeg'
+	gives turned_away '.error.message == "step 1 (wait #account): nothing matches, and the time ran out (the page has status 403)"'
 	gives expired '.error | .code == "elsewhere" and (.message | contains("/login/?next=/account"))'
 }
 

@@ -55,6 +55,11 @@ int main(void)
     becomes("[\"\xff[1]\"]", "[\"\ufffd[1]\"]", "a string cannot pass for one, and be printed raw");
     becomes("{\"a\":1} x", NULL, "trailing text is refused");
     becomes("{1234567890123456789:1}", NULL, "a long integer is not a key");
+    is(error_message(), "malformed JSON", "a text of one line needs no line number");
+    becomes("[{\"a\":1},\n {\"b\":2}\n {\"c\":3}]\n", NULL, "a missing comma is refused");
+    is(error_message(), "malformed JSON on its line 3", "at the line where it is missed");
+    becomes("[1,\n\"a,\n2]\n", NULL, "so is a string with no end");
+    is(error_message(), "malformed JSON on its line 2", "at the line where it starts");
     becomes("", NULL, "an empty text is refused");
 
     memset(nested, '[', sizeof nested / 2);
