@@ -211,9 +211,10 @@ SYSTEM_TESTS = t/nested/systemd.sh t/nested/remedies.sh t/nested/firewalls.sh
 
 check-nested: check-nested-amd64 check-nested-arm64
 
-check-nested-amd64: deps-nested sites
+check-nested-amd64: deps-nested golden sites
+	t/bench/corpus-offline.sh
 	t/nested/run.sh amd64 qemu:t/nested/interrupts.sh $(call on,qemu firecracker,$(CLONE_TESTS)) \
-		$(call on,qemu,$(SYSTEM_TESTS))
+		firecracker:t/nested/campaign.sh $(call on,qemu,$(SYSTEM_TESTS))
 
 check-nested-arm64: deps-nested sites
 	t/nested/run.sh arm64 qemu:t/nested/unit.sh $(call on,qemu firecracker,t/5000-pages.sh t/nested/pause.sh)

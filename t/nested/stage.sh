@@ -53,6 +53,7 @@ if [ -n "${FCVM_NESTED_RELEASE-}" ]; then # a folder of a release's programs, to
 	"$built/bin/fc-image" initrd "$image/modules" "$FCVM_NESTED_RELEASE/fc-agent" "$out/build/release-image/initrd"
 fi
 cp -rLu "$build"/sites/* "$out/build/sites" 2>/dev/null || echo "no real sites; run: make sites" >&2
+[ ! -f "$build/corpus/corpus.json" ] || install -D -m 644 -t "$out/build/corpus" "$build"/corpus/*.*
 
 case $arch in
 amd64) firecracker=${FCVM_FIRECRACKER:-$(command -v firecracker || :)} ;;
