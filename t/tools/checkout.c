@@ -114,6 +114,7 @@ static int run(const cJSON *options, const struct strings *operands)
         if (slot_request(slot, &settings, false, NULL) < 0 || slot_await(slot, deadline_in(60)) < 0)
             return -1;
         double ms = now_ms() - start, packet_ms = first_packet_ms(slot, operands->item[2]);
+        slot_announce(slot);
         AUTO_JSON cJSON *line = json_make("{'arm':'checkout','ms':%f,'packet_ms':%f,'live':%d}", ms,
                                           packet_ms, pool_figure("in_use"));
         if (packet_ms < 0 || cli_print(line) < 0)
