@@ -4,16 +4,15 @@
 . "$(dirname "$0")/../lib.sh"
 # shellcheck source=t/bench/lib.sh
 . "$top/t/bench/lib.sh"
+# shellcheck source=t/tools/world.sh
+. "$top/t/tools/world.sh"
 
 prlimit --pid $$ --nofile=4096:
 mount -t tmpfs netns /run
 sysctl -qw net.ipv4.ip_forward=1
-ip netns add world
-ip link add out type veth peer name in netns world
+make_world
 ip address add 203.0.113.1/24 dev out
-ip link set out up
-ip -n world address add 203.0.113.10/24 dev in
-ip -n world link set in up
+in_world ip address add 203.0.113.10/24 dev in
 
 # The rules are a real slot's, as its VMM would find them.
 checkout 1 1 203.0.113.10 >/dev/null || exit 1
