@@ -40,16 +40,23 @@ void cdp_session_end(struct cdp_session *session)
     session->awaited = 0;
 }
 
+/* The last answer comes after all that is said about the tab, which is no client's business. */
+void cdp_session_pass_over_standby(struct cdp_session *session)
+{
+    if (!session->standby)
+        return;
+    standby_make_blank(session->channel, TAKE(session->standby));
+    ask(session, "Browser.getVersion", NULL);
+}
+
 /* A client that does not begin with the standby tab's session must hear nothing of it. */
 static void settle_standby(struct cdp_session *session, const char *first)
 {
     AUTO_JSON cJSON *command = json_parse(first, strlen(first));
-    const struct standby_tab *standby = TAKE(session->standby);
 
-    if (json_is(command, "sessionId", standby->session))
-        return;
-    standby_make_blank(session->channel, standby);
-    ask(session, "Browser.getVersion", NULL);
+    if (json_is(command, "sessionId", session->standby->session))
+        session->standby = NULL;
+    cdp_session_pass_over_standby(session);
 }
 
 void cdp_session_from_client(struct cdp_session *session, const char *text)

@@ -37,6 +37,9 @@ void cdp_session_begin(struct cdp_session *session, struct channel *channel,
 void cdp_session_begin_at(struct cdp_session *session, struct channel *channel, const char *page);
 void cdp_session_end(struct cdp_session *session);
 
+/* Makes the standby tab, if there is one, an ordinary blank tab. No client need have come yet. */
+void cdp_session_pass_over_standby(struct cdp_session *session);
+
 /* A message from the client. */
 void cdp_session_from_client(struct cdp_session *session, const char *text);
 

@@ -59,11 +59,17 @@ void clone_offer(struct clone *clone, const struct job *job, const char *target,
                  const struct clone_terms *terms)
 {
     cJSON *about = introduce(clone, job->descriptor);
-    const struct standby_tab *standby = TAKE(clone->machine.standby);
 
     clone->terms = *terms;
     clone->job = job;
-    clone->session.standby = standby;
+    clone->session.channel = &clone->machine.channel;
+    clone->session.standby = TAKE(clone->machine.standby);
+
+    /* The standby tab's session serves once, so it will not do for a line that may be used again.
+     */
+    if (!terms->for_shot && (terms->leased || terms->keep_failed))
+        cdp_session_pass_over_standby(&clone->session);
+    const struct standby_tab *standby = clone->session.standby;
     clone_move(clone, CLONE_OFFER);
     if (terms->keep)
         clone_move(clone, CLONE_KEEP);
@@ -80,9 +86,8 @@ void clone_offer(struct clone *clone, const struct job *job, const char *target,
 
 void clone_pass_to_client(struct clone *clone, char *text, size_t length)
 {
-    if (clone->gateway.client.fd >= 0 &&
-        (length = cdp_session_from_browser(&clone->session, text, length)) &&
-        !starts_with(text, CDP_KEEPER_PREFIX))
+    length = cdp_session_from_browser(&clone->session, text, length);
+    if (length && clone->gateway.client.fd >= 0 && !starts_with(text, CDP_KEEPER_PREFIX))
         websocket_queue(&clone->gateway.client, text, length);
 }
 

@@ -53,17 +53,13 @@ static void serve(struct clone *clone, struct job *job, const struct clone_terms
     }
 }
 
-/* The standby tab serves once, so it will not do for a line that may be used again. */
 static int choose_tab(struct machine *machine, const struct clone_terms *terms, char **target)
 {
-    bool once = terms->for_shot || (!terms->leased && !terms->keep_failed);
-
     if (terms->keep && !terms->leased) {
         machine_close_standby(machine);
         return 0;
     }
-    *target =
-        machine->standby && once ? xstrdup(machine->standby->target) : machine_open_tab(machine);
+    *target = machine->standby ? xstrdup(machine->standby->target) : machine_open_tab(machine);
     return *target ? 0 : -1;
 }
 

@@ -121,6 +121,28 @@ static void test_standby(void)
     channel_close(&channel);
 }
 
+/* A lease is granted before the browser has answered, and its client may come at any moment. */
+static void test_standby_passed_over(void)
+{
+    const struct standby_tab tab = {.target = "T", .session = "S", .warm = true};
+    struct channel channel = {.fd = -1};
+    struct cdp_session early = {&channel, &tab}, late = early;
+
+    cdp_session_pass_over_standby(&early);
+    cdp_session_begin(&early, &channel, CDP_SESSION_ONLY);
+    cdp_session_from_client(&early, "{\"id\":3}");
+    ok(hears(&early, "{\"id\":-1,\"result\":{}}", "") &&
+           hears(&early, "{\"id\":-2,\"result\":{}}", "") && sent(&channel, "{\"id\":3}") &&
+           hears(&early, "{\"id\":3}", "{\"id\":3}"),
+       "a client that comes before the tab is blank hears only its own answers");
+    cdp_session_pass_over_standby(&late);
+    hears(&late, "{\"id\":-2,\"result\":{}}", "");
+    cdp_session_begin(&late, &channel, CDP_SESSION_ONLY);
+    cdp_session_from_client(&late, "{\"id\":4}");
+    ok(sent(&channel, "{\"id\":4}"), "one that comes later is not held up");
+    channel_close(&channel);
+}
+
 static bool body_is(const char *head, const char *bytes, const char *wanted)
 {
     AUTO_BUF struct buf body = {0};
@@ -139,6 +161,7 @@ int main(void)
     ok(mutations_hold(), "mutated requests");
     test_session();
     test_standby();
+    test_standby_passed_over();
     ok(body_is("HTTP/1.0 200 OK\r\n\r\n", "all", "all"), "a body with no length runs to the end");
     ok(body_is("HTTP/1.1 200 OK\r\nContent-Length: 4\r\n\r\n", "cut", NULL),
        "one that is cut short fails");
