@@ -7,18 +7,16 @@
 . "$(dirname "$0")/../lib.sh"
 # shellcheck source=t/tools/guest.sh
 . "$top/t/tools/guest.sh"
+# shellcheck source=t/tools/world.sh
+. "$top/t/tools/world.sh"
 
 public=203.0.113.10
 
 build_world() {
-	touch world.ns
-	unshare --net=world.ns true
-	at_exit umount "$scratch/world.ns"
+	make_world
 	at_exit ip link delete out
-	ip link add out type veth peer name in netns "$scratch/world.ns"
 	ip address add 203.0.113.1/24 dev out
-	ip link set out up
-	nsenter --net=world.ns sh -c "ip address add $public/24 dev in && ip link set in up"
+	in_world ip address add $public/24 dev in
 	nsenter --net=world.ns python3 "$top/t/tools/world.py" world $public &
 	eventually 120 curl -so /dev/null "http://$public/"
 	resolvectl dns out $public
