@@ -9,7 +9,7 @@
 
 #include <signal.h>
 
-enum { END_SECONDS = 30 };
+enum { END_SECONDS = 30, READINGS = 50, READING_GAP_MS = 10 };
 
 static double meminfo_mib(const char *label)
 {
@@ -28,12 +28,28 @@ static double per_cpu_free_mib(void)
     return pages * (double)sysconf(_SC_PAGESIZE) / MIB;
 }
 
-static struct host_memory host_memory(void)
+static struct host_memory read_host_memory(void)
 {
     return (struct host_memory){meminfo_mib("MemAvailable:") + per_cpu_free_mib(),
                                 meminfo_mib("\nShmem:"),
                                 meminfo_mib("\nPageTables:") + meminfo_mib("SecPageTables:") +
                                     meminfo_mib("KernelStack:") + meminfo_mib("SUnreclaim:")};
+}
+
+/*
+ * A virtual machine's kernel tells its hypervisor which pages are free, and meanwhile takes them
+ * off its lists, 128 MiB at a time. No event says when, so the best of many readings counts.
+ */
+static struct host_memory host_memory(void)
+{
+    struct host_memory best = read_host_memory();
+
+    for (int i = 0; i < READINGS; i++) {
+        wait_any(NULL, 0, now_ms() + READING_GAP_MS);
+        struct host_memory now = read_host_memory();
+        best = now.available > best.available ? now : best;
+    }
+    return best;
 }
 
 void density_begin(struct density *density, const struct environment *env, bool clones)
@@ -119,8 +135,8 @@ static double guests_private_mib(const struct density *density)
  */
 static void add_figures(cJSON *point, const struct density *density)
 {
-    AUTO_JSON cJSON *pss = process_tree_memory(&density->env->outside);
     struct host_memory now = host_memory();
+    AUTO_JSON cJSON *pss = process_tree_memory(&density->env->outside);
     double taken = density->empty.available - now.available;
     double shmem = now.shmem - density->empty.shmem, kernel = now.kernel - density->empty.kernel;
 
