@@ -20,7 +20,7 @@ for round in $(seq "${FCVM_ROUNDS:-7}"); do
 done
 
 # shellcheck disable=SC2016
-report trace '{vmm: null,
+report trace '{vmm: null, emulated: false,
 	figures: [("plain", "minor", "copy") as $arm |
 		{arm: $arm, ms: of($arm; .ms) | short, cpu_ms: of($arm; .cpu_ms) | short, faults: of($arm; .faults)}],
 	gates: [

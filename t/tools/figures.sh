@@ -25,8 +25,11 @@ tables='
 			(.spread[] | [.arm, .vcpus, .n, .median_ms, .min_ms, .max_ms, .cpu_ms])] | table
 		elif .arms then [["arm", "n", "median ms", "from", "to", "p99", "CPU ms", "private MiB"],
 			(.arms | to_entries[] | [.key] + (.value | [.ms.n, .ms.median, .ms.low, .ms.high, .ms.p99, .cpu_ms.mean, .private_mib.median]))] | table
-		elif .sides then [["MiB", "PSS each", "PSS shared", "MemAvailable each", "guest each"],
-			(.sides | to_entries[] | [.key] + (.value | [.pss_mib.slope, .pss_mib.intercept, .available_mib.slope, .guest_private_mib.slope]))] | table
+		elif .sides then [["MiB"] + (.sides | keys_unsorted)] + (.sides | map(.) as $sides | [
+			["MemAvailable that one more takes", "available_mib", "slope"], ["of that, anonymous memory", "pss_anon_mib", "slope"],
+			["shared memory", "shmem_mib", "slope"], ["the kernel", "kernel_mib", "slope"], ["unexplained", "unexplained_mib", "slope"],
+			["private guest memory of one more", "guest_private_mib", "slope"], ["PSS of one more", "pss_mib", "slope"],
+			["PSS that all share", "pss_mib", "intercept"]] | map([.[0], $sides[][.[1]][.[2]]])) | table
 		else [["rate", "restores", "served", "a second", "client ms", "cold ms", "prepared ms"],
 			(.steps[] | [.rate // "burst", .restores, .served, .per_second, .client_ms.median, .checkout_ms.cold.median, .checkout_ms.prepared.median])] | table
 		end, verdict
