@@ -108,7 +108,7 @@ static void add_load_tables(cJSON *tables, const cJSON *analysis)
                                 {"service", "service_ms.median"},
                                 {"CPU", "cpu_ms"},
                                 {0}});
-    add_table(tables, "Checkout", "Milliseconds from admission to the lease.", steps,
+    add_table(tables, "Checkout", "Milliseconds from admission to a ready browser.", steps,
               (struct column[]){{"arrivals", "%slabel"},
                                 {"restores", "restores"},
                                 {"cold: n", "checkout_ms.cold.n"},
