@@ -65,8 +65,7 @@ void clone_offer(struct clone *clone, const struct job *job, const char *target,
     clone->session.channel = &clone->machine.channel;
     clone->session.standby = TAKE(clone->machine.standby);
 
-    /* The standby tab's session serves once, so it will not do for a line that may be used again.
-     */
+    /* The standby session serves once, so it will not do for a line that may be used again. */
     if (!terms->for_shot && (terms->leased || terms->keep_failed))
         cdp_session_pass_over_standby(&clone->session);
     const struct standby_tab *standby = clone->session.standby;
