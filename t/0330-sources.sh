@@ -73,6 +73,14 @@ debian() {
 }
 check "Debian uses its own sources and release, unless others are named" debian
 
+nameless() {
+	exits 2 getent passwd 54321
+	host_is debian own "deb [signed-by=$keyring] $main own main"
+	unshare --map-user=54321 fc-image resolve "$scratch/nameless" chromium-headless-shell >out
+	has out "chromium-headless-shell 3"
+}
+check "a user with no name, as in a container, gets the same" nameless
+
 ubuntu() {
 	host_is ubuntu noble "deb [signed-by=$keyring] $main own main"
 	echo 'APT::Default-Release "noble";' >apt/apt.conf

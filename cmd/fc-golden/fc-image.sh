@@ -36,7 +36,8 @@ apt_get() {
 		-o Dir::Etc::sourceparts="$cache/sources" "$verb" "$@"
 }
 
-# The host's settings hold, as its proxy must, except for these.
+# The host's settings hold, as its proxy must, except for these. A sandbox user of root means that apt
+# stays whoever it is, since its own user could not write to this cache.
 write_settings() {
 	cat <<-EOF
 		#clear APT::Update;
@@ -47,7 +48,7 @@ write_settings() {
 		APT::Install-Suggests false;
 		APT::Get::Assume-Yes true;
 		APT::Get::AllowUnauthenticated false;
-		APT::Sandbox::User "$(id -un 2>/dev/null || echo root)";
+		APT::Sandbox::User root;
 		Acquire::AllowInsecureRepositories false;
 		Acquire::AllowDowngradeToInsecureRepositories false;
 		Acquire::AllowWeakRepositories false;
