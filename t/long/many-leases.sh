@@ -57,7 +57,7 @@ chromium() {
 
 exec 3>&1
 need_golden
-if command -v firecracker >/dev/null && [ -w /dev/kvm ]; then
+if command -v "${FCVM_FIRECRACKER:-firecracker}" >/dev/null && [ -w /dev/kvm ]; then
 	check "the tiny guest's leases" tiny
 else
 	skip "the tiny guest's leases" "it needs Firecracker and /dev/kvm"
