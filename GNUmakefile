@@ -48,7 +48,8 @@ TEST_TOOLS = $(patsubst t/tools/%.c,$(B)/tools/%,$(wildcard t/tools/*.c))
 
 .PHONY: all install deb deps deps-check deps-lint deps-build deps-cross deps-nested apparmor \
 	golden sites clients chromedp demo test-programs check check-fast check-long \
-	check-nested check-nested-amd64 check-nested-arm64 fuzz fuzzer lint format clean
+	check-nested check-nested-amd64 check-nested-firecracker check-nested-qemu check-nested-system \
+	check-nested-arm64 fuzz fuzzer lint format clean
 .SECONDARY:
 .SECONDEXPANSION:
 .DELETE_ON_ERROR:
@@ -209,12 +210,19 @@ CLONE_TESTS = t/5000-pages.sh t/5010-freshness.sh t/5015-warm-renderer.sh t/5020
 	t/5230-evidence.sh t/nested/pause.sh
 SYSTEM_TESTS = t/nested/systemd.sh t/nested/remedies.sh t/nested/firewalls.sh
 
+# Each emulated host has one CPU, so -j runs them side by side.
 check-nested: check-nested-amd64 check-nested-arm64
+check-nested-amd64: check-nested-firecracker check-nested-qemu check-nested-system
 
-check-nested-amd64: deps-nested golden sites
+check-nested-firecracker: deps-nested golden sites
 	t/bench/corpus-offline.sh
-	t/nested/run.sh amd64 qemu:t/nested/interrupts.sh $(call on,qemu firecracker,$(CLONE_TESTS)) \
-		firecracker:t/nested/campaign.sh $(call on,qemu,$(SYSTEM_TESTS))
+	FCVM_NESTED_NAME=firecracker t/nested/run.sh amd64 $(call on,firecracker,$(CLONE_TESTS) t/nested/campaign.sh)
+
+check-nested-qemu: deps-nested sites
+	FCVM_NESTED_NAME=qemu t/nested/run.sh amd64 $(call on,qemu,t/nested/interrupts.sh $(CLONE_TESTS))
+
+check-nested-system: deps-nested sites
+	FCVM_NESTED_NAME=system t/nested/run.sh amd64 $(call on,qemu,$(SYSTEM_TESTS))
 
 check-nested-arm64: deps-nested sites
 	t/nested/run.sh arm64 qemu:t/nested/unit.sh $(call on,qemu firecracker,t/5000-pages.sh t/nested/pause.sh)

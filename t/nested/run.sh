@@ -6,7 +6,8 @@
 #
 # VMM is qemu or firecracker. For arm64, the kernel must be set up to run its programs, as
 # qemu-user-static does, and $FCVM_FIRECRACKER_ARM64 names Firecracker. The log, pictures and records
-# land in build/nested/ARCH/kept. The host has no network card.
+# land in build/nested/NAME/kept, where NAME is $FCVM_NESTED_NAME or ARCH. Runs with different names
+# may overlap. The host has no network card.
 set -eu
 top=$(cd "$(dirname "$0")/../.." && pwd)
 build=${FCVM_BUILD:-$top/build}
@@ -40,12 +41,15 @@ arm64)
 esac
 
 mkdir -p "$work/payload"
+exec 8>"$host.lock" # the runs of one architecture share a builder and a disk
+flock -w 3600 8
 "$top/t/nested/stage.sh" "$arch" "$work/payload"
 echo "$*" >"$work/payload/tests"
 needed=$(dpkg-deb --field "$work"/payload/build/*.deb Depends | sed 's/ ([^)]*)//g; s/ | [^,]*//g; s/,//g')
 # shellcheck disable=SC2086
 [ -f "$host/disk" ] || "$top/t/nested/make-host.sh" "$arch" "$host" $needed $packages \
 	jq python3 curl openssl iproute2 nftables procps tcpdump imagemagick
+flock -u 8
 rm -rf "$work/kept"
 mkdir -m 777 "$work/kept"
 : >"$work/kept/log"
