@@ -35,14 +35,8 @@ lines() {
 check "each request gets a clone of its own, on the fast path, with every stage timed" lines
 
 jobs_limit() {
-	blanks 5 | fc-clone -j 2 | claim --hold 0.6 >out &
-	most=0
-	until ended $!; do
-		now=$(clone_count)
-		most=$((now > most ? now : most))
-	done
-	wait $!
-	is "$most $(wc -l <out)" "2 5"
+	blanks 5 | peaks_at 2 clone_count 0 0.6
+	is "$(wc -l <out)" 5
 }
 check "-j bounds the clones alive" jobs_limit
 

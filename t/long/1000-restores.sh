@@ -5,18 +5,14 @@
 # shellcheck source=t/tools/tiny.sh
 . "$top/t/tools/tiny.sh"
 
+served_count() {
+	fc-memserve stats | jq -s 'map(.live) | add // 0'
+}
+
 restores() {
 	jq -nc 'range(1000) | {url: "about:blank", mem: {mode: ["file", "minor", "copy"][. % 3], replay: (. % 2 == 0)}}' |
-		fc-clone -j 32 | claim --hold 1 >out &
-	most=0
-	until ended $!; do
-		now=$(fc-memserve stats | jq -s 'map(.live) | add // 0')
-		most=$((now > most ? now : most))
-		sleep 0.5
-	done
-	wait $! || die "$(grep -m 5 error out)"
+		peaks_at 32 served_count 0.5 1
 	holds out 'length == 1000 and all(.error == null)'
-	is "$most" 32
 }
 check "1,000 restores verify their memory" restores
 

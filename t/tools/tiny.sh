@@ -49,6 +49,27 @@ claims_are() {
 	[ "$(fc-clone ls | grep -c '"state":"claimed"')" = "$1" ]
 }
 
+# peaks_at N COUNTER PAUSE HOLD: runs its input through fc-clone -j N into the file out, and asks
+# COUNTER for the clones alive every PAUSE seconds. Nothing is claimed until it has counted N, since
+# on a busy machine some place is nearly always between two clones.
+peaks_at() {
+	cat >requests
+	rm -f full
+	fc-clone -j "$1" <requests | {
+		eventually 60 test -e full >&2
+		claim --hold "$4"
+	} >out &
+	most=0
+	until ended $!; do
+		now=$("$2")
+		most=$((now > most ? now : most))
+		[ "$now" -lt "$1" ] || : >full
+		sleep "$3"
+	done
+	is "$most" "$1"
+	wait $! || die "$(grep -m 5 error out)"
+}
+
 # folder_of [NAME]
 folder_of() {
 	fc-golden show "$@" | jq -r .folder
