@@ -100,6 +100,24 @@ many_clients() {
 }
 check "600 clients at once are served or told to come back" many_clients
 
+heap_kib() {
+	awk '/^VmData/ { print $2 }' "/proc/$(cat server.pid)/status"
+}
+
+# A hundred leases, live or waiting, may take 16 KiB each.
+small_places() {
+	start_server --leases 8 --queue 100
+	before=$(heap_kib)
+	blanks 100 | claim --cdp "$door" -j 100 --hold 600 >out 2>&1 &
+	eventually 50 claims_are 8
+	eventually 50 health_is 8 92
+	grown=$(($(heap_kib) - before))
+	stop_server
+	exits 1 wait $!
+	[ "$grown" -le 1600 ] || die "the server's heap grew by $grown KiB"
+}
+check "a lease or a place in the queue takes little of the server's heap" small_places
+
 few_descriptors() {
 	stop_server
 	FCVM_TOKEN=$token prlimit --nofile=64 fc-clone serve --leases 2 --queue 500 >server.out 2>server.log &

@@ -91,6 +91,16 @@ ssize_t buf_read(struct buf *buf, int fd)
     return got;
 }
 
+ssize_t buf_read_snug(struct buf *buf, int fd)
+{
+    AUTO_BUF struct buf block = {0};
+    ssize_t got = buf_read(&block, fd);
+
+    if (got > 0)
+        buf_add(buf, block.data, block.length);
+    return got;
+}
+
 int buf_flush(struct buf *buf, int fd)
 {
     while (buf->length) {

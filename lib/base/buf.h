@@ -27,5 +27,9 @@ char *buf_take(struct buf *buf);
 /* One read(2) onto the back, with its result. */
 ssize_t buf_read(struct buf *buf, int fd);
 
+/* The same, but it keeps no room for the next read. Hundreds of roomy buffers that come and go
+ * make a sparse heap, of which ever more pages are touched. */
+ssize_t buf_read_snug(struct buf *buf, int fd);
+
 /* Writes from the front as much as a non-blocking descriptor takes. -1, with errno, if it broke. */
 int buf_flush(struct buf *buf, int fd);

@@ -181,7 +181,7 @@ static int answer(struct run *run, struct worker *worker, cJSON *line)
 
 static int hear(struct run *run, struct worker *worker)
 {
-    ssize_t got = buf_read(&worker->said, worker->channel);
+    ssize_t got = buf_read_snug(&worker->said, worker->channel);
 
     for (cJSON *line; (line = job_take_line(&worker->said));) {
         AUTO_JSON cJSON *json = line;

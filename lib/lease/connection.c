@@ -109,8 +109,9 @@ bool connection_serve(struct connection *connection)
         send_answer(connection);
         return false;
     }
-    ssize_t got =
-        connection->state == CONNECTION_WAITING ? 0 : buf_read(&connection->in, connection->fd);
+    ssize_t got = connection->state == CONNECTION_WAITING
+                      ? 0
+                      : buf_read_snug(&connection->in, connection->fd);
     if (got == 0 || (got < 0 && errno != EAGAIN))
         lobby_move(connection, CONNECTION_OVER);
     if (connection->state == CONNECTION_ANSWERED)

@@ -330,7 +330,7 @@ static void grant(struct lease_table *table, struct lease *lease)
 
 static void hear_worker(struct lease_table *table, struct lease *lease)
 {
-    ssize_t got = buf_read(&lease->said, lease->channel);
+    ssize_t got = buf_read_snug(&lease->said, lease->channel);
 
     for (cJSON *line; (line = job_take_line(&lease->said));) {
         AUTO_JSON cJSON *spent = line;

@@ -20,7 +20,8 @@ many() {
 	echo "# $1 leases; KiB and descriptors after a tenth: $before; at the end: $(resident_kib "$pid") $(descriptors "$pid")" >&3
 	holds out "length == $1 and all(.error == null)"
 	is "$(sed -n 's/.*lease \([0-9a-f]*\) .*ended/\1/p' server.log | sort -u | wc -l)" $(($1 + ${earlier:-0}))
-	[ "$(resident_kib "$pid")" -le $((${before% *} + 256)) ]
+	grown=$(($(resident_kib "$pid") - ${before% *}))
+	[ "$grown" -le 256 ] || die "the server grew by $grown KiB"
 	is "$(descriptors "$pid")" "${before#* }"
 	kill "$pid"
 	eventually 60 nothing_left
