@@ -126,7 +126,8 @@ limits() {
 	is "$(find /sys/fs/cgroup \( -path "*-$id/memory.max" -o -path "*-$id/memory.limit_in_bytes" \) -exec cat {} +)" \
 		$(((2 * 32 + $([ "$accel" = tcg ] && echo 1024 || echo 128)) << 20))
 	fc-clone exec "$id" -- spin
-	throttled=$(find /sys/fs/cgroup -path "*/fcvm-clone-$id/cpu.stat" -exec grep -l nr_throttled {} +)
+	# find fails if another clone's group goes while it looks.
+	throttled=$(find /sys/fs/cgroup -path "*/fcvm-clone-$id/cpu.stat" -exec grep -l nr_throttled {} + || :)
 	eventually 10 grep -q '^nr_throttled [1-9]' "$throttled"
 	fc-clone rm "$id"
 	is "$(find /sys/fs/cgroup -name "fcvm-clone-$id")" ""
