@@ -102,6 +102,32 @@ together() {
 }
 check "two runs at once do not disturb each other" together
 
+killed_keeper() {
+	fc-netslot --linger 1 about:blank | fc-memserve --linger 1 | fc-clone | claim --hold 60 >out &
+	eventually 20 claims_are 1
+	kill -KILL "$(fc-clone ls | jq .clone.keeper_pid)"
+	eventually 60 ended $!
+	tidy
+}
+check "the cgroups of a killed keeper are removed" killed_keeper
+
+planted() {
+	ip link add fcvm-planted type veth peer name planted
+	nft add table inet planted
+	mkdir mounted
+	mount -t tmpfs planted mounted
+	python3 -I -c 'import socket, sys; socket.socket(socket.AF_UNIX).bind(sys.argv[1])' "$FCVM_HOME/planted"
+	echo "$(leftovers)." >found
+	ip link del fcvm-planted
+	nft delete table inet planted
+	umount mounted
+	rm "$FCVM_HOME/planted"
+	for kind in fcvm-planted@ "table inet planted" "$scratch/mounted tmpfs" "$FCVM_HOME/planted"; do
+		has found "$kind"
+	done
+}
+check "the search for leftovers finds a link, a rule, a mount and a socket" planted
+
 check "within 30 s no process, link, rule, mount, cgroup or socket is left" tidy
 
 done_testing

@@ -1,6 +1,7 @@
 #include "base/cgroup.h"
 
 #include "base/file.h"
+#include "base/privilege.h"
 #include "base/text.h"
 #include "base/wait.h"
 
@@ -139,6 +140,19 @@ void cgroup_sweep(void)
                 unlinkat(dir, names.item[n], AT_REMOVEDIR);
         }
     }
+}
+
+bool cgroup_sweep_needs_privilege(void)
+{
+    for (int i = 0; i < CGROUP_CONTROLLERS; i++) {
+        bool v2;
+        struct stat status;
+        AUTO_FREE char *parent = own_cgroup_parent(i, &v2);
+        if (parent && stat(parent, &status) == 0 &&
+            (status.st_uid != geteuid() || !(status.st_mode & S_IWUSR)))
+            return is_real_root();
+    }
+    return false;
 }
 
 char *cgroup_missing(void)

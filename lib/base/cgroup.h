@@ -49,5 +49,8 @@ bool cgroup_ran_out_of_memory(const struct cgroup *group);
 void cgroup_remove(struct cgroup *group);
 void cgroup_sweep(void);
 
+/* Root needs CAP_DAC_OVERRIDE at the top of a tree, which is read-only, and in another's folder. */
+bool cgroup_sweep_needs_privilege(void);
+
 /* The controllers that cannot be used here, as a list for a message, which the caller frees. */
 char *cgroup_missing(void);

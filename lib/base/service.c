@@ -14,6 +14,8 @@
 #include <pthread.h>
 #include <sys/eventfd.h>
 #include <sys/file.h>
+#include <sys/pidfd.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 
@@ -145,6 +147,39 @@ static void sweep(void)
             unlinkat(run, names.item[i], 0);
     close_fd(&run);
     cgroup_sweep();
+}
+
+/* It reads no input, and ignores the signals that ask the server to stop. */
+static int sweep_after_server(void *unused)
+{
+    if (orphan(unused) < 0)
+        return -1;
+    prctl(PR_SET_NAME, "fc-sweep");
+    stop_signals();
+    wait_fd(STDIN_FILENO, POLLIN, NO_DEADLINE);
+    cgroup_sweep();
+    return 0;
+}
+
+static void leave_a_sweeper(void)
+{
+    AUTO_CLOSE int self = pidfd_open(getpid(), 0);
+    struct child_plan plan = {.fds = &self,
+                              .fd_count = 1,
+                              .detached = true,
+                              .background = true,
+                              .prepare = sweep_after_server};
+    struct child child;
+
+    if (self >= 0 && chdir("/") == 0 && child_start(&child, &plan) == 0)
+        child_wait(&child, deadline_in(ANSWER_SECONDS));
+}
+
+int service_keep_only(const cap_value_t *kept, size_t count)
+{
+    if (cgroup_sweep_needs_privilege())
+        leave_a_sweeper();
+    return keep_only_capabilities(kept, count);
 }
 
 static void count_client(int change, double linger)

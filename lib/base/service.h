@@ -8,6 +8,7 @@
 #pragma once
 
 #include "base/message.h"
+#include "base/privilege.h"
 
 enum { SERVICE_LINGER_SECONDS = 10, SERVICE_LISTENER_FD = 3 };
 
@@ -26,6 +27,12 @@ cJSON *service_ask_all(const char *prefix, cJSON *question);
 /* A listener in the run folder; service_unlisten() removes it. */
 int service_listen(const char *name);
 void service_unlisten(const char *name);
+
+/*
+ * Drops a server's other capabilities. Where it could then no longer remove dead cgroups, it first
+ * leaves a process behind that does so once the server has ended.
+ */
+int service_keep_only(const cap_value_t *kept, size_t count);
 
 /*
  * The server's side. Calls `serve` on a thread of its own with each client and its first message,

@@ -8,7 +8,6 @@
  */
 #include "mem/server.h"
 
-#include "base/privilege.h"
 #include "base/service.h"
 #include "base/wait.h"
 #include "golden/store.h"
@@ -178,7 +177,7 @@ int memory_serve(const char *name)
      * lie under a private folder of the user who ran sudo. */
     static const cap_value_t needed[] = {CAP_SYS_PTRACE, CAP_DAC_READ_SEARCH};
 
-    if (keep_only_capabilities(needed, COUNT(needed)) < 0)
+    if (service_keep_only(needed, COUNT(needed)) < 0)
         return -1;
     int result = service_run(name, serve);
     lessons_save(&state);

@@ -1,6 +1,5 @@
 #include "net/pool.h"
 
-#include "base/privilege.h"
 #include "base/service.h"
 #include "base/wait.h"
 #include "net/slot.h"
@@ -102,7 +101,7 @@ int pool_serve(const char *name)
                                          CAP_SETPCAP,        CAP_SETFCAP, CAP_NET_BIND_SERVICE,
                                          CAP_DAC_READ_SEARCH};
 
-    if (keep_only_capabilities(needed, COUNT(needed)) < 0)
+    if (service_keep_only(needed, COUNT(needed)) < 0)
         return -1;
     return service_run(name, serve);
 }

@@ -13,16 +13,23 @@ fcvm_processes() {
 	done
 }
 
-leftovers() {
+# Other tests' live clones hold their locks.
+dead_cgroups() {
+	find /sys/fs/cgroup -name 'fcvm-clone-*' -exec flock -n {} echo {} \; 2>/dev/null
+}
+dead_cgroups >"$scratch/.earlier-cgroups"
+
+# Under a check's `set -e`, the first search that found nothing would end the list.
+leftovers() (
+	set +e
 	fcvm_processes
 	ip -o link | grep fcvm
 	nft list tables
 	grep fcvm-test /proc/mounts | grep -F "$scratch"
 	find "$FCVM_HOME" -type s
-	# Other tests' live clones hold their locks.
-	find /sys/fs/cgroup -name 'fcvm-clone-*' -exec flock -n {} echo {} \; 2>/dev/null
+	dead_cgroups | grep -vxFf "$scratch/.earlier-cgroups"
 	:
-}
+)
 
 nothing_left() {
 	[ -z "$(leftovers)" ]
