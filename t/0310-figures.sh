@@ -12,6 +12,15 @@ tables() {
 }
 check "fcvm-bench(7) has the figures of every record" tables
 
+unbuilt() {
+	refuses 1 "has make been run" env FCVM_BUILD="$scratch" PATH=/usr/bin:/bin "$top/t/tools/figures.sh" >fresh
+}
+if PATH=/usr/bin:/bin command -v fc-reqbench >/dev/null; then
+	skip "a record that cannot be analyzed is an error" "fcvm is installed"
+else
+	check "a record that cannot be analyzed is an error" unbuilt
+fi
+
 # headline WHAT RECORD ARM FILTER: README has that row, with what the jq filter makes of that arm.
 headline() {
 	is "$(sed -n "s/^    $1   *//p" "$top/README")" \

@@ -3,6 +3,7 @@
 # A table stands between a comment that names the record and one that says "end".
 set -eu
 top=$(cd "$(dirname "$0")/../.." && pwd)
+PATH=${FCVM_BUILD:-$top/build}/bin:$PATH
 
 # shellcheck disable=SC2016
 tables='
@@ -42,8 +43,11 @@ while IFS= read -r line; do
 	case $line in
 	'.\" record '*)
 		inside=$top/fixtures/bench/${line##* }
-		if [ -d "$inside" ]; then fc-reqbench analyze "$inside" 2>/dev/null || [ $? = 5 ]; else cat "$inside"; fi |
-			jq -er "$tables"
+		record=$(if [ -d "$inside" ]; then fc-reqbench analyze "$inside" 2>/dev/null || [ $? = 5 ]; else cat "$inside"; fi) || {
+			echo "figures.sh: cannot read $inside; has make been run?" >&2
+			exit 1
+		}
+		printf '%s\n' "$record" | jq -er "$tables"
 		;;
 	esac
 done <"$top/man/fcvm-bench.7"
