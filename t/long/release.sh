@@ -155,8 +155,8 @@ cp "$old/man/fcvm-bench.7" mixed/man
 # shellcheck disable=SC2016 # it is the test's own variable
 sed -i 's|"default"; run|"default" in '\''"$FCVM_HOME"'\''/goldens; run|' mixed/t/0300-usage.sh
 
-# Two of them fail by chance, on the release too. Byte 300 of a manifest can be white space, which
-# is not hashed, and find fails if another clone's cgroup goes while it looks.
+# Two of them can fail on the release too. On some hosts byte 300 of a manifest is white space, which
+# is not hashed; and find fails if another clone's cgroup goes while it looks.
 # shellcheck disable=SC2016
 sed -i '/^\tflip/s/ 300$/ "$(grep -bom1 vcpus "$(folder_of hurt)"\/manifest.json | cut -d: -f1)"/' mixed/t/1000-goldens.sh
 sed -i '/^\tthrottled=/s/)$/ || :)/' mixed/t/1040-jail.sh
