@@ -172,9 +172,10 @@ static char *mend_printed(char *printed)
     return buf_take(&out);
 }
 
+/* With room to spare, cJSON seldom calls realloc(); see xrealloc(). */
 char *json_print(const cJSON *json)
 {
-    return json ? mend_printed(cJSON_PrintUnformatted(json)) : xstrdup("null");
+    return json ? mend_printed(cJSON_PrintBuffered(json, 4 * KIB, false)) : xstrdup("null");
 }
 
 void json_string_bytes(const char *text, struct buf *into)

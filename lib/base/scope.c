@@ -1,5 +1,6 @@
 #include "base/scope.h"
 
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -15,9 +16,19 @@ void *xalloc(size_t size)
     return checked(calloc(1, size ? size : 1));
 }
 
+/* realloc() adds scraps of every size to glibc's cache of small blocks and takes none from it, so a
+ * process would grow over its first thousands of requests. It is kept for blocks dear to copy. */
 void *xrealloc(void *old, size_t size)
 {
-    return checked(realloc(old, size ? size : 1));
+    size_t held = malloc_usable_size(old);
+
+    if (held > 16 * KIB)
+        return checked(realloc(old, size ? size : 1));
+    void *moved = checked(malloc(size ? size : 1));
+    if (old)
+        memcpy(moved, old, MIN(held, size));
+    free(old);
+    return moved;
 }
 
 char *xstrndup(const char *text, size_t length)
