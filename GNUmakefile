@@ -23,7 +23,12 @@ CHECK_PACKAGES = perl jq python3 curl openssl iproute2 nftables tcpdump wget uti
 OPTIONAL_PACKAGES = chromium-headless-shell nginx-light python3-doc haproxy parallel openssh-server
 LINT_PACKAGES = clang clang-format clang-tidy libclang-rt-dev shellcheck mandoc
 
-FCVM_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -DFCVM_VERSION='"$(VERSION)"' -Ilib \
+# The sources that decide what is in a golden. `fc-golden build --if-stale` compares their hash.
+RECIPE_FILES = $(sort $(wildcard lib/bake/*.c lib/bake/site/* cmd/fc-agent/*.c)) cmd/fc-golden/fc-image.sh \
+	lib/cdp/rehearsal.c lib/shot/setup.c
+RECIPE := $(shell cat $(RECIPE_FILES) | sha256sum | cut -c-16)
+
+FCVM_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -DFCVM_VERSION='"$(VERSION)"' -DFCVM_RECIPE='"$(RECIPE)"' -Ilib \
 	-isystem /usr/include/libnl3
 # Names are hidden, or libnftables would call our json_string() in the place of Jansson's.
 # A char is unsigned on arm64 unless told otherwise, and parsers must read bytes alike everywhere.
@@ -64,6 +69,7 @@ $(B)/san/%.o: %.c GNUmakefile
 	@mkdir -p $(@D)
 	$(COMPILE) -O1 $(SANITIZE) -c -o $@ $<
 
+$(foreach name,bake settings,$(B)/obj/lib/bake/$(name).o $(B)/san/lib/bake/$(name).o): $(RECIPE_FILES)
 $(B)/obj/lib/bake/warm_site.o $(B)/san/lib/bake/warm_site.o: $(wildcard lib/bake/site/*)
 $(foreach name,script settle setup,$(B)/obj/lib/shot/$(name).o $(B)/san/lib/shot/$(name).o): $(wildcard lib/shot/js/*)
 

@@ -30,9 +30,9 @@ check "the manifest records hashes, the VMM and the CPU" manifest
 
 sparse() {
 	[ "$(du -k "$(folder_of)/memory" | cut -f1)" -lt 5120 ]
-	works default
+	fc-memserve --copy-first about:blank | fc-clone | claim
 	fc-memserve stats >out
-	holds out '.[0].shared_mib < 8'
+	holds out '.[0].shared_mib | . >= 4 and . < 8'
 }
 check "of 32 MiB, only the pages in use cost disk or memory" sparse
 
@@ -193,6 +193,17 @@ changed_image() {
 	cmp image/root "$(folder_of own)/root"
 }
 check "a golden is stale once the files of its --image have changed" changed_image
+
+other_recipe() {
+	bake_tiny made
+	forge_manifest made 'del(.recipe)'
+	fc-golden use made about:blank | fc-clone | claim
+	fc-golden build made --if-stale 2>err
+	has err "this version of fcvm makes it differently"
+	fc-golden build made --if-stale 2>err
+	is "$(cat err)" ""
+}
+check "a golden that this version would make differently restores, and is stale" other_recipe
 
 sizes() {
 	bake_tiny sized

@@ -36,7 +36,7 @@ check "copy mode copies all but zeros, and replay spares the faults" faulting_mo
 
 file_mode() {
 	run 4 --mode file --no-replay
-	run 4 --mode file --trace file.trace
+	run 4 --mode file --small-pages --trace file.trace
 	holds out 'all(.usage | .faults == 0 and .private_mib >= 1.5 and .private_mib < 2)'
 	eventually 5 sh -c 'sed -n 4p file.trace | grep -q .'
 	holds file.trace 'all(.replayed > 1400)'
@@ -88,7 +88,7 @@ for mode in file minor copy; do
 done
 
 sealed() {
-	fc-clone --keep about:blank >line
+	fc-memserve --copy-first about:blank | fc-clone --keep >line
 	memory=/proc/$(fc-clone ls | jq .clone.pid)/fd/3
 	is "$(od -An -tx8 -j4194304 -N8 "$memory" | tr -d ' ')" 0000004000400001
 	exits 1 dd if=/dev/zero of="$memory" bs=8 count=1 conv=notrunc

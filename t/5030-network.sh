@@ -131,8 +131,8 @@ neighbours() {
 
 metadata() {
 	enter
-	nsenter -t "$(fc-clone ls | jq .clone.pid)" -n nft list chain inet fcvm guest | tr -d '\n' >rules
-	grep -E 'ip daddr \{[^}]* 169\.254\.0\.0/16,[^}]*\} goto refuse' rules
+	nsenter -t "$(fc-clone ls | jq .clone.pid)" -n nft list chain inet fcvm guest >rules
+	has rules "ip daddr 169.254.0.0/16 goto refuse"
 	has rules "ip6 daddr != 2000::/3 goto refuse"
 }
 
@@ -230,5 +230,18 @@ in_the_browser() {
 	lacks world.log /leak
 }
 check "in the browser: blocked names the flag, a proxy is per request, a local page is offline" in_the_browser
+
+unused_proxy() {
+	secret=http://me:hush@$private:3128
+	fc-clone <<-EOF | exits 1 env https_proxy=$secret fc-cdp-shot --timeout "${FCVM_TEST_TIMEOUT:-5m}" -f none >out
+		http://public.test:82/
+		http://private.test/
+		{"url": "http://own.test/", "options": {"proxy": "http://$private:82"}}
+	EOF
+	holds out 'sort_by(.seq) | map(.error | [.code, (.message | test("https_proxy is set.*--proxy"))]) ==
+		[["connect", true], ["blocked", false], ["proxy", false]]'
+	lacks out hush
+}
+check "a failed connection says that https_proxy is not used, and not what it holds" unused_proxy
 
 done_testing

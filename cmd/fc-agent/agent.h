@@ -14,6 +14,16 @@ int boot_network(void);
 int snapshot_prepare(const struct strings *files, bool warm);
 int snapshot_resume(const struct frame *hello);
 
+/* free_memory.c: leaves it zeroed, and in whole blocks of 2 MiB. */
+void free_memory_tidy(void);
+
+/* pack.c: for a frozen browser. */
+int pack_pages(const struct frame *frame);
+
+/* pages.c: visits those that are in memory, each with its entry in the page map. */
+typedef int page_visit(void *context, uint64_t address, uint64_t entry);
+int pages_visit(pid_t pid, page_visit *visit, void *context);
+
 /* renderers.c: the last two are for a frozen browser. What is found is reseeded once. */
 int renderers_await_none(void);
 int renderers_find_generators(void);
@@ -24,6 +34,7 @@ int freezer_make(void);
 int freezer_enter(void);
 int freezer_freeze(void);
 int freezer_thaw(void);
+struct strings freezer_processes(void);
 
 /* browser.c */
 struct browser {

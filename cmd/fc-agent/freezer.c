@@ -53,3 +53,14 @@ int freezer_thaw(void)
     frozen = false;
     return 0;
 }
+
+struct strings freezer_processes(void)
+{
+    AUTO_BUF struct buf lines = {0};
+    struct strings pids = {0};
+
+    file_read(AT_FDCWD, GROUP "/cgroup.procs", MIB, &lines);
+    for (char *rest = lines.data, *line; (line = strsep(&rest, "\n")) && *line;)
+        strings_add(&pids, xstrdup(line));
+    return pids;
+}

@@ -83,7 +83,7 @@ static void accept_host(void)
 
 static void reply(int result)
 {
-    const char *message = result < 0 ? error_message() : AGENT_RESEEDS;
+    const char *message = result < 0 ? error_message() : AGENT_RESEEDS " " AGENT_PACKS;
 
     frame_add(&host.out, result < 0 ? FRAME_FAILED : FRAME_DONE, 0, message, strlen(message));
     buf_flush(&host.out, host.fd);
@@ -99,6 +99,8 @@ static void handle(const struct frame *frame)
         reply(freezer_freeze());
     } else if (frame->type == FRAME_AWAIT_RENDERERS) {
         reply(renderers_await_none());
+    } else if (frame->type == FRAME_PACK) {
+        reply(pack_pages(frame));
     } else if (frame->type == FRAME_CDP) {
         buf_add(&browser.pending, frame->payload, frame->length);
     } else if (frame->type == FRAME_BROWSER || frame->type == FRAME_QUIESCE ||

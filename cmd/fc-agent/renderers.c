@@ -11,9 +11,7 @@
 
 #include <sys/pidfd.h>
 
-enum { EXIT_SECONDS = 60, RENDERERS_MAX = 256, GENERATORS_MAX = 256, ENTRIES = 512 };
-
-#define PAGE_IS_PRESENT (UINT64_C(1) << 63)
+enum { EXIT_SECONDS = 60, RENDERERS_MAX = 256, GENERATORS_MAX = 256 };
 
 static struct {
     int memory; /* /proc/PID/mem */
@@ -52,11 +50,12 @@ int renderers_await_none(void)
 }
 
 /* A generator may end on the next page. */
-static int scan_page(uint64_t address)
+static int scan_page(void *unused, uint64_t address, uint64_t entry)
 {
     uint64_t words[PAGE / sizeof(uint64_t) + 2];
     ssize_t got = pread(found.memory, words, sizeof words, (off_t)address);
 
+    (void)unused, (void)entry;
     for (ssize_t i = 0; i + 2 < got / (ssize_t)sizeof *words; i++) {
         if (!v8_random_is_one(&(struct v8_random){words[i], {words[i + 1], words[i + 2]}}))
             continue;
@@ -67,39 +66,13 @@ static int scan_page(uint64_t address)
     return 0;
 }
 
-/* Reading a page that is not there would make it. */
-static int scan_range(int pagemap, uint64_t start, uint64_t end)
-{
-    uint64_t entries[ENTRIES];
-
-    for (uint64_t page = start / PAGE; page < end / PAGE; page += ENTRIES) {
-        size_t count = MIN(ENTRIES, end / PAGE - page);
-        if (pread(pagemap, entries, count * sizeof *entries, (off_t)(page * sizeof *entries)) !=
-            (ssize_t)(count * sizeof *entries))
-            return fail_errno("cannot read the renderer's page map");
-        for (size_t i = 0; i < count; i++)
-            if (entries[i] & PAGE_IS_PRESENT && scan_page((page + i) * PAGE) < 0)
-                return -1;
-    }
-    return 0;
-}
-
 static int scan(pid_t pid)
 {
-    AUTO_FREE char *path = xformat("/proc/%d", pid);
-    AUTO_CLOSE int process = open(path, O_DIRECTORY | O_CLOEXEC);
-    AUTO_CLOSE int pagemap = openat(process, "pagemap", O_RDONLY | O_CLOEXEC);
-    AUTO_BUF struct buf maps = {0};
+    AUTO_FREE char *path = xformat("/proc/%d/mem", pid);
 
-    found.memory = openat(process, "mem", O_RDWR | O_CLOEXEC);
-    if (pagemap < 0 || found.memory < 0 || file_read(process, "maps", 16 * MIB, &maps) < 0)
-        return fail_errno("cannot read the renderer's memory");
-    for (char *rest = maps.data, *line; (line = strsep(&rest, "\n")) && *line;) {
-        uint64_t start = strtoull(line, &line, 16), end = strtoull(line + 1, &line, 16);
-        if (line[2] == 'w' && line[4] == 'p' && scan_range(pagemap, start, end) < 0)
-            return -1;
-    }
-    return 0;
+    found.memory = open(path, O_RDWR | O_CLOEXEC);
+    return found.memory < 0 ? fail_errno("cannot read the renderer's memory")
+                            : pages_visit(pid, scan_page, NULL);
 }
 
 int renderers_find_generators(void)

@@ -3,7 +3,6 @@
 
 #include <linux/random.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <time.h>
 
@@ -25,19 +24,6 @@ static void cache_file(const char *path)
         continue;
 }
 
-/* Freed pages keep their old contents. Zeroed, they cost no disk and tell no tales. */
-static void zero_free_memory(void)
-{
-    /* Going further would make the kernel reclaim the cache that was just filled. */
-    long spare_kib = free_kib() - 4 * (long)file_number("/proc/sys/vm/min_free_kbytes", "", 0);
-    size_t length = spare_kib > 0 ? (size_t)spare_kib * KIB : 0;
-    void *pages = mmap(NULL, length, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE | MAP_NORESERVE, -1, 0);
-
-    if (pages != MAP_FAILED)
-        munmap(pages, length);
-}
-
 /* Caching takes long enough for a renderer that was being started to appear. */
 int snapshot_prepare(const struct strings *files, bool warm)
 {
@@ -49,7 +35,7 @@ int snapshot_prepare(const struct strings *files, bool warm)
         (warm && renderers_find_generators() < 0))
         return -1;
     sync();
-    zero_free_memory();
+    free_memory_tidy();
     return 0;
 }
 

@@ -13,7 +13,7 @@ struct flags {
 };
 
 static const struct option_spec flag_table[] = {
-    {"if-stale", 0, OPTION_FLAG, NULL, "only if the host, the VMM or Debian's Chromium has changed",
+    {"if-stale", 0, OPTION_FLAG, NULL, "only if fcvm, the host, the VMM or Chromium has changed",
      FIELD(struct flags, if_stale)},
     {"reset", 0, OPTION_FLAG, NULL, "forget the options that the golden was last built with",
      FIELD(struct flags, reset)},
@@ -87,6 +87,8 @@ static int run(const cJSON *given, const struct strings *operands)
             cli_warn("its pages will be slower: clones of a warm renderer could not be given "
                      "random numbers of their own, so each will start a new one%s",
                      options.image ? "; an --image of an older fcvm cannot give them" : "");
+        if (*golden.manifest.not_packed)
+            cli_warn("its clones will take more memory: %s", golden.manifest.not_packed);
         if (!options.image)
             warn_of_old_lists(&options);
     }

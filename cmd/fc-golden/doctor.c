@@ -12,6 +12,8 @@
 #include "net/firewall.h"
 #include "net/slot.h"
 #include "net/veth.h"
+#include "vmm/host_tuning.h"
+#include "vmm/tracee.h"
 #include "vmm/vm.h"
 
 #include <linux/fs.h>
@@ -114,7 +116,28 @@ static int check_reflinks(void)
                : fail(ERROR_UNSUPPORTED, "put $FCVM_HOME on XFS or btrfs");
 }
 
-static void check_goldens(struct golden *bootable)
+static int check_mappings(struct golden *golden)
+{
+    if (tuning_check_transparent_huge_pages() < 0)
+        return fail(ERROR_UNSUPPORTED, "they need transparent huge pages, as above");
+    if (tracing_check() < 0)
+        return -1;
+    if (!golden->manifest.document)
+        return fail(ERROR_UNSUPPORTED, "untried until there is a guest; run: fc-golden build");
+    return bake_probe_mappings(golden);
+}
+
+static void check_tuning(struct golden *golden)
+{
+    note("transparent huge pages", tuning_check_transparent_huge_pages(),
+         "memory in blocks of 2 MiB");
+    note("2 MiB mappings", check_mappings(golden), "clones that take far fewer page faults");
+    note("nx_huge_pages", tuning_check_nx_huge_pages(), "2 MiB mappings for the guest's code too");
+    note("favordynmods", tuning_check_cgroup_lock(), "VMs that do not wait for the cgroups' lock");
+}
+
+/* Leaves open the first that can be cloned, and the first of those that runs Linux. */
+static void check_goldens(struct golden *usable, struct golden *bootable)
 {
     AUTO_STRINGS struct strings names = {0};
 
@@ -127,8 +150,11 @@ static void check_goldens(struct golden *bootable)
         AUTO_FREE char *check = xformat("golden %s", names.item[i]);
         AUTO_GOLDEN struct golden golden = {0};
         int result = golden_open(&golden, names.item[i]) < 0 ? -1 : golden_check(&golden);
-        if (note(check, result, "ready to be cloned") && !bootable->manifest.document &&
-            golden.manifest.runs_linux)
+        if (!note(check, result, "ready to be cloned"))
+            continue;
+        if (!usable->manifest.document && !golden_is_lazy(&golden))
+            golden_open(usable, names.item[i]);
+        if (!bootable->manifest.document && golden.manifest.runs_linux)
             golden_open(bootable, names.item[i]);
     }
 }
@@ -140,7 +166,7 @@ static int print(bool json)
     cJSON_ArrayForEach (each, findings) {
         const char *detail = json_string(each, "detail", "");
         AUTO_FREE char *line =
-            xformat("%-4s%-22s%s%s%s", *detail ? "no" : "yes", json_string(each, "check", ""),
+            xformat("%-4s%-24s%s%s%s", *detail ? "no" : "yes", json_string(each, "check", ""),
                     json_string(each, "gives", ""), *detail ? "\n        " : "", detail);
         AUTO_FREE char *safe = text_printable(line, strlen(line));
         if (json ? cli_print(each) < 0 : puts(safe) < 0)
@@ -151,17 +177,19 @@ static int print(bool json)
 
 static int run(const cJSON *given, const struct strings *operands)
 {
-    AUTO_GOLDEN struct golden bootable = {0};
+    AUTO_GOLDEN struct golden usable = {0}, bootable = {0};
 
     (void)operands;
     findings = cJSON_CreateArray();
     bool able = note("page size", arch_check_page_size(sysconf(_SC_PAGESIZE)), "anything at all");
     bool makes_images = note("image tools", apt_check_tools(), "building goldens");
     able &= note("user network", check_slot(), "fc-netslot --mode user, the default");
-    check_goldens(&bootable);
+    check_goldens(&usable, &bootable);
     able &= makes_images || bootable.manifest.document;
     cli_progress("trying KVM");
     able &= check_vmms(&bootable);
+    cli_progress("trying a clone");
+    check_tuning(&usable);
     cli_progress("");
     note("userfaultfd", vmm_check_userfaultfd(),
          "fc-memserve --mode minor and copy, and lazy imports");

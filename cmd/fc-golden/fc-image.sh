@@ -245,12 +245,15 @@ build() {
 		unpack "$package" "$work/root"
 	done
 	configure "$work/root"
-	mkfs.erofs --quiet --all-root -x-1 -T0 -Enoinline_data "$out/root" "$work/root" >/dev/null
 
 	ln -s usr/lib "$work/linux/lib"
 	unpack "$work"/linux/*.deb "$work/linux"
 	extract_kernel "$work"/linux/boot/vmlinuz-* "$out/kernel"
 	collect_modules "$work/linux" "$out/modules"
+	# The agent loads the RAM disk only while it packs a golden's pages.
+	mkdir -p "$work/root/usr/lib/fcvm"
+	find "$work/linux/usr/lib/modules" -name 'brd.ko*' -exec xz -dcf {} + >"$work/root/usr/lib/fcvm/brd.ko"
+	mkfs.erofs --quiet --all-root -x-1 -T0 -Enoinline_data "$out/root" "$work/root" >/dev/null
 	rm -rf "$work"
 }
 

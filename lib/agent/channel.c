@@ -67,6 +67,7 @@ static int await_done(struct channel *channel, double deadline)
         if (frame.type == FRAME_DONE) {
             channel->reseeds =
                 memmem(frame.payload, frame.length, AGENT_RESEEDS, strlen(AGENT_RESEEDS));
+            channel->packs = memmem(frame.payload, frame.length, AGENT_PACKS, strlen(AGENT_PACKS));
             return 0;
         }
         if (frame.type == FRAME_FAILED)
@@ -105,7 +106,13 @@ int channel_call(struct channel *channel, enum frame_type type, char *const *str
     frame_pack(&payload, strings);
     if (payload.length > FRAME_PAYLOAD_MAX)
         return fail(ERROR_INPUT, "the arguments take more than %d bytes", FRAME_PAYLOAD_MAX);
-    frame_add(&channel->out, type, 0, payload.data, payload.length);
+    return channel_call_with(channel, type, &payload, deadline);
+}
+
+int channel_call_with(struct channel *channel, enum frame_type type, const struct buf *payload,
+                      double deadline)
+{
+    frame_add(&channel->out, type, 0, payload->data, payload->length);
     return await_done(channel, deadline);
 }
 

@@ -7,8 +7,8 @@
 struct channel {
     int fd;
     struct buf in, out;
-    struct buf cdp; /* what the browser has said */
-    bool reseeds;   /* see AGENT_RESEEDS */
+    struct buf cdp;      /* what the browser has said */
+    bool reseeds, packs; /* see AGENT_RESEEDS */
 
     /* Optional: done before each wait. It returns a descriptor whose input calls for it again. */
     struct side_job {
@@ -27,6 +27,10 @@ int channel_take(struct channel *channel, struct frame *frame);
 /* Sends a request that has strings for its payload, and waits until it is done. */
 int channel_call(struct channel *channel, enum frame_type type, char *const *strings,
                  double deadline);
+
+/* The same, with any payload that fits in a frame. */
+int channel_call_with(struct channel *channel, enum frame_type type, const struct buf *payload,
+                      double deadline);
 
 /* Runs a command in a guest that has no client yet. A failure quotes its standard error. */
 int channel_run(struct channel *channel, char *const *argv, double deadline);

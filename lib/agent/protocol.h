@@ -12,8 +12,9 @@
 /* Printed on the console, once the host may connect. */
 #define AGENT_LISTENING "fc-agent: listening"
 
-/* The payload of FRAME_DONE, from an agent that knows the frames for a warm renderer. */
+/* In the payload of FRAME_DONE: the agent knows the frames for a warm renderer, and FRAME_PACK. */
 #define AGENT_RESEEDS "reseeds"
+#define AGENT_PACKS "packs"
 
 enum { AGENT_PROTOCOL = 1, AGENT_VSOCK_PORT = 52, FRAME_PAYLOAD_MAX = 256 * 1024 };
 
@@ -44,6 +45,12 @@ enum frame_type {
     /* To the guest, and only if it has said AGENT_RESEEDS: older agents never answer them. */
     FRAME_AWAIT_RENDERERS, /* done when there is none */
     FRAME_QUIESCE_WARM, /* as FRAME_QUIESCE, with one renderer that the next FRAME_HELLO reseeds */
+
+    /*
+     * Only if it has said AGENT_PACKS, and in the place of a clone's first FRAME_HELLO: move these
+     * pages together, in this order. Each is a uint32_t, its number in the golden's memory file.
+     */
+    FRAME_PACK,
 };
 
 struct frame_header {

@@ -19,6 +19,12 @@ struct boot_plan {
     double silence;
 };
 
+/* What comes back from the process that took the snapshot. */
+struct snapshot {
+    struct standby_tab standby;
+    bool can_be_packed;
+};
+
 static int boot(struct machine *machine, const struct boot_plan *plan)
 {
     AUTO_MACHINE_ORDER struct machine_order order = {plan->draft,
@@ -83,12 +89,15 @@ static int warm_and_freeze(struct machine *machine, const struct boot_plan *plan
     return machine->disk < 0 ? 0 : store(plan->draft, "disk", machine->disk);
 }
 
-static int take_snapshot(void *context, void *standby)
+static int take_snapshot(void *context, void *answer)
 {
+    struct snapshot *snapshot = answer;
     struct machine machine = {0};
-    return step_conclude(
-        &machine, boot(&machine, context) < 0 ? -1 : warm_and_freeze(&machine, context, standby),
-        false);
+    bool failed =
+        boot(&machine, context) < 0 || warm_and_freeze(&machine, context, &snapshot->standby) < 0;
+
+    snapshot->can_be_packed = machine.channel.packs;
+    return step_conclude(&machine, failed ? -1 : 0, false);
 }
 
 static int only_boot(void *context, void *unused)
@@ -108,8 +117,9 @@ static int choose(struct manifest *manifest, const struct vmm *vmm, const char *
     if (!version || (!strcmp(accel, "kvm") && vmm_check_kvm() < 0))
         return fail_as(ERROR_BOOT);
     manifest_set(manifest, NULL, "vmm",
-                 json_make("{'name':%s,'version':%s,'accel':%s,'irqchip':%s}", vmm->name, version,
-                           accel, strcmp(accel, "kvm") ? NULL : "kernel"));
+                 json_make("{'name':%s,'version':%s,'build':%s,'accel':%s,'irqchip':%s}", vmm->name,
+                           version, vmm_build(program), accel,
+                           strcmp(accel, "kvm") ? NULL : "kernel"));
     return 0;
 }
 
@@ -119,13 +129,13 @@ static bool permits(const char *option, const char *value)
 }
 
 static int snapshot_on(struct boot_plan *plan, const struct vmm *vmm, const char *accel,
-                       struct standby_tab *standby)
+                       struct snapshot *snapshot)
 {
     struct manifest *manifest = &plan->draft->manifest;
     double start = now_ms();
 
     if (choose(manifest, vmm, accel) < 0 ||
-        step_in_child(take_snapshot, plan, standby, sizeof *standby) < 0)
+        step_in_child(take_snapshot, plan, snapshot, sizeof *snapshot) < 0)
         return -1;
     manifest_set(manifest, "vmm", "bake_s",
                  cJSON_CreateNumber((double)(long)((now_ms() - start) / 1e3)));
@@ -134,7 +144,7 @@ static int snapshot_on(struct boot_plan *plan, const struct vmm *vmm, const char
 
 /* Tries each way to run the guest, best first, until one boots. */
 static int snapshot_on_best(struct boot_plan *plan, const struct build_options *options,
-                            struct standby_tab *standby, void (*progress)(const char *))
+                            struct snapshot *snapshot, void (*progress)(const char *))
 {
     static const char *const accels[] = {"kvm", "tcg"};
     bool may_emulate = permits(options->accel, "tcg") && permits(options->vmm, "qemu");
@@ -150,7 +160,7 @@ static int snapshot_on_best(struct boot_plan *plan, const struct build_options *
                 xformat("booting and warming the guest on %s with %s", (*vmm)->name, accels[i]);
             progress(text);
             plan->silence = !i && may_emulate ? PROBE_SILENCE_SECONDS : PATIENT_SILENCE_SECONDS;
-            if (snapshot_on(plan, *vmm, accels[i], standby) == 0) {
+            if (snapshot_on(plan, *vmm, accels[i], snapshot) == 0) {
                 const char *why = passed.length ? passed.data
                                   : forced      ? "it was asked for"
                                                 : "it is the fastest";
@@ -209,6 +219,23 @@ static void describe_browser(struct manifest *manifest, const struct build_optio
     manifest_set(manifest, "browser", "warm_renderer", cJSON_CreateBool(warm_renderer));
 }
 
+/* Packing only saves memory, so a guest that cannot do it, as with another kernel, goes without. */
+static int pack(struct golden *draft, const struct snapshot *snapshot, const struct warm_site *site,
+                void (*progress)(const char *))
+{
+    const struct build_options *options = &draft->manifest.options;
+
+    if (!snapshot->can_be_packed || !options->has_browser)
+        return 0;
+    if (step_seal(draft, &snapshot->standby, progress) < 0)
+        return -1;
+    if (step_pack(draft, site, progress) < 0) {
+        AUTO_FREE char *why = xstrndup(error_message(), strcspn(error_message(), "\n"));
+        manifest_set(&draft->manifest, NULL, "not_packed", cJSON_CreateString(why));
+    }
+    return 0;
+}
+
 static int bake_once(struct golden *golden, const char *name, const struct build_options *options,
                      bool warm_renderer, void (*progress)(const char *))
 {
@@ -216,7 +243,7 @@ static int bake_once(struct golden *golden, const char *name, const struct build
     AUTO_STRINGS struct strings authorities = {0};
     AUTO_WARM_SITE struct warm_site site = {0};
     struct boot_plan plan = {golden, &site, 0};
-    struct standby_tab standby;
+    struct snapshot snapshot;
 
     /* One guest's worth for the shared copy, and one for a trial clone. */
     if (authorities_load(&options->ca_files, &authorities) < 0 ||
@@ -225,16 +252,17 @@ static int bake_once(struct golden *golden, const char *name, const struct build
         return -1;
     AUTO_JSON cJSON *host = golden_host();
     manifest_take(&golden->manifest,
-                  json_make("{'v':%d,'agent':%d,'options':%j,'host':%j}", GOLDEN_VERSION,
-                            AGENT_PROTOCOL, options->recorded, host));
+                  json_make("{'v':%d,'agent':%d,'recipe':%s,'options':%j,'host':%j}",
+                            GOLDEN_VERSION, AGENT_PROTOCOL, FCVM_RECIPE, options->recorded, host));
     step_label(golden);
     if (image_provide(golden, options, progress) < 0 ||
         (options->disk_mib && make_disk(golden, options->disk_mib) < 0))
         return -1;
     describe_browser(&golden->manifest, options, &authorities, warm_renderer);
-    if (warm_site_start(&site) < 0 || snapshot_on_best(&plan, options, &standby, progress) < 0)
+    if (warm_site_start(&site) < 0 || snapshot_on_best(&plan, options, &snapshot, progress) < 0 ||
+        pack(golden, &snapshot, &site, progress) < 0)
         return -1;
-    return step_finish(golden, &standby, &site, progress);
+    return step_finish(golden, &snapshot.standby, &site, progress);
 }
 
 int bake(struct golden *golden, const char *name, const struct build_options *options,

@@ -23,3 +23,6 @@ int bake_fork(struct golden *golden, const char *id, const char *name, bool keep
 
 /* Whether a VMM, with "kvm" or "tcg", can boot this golden's kernel here. */
 int bake_probe(const struct golden *golden, const char *vmm, const char *accel);
+
+/* Whether a trial clone of this golden has any of its memory in mappings of 2 MiB. */
+int bake_probe_mappings(struct golden *golden);

@@ -19,42 +19,11 @@ struct fork {
     bool keep_tabs;
 };
 
-static int create_files(const struct golden *draft, struct fds *files)
-{
-    static const char *const names[SAVED_FILES] = {"state", "memory", "disk"};
-
-    for (; files->count < SAVED_FILES; files->count++) {
-        files->fd[files->count] =
-            openat(draft->dir, names[files->count], O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-        if (files->fd[files->count] < 0)
-            return fail_errno("cannot write in %s", draft->folder);
-    }
-    return 0;
-}
-
-/* Gives a draft with saved files the rest of its parent's, and a manifest. */
-static int inherit(struct golden *draft, const struct golden *parent)
-{
-    static const char *const shared[] = {"kernel", "initrd", "root"};
-
-    for (size_t i = 0; i < COUNT(shared); i++)
-        if (linkat(parent->dir, shared[i], draft->dir, shared[i], 0) < 0)
-            return fail_errno("cannot link %s/%s", parent->folder, shared[i]);
-    if (!*parent->manifest.sha256[GOLDEN_DISK])
-        unlinkat(draft->dir, "disk", 0);
-    manifest_take(&draft->manifest, json_copy(parent->manifest.document));
-    manifest_set(&draft->manifest, "browser", "standby", NULL);
-    for (int file = GOLDEN_STATE; file < GOLDEN_FILES; file++)
-        manifest_set(&draft->manifest, "files", golden_file_names[file], NULL);
-    step_label(draft);
-    return 0;
-}
-
 static cJSON *save_live(const char *id, struct golden *raw)
 {
     AUTO_FDS struct fds files = {0};
     AUTO_GOLDEN struct golden parent = {0};
-    AUTO_CLOSE int keeper = create_files(raw, &files) < 0
+    AUTO_CLOSE int keeper = step_create_files(raw, &files) < 0
                                 ? -1
                                 : control_socket_ask(id, json_make("{'ask':'save'}"), &files);
 
@@ -64,7 +33,7 @@ static cJSON *save_live(const char *id, struct golden *raw)
     if (!saved)
         error_prefix("cannot fork clone %s", id);
     if (!saved || golden_open_folder(&parent, json_string(saved, "folder", "")) < 0 ||
-        inherit(raw, &parent) < 0)
+        step_inherit(raw, &parent) < 0)
         return NULL;
     manifest_set(&raw->manifest, NULL, "fork",
                  json_make("{'clone':%s,'golden':%s}", id, parent.manifest.name));
@@ -104,7 +73,7 @@ static int tidy_and_save(void *context, void *standby)
     double since = now_ms();
 
     if (step_reopen(&fork->raw) < 0 || step_reopen(fork->golden) < 0 ||
-        create_files(fork->golden, &files) < 0 ||
+        step_create_files(fork->golden, &files) < 0 ||
         mem_settings_read(&order.mem, NULL, &fork->raw) < 0)
         return fail_context("cannot tidy the fork");
     order.mem.no_prefault = true;
@@ -128,7 +97,7 @@ static int make(struct fork *fork, const char *id, const char *name, struct stan
     fork->session = json_string(saved, "session", NULL);
     fork->standby = standby_tab_read(json_get(saved, "standby"), NULL);
     if (step_in_child(tidy_and_save, fork, standby, sizeof *standby) < 0 ||
-        inherit(fork->golden, &fork->raw) < 0)
+        step_inherit(fork->golden, &fork->raw) < 0)
         return -1;
     manifest_set(&fork->golden->manifest, "fork", "tabs", cJSON_CreateBool(fork->keep_tabs));
     return 0;

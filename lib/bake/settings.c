@@ -71,6 +71,8 @@ int bake_is_stale(const struct golden *golden, const struct build_options *optio
     if (!json_is(host, "cpu", manifest->host.cpu) ||
         !json_is(host, "kernel", manifest->host.kernel))
         return -fail(ERROR_GOLDEN, "the host has changed");
+    if (!manifest->is_fork && strcmp(manifest->recipe, FCVM_RECIPE) != 0)
+        return -fail(ERROR_GOLDEN, "this version of fcvm makes it differently");
     if (!cJSON_Compare(options->recorded, manifest->options.recorded, true))
         return -fail(ERROR_GOLDEN, "the options have changed");
     if (authorities_load(&options->ca_files, &authorities) < 0)

@@ -4,6 +4,7 @@
 #include "bake/warm.h"
 #include "base/text.h"
 #include "base/wait.h"
+#include "golden/verify.h"
 #include "shot/make_standby_tab.h"
 
 #include <sys/mman.h>
@@ -97,4 +98,43 @@ void step_label(struct golden *draft)
     manifest_set(&draft->manifest, NULL, "name", cJSON_CreateString(draft->name));
     manifest_set(&draft->manifest, NULL, "created", cJSON_CreateString(created));
     manifest_set(&draft->manifest, NULL, "fcvm", cJSON_CreateString(FCVM_VERSION));
+}
+
+int step_create_files(const struct golden *draft, struct fds *files)
+{
+    static const char *const names[SAVED_FILES] = {"state", "memory", "disk"};
+
+    for (; files->count < SAVED_FILES; files->count++) {
+        files->fd[files->count] =
+            openat(draft->dir, names[files->count], O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+        if (files->fd[files->count] < 0)
+            return fail_errno("cannot write in %s", draft->folder);
+    }
+    return 0;
+}
+
+int step_inherit(struct golden *draft, const struct golden *parent)
+{
+    static const char *const shared[] = {"kernel", "initrd", "root"};
+
+    for (size_t i = 0; i < COUNT(shared); i++)
+        if (linkat(parent->dir, shared[i], draft->dir, shared[i], 0) < 0)
+            return fail_errno("cannot link %s/%s", parent->folder, shared[i]);
+    if (!*parent->manifest.sha256[GOLDEN_DISK])
+        unlinkat(draft->dir, "disk", 0);
+    manifest_take(&draft->manifest, json_copy(parent->manifest.document));
+    manifest_set(&draft->manifest, "browser", "standby", NULL);
+    for (int file = GOLDEN_STATE; file < GOLDEN_FILES; file++)
+        manifest_set(&draft->manifest, "files", golden_file_names[file], NULL);
+    step_label(draft);
+    return 0;
+}
+
+int step_seal(struct golden *draft, const struct standby_tab *standby,
+              void (*progress)(const char *))
+{
+    manifest_set(&draft->manifest, "browser", "standby",
+                 standby_tab_or_null(standby) ? standby_tab_describe(standby) : NULL);
+    progress("hashing");
+    return golden_finish(draft);
 }

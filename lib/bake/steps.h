@@ -25,8 +25,22 @@ int step_conclude(struct machine *machine, int result, bool teach);
 /* Puts the draft's name, the time and our version in its manifest. */
 void step_label(struct golden *draft);
 
+/* Opens the files of a draft that machine_save() is to fill. */
+int step_create_files(const struct golden *draft, struct fds *files);
+
+/* Gives a draft with saved files the rest of its parent's, and a manifest with no standby tab. */
+int step_inherit(struct golden *draft, const struct golden *parent);
+
+/* Notes a draft's standby tab, and hashes it, after which it can be cloned. */
+int step_seal(struct golden *draft, const struct standby_tab *standby,
+              void (*progress)(const char *));
+
+/* pack.c: replaces a sealed draft with one that is yet to be sealed. A failure leaves it as it was.
+ */
+int step_pack(struct golden *draft, const struct warm_site *site, void (*progress)(const char *));
+
 /*
- * trials.c: notes its standby tab, hashes it, tries clones of it on `site`, and publishes it.
+ * trials.c: seals it, tries clones of it on `site`, and publishes it.
  * STEP_REPEATS means that it was not published, since clones of its warm renderer drew the same
  * number.
  */

@@ -3,7 +3,7 @@
 
 #include "base/wait.h"
 #include "golden/store.h"
-#include "golden/verify.h"
+#include "vmm/mappings.h"
 
 struct trial {
     struct golden *draft;
@@ -26,6 +26,7 @@ static int start(struct machine *machine, struct machine_order *order, const str
     return machine_restore(machine, order, &since) < 0 ? -1 : machine_wake(machine);
 }
 
+/* The rich page shows what clones may touch; the light one, twice, what they all write. */
 static int teach(void *context, void *unused)
 {
     const struct trial *trial = context;
@@ -37,7 +38,7 @@ static int teach(void *context, void *unused)
     (void)unused;
     bool failed = start(&machine, &order, trial, true) < 0 ||
                   (has_browser && warm_trial(&machine.channel, machine.standby, trial->site,
-                                             trial->number, deadline_in(STEP_SECONDS)) < 0);
+                                             trial->number == 0, deadline_in(STEP_SECONDS)) < 0);
     return step_conclude(&machine, failed ? fail_context("a trial clone failed") : 0, true);
 }
 
@@ -80,10 +81,7 @@ int step_finish(struct golden *draft, const struct standby_tab *standby,
 {
     struct trial trial = {draft, site, 0};
 
-    manifest_set(&draft->manifest, "browser", "standby",
-                 standby_tab_or_null(standby) ? standby_tab_describe(standby) : NULL);
-    progress("hashing");
-    if (golden_finish(draft) < 0)
+    if (step_seal(draft, standby, progress) < 0)
         return -1;
     if (standby->warm) {
         progress("checking that clones have random numbers of their own");
@@ -103,4 +101,31 @@ int step_finish(struct golden *draft, const struct standby_tab *standby,
         return -1;
     golden_keep_verdict(draft, stamp, NULL);
     return golden_publish(draft);
+}
+
+static int look_for_huge_mappings(void *golden, void *unused)
+{
+    AUTO_MACHINE_ORDER struct machine_order order = {golden, .net = net_settings_default(),
+                                                     .closed = true};
+    struct machine machine = {0};
+    double since = now_ms();
+
+    (void)unused;
+    if (step_reopen(golden) < 0 || mem_settings_read(&order.mem, NULL, golden) < 0)
+        return -1;
+    order.mem.copy_first = true;
+    order.net.pool = 0;
+    long long bytes = machine_restore(&machine, &order, &since) < 0 || machine_wake(&machine) < 0
+                          ? -1
+                          : mappings_count_huge(&machine.vm, machine.regions);
+    if (bytes == 0)
+        error_set(ERROR_UNSUPPORTED,
+                  "a trial clone got none; if memory is fragmented, as root, run: "
+                  "sysctl vm.compact_memory=1");
+    return step_conclude(&machine, bytes > 0 ? 0 : -1, false);
+}
+
+int bake_probe_mappings(struct golden *golden)
+{
+    return step_in_child(look_for_huge_mappings, golden, NULL, 0);
 }

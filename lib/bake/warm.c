@@ -74,14 +74,13 @@ int warm_browser(struct cdp_wire wire, const struct warm_site *site, double dead
     return 0;
 }
 
-/* The rich page shows what clones may touch; the light one, twice, what they all write. */
 int warm_trial(struct channel *channel, const struct standby_tab *standby,
-               const struct warm_site *site, int trial, double deadline)
+               const struct warm_site *site, bool rich, double deadline)
 {
     AUTO_FREE char *url =
-        url_for(site, trial ? "http" : "https", "trial", trial ? "light.html" : "rich.html");
+        url_for(site, rich ? "https" : "http", "trial", rich ? "rich.html" : "light.html");
     AUTO_CDP struct cdp cdp;
 
     cdp_open(&cdp, channel_wire(channel));
-    return shoot(&cdp, standby ? standby->target : NULL, standby, url, !trial, deadline);
+    return shoot(&cdp, standby ? standby->target : NULL, standby, url, rich, deadline);
 }

@@ -27,6 +27,6 @@ int warm_browser(struct cdp_wire wire, const struct warm_site *site, double dead
 
 int warm_close_tabs(struct cdp *cdp, double deadline);
 
-/* `standby` may be NULL. */
+/* One request, for the rich page or the light one. `standby` may be NULL. */
 int warm_trial(struct channel *channel, const struct standby_tab *standby,
-               const struct warm_site *site, int trial, double deadline);
+               const struct warm_site *site, bool rich, double deadline);

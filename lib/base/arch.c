@@ -4,6 +4,8 @@
 #include "base/sparse.h"
 #include "base/wait.h"
 
+#define GIB_OF_PAGES (1024 * MIB / PAGE)
+
 int arch_check_page_size(long bytes)
 {
     if (bytes == PAGE)
@@ -51,17 +53,24 @@ char *arch_emulation_arguments(void)
     return xformat("tsc_early_khz=%.0f", rate);
 }
 
-unsigned long arch_program_counter(const struct user_regs_struct *registers)
+int arch_replace_syscall(pid_t pid, struct user_regs_struct *registers, long number,
+                         const long arguments[6])
 {
-    return registers->rip;
-}
-
-void arch_set_syscall(struct user_regs_struct *registers, long number, const long arguments[3])
-{
-    registers->rax = number;
+    (void)pid;
+    registers->orig_rax = number;
     registers->rdi = arguments[0];
     registers->rsi = arguments[1];
     registers->rdx = arguments[2];
+    registers->r10 = arguments[3];
+    registers->r8 = arguments[4];
+    registers->r9 = arguments[5];
+    return 0;
+}
+
+void arch_repeat_syscall(struct user_regs_struct *registers)
+{
+    registers->rip -= 2;
+    registers->rax = registers->orig_rax;
 }
 
 long arch_syscall_result(const struct user_regs_struct *registers)
@@ -69,7 +78,18 @@ long arch_syscall_result(const struct user_regs_struct *registers)
     return (long)registers->rax;
 }
 
+/* Both VMMs leave the fourth GiB to devices. */
+size_t arch_guest_frame(size_t page, size_t lowest)
+{
+    (void)lowest;
+    return page < 3 * GIB_OF_PAGES ? page : page + GIB_OF_PAGES;
+}
+
 #else
+
+#include <elf.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
 
 char *arch_cpu_model(void)
 {
@@ -84,21 +104,31 @@ char *arch_emulation_arguments(void)
     return xstrdup("");
 }
 
-unsigned long arch_program_counter(const struct user_regs_struct *registers)
+/* The kernel has already taken the number from its register. */
+int arch_replace_syscall(pid_t pid, struct user_regs_struct *registers, long number,
+                         const long arguments[6])
 {
-    return registers->pc;
+    struct iovec taken = {&(int){(int)number}, sizeof(int)};
+
+    for (int i = 0; i < 6; i++)
+        registers->regs[i] = arguments[i];
+    return (int)ptrace(PTRACE_SETREGSET, pid, NT_ARM_SYSTEM_CALL, &taken);
 }
 
-void arch_set_syscall(struct user_regs_struct *registers, long number, const long arguments[3])
+void arch_repeat_syscall(struct user_regs_struct *registers)
 {
-    registers->regs[8] = number;
-    for (int i = 0; i < 3; i++)
-        registers->regs[i] = arguments[i];
+    registers->pc -= 4;
 }
 
 long arch_syscall_result(const struct user_regs_struct *registers)
 {
     return (long)registers->regs[0];
+}
+
+/* Memory starts at a whole GiB, though the guest may not be told of its first pages. */
+size_t arch_guest_frame(size_t page, size_t lowest)
+{
+    return lowest - lowest % GIB_OF_PAGES + page;
 }
 
 #endif

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <linux/audit.h>
+#include <stdbool.h>
+#include <sys/types.h>
 #include <sys/user.h>
 
 #if defined(__x86_64__)
@@ -21,7 +23,6 @@
 #define ARCH_QEMU_CONSOLE "ttyS0"
 #define ARCH_FIRECRACKER_READS NULL
 #define ARCH_KERNEL_ARGUMENTS "reboot=t pci=off i8042.noaux i8042.nokbd tsc=reliable no_timer_check"
-#define ARCH_SYSCALL_INSTRUCTION 0x050fUL
 #elif defined(__aarch64__)
 #define ARCH_AUDIT AUDIT_ARCH_AARCH64
 #define ARCH_QEMU "qemu-system-aarch64"
@@ -35,7 +36,6 @@
 #define ARCH_FIRECRACKER_READS                                                                     \
     "/sys/devices/system/cpu/cpu0/cache", "/sys/devices/system/cpu/cpu0/regs"
 #define ARCH_KERNEL_ARGUMENTS "pci=off"
-#define ARCH_SYSCALL_INSTRUCTION 0xd4000001UL
 #else
 #error "fcvm does not know this architecture"
 #endif
@@ -49,7 +49,15 @@ char *arch_cpu_model(void);
 /* More kernel arguments, for a guest under emulation. */
 char *arch_emulation_arguments(void);
 
-/* A stopped process's registers, for making it call the kernel. */
-unsigned long arch_program_counter(const struct user_regs_struct *registers);
-void arch_set_syscall(struct user_regs_struct *registers, long number, const long arguments[3]);
+/*
+ * These change the registers that a traced process had on its way into a system call: for it to
+ * make another call instead, or to make that one again. The caller then sets them.
+ */
+int arch_replace_syscall(pid_t pid, struct user_regs_struct *registers, long number,
+                         const long arguments[6]);
+void arch_repeat_syscall(struct user_regs_struct *registers);
+
 long arch_syscall_result(const struct user_regs_struct *registers);
+
+/* In a guest whose lowest page frame is `lowest`: the frame of a page of its memory file. */
+size_t arch_guest_frame(size_t page, size_t lowest);

@@ -109,12 +109,22 @@ bool error_is_shortage(void)
     return false;
 }
 
+/* Each C library has its own words for an errno, but Rust's programs give the number too. */
+static bool names_errno(const char *said, int number)
+{
+    char displayed[32], debugged[32];
+
+    snprintf(displayed, sizeof displayed, "(os error %d)", number);
+    snprintf(debugged, sizeof debugged, "Os { code: %d,", number);
+    return strstr(said, strerror(number)) || strstr(said, displayed) || strstr(said, debugged);
+}
+
 void error_blame_shortage(const char *said)
 {
     for (size_t i = 0; i < COUNT(shortages) && !error_is_shortage(); i++) {
-        if (!strstr(said, strerror(shortages[i])))
+        if (!names_errno(said, shortages[i]))
             continue;
-        if (said != last.message) {
+        if (!strstr(last.message, strerror(shortages[i]))) {
             errno = shortages[i];
             error_set_errno("%s", last.message);
         }

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { PAGE = 4096, HUGE_PAGE = 2 * 1024 * 1024 };
+enum { PAGE = 4096, HUGE_PAGE = 2 * 1024 * 1024, BLOCK_PAGES = HUGE_PAGE / PAGE };
 
 bool all_zero(const void *bytes, size_t length);
 

@@ -33,3 +33,12 @@ bool strings_equal(const struct strings *left, const struct strings *right)
         equal = !strcmp(left->item[i], right->item[i]);
     return equal;
 }
+
+struct strings strings_copy(const struct strings *list)
+{
+    struct strings copy = {0};
+
+    STRINGS_EACH (text, *list)
+        strings_add(&copy, xstrdup(text));
+    return copy;
+}

@@ -17,6 +17,7 @@ struct strings {
 
 /* Appends a string, and takes it over. */
 void strings_add(struct strings *list, char *text);
+struct strings strings_copy(const struct strings *list);
 void strings_free(struct strings *list);
 
 bool strings_have(const struct strings *list, const char *text);

@@ -119,6 +119,7 @@ static int serve_pages(struct environment *env)
     }
     cJSON_ArrayForEach (request, env->requests) {
         json_set_number(json_object(request, "mem"), "linger", LINGER_SECONDS);
+        json_set(json_get(request, "mem"), "copy_first", cJSON_CreateTrue());
         json_set_number(json_object(request, "net"), "linger", LINGER_SECONDS);
     }
     return 0;

@@ -72,7 +72,7 @@ static int start(struct clone *clone, const struct machine_order *order,
 
     if ((settings->boot ? machine_boot(machine, order, BOOT_SILENCE_SECONDS, since)
                         : machine_restore(machine, order, since)) < 0 ||
-        machine_wake(machine) < 0 ||
+        machine_wake(machine) < 0 || machine_fit_network(machine, order->golden) < 0 ||
         (has_browser && settings->boot && machine_start_browser(machine, browser) < 0) ||
         (has_browser && choose_tab(machine, &settings->terms, target) < 0))
         return machine_explain(machine);
@@ -164,6 +164,7 @@ static int prepare(struct clone *clone, const struct machine_order *order, char 
     double since = now_ms();
 
     if (machine_restore(machine, order, &since) < 0 || machine_wake(machine) < 0 ||
+        machine_fit_network(machine, order->golden) < 0 ||
         (has_browser && machine_prepare_tab(machine, target) < 0) || machine_pause(machine) < 0)
         return machine_explain(machine);
     if (clone_open(clone) < 0)

@@ -6,6 +6,7 @@
 #include "descriptor/descriptor.h"
 #include "mem/hugepages.h"
 #include "replay/client.h"
+#include "vmm/tracee.h"
 
 #include <linux/fs.h>
 #include <sys/ioctl.h>
@@ -48,6 +49,25 @@ static int request_memory(struct machine *machine, const struct machine_order *o
 {
     machine->step = "mem";
     return memory_request(&machine->memory, order->golden, &order->mem, machine->id);
+}
+
+/* Where the VMM cannot be made to map the golden's own file, the clone waits for the copy. */
+static int await_memory(struct machine *machine, const struct machine_order *order, double deadline)
+{
+    struct mem_settings copied = order->mem;
+    struct memory first;
+
+    machine->step = "mem";
+    if (memory_await(&machine->memory, deadline) < 0)
+        return -1;
+    if (!machine->memory.is_own_file || order->mem.mode != MEMORY_FILE ||
+        golden_vmm(order->golden)->maps_read_only_files || tracing_check() == 0)
+        return 0;
+    first = machine->memory;
+    copied.copy_first = true;
+    int result = memory_request(&machine->memory, order->golden, &copied, machine->id);
+    memory_release(&first);
+    return result < 0 ? -1 : memory_await(&machine->memory, deadline);
 }
 
 /* The copy has no name, so nothing is ever left to remove. */
@@ -120,7 +140,10 @@ static int start_vm(struct machine *machine, const struct machine_order *order, 
                            .cgroup = &machine->cgroup,
                            .restore = restore,
                            .has_fault_server = restore && order->mem.mode != MEMORY_FILE,
-                           .starts_empty = restore && order->mem.mode == MEMORY_COPY};
+                           .starts_empty = restore && order->mem.mode == MEMORY_COPY,
+                           .is_own_file =
+                               machine->memory.is_own_file && order->mem.mode == MEMORY_FILE,
+                           .takes_blocks = restore && mem_takes_blocks(&order->mem, order->golden)};
 
     machine->step = "clone";
     if (!program || (plan.hugepages && hugepages_check(plan.memory_bytes / HUGE_PAGE) < 0) ||
@@ -163,12 +186,12 @@ static void begin(struct machine *machine, const struct machine_order *order)
                                 .channel.fd = -1};
 }
 
-static int attach_memory(void *context, const cJSON *regions, int faults)
+static cJSON *attach_memory(void *context, const struct memory_layout *layout)
 {
     struct machine *machine = context;
 
-    machine->regions = json_copy(regions);
-    return memory_attach(&machine->memory, &machine->vm.process, regions, faults,
+    machine->regions = json_copy(layout->regions);
+    return memory_attach(&machine->memory, &machine->vm.process, layout,
                          deadline_in(START_SECONDS));
 }
 
@@ -197,8 +220,7 @@ int machine_restore(struct machine *machine, const struct machine_order *order, 
         confine(machine, order) < 0 || await_slot(machine, deadline) < 0)
         return -1;
     note_time(order, "slot_ms", since);
-    machine->step = "mem";
-    if (memory_await(&machine->memory,
+    if (await_memory(machine, order,
                      golden_is_lazy(order->golden) ? deadline_in(DOWNLOAD_SECONDS) : deadline) < 0)
         return -1;
     note_time(order, "memory_ms", since);
@@ -249,6 +271,15 @@ int machine_boot(struct machine *machine, const struct machine_order *order, dou
 int machine_wake(struct machine *machine)
 {
     return channel_greet(&machine->channel, deadline_in(machine->patience));
+}
+
+int machine_fit_network(struct machine *machine, const struct golden *golden)
+{
+    char *argv[] = {"sh", "-c", "ip -6 route del default || :", NULL};
+
+    return machine->slot.has_ipv6 || !golden->manifest.runs_linux
+               ? 0
+               : channel_run(&machine->channel, argv, deadline_in(machine->patience));
 }
 
 /* Once the agent is hushed, no frame is on its way in either direction. */

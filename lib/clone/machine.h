@@ -62,6 +62,10 @@ int machine_boot(struct machine *machine, const struct machine_order *order, dou
 /* Sets the guest's clock and reseeds it. */
 int machine_wake(struct machine *machine);
 
+/* On a kernel without IPv6, takes that route from a woken guest, which would wait for each answer.
+ */
+int machine_fit_network(struct machine *machine, const struct golden *golden);
+
 /* browser.c, once it is awake. The caller frees a tab's id. */
 int machine_start_browser(struct machine *machine, const struct manifest_browser *browser);
 char *machine_open_tab(struct machine *machine);

@@ -9,7 +9,8 @@ enum { ANSWER_SECONDS = 60, FILL_SECONDS = 3600 };
 
 cJSON *prepared_order_describe(const struct machine_order *order)
 {
-    /* A slot's rules name the host's addresses, so a clone from before a change will not do. */
+    /* A slot's rules name the host's addresses and routes, so a clone from before a change will not
+     * do. */
     AUTO_HOST_VIEW struct host_view host = host_view_take();
     cJSON *described = json_make(
         "{'folder':%s,'closed':%b,'cpus':%f,'memory':%d,"
@@ -19,6 +20,8 @@ cJSON *prepared_order_describe(const struct machine_order *order)
 
     json_set(described, "addresses", json_of_strings(&host.addresses));
     json_set(described, "resolvers", json_of_strings(&host.resolvers));
+    json_set(described, "routes6", json_of_strings(&host.routes6));
+    json_set(described, "forwards6", cJSON_CreateBool(host.forwards6));
     return described;
 }
 
@@ -34,9 +37,10 @@ int prepared_order_read(const cJSON *described, struct golden *golden, struct ma
         return -1;
     if (!json_is(described, "folder", golden->folder))
         return fail(ERROR_GOLDEN, "golden \"%s\" has been replaced", golden->name);
-    return mem_settings_read(&order->mem, request.mem, golden) < 0
-               ? -1
-               : net_settings_read(&order->net, request.net, NULL);
+    if (mem_settings_read(&order->mem, request.mem, golden) < 0)
+        return -1;
+    order->mem.copy_first = true; /* no request is waiting for it yet */
+    return net_settings_read(&order->net, request.net, NULL);
 }
 
 static int ask(const struct machine_order *order, const struct clone_settings *settings,

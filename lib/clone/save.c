@@ -2,7 +2,7 @@
 #include "base/sparse.h"
 #include "base/wait.h"
 #include "clone/machine.h"
-#include "mem/pagemap.h"
+#include "mem/private_pages.h"
 
 enum { SAVE_SECONDS = 300 };
 
@@ -14,8 +14,7 @@ static int copy_paused(struct machine *machine, const struct golden *golden,
     if (file_read(golden->dir, "state", VM_STATE_MAX, &state) < 0 ||
         vm_save(&machine->vm, &state, deadline) < 0 ||
         write_all(files->fd[SAVED_STATE], state.data, state.length, deadline) < 0 ||
-        pagemap_copy_private(machine->vm.process.pid, machine->regions, files->fd[SAVED_MEMORY]) <
-            0)
+        private_pages_copy(machine->vm.process.pid, machine->regions, files->fd[SAVED_MEMORY]) < 0)
         return -1;
     return machine->disk < 0 ? 0 : sparse_copy(machine->disk, files->fd[SAVED_DISK]);
 }

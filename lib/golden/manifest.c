@@ -21,6 +21,8 @@ int manifest_take(struct manifest *manifest, cJSON *document)
         .name = text_at(document, "name"),
         .fcvm_version = text_at(document, "fcvm"),
         .checksum = text_at(document, "sha256"),
+        .recipe = text_at(document, "recipe"),
+        .not_packed = text_at(document, "not_packed"),
         .is_fork = json_get(document, "fork"),
         .runs_linux = json_get(document, "image") || json_get(browser, "argv"),
         .host = {text_at(document, "host.cpu"), text_at(document, "host.kernel")},

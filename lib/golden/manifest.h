@@ -28,6 +28,8 @@ struct manifest {
     double version;
     int agent_protocol;
     const char *name, *fcvm_version, *checksum;
+    const char *recipe;     /* a hash of the sources that decide what a build makes */
+    const char *not_packed; /* why packing its pages failed, if it did */
     bool is_fork, runs_linux;
     struct build_options options;
     struct {

@@ -64,6 +64,7 @@ int lease_defaults_keep_warm(struct lease_defaults *defaults)
         return 0;
     memory_release(&defaults->memory);
     close_fd(&defaults->prepared);
+    order.mem.copy_first = true;
     if (memory_request(&defaults->memory, &golden, &order.mem, NULL) < 0 ||
         (prepares && (defaults->prepared = prepared_pool_hold(&order, &defaults->settings)) < 0))
         defaults->log(error_message());

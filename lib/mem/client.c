@@ -26,9 +26,10 @@ int memory_request(struct memory *memory, const struct golden *golden,
         message_send(
             memory->server,
             json_make("{'ask':'open','folder':%s,'clone':%s,'mode':%s,'replay':%b,'trace':%b,"
-                      "'trial':%b,'linger':%f}",
+                      "'trial':%b,'copy_first':%b,'linger':%f}",
                       golden->folder, clone_id, memory_mode_names[settings->mode],
-                      !settings->no_prefault, trace != NULL, settings->is_trial, settings->linger),
+                      !settings->no_prefault, trace != NULL, settings->is_trial,
+                      settings->copy_first, settings->linger),
             NULL) < 0)
         return blame_server(memory);
     return 0;
@@ -43,6 +44,7 @@ int memory_await(struct memory *memory, double deadline)
         return blame_server(memory);
     memory->fd = take_fd(&fds.fd[0]);
     memory->trusted = true;
+    memory->is_own_file = json_true(reply, "own_file");
     if (json_string(reply, "warning", NULL))
         memory->warning = xstrdup(json_string(reply, "warning", ""));
     return 0;
@@ -55,19 +57,25 @@ static cJSON *ask(struct memory *memory, cJSON *question, const struct fds *fds,
                : message_receive(memory->server, NULL, deadline);
 }
 
-int memory_attach(struct memory *memory, const struct child *vmm, const cJSON *regions, int faults,
-                  double deadline)
+cJSON *memory_attach(struct memory *memory, const struct child *vmm,
+                     const struct memory_layout *layout, double deadline)
 {
     AUTO_FREE char *path = xformat("/proc/%d/pagemap", vmm->pid);
     AUTO_CLOSE int pagemap = open(path, O_RDONLY | O_CLOEXEC);
+    struct fds fds = {{vmm->pidfd, pagemap, layout->faults}, layout->faults < 0 ? 2 : 3};
 
-    if (pagemap < 0)
-        return fail_errno("cannot open %s", path);
-    AUTO_JSON cJSON *reply =
-        ask(memory, json_make("{'ask':'attach','pid':%d,'regions':%j}", vmm->pid, regions),
-            &(struct fds){{vmm->pidfd, pagemap, faults}, faults < 0 ? 2 : 3}, deadline);
+    if (pagemap < 0) {
+        error_set_errno("cannot open %s", path);
+        return NULL;
+    }
+    AUTO_JSON cJSON *reply = ask(memory,
+                                 json_make("{'ask':'attach','pid':%d,'regions':%j,'staging':%f}",
+                                           vmm->pid, layout->regions, (double)layout->staging),
+                                 &fds, deadline);
     memory->attached = reply;
-    return reply ? 0 : blame_server(memory);
+    if (!reply)
+        blame_server(memory);
+    return cJSON_DetachItemFromObject(reply, "moves");
 }
 
 cJSON *memory_usage(struct memory *memory)

@@ -1,16 +1,16 @@
 /* A clone's hold on its golden's memory server. */
 #pragma once
 
-#include "base/child.h"
 #include "mem/settings.h"
+#include "vmm/vm.h"
 
 struct memory {
     int server;
-    int fd;        /* the sealed memfd */
+    int fd;        /* the server's sealed copy, or the golden's own file */
     int trace;     /* or -1 */
     char *warning; /* or NULL */
     bool trusted;  /* it has given the memory, and has not been seen to fail */
-    bool attached;
+    bool attached, is_own_file;
 };
 
 /* Asks for the memory, and later waits for it. Call memory_release() even if these fail. */
@@ -18,8 +18,9 @@ int memory_request(struct memory *memory, const struct golden *golden,
                    const struct mem_settings *settings, const char *clone_id);
 int memory_await(struct memory *memory, double deadline);
 
-int memory_attach(struct memory *memory, const struct child *vmm, const cJSON *regions, int faults,
-                  double deadline);
+/* Returns the moves, as struct memory_client has them. */
+cJSON *memory_attach(struct memory *memory, const struct child *vmm,
+                     const struct memory_layout *layout, double deadline);
 
 /* {"private_mib", "shared_mib", "faults"}, which the caller owns. */
 cJSON *memory_usage(struct memory *memory);

@@ -1,5 +1,5 @@
 /* What a clone did with its memory, from /proc/PID/pagemap. */
-#include "mem/pagemap.h"
+#include "base/pagemap.h"
 #include "mem/session.h"
 
 #include <sys/uio.h>
@@ -24,10 +24,8 @@ static int read_region(const struct session *session, const struct region *regio
 
     for (size_t done = 0; done < region->count; done += batch) {
         size_t count = MIN(batch, region->count - done), page = region->first + done;
-        off_t at = (off_t)(session_address(session, page) / PAGE * sizeof *entries);
-        if (pread(session->pagemap, entries, count * sizeof *entries, at) !=
-            (ssize_t)(count * sizeof *entries))
-            return fail(ERROR_LOST, "cannot read the clone's page map");
+        if (pagemap_read(session->pagemap, session_address(session, page), entries, count) < 0)
+            return -1;
         for (size_t i = 0; i < count; i++)
             seen[page + i] = classify(entries[i]);
     }

@@ -17,6 +17,7 @@ enum { HANDSHAKE_MAX = 64 * KIB, HANDSHAKE_SECONDS = 5, EXIT_SECONDS = 5 };
 
 static struct {
     struct memory_state *state;
+    struct shared_memory *shared;
     bool prefault;
     void (*report)(const cJSON *figures);
     int stopping;             /* readable once a signal has come */
@@ -75,7 +76,7 @@ static int serve_session(struct session *session, int peer)
 static void learn(const struct session *session)
 {
     struct memory_state *state = server.state;
-    AUTO_FREE unsigned char *seen = xalloc(state->shared.pages);
+    AUTO_FREE unsigned char *seen = xalloc(state->sources.pages);
 
     for (size_t i = 0; i < session->order->length / sizeof(uint32_t); i++)
         seen[((const uint32_t *)session->order->data)[i]] = SEEN_PRESENT;
@@ -95,8 +96,7 @@ static void *attend(void *argument)
     getsockopt(peer, SOL_SOCKET, SO_PEERCRED, &who, &(socklen_t){sizeof who});
     AUTO_CLOSE int pidfd = pidfd_open(who.pid, 0);
     AUTO_JSON cJSON *regions = read_handshake(peer, &fds);
-    struct session session = {
-        &server.state->shared, MEMORY_COPY, who.pid, pidfd, -1, fds.fd[0], &order};
+    struct session session = {server.shared, MEMORY_COPY, who.pid, pidfd, -1, fds.fd[0], &order};
     int result = regions ? session_begin(&session, regions) : -1;
 
     if (result == 0) {
@@ -127,6 +127,9 @@ int memory_listen(struct memory_state *state, const char *path, bool prefault,
     if (probe < 0 && errno == ECONNREFUSED && lstat(path, &status) == 0 && S_ISSOCK(status.st_mode))
         unlink(path); /* a killed server's */
     server.state = state;
+    server.shared = sources_copy(&state->sources);
+    if (!server.shared)
+        return -1;
     server.prefault = prefault;
     server.report = report;
     server.stopping = stop_signals();

@@ -3,7 +3,6 @@
 #include "base/thread.h"
 #include "base/wait.h"
 
-#include <pthread.h>
 #include <sys/uio.h>
 
 enum { BATCH = 512 };
@@ -12,15 +11,11 @@ enum { BATCH = 512 };
 enum { FAULT_AROUND = 64 * KIB };
 
 /* The guest waits for the copies, so threads share them out. More than two were never measured. */
-enum { THREADS_MAX = 4, PAGES_FOR_A_THREAD = 2048 };
+enum { THREADS_MAX = 4, PAGES_FOR_A_THREAD = 2048, PAGES_IN_A_PIECE = 4096 };
 
-struct share {
+struct copying {
     const struct session *session;
-    enum plan plan;
-    size_t first, end;
-    double touched, cpu_ms;
-    pthread_t thread;
-    bool threaded;
+    atomic_size_t next, touched; /* pages */
 };
 
 /* The kernel's work is by the span, so each stands for as many pages as it can. */
@@ -58,74 +53,50 @@ static void add_page(struct batch *batch, enum plan plan, uint64_t address, size
     batch->bytes++;
 }
 
-static void touch_share(struct share *share)
+/* Touches the pages from `page` to `end` that have this plan, and returns how many. */
+static size_t touch_planned(const struct session *session, enum plan plan, size_t page, size_t end)
 {
-    const struct session *session = share->session;
+    size_t touched = 0;
 
-    for (size_t page = share->first; page < share->end;) {
+    while (page < end) {
         struct batch batch = {0};
-        for (; page < share->end && batch.count < BATCH; page++)
-            if (session->plan[page] == share->plan && session_region(session, page))
-                add_page(&batch, share->plan, session_address(session, page),
-                         session->shared->page_size);
-        if (batch.count && !touch(session, &batch, share->plan == PLAN_COPY))
-            return;
-        share->touched += (double)batch.pages;
+        for (; page < end && batch.count < BATCH; page++)
+            if (session->plan[page] == plan && session_region(session, page))
+                add_page(&batch, plan, session_address(session, page), session->shared->page_size);
+        if (batch.count && !touch(session, &batch, plan == PLAN_COPY))
+            break;
+        touched += batch.pages;
     }
+    return touched;
 }
 
-static void *help(void *context)
+static void copy_some(void *context)
 {
-    struct share *share = context;
+    struct copying *copying = context;
+    const struct shared_memory *shared = copying->session->shared;
+    size_t piece = PAGES_IN_A_PIECE / (shared->page_size / PAGE);
 
-    touch_share(share);
-    share->cpu_ms = clock_ms(CLOCK_THREAD_CPUTIME_ID);
-    return NULL;
-}
-
-/* Into runs of pages with equal numbers to copy. Returns how many. */
-static size_t divide(const struct session *session, struct share *shares)
-{
-    size_t pages = session->shared->pages, wanted = 0, page = 0, seen = 0;
-
-    for (size_t i = 0; i < pages; i++)
-        wanted += session->plan[i] == PLAN_COPY;
-    size_t most = MIN(THREADS_MAX, (size_t)cpu_count());
-    size_t count =
-        MAX(MIN(wanted * (session->shared->page_size / PAGE) / PAGES_FOR_A_THREAD, most), 1);
-    for (size_t i = 0; i < count; i++) {
-        size_t first = page;
-        for (; seen < wanted * (i + 1) / count; page++)
-            seen += session->plan[page] == PLAN_COPY;
-        shares[i] = (struct share){session, PLAN_COPY, first, page};
-    }
-    return count;
+    for (size_t first; (first = atomic_fetch_add(&copying->next, piece)) < shared->pages;)
+        copying->touched +=
+            touch_planned(copying->session, PLAN_COPY, first, MIN(first + piece, shared->pages));
 }
 
 int prefault_copy_ahead(struct session *session)
 {
-    struct share shares[THREADS_MAX];
-    size_t count = divide(session, shares);
+    struct copying copying = {session};
+    size_t bytes = 0;
 
-    for (size_t i = 1; i < count; i++)
-        shares[i].threaded = pthread_create(&shares[i].thread, NULL, help, &shares[i]) == 0;
-    for (struct share *share = shares; share < shares + count; share++) {
-        if (share->threaded)
-            pthread_join(share->thread, NULL);
-        else
-            touch_share(share);
-        session->counts.prefaulted += share->touched;
-        session->counts.prefault_cpu_ms += share->cpu_ms;
-    }
+    for (size_t page = 0; page < session->shared->pages; page++)
+        bytes += session->plan[page] == PLAN_COPY ? session->shared->page_size : 0;
+    session->counts.prefault_cpu_ms +=
+        thread_share(copy_some, &copying, MIN(bytes / PAGE / PAGES_FOR_A_THREAD, THREADS_MAX));
+    session->counts.prefaulted += (double)copying.touched;
     return 0;
 }
 
 int prefault_map_ahead(struct session *session, size_t end)
 {
-    struct share share = {session, PLAN_MAP, session->next, end};
-
-    touch_share(&share);
-    session->counts.prefaulted += share.touched;
+    session->counts.prefaulted += (double)touch_planned(session, PLAN_MAP, session->next, end);
     session->next = end;
     return 0;
 }

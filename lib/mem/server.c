@@ -1,7 +1,7 @@
 /*
  * A clone's keeper holds one connection for the clone's life, and on it asks, in turn, to
- *   open     load the golden; answered with the sealed memfd
- *   attach   serve these regions of this process; answered when the guest may run
+ *   open     load the golden; answered with its memory
+ *   attach   serve these regions of this process; answered with the moves of whole blocks
  *   usage    count its faults and private memory, any number of times
  *   review   learn from it, if it is its turn, now that it is stopped
  * If a page cannot be served, the server sends the error and hangs up, and the keeper ends it.
@@ -14,9 +14,13 @@
 #include "mem/lessons.h"
 #include "mem/session_loop.h"
 #include "mem/settings.h"
+#include "mem/whole_blocks.h"
 
 #include <sys/file.h>
 #include <sys/stat.h>
+
+/* A run that asks for more clones than this is taken to be long enough to repay the copy. */
+enum { CLONES_BEFORE_COPY = 3 };
 
 static struct memory_state state = MEMORY_STATE_INIT;
 
@@ -24,7 +28,7 @@ static struct memory_state state = MEMORY_STATE_INIT;
 struct opening {
     const char *folder, *clone; /* no clone: it only holds the server */
     enum memory_mode mode;
-    bool prefault, trace, trial;
+    bool prefault, trace, trial, copy_first, lingers;
 };
 
 static struct opening read_opening(const cJSON *first)
@@ -34,7 +38,9 @@ static struct opening read_opening(const cJSON *first)
                               MEMORY_COPY,
                               json_true(first, "replay"),
                               json_true(first, "trace"),
-                              json_true(first, "trial")};
+                              json_true(first, "trial"),
+                              json_true(first, "copy_first"),
+                              json_number(first, "linger", 0) > SERVICE_LINGER_SECONDS};
 
     while (opening.mode != MEMORY_FILE && !json_is(first, "mode", memory_mode_names[opening.mode]))
         opening.mode--;
@@ -43,12 +49,12 @@ static struct opening read_opening(const cJSON *first)
 
 static int send_usage(int client, const struct session *session)
 {
-    AUTO_FREE unsigned char *seen = xalloc(state.shared.pages);
-    double private = 0, present = 0, mib = (double)state.shared.page_size / MIB;
+    AUTO_FREE unsigned char *seen = xalloc(state.sources.pages);
+    double private = 0, present = 0, mib = (double)state.sources.page_size / MIB;
 
     if (session_inspect(session, seen, false) < 0)
         return -1;
-    for (size_t page = 0; page < state.shared.pages; page++) {
+    for (size_t page = 0; page < state.sources.pages; page++) {
         private += (seen[page] & SEEN_PRIVATE) != 0;
         present += seen[page] != 0;
     }
@@ -66,7 +72,7 @@ static void write_trace(int fd, const struct opening *opening, cJSON *figures,
 {
     AUTO_JSON cJSON *record =
         json_make("{'v':1,'clone':%s,'mode':%s,'page_size':%d}", opening->clone,
-                  memory_mode_names[opening->mode], (int)state.shared.page_size);
+                  memory_mode_names[opening->mode], (int)state.sources.page_size);
     AUTO_BUF struct buf line = {0};
 
     json_merge(record, figures);
@@ -97,7 +103,11 @@ static void review(const struct session *session, const struct opening *opening,
 
 static int attend(int client, struct session *session, const struct opening *opening)
 {
-    if (session_prepare(session) < 0 || message_send(client, cJSON_CreateObject(), NULL) < 0)
+    if (session_prepare(session) < 0)
+        return -1;
+    cJSON *ready = cJSON_CreateObject();
+    json_set(ready, "moves", whole_blocks_moves(session));
+    if (message_send(client, ready, NULL) < 0)
         return -1;
     while (session_serve(session, client) == 0) {
         AUTO_FDS struct fds trace = {0};
@@ -116,16 +126,30 @@ static int attend(int client, struct session *session, const struct opening *ope
     return -1;
 }
 
+/* Minor faults can be served only for a file in memory. */
+static struct shared_memory *choose_memory(const struct opening *opening)
+{
+    static atomic_ulong clones;
+    bool needs_copy = opening->copy_first || opening->mode == MEMORY_MINOR;
+
+    if (opening->lingers || (opening->clone && ++clones > CLONES_BEFORE_COPY))
+        sources_begin_copy(&state.sources);
+    return needs_copy ? sources_copy(&state.sources) : sources_best(&state.sources);
+}
+
 /* A warning is given once, so not to a client that only keeps the server alive and never reads. */
-static int send_memory(int client, const struct opening *opening)
+static int send_memory(int client, const struct opening *opening,
+                       const struct shared_memory *shared)
 {
     pthread_mutex_lock(&state.lock);
     AUTO_FREE char *warning = opening->clone ? TAKE(state.warning) : NULL;
     pthread_mutex_unlock(&state.lock);
-    fchmod(state.shared.fd,
-           0777); /* as it was made: an ordinary user's VMM could have changed it */
-    return message_send(client, json_make("{'warning':%s}", warning),
-                        &(struct fds){{state.shared.fd}, 1});
+    /* An ordinary user's VMM could have changed the mode that the copy was made with. */
+    if (!shared->is_own_file)
+        fchmod(shared->fd, 0777);
+    return message_send(client,
+                        json_make("{'warning':%s,'own_file':%b}", warning, shared->is_own_file),
+                        &(struct fds){{shared->fd}, 1});
 }
 
 static int serve_clone(int client, const struct opening *opening)
@@ -133,11 +157,12 @@ static int serve_clone(int client, const struct opening *opening)
     enum memory_mode mode = opening->mode;
     AUTO_FDS struct fds fds = {0};
     AUTO_BUF struct buf order = {0};
+    struct shared_memory *shared =
+        memory_state_open(&state, opening->folder) < 0 ? NULL : choose_memory(opening);
 
     /* Only copy mode keeps a VMM from reading the memfd itself, and so a page yet to arrive. */
-    if (memory_state_open(&state, opening->folder) < 0 ||
-        (mode != MEMORY_COPY && shared_memory_need(&state.shared, 0, state.shared.pages) < 0) ||
-        send_memory(client, opening) < 0)
+    if (!shared || (mode != MEMORY_COPY && shared_memory_need(shared, 0, shared->pages) < 0) ||
+        send_memory(client, opening, shared) < 0)
         return -1;
     AUTO_JSON cJSON *asked = message_receive(client, &fds, NO_DEADLINE);
     if (!asked)
@@ -145,13 +170,14 @@ static int serve_clone(int client, const struct opening *opening)
     if (fds.count != (mode == MEMORY_FILE ? 2 : 3))
         return fail(ERROR_PROTOCOL, "malformed request");
 
-    struct session session = {&state.shared,
+    struct session session = {shared,
                               mode,
                               json_int(asked, "pid", 0),
                               fds.fd[0],
                               fds.fd[1],
                               fds.count > 2 ? fds.fd[2] : -1,
-                              opening->trace ? &order : NULL};
+                              opening->trace ? &order : NULL,
+                              (uint64_t)json_number(asked, "staging", 0)};
     if (session_begin(&session, json_get(asked, "regions")) < 0)
         return -1;
     memory_state_admit(&state, &session, opening->prefault);

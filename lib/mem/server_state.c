@@ -1,20 +1,8 @@
 #include "mem/server_state.h"
 
-#include "vmm/vm.h"
-
 static const char *memory_hash(const struct memory_state *state)
 {
     return state->golden.manifest.sha256[GOLDEN_MEMORY];
-}
-
-static int load_file(struct memory_state *state, int dir, const char *path, size_t page_size,
-                     bool huge_file)
-{
-    AUTO_CLOSE int file = openat(dir, path, O_RDONLY | O_CLOEXEC);
-
-    if (file < 0)
-        return fail_errno("cannot read %s", path);
-    return shared_memory_load(&state->shared, file, page_size, huge_file);
 }
 
 static int load_golden(struct memory_state *state, const char *folder)
@@ -22,21 +10,9 @@ static int load_golden(struct memory_state *state, const char *folder)
     struct golden *golden = &state->golden;
 
     golden_close(golden);
-    if (golden_open_folder(golden, folder) < 0)
+    if (golden_open_folder(golden, folder) < 0 || sources_open(&state->sources, golden) < 0)
         return -1;
-    const struct vmm *vmm = golden_vmm(golden);
-    bool huge = golden->manifest.options.hugepages;
-    bool huge_file = huge && vmm && vmm->maps_huge_files;
-    size_t page_size = huge ? HUGE_PAGE : PAGE;
-
-    if (golden_is_lazy(golden)) {
-        struct pack *pack = pack_open_lazy(golden);
-        if (!pack || shared_memory_stream(&state->shared, pack, page_size, huge_file) < 0)
-            return -1;
-    } else if (load_file(state, golden->dir, "memory", page_size, huge_file) < 0) {
-        return -1;
-    }
-    working_set_init(&state->set, state->shared.pages, page_size);
+    working_set_init(&state->set, state->sources.pages, state->sources.page_size);
     if (working_set_load(&state->set, golden->dir, memory_hash(state)) < 0)
         state->warning = xformat("ignoring the working set in %s: %s; clones will relearn it",
                                  folder, error_message());
@@ -53,9 +29,9 @@ int memory_state_open(struct memory_state *state, const char *folder)
 
 int memory_state_open_file(struct memory_state *state, const char *path, size_t page_size)
 {
-    if (load_file(state, AT_FDCWD, path, page_size, false) < 0)
+    if (sources_open_file(&state->sources, path, page_size) < 0)
         return -1;
-    working_set_init(&state->set, state->shared.pages, page_size);
+    working_set_init(&state->set, state->sources.pages, page_size);
     return 0;
 }
 
@@ -67,7 +43,7 @@ void memory_state_admit(struct memory_state *state, struct session *session, boo
     if (prefault)
         working_set_plan(&state->set, session->mode == MEMORY_COPY, session->plan);
     else
-        session->next = state->shared.pages;
+        session->next = state->sources.pages;
     pthread_mutex_unlock(&state->lock);
 }
 
@@ -81,10 +57,10 @@ static cJSON *describe_counts(const struct fault_counts *counts)
     double faults = MAX(counts->faults, 1);
 
     return json_make("{'faults':%f,'replayed':%f,'fault_us':%f,'fault_cpu_us':%f,'replay_ms':%f,"
-                     "'replay_cpu_ms':%f}",
+                     "'replay_cpu_ms':%f,'whole_blocks':%f}",
                      counts->faults, counts->prefaulted, rounded(counts->fault_ms * 1e3 / faults),
                      rounded(counts->fault_cpu_ms * 1e3 / faults), rounded(counts->prefault_ms),
-                     rounded(counts->prefault_cpu_ms));
+                     rounded(counts->prefault_cpu_ms), counts->whole_blocks);
 }
 
 static cJSON *describe_set(const unsigned char *seen, const unsigned char *before, size_t pages)
@@ -111,14 +87,14 @@ static cJSON *describe_set(const unsigned char *seen, const unsigned char *befor
 
 cJSON *memory_state_review(struct memory_state *state, const struct session *session, bool learn)
 {
-    AUTO_FREE unsigned char *seen = xalloc(state->shared.pages);
+    AUTO_FREE unsigned char *seen = xalloc(state->sources.pages);
     cJSON *figures = describe_counts(&session->counts);
 
     if (session_inspect(session, seen, true) < 0)
         return figures;
     pthread_mutex_lock(&state->lock);
     cJSON_Delete(state->last);
-    state->last = describe_set(seen, state->last_seen, state->shared.pages);
+    state->last = describe_set(seen, state->last_seen, state->sources.pages);
     json_merge(figures, state->last);
     if (learn)
         working_set_merge(&state->set, session->plan, seen, session->mode != MEMORY_FILE);
@@ -152,6 +128,7 @@ void memory_state_dismiss(struct memory_state *state, const struct session *sess
     state->live--;
     state->counts.faults += session->counts.faults;
     state->counts.prefaulted += session->counts.prefaulted;
+    state->counts.whole_blocks += session->counts.whole_blocks;
     state->counts.fault_ms += session->counts.fault_ms;
     state->counts.fault_cpu_ms += session->counts.fault_cpu_ms;
     state->counts.prefault_ms += session->counts.prefault_ms;
@@ -161,7 +138,6 @@ void memory_state_dismiss(struct memory_state *state, const struct session *sess
 
 cJSON *memory_state_report(struct memory_state *state)
 {
-    const struct shared_memory *shared = &state->shared;
     size_t touched, written;
     struct rusage used;
 
@@ -172,8 +148,8 @@ cJSON *memory_state_report(struct memory_state *state)
     cJSON *report = json_make(
         "{'v':1,'pid':%d,'golden':%s,'page_size':%d,'shared_mib':%f,'clones':%f,'live':%f,"
         "'cpu_ms':%f,'working_set':{'touched':%f,'written':%f},'last':%j}",
-        getpid(), state->golden.manifest.name, (int)shared->page_size,
-        rounded(shared_memory_resident_bytes(shared) / MIB), state->clones, state->live,
+        getpid(), state->golden.manifest.name, (int)state->sources.page_size,
+        rounded(sources_resident_bytes(&state->sources) / MIB), state->clones, state->live,
         rounded((double)(used.ru_utime.tv_sec + used.ru_stime.tv_sec) * 1e3 +
                 (double)(used.ru_utime.tv_usec + used.ru_stime.tv_usec) / 1e3),
         (double)touched, (double)written, state->last);

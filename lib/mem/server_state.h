@@ -1,14 +1,14 @@
 /* What a memory server has, shared by its threads: the memory, the working set and its figures. */
 #pragma once
 
-#include "golden/golden.h"
 #include "mem/session.h"
+#include "mem/sources.h"
 
 #include <sys/resource.h>
 
 struct memory_state {
     pthread_mutex_t lock;
-    struct shared_memory shared;
+    struct sources sources;
     struct working_set set;
     struct golden golden; /* no manifest when serving a bare file */
     char *warning;        /* for the next client to show */

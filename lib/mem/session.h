@@ -14,17 +14,18 @@ struct region {
 };
 
 struct fault_counts {
-    double faults, prefaulted;
+    double faults, prefaulted, whole_blocks;
     double fault_ms, fault_cpu_ms, prefault_ms, prefault_cpu_ms;
 };
 
-/* Set the fields down to `order`, zero the rest, and call session_begin(). */
+/* Set the fields down to `staging`, zero the rest, and call session_begin(). */
 struct session {
     struct shared_memory *shared;
     enum memory_mode mode;
     pid_t pid;
     int pidfd, pagemap, faults; /* borrowed; any may be -1 where it is not needed */
     struct buf *order;          /* gathers the pages that faulted, as uint32_t; or NULL */
+    uint64_t staging;           /* see struct memory_layout */
 
     struct region regions[REGIONS_MAX];
     size_t region_count;

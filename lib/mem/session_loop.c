@@ -3,6 +3,7 @@
 #include "base/wait.h"
 #include "mem/prefault.h"
 #include "mem/userfaultfd.h"
+#include "mem/whole_blocks.h"
 
 /* The most that a guest's own fault waits behind. */
 enum { PREFAULT_BYTES = MIB };
@@ -17,12 +18,19 @@ static int timed(struct session *session, int (*work)(struct session *), double 
     return result;
 }
 
+static int copy_ahead(struct session *session)
+{
+    if (session->staging)
+        whole_blocks_make(session);
+    return prefault_copy_ahead(session);
+}
+
 int session_prepare(struct session *session)
 {
     struct fault_counts *counts = &session->counts;
 
     if (session->mode == MEMORY_FILE)
-        return timed(session, prefault_copy_ahead, &counts->prefault_ms, &counts->prefault_cpu_ms);
+        return timed(session, copy_ahead, &counts->prefault_ms, &counts->prefault_cpu_ms);
     return userfaultfd_register(session);
 }
 
@@ -31,7 +39,7 @@ static int prefault_some(struct session *session)
     size_t budget = MAX(PREFAULT_BYTES / session->shared->page_size, 1), end = session->next;
 
     for (; end < session->shared->pages && budget; end++)
-        budget -= session->plan[end] >= PLAN_MAP;
+        budget -= session->plan[end] == PLAN_MAP || session->plan[end] == PLAN_COPY;
     return session->mode == MEMORY_FILE ? prefault_map_ahead(session, end)
                                         : userfaultfd_prefault(session, end);
 }

@@ -12,6 +12,10 @@ const struct option_spec mem_options[] = {
      INTO(mode)},
     {"no-replay", 0, OPTION_FLAG, NULL, "neither use nor update the working set",
      INTO(no_prefault)},
+    {"small-pages", 0, OPTION_FLAG, NULL, "copy 4 KiB at a time: slower, but in less memory",
+     INTO(small_pages)},
+    {"copy-first", 0, OPTION_FLAG, NULL, "start no clone until the server has its copy",
+     INTO(copy_first)},
     {"trace", 0, OPTION_TEXT, "FILE", "append each clone's figures and faults to FILE",
      INTO(trace)},
     {"linger", 0, OPTION_DURATION, "TIME", "keep the server this long after its last use", 0, 1e7,
@@ -49,6 +53,12 @@ void mem_settings_free(struct mem_settings *settings)
 {
     options_free(mem_options, settings);
     cJSON_Delete(TAKE(settings->described));
+}
+
+bool mem_takes_blocks(const struct mem_settings *settings, const struct golden *golden)
+{
+    return settings->mode == MEMORY_FILE && !settings->no_prefault && !settings->small_pages &&
+           !golden->manifest.options.hugepages;
 }
 
 int mem_anchor_trace(cJSON *mem)

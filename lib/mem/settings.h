@@ -11,7 +11,7 @@ extern const struct option_spec mem_options[];
 /* Zeroed, it is empty. */
 struct mem_settings {
     enum memory_mode mode;
-    bool no_prefault;
+    bool no_prefault, small_pages, copy_first;
     bool is_trial; /* of a build: it is sure to teach the working set, which is saved at once */
     char *trace;   /* or NULL */
     double linger;
@@ -24,6 +24,9 @@ struct mem_settings {
 /* Checks `mem`, which may be NULL, against what this golden and this user can do. */
 int mem_settings_read(struct mem_settings *settings, const cJSON *mem, const struct golden *golden);
 void mem_settings_free(struct mem_settings *settings);
+
+/* Whether its clones get whole blocks, where the host can give them. */
+bool mem_takes_blocks(const struct mem_settings *settings, const struct golden *golden);
 
 /* In options from a command line: creates the file of --trace, and makes its path absolute. */
 int mem_anchor_trace(cJSON *mem);

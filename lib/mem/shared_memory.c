@@ -84,18 +84,46 @@ static void make_blocks(struct shared_memory *shared, int file)
     }
 }
 
+static int check_size(size_t size, size_t page_size)
+{
+    return size && size % page_size == 0
+               ? 0
+               : fail(ERROR_GOLDEN, "the memory's size is not a whole number of pages");
+}
+
+/* Looking for zeros would read the whole file. They were left out when it was written. */
+int shared_memory_map(struct shared_memory *shared, int file, size_t page_size)
+{
+    size_t size = (size_t)MAX(lseek(file, 0, SEEK_END), 0);
+
+    if (check_size(size, page_size) < 0)
+        return -1;
+    AUTO_CLOSE int fd = fcntl(file, F_DUPFD_CLOEXEC, 0);
+    void *bytes = fd < 0 ? MAP_FAILED : mmap(NULL, size, PROT_READ, MAP_SHARED, fd, 0);
+    if (bytes == MAP_FAILED)
+        return fail_errno("cannot map the golden's memory");
+    *shared = (struct shared_memory){
+        take_fd(&fd), true, bytes, size, page_size, size / page_size, xalloc(size / page_size)};
+    for (off_t start, end = 0; (start = lseek(file, end, SEEK_DATA)) >= 0;) {
+        end = lseek(file, start, SEEK_HOLE);
+        mark(shared, (size_t)start, (size_t)(end - start));
+    }
+    if (errno != ENXIO)
+        mark(shared, 0, size); /* it cannot say where its holes are */
+    return 0;
+}
+
 static int create(struct shared_memory *shared, size_t size, size_t page_size, bool huge_file)
 {
-    if (!size || size % page_size)
-        return fail(ERROR_GOLDEN, "the memory's size is not a whole number of pages");
-    AUTO_CLOSE int fd = file_in_memory("golden", size, huge_file);
+    AUTO_CLOSE int fd =
+        check_size(size, page_size) < 0 ? -1 : file_in_memory("golden", size, huge_file);
     if (fd < 0)
         return -1;
     void *bytes = map_aligned(fd, size);
     if (bytes == MAP_FAILED)
         return fail_errno("cannot map the golden's memory");
     *shared = (struct shared_memory){
-        take_fd(&fd), bytes, size, page_size, size / page_size, xalloc(size / page_size)};
+        take_fd(&fd), false, bytes, size, page_size, size / page_size, xalloc(size / page_size)};
     return 0;
 }
 
@@ -143,7 +171,7 @@ int shared_memory_stream(struct shared_memory *shared, struct pack *pack, size_t
 double shared_memory_resident_bytes(const struct shared_memory *shared)
 {
     struct stat status;
-    return shared->bytes && fstat(shared->fd, &status) == 0 ? (double)status.st_blocks * 512 : 0;
+    return fstat(shared->fd, &status) == 0 ? (double)status.st_blocks * 512 : 0;
 }
 
 static int fetch(struct shared_memory *shared, size_t chunk)

@@ -1,4 +1,4 @@
-/* One sealed copy of a golden's memory, in a memfd. Zero pages are holes. */
+/* A golden's memory, for clones to map: its own file, or a sealed copy. Zero pages are holes. */
 #pragma once
 
 #include "base/sparse.h"
@@ -9,6 +9,7 @@
 
 struct shared_memory {
     int fd;
+    bool is_own_file;
     unsigned char *bytes; /* never read a page that is not filled: that would allocate it */
     size_t size, page_size, pages;
     unsigned char *filled; /* by page */
@@ -19,7 +20,10 @@ struct shared_memory {
     pthread_mutex_t fetching[16];
 };
 
-/* A shared lasts as long as its process. `huge_file` puts it in 2 MiB pages itself. */
+/* Each lasts as long as its process. The first copies nothing, and holds on to `file`. */
+int shared_memory_map(struct shared_memory *shared, int file, size_t page_size);
+
+/* `huge_file` takes the copy from the reserved pool of 2 MiB pages. */
 int shared_memory_load(struct shared_memory *shared, int file, size_t page_size, bool huge_file);
 int shared_memory_stream(struct shared_memory *shared, struct pack *pack, size_t page_size,
                          bool huge_file);

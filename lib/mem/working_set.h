@@ -10,8 +10,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* What to do ahead for a page. */
-enum plan { PLAN_NOTHING, PLAN_HELD_OUT, PLAN_MAP, PLAN_COPY };
+/* What to do ahead for a page. A plan gets the last only from whole_blocks_make(). */
+enum plan { PLAN_NOTHING, PLAN_HELD_OUT, PLAN_MAP, PLAN_COPY, PLAN_WHOLE };
 
 /* What a clone did with a page: bits. */
 enum { SEEN_PRESENT = 1, SEEN_PRIVATE = 2, SEEN_WRITTEN = 4 };

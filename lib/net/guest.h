@@ -14,6 +14,9 @@
 #define GUEST_ADDRESS6 "fd66:6376:6d00::2"
 #define GATEWAY_ADDRESS6 "fd66:6376:6d00::1"
 
+/* How the IPv6 addresses of guests and of veth slots begin. */
+#define OUR_NETWORKS6 "fd66:6376:6d"
+
 /* The guest asks these, and its slot passes the questions on to the real resolvers. */
 #define GUEST_DNS_FIRST "192.0.0.4"
 #define GUEST_DNS_SECOND "192.0.0.5"

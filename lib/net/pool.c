@@ -2,6 +2,7 @@
 
 #include "base/service.h"
 #include "base/wait.h"
+#include "net/nat64.h"
 #include "net/slot.h"
 #include "net/stock.h"
 
@@ -23,7 +24,11 @@ static struct {
 static int prepare(const cJSON *described)
 {
     pool_settings_free(&pool.settings);
-    return pool_settings_read(&pool.settings, described) < 0 ? -1 : slots_prepare(&pool.settings);
+    if (pool_settings_read(&pool.settings, described) < 0)
+        return -1;
+    if (policy_needs_uplink(&pool.settings) && !pool.settings.replayed)
+        pool.settings.nat64 = nat64_find_prefixes();
+    return slots_prepare(&pool.settings);
 }
 
 static int configure(const cJSON *described)
@@ -48,7 +53,8 @@ static void lend(int client)
     }
     pool.checkouts++;
     pool.in_use++;
-    message_send(client, json_make("{'helper':%d}", slot.slirp.pid), &slot.fds);
+    message_send(client, json_make("{'helper':%d,'ipv6':%b}", slot.slirp.pid, slot.has_ipv6),
+                 &slot.fds);
     fds_close(&slot.fds);
     /* Building the next takes as much CPU as a restore, so it waits for this one if it can. */
     if (!stock_figures().ready)

@@ -54,4 +54,5 @@ void pool_settings_free(struct pool_settings *settings)
 {
     net_settings_free(&settings->net);
     strings_free(&settings->replay.tls);
+    strings_free(&settings->nat64);
 }

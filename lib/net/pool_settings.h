@@ -18,6 +18,7 @@ struct pool_settings {
     bool closed; /* its slots reach only what is allowed by name */
     bool replayed;
     struct replay_ports replay;
+    struct strings nat64; /* prefixes, which the pool finds */
 };
 
 /* For the wire, and as the key that a pool is found by. The caller owns it. `replay` may be NULL.

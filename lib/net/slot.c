@@ -30,6 +30,7 @@ int slot_await(struct slot *slot, double deadline)
     AUTO_JSON cJSON *reply = message_receive(slot->server, &slot->fds, deadline);
 
     slot->helper = json_int(reply, "helper", 0);
+    slot->has_ipv6 = json_true(reply, "ipv6");
     return reply ? 0 : fail_context("the slot pool");
 }
 

@@ -21,7 +21,8 @@ enum {
 struct slot {
     int server;
     struct fds fds;
-    pid_t helper; /* its slirp4netns, or 0 */
+    pid_t helper;  /* its slirp4netns, or 0 */
+    bool has_ipv6; /* without, it cannot even refuse a connection over IPv6 */
     bool announced;
 };
 

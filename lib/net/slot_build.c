@@ -99,7 +99,8 @@ static int build_namespace(void *context)
         (keep(&fds, inet_listen(GATEWAY_ADDRESS, SOCK_STREAM, &(int){PROXY_TCP_PORT})) < 0 ||
          keep(&fds, inet_listen(GATEWAY_ADDRESS, SOCK_DGRAM, &(int){PROXY_DNS_PORT})) < 0))
         return -1;
-    return message_send(RESULT_FD, json_make("{'index':%d}", index), &fds);
+    bool has_ipv6 = file_number("/proc/sys/net/ipv6/conf/" GUEST_TAP "/disable_ipv6", "", 1) == 0;
+    return message_send(RESULT_FD, json_make("{'index':%d,'ipv6':%b}", index, has_ipv6), &fds);
 }
 
 /*
@@ -194,6 +195,7 @@ int slot_build(struct built_slot *slot, const struct pool_settings *settings,
     if (!result)
         return fail_context("the process that builds a slot");
     slot->index = json_int(result, "index", -1);
+    slot->has_ipv6 = json_true(result, "ipv6");
     if (!order.veth)
         return order.slirp ? start_slirp(slot) : 0;
     veth_forget(settings, slot->index, patience); /* in case its addresses' last pool was killed */

@@ -10,6 +10,7 @@ struct built_slot {
     struct child slirp; /* in user mode */
     int index;          /* in veth mode, else -1 */
     int claim;          /* in veth mode: keeps its addresses from other slots; else -1 */
+    bool has_ipv6;
 };
 
 /* `host` is from host_view_take(), and `patience` is as for conntrack_forget(). Call

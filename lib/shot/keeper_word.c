@@ -37,12 +37,35 @@ static void blame_network(cJSON *error, const cJSON *status, const char *url)
     }
 }
 
+/* A host that reaches the internet only through a proxy usually says so in the environment. */
+static void mention_unused_proxy(cJSON *error, const struct request *request, const char *url)
+{
+    static const char *const variables[] = {"https_proxy", "HTTPS_PROXY", "http_proxy", "all_proxy",
+                                            "ALL_PROXY"};
+    enum error_code code = error_named(json_string(error, "code", ""));
+
+    if (!url || !starts_with(url, "http") || request->has_proxy ||
+        json_get(request->net, "proxy") || json_get(request->net, "replay") ||
+        (code != ERROR_CONNECT && code != ERROR_DNS && code != ERROR_TIMEOUT))
+        return;
+    for (size_t i = 0; i < COUNT(variables); i++) {
+        if (!*(getenv(variables[i]) ?: ""))
+            continue;
+        AUTO_FREE char *message =
+            xformat("%s; %s is set, but a clone uses only the proxy of: fc-netslot --proxy",
+                    json_string(error, "message", ""), variables[i]);
+        json_set_string(error, "message", message);
+        return;
+    }
+}
+
 static void explain(struct shot *shot, const struct request *request, const cJSON *status)
 {
     cJSON *clone = json_get(shot->descriptor, "clone"),
           *error = json_get(shot->descriptor, "error");
 
     blame_network(error, status, shot->unreached);
+    mention_unused_proxy(error, request, shot->unreached);
     if (*json_string(status, "console", ""))
         json_set(error, "console", json_copy(json_get(status, "console")));
     if (json_true(status, "kept") && !request->clone.kept) {

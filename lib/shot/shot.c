@@ -256,6 +256,8 @@ static int take(struct page *page)
     bool late = timed_out(page);
     if (late)
         explain_timeout(page);
+    if (late && !page->navigation.commits && !shot->unreached)
+        shot->unreached = xstrdup(page->url);
     /* What was waited for may never come because this is the wrong page. */
     if (late && page->navigation.commits && page->steps_done == page->settings->steps.count &&
         !(page->formats & 1 << FORMAT_BODY))

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/wait.h"
 #include "net/guest.h"
+#include "vmm/mappings.h"
 
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -161,7 +162,7 @@ static int pass_handshake(struct vm *vm, int listener, const struct memory_clien
     if (!regions || fds.count != 1)
         return fail(ERROR_VMM, "malformed userfaultfd handshake");
     vm->faults = take_fd(&fds.fd[0]);
-    return memory->attach(memory->context, regions, vm->faults);
+    return vm_attach(memory, &(struct memory_layout){regions, vm->faults});
 }
 
 static int load(struct vm *vm, const struct buf *state, const struct memory_client *memory,
@@ -175,7 +176,8 @@ static int load(struct vm *vm, const struct buf *state, const struct memory_clie
         return -1;
     if (copies && fchmodat(run, "memory", 0666, 0) < 0)
         return fail_errno("cannot open the memory socket to the VMM");
-    if (write_all(vm->state, state->data, state->length, deadline) < 0 ||
+    if (mappings_align(vm, deadline) < 0 ||
+        write_all(vm->state, state->data, state->length, deadline) < 0 ||
         send_request(
             vm, "PUT /snapshot/load",
             json_make("{'snapshot_path':%s,'mem_backend':{'backend_type':%s,'backend_path':%s}}",
@@ -184,7 +186,7 @@ static int load(struct vm *vm, const struct buf *state, const struct memory_clie
         (copies && pass_handshake(vm, listener, memory, deadline) < 0) ||
         read_reply(vm, deadline) < 0 || dial_vsock(vm) < 0)
         return -1;
-    return copies ? 0 : vm_attach_mappings(vm, vm->plan.memory, memory);
+    return copies ? 0 : mappings_attach(vm, vm->plan.memory, memory, deadline);
 }
 
 static int resume(struct vm *vm, double deadline)
@@ -225,6 +227,7 @@ const struct vmm vmm_firecracker = {
               "PATH, or name it in $FCVM_FIRECRACKER",
     .oldest = "1.12.0", /* the first to say when its API is ready */
     .needs_same_kernel = true,
+    .maps_read_only_files = true,
     .start = start,
     .boot = boot,
     .connect = connect_agent,

@@ -4,6 +4,8 @@
 #include "base/privilege.h"
 #include "base/wait.h"
 
+#include <elf.h>
+
 const struct vmm *const vmm_all[] = {&vmm_firecracker, &vmm_qemu, NULL};
 
 const struct vmm *vmm_named(const char *name)
@@ -42,6 +44,34 @@ char *vmm_version(const struct vmm *vmm, const char *program)
     error_set(ERROR_UNSUPPORTED, "%s is %s %s, and fcvm needs %s or later; %s", program, vmm->name,
               version, vmm->oldest, vmm->remedy);
     return NULL;
+}
+
+bool vmm_find_loader(const char *program, char *path, size_t room)
+{
+    AUTO_CLOSE int fd = open(program, O_RDONLY | O_CLOEXEC);
+    Elf64_Ehdr file;
+    Elf64_Phdr part;
+
+    if (pread(fd, &file, sizeof file, 0) != sizeof file)
+        return false;
+    for (size_t i = 0; i < file.e_phnum; i++)
+        if (pread(fd, &part, sizeof part, (off_t)(file.e_phoff + i * sizeof part)) == sizeof part &&
+            part.p_type == PT_INTERP)
+            return pread(fd, path, MIN(part.p_filesz, room - 1), (off_t)part.p_offset) > 0;
+    return false;
+}
+
+/* Firecracker has its seccomp filter only with musl, whose words for EMFILE are its own. */
+const char *vmm_build(const char *program)
+{
+    static const char musl[] = "No file descriptors available";
+    AUTO_BUF struct buf bytes = {0};
+    char loader[256];
+
+    if (vmm_find_loader(program, loader, sizeof loader))
+        return "dynamic";
+    file_read(AT_FDCWD, program, 256 * MIB, &bytes);
+    return memmem(buf_text(&bytes), bytes.length, musl, sizeof musl) ? "static, musl" : "static";
 }
 
 int vmm_check_kvm(void)

@@ -5,8 +5,8 @@
 
 /*
  * `child` asked to be traced and has just called exec. A userfaultfd belongs to the address space
- * of the process that makes it, so the child is made to do that before its first instruction:
- * through `device`, its descriptor for /dev/userfaultfd, or -1 to use the system call. We take the
- * result, close its copies, and let it go.
+ * of the process that makes it, so the child is made to do that in the place of its first system
+ * call: through `device`, its descriptor for /dev/userfaultfd, or -1 to use the system call. We
+ * take the result, close its copies, and let it go.
  */
 int inject_userfaultfd(struct child *child, int device, double deadline);

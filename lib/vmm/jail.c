@@ -15,7 +15,6 @@
 #include "base/wait.h"
 #include "vmm/inject.h"
 
-#include <elf.h>
 #include <libgen.h>
 #include <limits.h>
 #include <sched.h>
@@ -24,7 +23,9 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
-enum { ENTRIES_MAX = 24, FILES_MAX = 1024 };
+enum { ENTRIES_MAX = 24, FILES_MAX = 1024, STACK_BYTES = 8 * MIB };
+
+#define OWN_FILE "/fcvm/memory"
 
 struct jail {
     const struct vm_plan *plan;
@@ -41,22 +42,6 @@ struct jail {
         int tree;
     } entries[ENTRIES_MAX];
 };
-
-/* Finds the loader of a dynamically linked program. */
-static bool find_loader(const char *program, char *path, size_t room)
-{
-    AUTO_CLOSE int fd = open(program, O_RDONLY | O_CLOEXEC);
-    Elf64_Ehdr file;
-    Elf64_Phdr part;
-
-    if (pread(fd, &file, sizeof file, 0) != sizeof file)
-        return false;
-    for (size_t i = 0; i < file.e_phnum; i++)
-        if (pread(fd, &part, sizeof part, (off_t)(file.e_phoff + i * sizeof part)) == sizeof part &&
-            part.p_type == PT_INTERP)
-            return pread(fd, path, MIN(part.p_filesz, room - 1), (off_t)part.p_offset) > 0;
-    return false;
-}
 
 static int gather(struct jail *jail, const char *from, const char *path, bool optional)
 {
@@ -98,7 +83,9 @@ static int gather_all(struct jail *jail)
         if (gather(jail, from, own[i], false) < 0)
             return -1;
     }
-    if (gather(jail, plan->program, plan->program, false) < 0 ||
+    AUTO_FREE char *memory = xformat("%s/memory", plan->folder);
+    if ((plan->is_own_file && gather(jail, memory, OWN_FILE, false) < 0) ||
+        gather(jail, plan->program, plan->program, false) < 0 ||
         gather_host(jail, (const char *[]){"/dev/null", "/dev/urandom", "/dev/net/tun", NULL}) <
             0 ||
         gather_host(jail, (const char *[]){plan->emulated ? NULL : "/dev/kvm", NULL}) < 0 ||
@@ -106,7 +93,7 @@ static int gather_all(struct jail *jail)
         return -1;
     if (gather_host(jail, jail->launch->data) < 0)
         return -1;
-    if (!find_loader(plan->program, jail->loader, sizeof jail->loader))
+    if (!vmm_find_loader(plan->program, jail->loader, sizeof jail->loader))
         return 0;
     /* Each distribution keeps the libraries in the folder where the loader really is. */
     if (!realpath(jail->loader, jail->libraries))
@@ -153,6 +140,16 @@ static int make_root(struct jail *jail)
     return 0;
 }
 
+/* A descriptor from outside would let the file's owner change its mode, and open it for writing. */
+static int open_own_file(const struct vm_plan *plan)
+{
+    AUTO_CLOSE int fd = open(OWN_FILE, O_RDONLY);
+
+    if (fd < 0 || dup2(fd, plan->vmm->maps_read_only_files ? FD_MEMORY : FD_OWN_FILE) < 0)
+        return fail_errno("cannot open the golden's memory");
+    return 0;
+}
+
 static int enter(void *context)
 {
     struct jail *jail = context;
@@ -168,7 +165,10 @@ static int enter(void *context)
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){FILES_MAX, FILES_MAX});
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){largest_file, largest_file});
-    if (make_root(jail) < 0 || become_nobody(jail->uid) < 0)
+    /* With no limit on its stack, some kernels would lay its mappings out from the bottom up. */
+    setrlimit(RLIMIT_STACK, &(struct rlimit){STACK_BYTES, STACK_BYTES});
+    if (make_root(jail) < 0 || (jail->plan->is_own_file && open_own_file(jail->plan) < 0) ||
+        become_nobody(jail->uid) < 0)
         return -1;
     if (jail->launch->faults == FAULTS_INJECTED && ptrace(PTRACE_TRACEME, 0, 0, 0) < 0)
         return fail(ERROR_UNSUPPORTED, "this memory mode needs ptrace(2), which is forbidden here; "

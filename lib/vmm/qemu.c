@@ -8,6 +8,7 @@
 #include "base/message.h"
 #include "base/wait.h"
 #include "net/guest.h"
+#include "vmm/mappings.h"
 #include "vmm/qemu_state.h"
 
 #include <sys/socket.h>
@@ -121,10 +122,14 @@ static int start(struct vm *vm, double deadline)
     AUTO_CLOSE int api = socket_pair(SOCK_STREAM, &vm->api);
     AUTO_CLOSE int agent = socket_pair(SOCK_STREAM, &vm->agent);
 
-    /* In copy mode QEMU maps an empty file, so that every page is a missing-page fault. */
-    vm->file = plan->starts_empty ? file_in_memory("empty", plan->memory_bytes, plan->hugepages)
-                                  : dup(plan->memory);
-    if (api < 0 || agent < 0 || (vm->file < 0 && plan->starts_empty))
+    /*
+     * In copy mode QEMU maps an empty file, so that every page is a missing-page fault. So it does
+     * in the place of the golden's own file, which it would want to open for writing.
+     */
+    bool empty = plan->starts_empty || plan->is_own_file;
+    vm->file =
+        empty ? file_in_memory("empty", plan->memory_bytes, plan->hugepages) : dup(plan->memory);
+    if (api < 0 || agent < 0 || (vm->file < 0 && empty))
         return -1;
     if (vm->file < 0)
         return fail_errno("cannot open the guest's memory");
@@ -209,7 +214,7 @@ static int save(struct vm *vm, struct buf *state, double deadline)
 static int load(struct vm *vm, const struct buf *state, const struct memory_client *memory,
                 double deadline)
 {
-    if (vm_attach_mappings(vm, vm->file, memory) < 0)
+    if (mappings_attach(vm, vm->file, memory, deadline) < 0)
         return -1;
     AUTO_CLOSE int stream = migrate(vm, "migrate-incoming", deadline);
     if (stream < 0 || write_all(stream, state->data, state->length, deadline) < 0)

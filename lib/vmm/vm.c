@@ -6,7 +6,6 @@
 
 #include <signal.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <time.h>
 
 char *vm_kernel_arguments(const struct vm *vm, const char *console, const char *channel)
@@ -24,29 +23,10 @@ char *vm_kernel_arguments(const struct vm *vm, const char *console, const char *
                    console, emulation, channel);
 }
 
-int vm_attach_mappings(struct vm *vm, int memory, const struct memory_client *client)
+int vm_attach(const struct memory_client *client, const struct memory_layout *layout)
 {
-    AUTO_FREE char *path = xformat("/proc/%d/maps", vm->process.pid);
-    AUTO_JSON cJSON *regions = cJSON_CreateArray();
-    AUTO_BUF struct buf maps = {0};
-    struct stat file;
-
-    if (fstat(memory, &file) < 0 || file_read(AT_FDCWD, path, 16 * MIB, &maps) < 0)
-        return fail_errno("cannot find the guest's memory");
-    for (char *rest = maps.data, *line; (line = strsep(&rest, "\n"));) {
-        if (!strstr(line, " /memfd:"))
-            continue;
-        /* START-END PERMISSIONS OFFSET DEVICE INODE */
-        uint64_t start = strtoull(line, &line, 16), end = strtoull(line + 1, &line, 16);
-        uint64_t offset = strtoull(strchr(line + 1, ' '), &line, 16);
-        if (strtoull(strchr(line + 1, ' '), NULL, 10) == file.st_ino)
-            cJSON_AddItemToArray(
-                regions,
-                json_make("{'base_host_virt_addr':%f,'size':%f,'offset':%f,'page_size':%d}",
-                          (double)start, (double)(end - start), (double)offset,
-                          (int)(vm->plan.hugepages ? 2 * MIB : 4 * KIB)));
-    }
-    return client->attach(client->context, regions, vm->faults);
+    AUTO_JSON cJSON *moves = client->attach(client->context, layout);
+    return moves ? 0 : -1;
 }
 
 int vm_read_state(const struct vm *vm, struct buf *state)

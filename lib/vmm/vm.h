@@ -24,19 +24,27 @@ struct vm_plan {
 
     /* Borrowed descriptors. */
     int netns;
-    int memory; /* a memfd: the golden's memory, or, when booting, one for the snapshot to fill */
+    int memory; /* the golden's memory, or, when booting, a memfd for the snapshot to fill */
     int disk;   /* writable, or -1 */
     const struct cgroup *cgroup;
 
     bool restore;
     bool has_fault_server; /* someone serves its memory through a userfaultfd */
     bool starts_empty;     /* and copies in every page, so `memory` is not mapped */
+    bool is_own_file;      /* `memory` is not sealed, so the jail opens it again, read-only */
+    bool takes_blocks;     /* the client wants a staging area */
 };
 
-/* Told, while the machine is still paused, where its memory is; and of the userfaultfd, or -1. */
+struct memory_layout {
+    const cJSON *regions; /* an array as in Firecracker's handshake */
+    int faults;           /* the userfaultfd, or -1 */
+    uint64_t staging;     /* in the VMM: room for huge pages, as large as the memory; or 0 */
+};
+
+/* Told, while the machine is still paused, where its memory is. */
 struct memory_client {
-    /* `regions` is an array as in Firecracker's handshake. */
-    int (*attach)(void *context, const cJSON *regions, int faults);
+    /* Returns an array of {"from", "to", "size"}, to move out of the staging area; or NULL. */
+    cJSON *(*attach)(void *context, const struct memory_layout *layout);
     void *context;
 };
 
@@ -68,6 +76,7 @@ struct vmm {
     bool emulates;                  /* can do without KVM */
     bool needs_same_kernel;         /* on the host, to restore a snapshot */
     bool maps_huge_files;           /* can take 2 MiB pages from a file */
+    bool maps_read_only_files;      /* else it needs tracing_check() to pass, for is_own_file */
 
     int (*start)(struct vm *vm, double deadline);
     int (*boot)(struct vm *vm, double deadline);
@@ -89,6 +98,9 @@ const struct vmm *vmm_named(const char *name);
  */
 char *vmm_find(const struct vmm *vmm);
 char *vmm_version(const struct vmm *vmm, const char *program);
+
+/* How the program was linked: "dynamic", "static" or "static, musl". */
+const char *vmm_build(const char *program);
 
 /* Whether this user can open /dev/kvm, and make a userfaultfd that a VMM can use. */
 int vmm_check_kvm(void);

@@ -42,7 +42,7 @@ report() {
 		 emulated: ($golden.vmm.accel == "tcg" or $nested != ""),
 		 vmm: ($golden.vmm | if . then del(.why) else . end), chromium: $golden.browser.version} + ('"$2"') + {samples: .}' \
 		samples >"$record" || exit 1
-	jq -r '(select(.vmm) | "\(.vmm.name) \(.vmm.version), " + if .emulated then "UNDER EMULATION" else "KVM" end),
+	jq -r '(select(.vmm) | "\(.vmm.name) \(.vmm.version) (\(.vmm.build)), " + if .emulated then "UNDER EMULATION" else "KVM" end),
 		(.figures | (.[0] | keys_unsorted), (.[] | map(.)) | join("\t")), "",
 		(.gates[] | "\(.what): \(.value) (\(.target)): \(if .met then "met" else "MISSED" end)")' \
 		"$record" | expand -t 26,38,50,62,74,86,98

@@ -57,14 +57,13 @@ same_picture() {
 
 golden() {
 	fc-golden verify
-	is "$(online fc-golden build --if-stale 2>&1)" ""
 	fc-clone --usage <waiting 2>err | fc-cdp-shot --timeout 5m -o after.png >out
 	same_picture after.png
 	is "$(cat err)" ""
 	fc-memserve stats >out
 	holds out '.[0].working_set.touched > 2500'
 }
-check "its golden, working set and waiting line give the same picture, and are not stale" golden
+check "its golden, working set and waiting line give the same picture" golden
 
 # Its image has its agent inside.
 image() {

@@ -30,13 +30,15 @@ inside "$builder" "$make -j$(nproc) test-programs && $make deb >/dev/null"
 built=$builder/root/$arch
 
 # As "fc-golden image" does, but for either architecture.
-if [ ! -f "$image/modules" ]; then
+if ! cmp -s "$built/bin/fc-image" "$image/made-by"; then
+	rm -rf "$image"
 	packages="busybox ca-certificates fontconfig-config fonts-liberation2 fonts-dejavu-core fonts-noto-core
-		fonts-noto-cjk fonts-noto-color-emoji libnss3-tools chromium-headless-shell"
+		fonts-noto-cjk fonts-noto-color-emoji fonts-lmodern libnss3-tools chromium-headless-shell"
 	# shellcheck disable=SC2086
 	"$built/bin/fc-image" -s trixie -a "$arch" resolve "$image.apt" $packages >/dev/null
 	# shellcheck disable=SC2086
 	"$built/bin/fc-image" -s trixie -a "$arch" build "$image.apt" "$image" $packages
+	cp "$built/bin/fc-image" "$image/made-by"
 fi
 
 mkdir -p "$out/build/image" "$out/build/sites" "$out/lib" "$out/bin"
@@ -46,11 +48,12 @@ for part in "$built"/*.deb "$built/tools" "$built/unit" "$built"/tiny* "$built"/
 done
 ln -f "$image/kernel" "$image/root" "$out/build/image"
 "$built/bin/fc-image" initrd "$image/modules" "$built/bin/fc-agent" "$out/build/image/initrd"
-if [ -n "${FCVM_NESTED_RELEASE-}" ]; then # a folder of a release's programs, to compare with
-	mkdir -p "$out/build/release" "$out/build/release-image"
-	cp --remove-destination "$FCVM_NESTED_RELEASE"/* "$out/build/release"
-	ln -f "$image/kernel" "$image/root" "$out/build/release-image"
-	"$built/bin/fc-image" initrd "$image/modules" "$FCVM_NESTED_RELEASE/fc-agent" "$out/build/release-image/initrd"
+rm -rf "$out/build/earlier" "$out/build/earlier-image"
+if [ -n "${FCVM_NESTED_EARLIER-}" ]; then # a folder of an earlier commit's programs, to compare with
+	cp -r "$FCVM_NESTED_EARLIER" "$out/build/earlier"
+	mkdir "$out/build/earlier-image"
+	ln "$image/kernel" "$image/root" "$out/build/earlier-image"
+	"$built/bin/fc-image" initrd "$image/modules" "$FCVM_NESTED_EARLIER/fc-agent" "$out/build/earlier-image/initrd"
 fi
 cp -rLu "$build"/sites/* "$out/build/sites" 2>/dev/null || echo "no real sites; run: make sites" >&2
 [ ! -f "$build/corpus/corpus.json" ] || install -D -m 644 -t "$out/build/corpus" "$build"/corpus/*.*

@@ -3,8 +3,11 @@
 #include "base/text.h"
 #include "net/destination.h"
 #include "net/dns.h"
+#include "net/nat64.h"
 #include "net/policy.h"
 #include "net/proxy.h"
+
+#include <arpa/inet.h>
 
 static void test_destinations(void)
 {
@@ -70,6 +73,42 @@ static void test_rule_order(void)
        "only real resolvers are used");
 }
 
+static void test_nat64(void)
+{
+    static const char *const cases[][3] = {
+        {"2001:db8::/32", "10.1.2.3", "2001:db8:a01:203::/64"},
+        {"2001:db8:100::/40", "10.1.2.3", "2001:db8:10a:102:3::/80"},
+        {"2001:db8:100::/40", "10.1.2.0/24", "2001:db8:10a:102::/64"},
+        {"2001:db8:1:100::/56", "172.16.0.0/12", "2001:db8:1:1ac:10::/76"},
+        {"2001:db8:1:1::/64", "0.0.0.0/0", "2001:db8:1:1::/64"},
+        {"64:ff9b::/96", "100.64.0.0/10", "64:ff9b::6440:0/106"}};
+    static const int lengths[] = {32, 40, 48, 56, 64, 96};
+    struct destination prefix, v4;
+    bool found_again = true;
+
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        destination_parse(cases[i][0], &prefix);
+        destination_parse(cases[i][1], &v4);
+        struct destination embedded = nat64_embed(&prefix, &v4);
+        AUTO_FREE char *text = xformat("%s/%d", embedded.address, embedded.length);
+        is(text, cases[i][2], "an IPv4 range has its place under a NAT64 prefix");
+    }
+    destination_parse("192.0.0.170", &v4);
+    for (int i = 0; i < 500; i++) {
+        AUTO_FREE char *random =
+            xformat("2001:%x:%x:%x:0:%x::/%d", (int)pick(65536), (int)pick(65536), (int)pick(65536),
+                    (int)pick(65536), lengths[pick(6)]);
+        struct in6_addr address;
+        destination_parse(random, &prefix);
+        inet_pton(AF_INET6, nat64_embed(&prefix, &v4).address, &address);
+        AUTO_FREE char *found = nat64_prefix_in(&address);
+        AUTO_FREE char *wanted = xformat("%s/%d", prefix.address, prefix.length);
+        found_again &= found && !strcmp(found, wanted);
+    }
+    ok(found_again, "a prefix of any length is found in the address of ipv4only.arpa");
+    ok(!nat64_prefix_in(&in6addr_loopback), "and none in another address");
+}
+
 static uint32_t only_a_test(const char *name, void *unused)
 {
     (void)unused;
@@ -129,6 +168,7 @@ int main(void)
 {
     test_destinations();
     test_rule_order();
+    test_nat64();
     test_dns();
     test_rewriting();
     return tap_done();

@@ -1,5 +1,6 @@
-#include "mem/pagemap.h"
+#include "mem/private_pages.h"
 
+#include "base/pagemap.h"
 #include "base/sparse.h"
 
 #include <fcntl.h>
@@ -7,13 +8,12 @@
 
 enum { BATCH = 512 };
 
-static bool is_own(uint64_t entry)
-{
-    return entry & (PRESENT | SWAPPED) && !(entry & FILE_BACKED);
-}
+/* A run of private pages: where it is in the VMM, and in the golden's memory. */
+typedef int run_visit(void *context, pid_t pid, uint64_t address, size_t offset, size_t length);
 
-static int copy_run(pid_t pid, uint64_t address, size_t length, int file, size_t offset)
+static int copy_run(void *context, pid_t pid, uint64_t address, size_t offset, size_t length)
 {
+    int file = *(int *)context;
     AUTO_FREE char *bytes = xrealloc(NULL, length);
     struct iovec into = {bytes, length}, from = {(void *)address, length};
 
@@ -25,7 +25,15 @@ static int copy_run(pid_t pid, uint64_t address, size_t length, int file, size_t
     return sparse_scan(bytes, length, offset, sparse_write, &file);
 }
 
-static int copy_region(pid_t pid, int pagemap, const cJSON *region, int file)
+static int mark_run(void *marks, pid_t pid, uint64_t address, size_t offset, size_t length)
+{
+    (void)pid, (void)address;
+    memset((bool *)marks + offset / PAGE, true, length / PAGE);
+    return 0;
+}
+
+static int visit_region(pid_t pid, int pagemap, const cJSON *region, run_visit *visit,
+                        void *context)
 {
     uint64_t base = (uint64_t)json_number(region, "base_host_virt_addr", 0), entries[BATCH];
     size_t pages = (size_t)json_number(region, "size", 0) / PAGE;
@@ -33,23 +41,21 @@ static int copy_region(pid_t pid, int pagemap, const cJSON *region, int file)
 
     for (size_t done = 0; done < pages; done += BATCH) {
         size_t count = MIN(BATCH, pages - done);
-        if (pread(pagemap, entries, count * sizeof *entries,
-                  (off_t)((base / PAGE + done) * sizeof *entries)) !=
-            (ssize_t)(count * sizeof *entries))
-            return fail(ERROR_LOST, "cannot read the clone's page map");
+        if (pagemap_read(pagemap, base + done * PAGE, entries, count) < 0)
+            return -1;
         for (size_t start = 0, end; start < count; start = end + 1) {
-            for (end = start; end < count && is_own(entries[end]);)
+            for (end = start; end < count && pagemap_is_private(entries[end]);)
                 end++;
             size_t at = (done + start) * PAGE;
             if (end > start &&
-                copy_run(pid, base + at, (end - start) * PAGE, file, offset + at) < 0)
+                visit(context, pid, base + at, offset + at, (end - start) * PAGE) < 0)
                 return -1;
         }
     }
     return 0;
 }
 
-int pagemap_copy_private(pid_t pid, const cJSON *regions, int file)
+static int visit_runs(pid_t pid, const cJSON *regions, run_visit *visit, void *context)
 {
     AUTO_FREE char *path = xformat("/proc/%d/pagemap", pid);
     AUTO_CLOSE int pagemap = open(path, O_RDONLY | O_CLOEXEC);
@@ -58,7 +64,17 @@ int pagemap_copy_private(pid_t pid, const cJSON *regions, int file)
     if (pagemap < 0)
         return fail_errno("cannot open %s", path);
     cJSON_ArrayForEach (region, regions)
-        if (copy_region(pid, pagemap, region, file) < 0)
+        if (visit_region(pid, pagemap, region, visit, context) < 0)
             return -1;
     return 0;
+}
+
+int private_pages_copy(pid_t pid, const cJSON *regions, int file)
+{
+    return visit_runs(pid, regions, copy_run, &file);
+}
+
+int private_pages_mark(pid_t pid, const cJSON *regions, bool *marks)
+{
+    return visit_runs(pid, regions, mark_run, marks);
 }
