@@ -12,16 +12,17 @@ ARCH = $(if $(filter aarch64%,$(MACHINE)),arm64,amd64)
 # Packages, by the names that Debian and Ubuntu share: to build, to run, and to test and lint.
 LIBRARY_PACKAGES = libc6-dev libcjson-dev libnl-route-3-dev libnl-nf-3-dev libnftables-dev libcap-dev \
 	zlib1g-dev libjpeg-dev libpng-dev libwslay-dev libmd-dev libssl-dev libcurl4-openssl-dev \
-	libevent-dev libhttp-parser-dev libwebp-dev libexpat1-dev libpcre2-dev
+	libevent-dev libhttp-parser-dev libwebp-dev libexpat1-dev libpcre2-dev liburiparser-dev libidn2-dev \
+	libpsl-dev
 BUILD_PACKAGES = gcc make pkgconf dpkg-dev $(LIBRARY_PACKAGES)
 RUN_PACKAGES = qemu-system-$(if $(filter arm64,$(ARCH)),arm,x86) slirp4netns erofs-utils e2fsprogs cpio \
 	kmod lz4 xz-utils zstd mmdebstrap debian-archive-keyring acl
 CHECK_PACKAGES = perl jq python3 curl openssl iproute2 nftables tcpdump wget util-linux procps busybox xfsprogs \
-	imagemagick poppler-utils libjpeg-turbo-progs gpg gpg-agent fontconfig fonts-noto-cjk \
+	imagemagick poppler-utils cmark-gfm libjpeg-turbo-progs gpg gpg-agent fontconfig fonts-noto-cjk \
 	fonts-noto-core fonts-noto-color-emoji
 # The tests that need one of these skip where apt does not have it.
 OPTIONAL_PACKAGES = chromium-headless-shell nginx-light python3-doc haproxy parallel openssh-server
-LINT_PACKAGES = clang clang-format clang-tidy libclang-rt-dev shellcheck mandoc
+LINT_PACKAGES = clang clang-format clang-tidy libclang-rt-dev shellcheck mandoc python3-venv
 
 # The sources that decide what is in a golden. `fc-golden build --if-stale` compares their hash.
 RECIPE_FILES = $(sort $(wildcard lib/bake/*.c lib/bake/site/* cmd/fc-agent/*.c)) cmd/fc-golden/fc-image.sh \
@@ -41,7 +42,8 @@ COMPILE = $(CC) $(FCVM_CPPFLAGS) $(CPPFLAGS) $(FCVM_CFLAGS) $(CFLAGS)
 
 # --as-needed links each of these only into the programs that call it: start-up is on the hot path.
 LIBS = -Wl,--as-needed -lcjson -lhttp_parser -lwslay -lmd -lcap -lz -ljpeg -lpng -lwebp -lexpat -lpcre2-8 \
-	-lnftables -lnl-nf-3 -lnl-route-3 -lnl-3 -lcurl -levent_openssl -levent -lssl -lcrypto -lm
+	-luriparser -lidn2 -lpsl -lnftables -lnl-nf-3 -lnl-route-3 -lnl-3 \
+	-lcurl -levent_openssl -levent -lssl -lcrypto -lm
 # libnl refers to the resolver, which a static program cannot have and the agent never calls.
 AGENT_LIBS = -static -s -lnl-route-3 -lnl-3 $(foreach name,getaddrinfo getprotobyname \
 	getprotobynumber,-Xlinker --wrap=$(name) -Xlinker --defsym=__wrap_$(name)=abort)
@@ -264,6 +266,7 @@ lint: $(patsubst %.c,$(B)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 	@clang-format --dry-run --Werror $(C_FILES) $(PAGE_SCRIPTS)
 	shellcheck -x $(SHELL_FILES)
 	mandoc -Tlint -Wwarning man/*
+	.ci/lint-scripts.sh $(abspath $(B))/lint
 
 $(B)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES))
 	@mkdir -p $(@D)

@@ -13,7 +13,10 @@
 # ALLOW=ADDR:PORT opens one private destination
 set -eu
 [ $# = 2 ] || { echo "usage: $0 URL-LIST FOLDER" >&2; exit 2; }
-urls=$1 folder=$2 context=3
+urls=$1 folder=$2 context=3 status=
+
+# A command that fails, as on a full disk, often exits with 1 too.
+trap '[ -n "$status" ] || exit 2' EXIT
 mkdir -p "$folder/last" "$folder/changes"
 exec 9>"$folder/lock"
 flock -n 9 || { echo "$0: an earlier run is still going" >&2; exit 2; }
@@ -34,25 +37,29 @@ if [ -n "${LOGIN-}" ]; then
 		--save-state "$folder/session.json" >"$folder/login.jsonl" || exit 2
 	set -- "$@" --cookies "$folder/session.json"
 fi
-status=0
-clone --urls "$urls" | fc-cdp-shot "$@" >"$folder/results.jsonl" || status=2
+outcome=0
+clone --urls "$urls" | fc-cdp-shot "$@" >"$folder/results.jsonl" || outcome=2
 cd "$folder"
 
-jq -r 'select(.error | not) | "\(.shot.files.text | sub(".*/"; "") | rtrimstr(".txt")) \(.url)"' \
-	results.jsonl | sort -u >captured
+# A URL that is listed twice is captured under a second, longer name too.
+jq -rs 'map(select(.error | not)) | group_by(.url)[] | min_by(.shot.files.text | length) |
+	"\(.shot.files.text | sub(".*/"; "") | rtrimstr(".txt")) \(.url)"' results.jsonl >captured
 while read -r name url; do
 	[ -z "${FIELDS-}" ] || jq -nr --arg url "$url" 'first(inputs | select(.url == $url).shot.eval // empty)' \
 		results.jsonl >"new/$name.txt"
-	if [ -f "last/$name.txt" ] && ! cmp -s "last/$name.txt" "new/$name.txt"; then
+	: >difference
+	[ ! -f "last/$name.txt" ] || diff -aU "$context" --label "$url (before)" --label "$url (now)" \
+		"last/$name.txt" "new/$name.txt" >difference || [ $? = 1 ]
+	if [ -s difference ]; then
 		kept=changes/$(date +%FT%H%M%S)-$name
 		cp "last/$name.jpg" "$kept.before.jpg"
 		cp "new/$name.jpg" "$kept.after.jpg"
 		printf 'Pictures: %s\n' "$folder/$kept.before.jpg and .after.jpg"
 		# The text is a stranger's: no control character of it reaches a terminal.
-		diff -aU "$context" --label "$url (before)" --label "$url (now)" "last/$name.txt" "new/$name.txt" |
-			jq -rR 'gsub("[\\x00-\\x08\\x0b-\\x1f\\x7f-\u009f]"; "?")'
-		[ "$status" = 2 ] || status=1
+		LC_ALL=C sed 's/[\x00-\x08\x0b-\x1f\x7f]/?/g; s/\xc2[\x80-\x9f]/?/g' difference
+		[ "$outcome" = 2 ] || outcome=1
 	fi
 	mv "new/$name.txt" "new/$name.jpg" last
 done <captured
+status=$outcome
 exit "$status"

@@ -9,16 +9,17 @@ set -eu
 [ $# = 1 ] || { echo "usage: $0 RESULTS >index.html" >&2; exit 2; }
 
 # Titles, URLs and messages come from strangers. @html escapes all that is put into its strings.
-jq -rs '
+jq -rnR '
 def link: split("/") | map(@uri) | join("/");
 def picture:
 	(.shot.files | .jpeg // .png // .webp // .thumbnail) as $full |
 	if .error then @html "<p class=failed>\(.error.code): \(.error.message)</p>"
 	elif $full then @html "<a href=\"\($full | link)\"><img loading=lazy alt=\"\" src=\"\(.shot.files.thumbnail // $full | link)\"></a>"
 	else "<p>No picture</p>" end;
-def notes: [.shot.status // empty, (select(.shot.partial) | "partial"), (select(.shot.cut) | "cut")] | map(tostring) | join(", ");
+def notes: [.shot.status // empty, (select(.shot.partial) | "partial"), (select(.shot.cut) | "cut"),
+	(select(.shot.unsettled) | "unsettled"), .shot.warnings[]?[:200]] | map(tostring) | join(", ");
 
-"<!doctype html>
+[inputs | fromjson?] | "<!doctype html>
 <meta charset=utf-8>
 <meta http-equiv=Content-Security-Policy content=\"script-src \u0027none\u0027\">
 <title>\(length) pages, \(map(select(.error)) | length) failed</title>

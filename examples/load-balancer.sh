@@ -18,6 +18,7 @@ listen fcvm
 	bind $listen
 	mode http
 	balance leastconn
+	option forwardfor
 	option httpchk GET /healthz
 	option redispatch 1
 	retries 3
@@ -39,9 +40,11 @@ shoot() {
 	fc-cdp-shot --cdp "@$work/address" -j "$jobs" --timeout "${TIMEOUT:-1m}" -d "$out" "$@"
 }
 
-if shoot --urls "$urls" >"$work/first"; then
-	cat "$work/first"
-	exit
-fi
-jq -c 'select(.error | not)' "$work/first"
-shoot --retry <"$work/first"
+shoot --urls "$urls" >"$work/results" || :
+status=0
+# shellcheck disable=SC2094
+shoot --urls "$urls" --skip-done "$work/results" >>"$work/results" || status=$?
+
+# Each request's last attempt.
+jq -cnR '[inputs | fromjson?] | INDEX(.seq) | map(.) | sort_by(.seq)[]' "$work/results"
+exit "$status"

@@ -8,6 +8,8 @@
 #
 # `state` gives each clone the cookies and local storage. `fork` makes a golden of the whole browser,
 # which takes longer, and also keeps IndexedDB and service workers. Either is removed at the end.
+# A page owns its clone. So `state` gives the login only to its own sites, and `fork`, which cannot hold
+# it back, fails each URL whose origin is not that of the list's first.
 set -eu
 case $#:${1-} in
 [0-5]:*) way= ;;
@@ -46,6 +48,7 @@ else
 	finish
 	fc-golden fork "$(jq -r .clone.id "$private/clone")" "$golden" &
 	finish
-	fc-golden use "$golden" --urls "$urls" | fc-netslot "$@" | fc-clone | fc-cdp-shot -d "$out" &
+	fc-golden use "$golden" --urls "$urls" | fc-netslot "$@" | fc-clone |
+		fc-cdp-shot --secret "password=$password" -d "$out" &
 fi
 finish

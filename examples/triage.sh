@@ -19,13 +19,17 @@ fc-netslot --contacts --pcap --urls "$links" "$@" | fc-clone |
 	fc-cdp-shot -d "$out" --format jpeg,har --insecure --downloads --evidence --wait idle --delay 2s \
 		--best-effort ${SHOT_OPTIONS-} >"$out/results.jsonl" || status=$?
 
-# All text but ours goes through `cell`, which shows hidden characters and escapes the rest.
+# All text but ours goes through `cell`, which shows hidden characters and escapes the rest. The time
+# that jq takes grows with the square of a text's matches, so texts and tables are cut short.
 # shellcheck disable=SC2016
 report='
-def cell: tostring | gsub("(?<c>[\\p{Cc}\\p{Cf}])"; .c | @uri) | gsub("http(?<s>s?)://"; "hxxp\(.s)://"; "i") | @html;
+def replace(pattern; f): reduce ([scan(pattern)] | unique)[] as $found (.; split($found) | join($found | f));
+def cell: tostring | if length > 500 then "\(.[:500])... (\(length) characters)" else . end |
+	replace("[\\p{Cc}\\p{Cf}]"; @uri) | replace("(?i)https?://"; "hxxp" + (.[4:] | ascii_downcase)) | @html;
 def row(tag): "<tr>" + (map("<\(tag)>\(. // "" | cell)</\(tag)>") | join("")) + "</tr>\n";
 def table(title; head; rows): "<h2>\(title)</h2>\n" + ([rows] |
-	if . == [] then "<p>None.</p>" else "<table>" + (head | row("th")) + (map(row("td")) | join("")) + "</table>" end);
+	if . == [] then "<p>None.</p>" else "<table>" + (head | row("th")) + (.[:1000] | map(row("td")) | join("")) + "</table>" end +
+	if length > 1000 then "<p>And \(length - 1000) more.</p>" else "" end);
 def yes: if . then "yes" else "NO" end;
 (.shot // .error.evidence) as $page | "<!doctype html>
 <meta charset=utf-8>
@@ -44,8 +48,8 @@ table("Contacts, as seen from outside the clone"; ["Names", "Address", "Port", "
 	[(.names | join(" ")), (.address // (select(.resolved == false) | "did not resolve") // null), .port, .protocol, (.allowed | yes)]),
 "<p>Everything in this report but the contacts is what the browser in the clone said.",
 table("Redirects"; ["URL", "Status"]; ($page.redirects[]?, ($page | select(.url))) | [.url, .status]),
-table("Certificate"; ["Subject", "Issuer", "From", "To", "Valid", "SHA-256"]; $page.server.certificate // empty |
-	[.subject, .issuer, .valid_from, .valid_to, (.valid | yes), .fingerprint]),
+table("Certificate"; ["Subject", "Issuer", "From", "To", "Trusted chain, name and dates", "Revocation", "SHA-256"]; $page.server.certificate // empty |
+	[.subject, .issuer, .valid_from, .valid_to, (.valid | yes), "not checked", .fingerprint]),
 table("Downloads"; ["URL", "Name", "Bytes", "SHA-256"]; $page.downloads[]? | [.url, .name, .bytes, .sha256 // "not kept: \(.error)"]),
 table("Requests"; ["Method", "URL", "Outcome"]; $har[0].log.entries[]? | [.request.method, .request.url, (.response | if .status > 0 then .status else ._error end)]),
 table("Console errors"; ["Message"]; $page.console_errors[]? | [.])'
@@ -54,7 +58,7 @@ while IFS= read -r line; do
 	file_of() { printf %s "$line" | jq -r --arg format "$1" '(.shot // .error.evidence).files[$format] // "/dev/null"'; }
 	base64 -w 0 <"$(file_of jpeg)" >"$out/.picture"
 	printf %s "$line" | jq -r --rawfile picture "$out/.picture" --slurpfile har "$(file_of har)" "$report" \
-		>"$out/$(printf %s "$line" | jq .seq).html"
+		>"$out/$(printf %s "$line" | jq .seq).html" || status=1
 done <"$out/results.jsonl"
 rm -f "$out/.picture"
 exit "$status"

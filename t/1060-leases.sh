@@ -35,9 +35,9 @@ one_connection() {
 check "each connection gets a clone of its own, which ends with it" one_connection
 
 life() {
-	lease -d '{"ttl":"10m","proxy":"http://me:hunter2@127.0.0.1:1"}' >a
+	lease -d '{"ttl":"10m","proxy":"http://me:hunter2@127.0.0.1:8000"}' >a
 	holds a '.[0] | .clone.start == "cold" and .net.allow == ["127.0.0.1:8000"]
-		and .net.proxy == "http://me@127.0.0.1:1" and (.clone.cdp | startswith("ws://127.0.0.1:9333/leases/"))'
+		and .net.proxy == "http://me@127.0.0.1:8000" and (.clone.cdp | startswith("ws://127.0.0.1:9333/leases/"))'
 	is "$(jq -r .mem.mode a)" "$memory_mode"
 	claim <a
 	claim <a

@@ -28,7 +28,11 @@ names_fields() {
 		/pdf|does not take addScriptTag[1].path|{"html":"","addScriptTag":[{"content":""},{"path":"/etc/passwd"}]}
 		/pdf|does not take proxy|{"html":"","proxy":"http://127.0.0.1:1"}
 		/pdf?proxy=x|does not take proxy=x|{"html":""}
-		/pdf?launch=x|does not take launch=x|{"html":""}
+		/pdf?launch=x|launch must be a JSON object|{"html":""}
+		/pdf?blockAds=true|does not take blockAds=true|{"html":""}
+		/pdf?launch=%7B%22args%22:%5B%22--proxy-server=x%22%5D%7D|launch cannot give it this args|{"html":""}
+		/pdf|viewport.width must be a whole number|{"html":"","viewport":{"width":"wide","height":"5"}}
+		/pdf|setExtraHTTPHeaders.Cookie needs a url|{"html":"","setExtraHTTPHeaders":{"Cookie":"a=b"}}
 		/pdf|does not take pdfOptions|{"html":"","pdfOptions":{}}
 		/pdf|options.margin.top must be a length|{"html":"","options":{"margin":{"top":"1 yard"}}}
 		/pdf|options.format must be|{"html":"","options":{"format":"quarto"}}
@@ -73,7 +77,10 @@ under_way() {
 shares_the_queue() {
 	for _ in 1 2 3 4; do stall 134217728; done
 	eventually 10 under_way 4
-	refused 429 "as many requests" /pdf @large
+	stall 134217728
+	wait $!
+	refused 413 "at most 32 MiB" /pdf @large
+	under_way 4
 	lease >held
 	ask /pdf -d '{"html":""}' &
 	eventually 10 health_is 1 1
@@ -81,7 +88,7 @@ shares_the_queue() {
 	has head Retry-After
 	pkill -P $! curl || kill $!
 	eventually 10 health_is 1 0
-	xargs kill <stalled
+	head -n 4 stalled | xargs kill
 	eventually 10 under_way 0
 	release held
 	ask /metrics | grep -F 'route="pdf",outcome="abandoned"} 5'
@@ -122,6 +129,40 @@ reasons() {
 	eventually 10 grep -q "ended (disconnected)" server.log
 }
 check "the close frame, the log and the metrics say why a lease ended" reasons
+
+as_clients_ask() {
+	start_server --allow 127.0.0.1:8000
+	lease -H 'Expect: 100-continue' --expect100-timeout 60 -D head -d '{"ttl":60}' >held
+	has head "100 Continue"
+	release held
+	blanks 1 | claim --cdp "$door&timeout=60000&trackingId=a&blockAds=false&launch=%7B%22headless%22:true%7D" >out
+	refused 400 "stealth" '/leases?launch=%7B%22stealth%22:true%7D' '{}'
+}
+check "a lease may wait to send its body, and carry what browserless's clients add" as_clients_ask
+
+strangers_proxies() {
+	for proxy in http://127.0.0.1:8001 socks5://localhost:8001 http://10.0.0.1:3128 'http://[::1]:8000'; do
+		refused 400 "the network policy refuses it" /leases "{\"proxy\":\"$proxy\"}"
+		holds body '.[0].error.code == "blocked"'
+	done
+	lease -d '{"proxy":"http://127.0.0.1:8000"}' >held
+	release held
+}
+check "a proxy that a client names is under the network policy" strangers_proxies
+
+reinstalled() {
+	cp "$vmm_program" vmm
+	export "$vmm_variable=$PWD/vmm"
+	bake_tiny own 2>bake.log
+	start_server --golden own
+	lease >held
+	release held
+	cp vmm new && mv new vmm
+	lease >held
+	release held
+	is "$(status_of "$api/healthz")" 200
+}
+check "the server goes on after its VMM is reinstalled" reinstalled
 
 addresses() {
 	start_server --leases 2

@@ -133,7 +133,7 @@ metadata() {
 	enter
 	nsenter -t "$(fc-clone ls | jq .clone.pid)" -n nft list chain inet fcvm guest >rules
 	has rules "ip daddr 169.254.0.0/16 goto refuse"
-	has rules "ip6 daddr != 2000::/3 goto refuse"
+	is "$(grep -o 'ip6 daddr .*accept' rules | grep -v 'dport 53' | xargs)" "ip6 daddr 64:ff9b::/96 accept ip6 daddr 2000::/3 accept"
 }
 
 # contacts: of the clone that was entered last.

@@ -76,6 +76,31 @@ browserless() {
 }
 check "browserless: a picture with the page's status; interceptors, functions and events" browserless
 
+loose_fields() {
+	ask '/content?trackingId=a&blockAds=false&timeout=600000' -d @- >out <<-EOF
+		{"url": "http://nowhere.example/", "html": "", "viewport": {"width": "321", "height": "200"},
+		 "requestInterceptors": [{"pattern": ".", "response": {"contentType": "text/html", "body": "PGgxPlBlYXJzPC9oMT4="}}],
+		 "waitForFunction": {"fn": "async () => { await new Promise(done => setTimeout(done, 100)); document.title = innerWidth }"}}
+	EOF
+	has out "<title>321</title></head><body><h1>Pears</h1>"
+	ask /pdf -o long.pdf -d '{"html":"<div style=height:5000px></div>The end","options":{"fullPage":true}}'
+	pdfinfo long.pdf | grep -E '^Pages: +1$'
+	pdftotext long.pdf - | grep 'The end'
+	is "$(status_of "$api/content?token=$token" -d '{"url":"http://127.0.0.1:8009/--timeout/--selector"}')" 500
+	has body "8009/--timeout/--selector: the network policy refused"
+}
+check "browserless: base64, an async wait, numbers in strings, one long sheet, and a URL left as it is" loose_fields
+
+logins() {
+	ask /content -d @- >out <<-EOF
+		{"url": "$site/html/home?<img src=http://localhost:8001/any/stranger><img src=/any/own>",
+		 "setExtraHTTPHeaders": {"Authorization": "Bearer k3y", "Cookie": "in=1", "X-Order": "7"}}
+	EOF
+	holds requests.jsonl 'map(select(.path | test("^/any/(own|stranger)"))) | sort_by(.path) |
+		map([.authorization, .cookie, ."x-order"]) == [["Bearer k3y", "in=1", "7"], [null, null, "7"]]'
+}
+check "Authorization and Cookie stay with the URL's site" logins
+
 large_page() {
 	{
 		printf '{"html":"<!--'

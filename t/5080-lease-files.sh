@@ -61,6 +61,50 @@ slow_reader() {
 }
 check "a slow reader of a file does not hold up its lease" slow_reader
 
+# fetch SECONDS [TEXT]: reads /tmp/large at 20 kB/s for so long, after sending TEXT behind its request.
+fetch() {
+	python3 - "$token" "$@" <<-'END'
+		import socket, sys, time
+		client = socket.create_connection(("127.0.0.1", 9333))
+		client.sendall(f"GET /leases/job/files/tmp/large?token={sys.argv[1]} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
+		got, until = client.recv(1), time.time() + int(sys.argv[2])
+		client.sendall("".join(sys.argv[3:]).encode())
+		while piece := client.recv(2000 if time.time() < until else 1 << 20):
+		    got = got[-9:] + piece
+		    time.sleep(0.1 * (time.time() < until))
+		sys.exit(not got.endswith(b"\r\n0\r\n\r\n"))
+	END
+}
+
+steady_readers() {
+	in_guest truncate -s 12M /tmp/large
+	fetch 40 &
+	fetch 5 'GET /healthz HTTP/1.1'
+	wait $!
+}
+check "one that is steady gets all of it, and so does one that sends its next request early" steady_readers
+
+sleepers_are() {
+	[ "$(ask /metrics | sed -n 's/^fcvm_http_requests //p')" = "$1" ]
+}
+
+is_busy() {
+	[ "$(status_of "$api/leases/job/exec?token=$token" -d '{"command":"true"}')" = 429 ]
+}
+
+many_commands() {
+	for _ in $(seq 32); do
+		curl -s --retry 20 --retry-delay 1 "$api/leases/job/exec?token=$token" -d '{"command":["sleep","50"]}' &
+		echo $! >>sleepers
+	done
+	eventually 60 sleepers_are 32
+	eventually 30 is_busy
+	has body "32 commands"
+	xargs kill <sleepers
+	eventually 60 sleepers_are 0
+}
+check "a 33rd command at once is told to try again" many_commands
+
 copies() {
 	mkdir -p tree/empty "tree/a b"
 	cp site/file/report.bin "tree/a b/-n"
@@ -111,6 +155,19 @@ tabs() {
 	is "$(curl -sf "http${url#ws}/json/version/" | jq -r .webSocketDebuggerUrl)" "$url"
 }
 with_client puppeteer-core "/json/list names the one tab, and a way to it" tabs
+
+leaves_the_tab() {
+	jq -c '.url = "data:text/html,<title>Other</title>"' lease.json | shoot -f none >out
+	holds out '.[0].shot.title == "Other"'
+	ask /leases/job/json/list >list
+	holds list '.[0] | map(.title) == ["Form"]'
+}
+with_client puppeteer-core "a capture in the lease leaves that tab alone" leaves_the_tab
+
+proxied() {
+	is "$(TMPDIR=$scratch/shared VIA=proxy client download)" canceled
+}
+with_client playwright-core "a client behind a proxy on this host has no use of the shared folder" proxied
 release lease.json
 
 with_client @playwright/mcp "Playwright's MCP server navigates, and sees one tab" client mcp "$door"

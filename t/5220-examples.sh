@@ -71,6 +71,16 @@ reports_a_change() {
 	is "$(tail -n 2 report | xargs)" "-Price: 10 +Price: 12?[2J"
 }
 
+full_disk() {
+	mkdir small
+	mount -t tmpfs -o size=1m none small
+	at_exit "umount $PWD/small"
+	cp -r state/. small
+	exits 1 cat /dev/zero >small/ballast
+	exits 2 eval '(cron ALLOW=127.0.0.1:8002 change-monitor.sh watched.txt small)' >report
+	lacks report Price
+}
+
 monitor_account() {
 	(cron ALLOW=127.0.0.1:8000 LOGIN="$site/login/" STEPS=steps.json PASSWORD=password.txt FIELDS=fields.json \
 		EXPECT=/account change-monitor.sh account.txt prices)
@@ -116,6 +126,7 @@ check "it spends no clone on what is done, and says nothing" is_silent_when_done
 check "its runs never overlap" never_overlaps
 check "the contact sheet shows pictures and failures, and titles stay text" makes_a_contact_sheet
 check "the monitor reports a change" reports_a_change
+check "a full disk is a failure, and no change" full_disk
 check "it logs in, and reports just the one price that changed" reports_one_price
 check "one login serves a list, by its saved state" logs_in_once state
 check "and by a fork" logs_in_once fork

@@ -67,6 +67,12 @@ has_packets() {
 	has packets.txt 'host 10.9.8.7 unreachable - admin prohibited'
 }
 
+long_url() {
+	echo "$site/html?<body><script>new Image().src='/x?'+'http://a/'.repeat(20000)</script>" | sed 's/+/%2B/' >long.txt
+	SHOT_OPTIONS="--timeout ${FCVM_TEST_TIMEOUT:-5m}" prlimit --data=$((2 << 30)) "$top/examples/triage.sh" long.txt long --allow 127.0.0.1:8000
+	grep -E '\.\.\. \(180[0-9]{3} characters\)' long/1.html
+}
+
 raw_connection() {
 	fc-netslot --contacts --pcap "$@" about:blank | fc-clone --keep >line
 	id=$(jq -r .clone.id line)
@@ -104,4 +110,5 @@ check "the report is text and one picture, and loads nothing" is_inert
 check "tcpdump reads the packets" has_packets
 check "what root in the guest does is listed, and a long record is cut and flagged" raw_connection "$@"
 check "the record outlives a VM that is killed" killed_guest "$@"
+check "a page's very long URL is cut short in the report" long_url
 done_testing

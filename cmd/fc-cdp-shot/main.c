@@ -46,7 +46,8 @@ static int run(const cJSON *given, const struct strings *operands)
     program.settings = shot_settings_default();
     if (options_read_file(options, "cdp") < 0 || options_read(own_options, options, &program) < 0 ||
         check(&program, options, operands) < 0 ||
-        shot_settings_apply(&program.settings, options) < 0 || output_prepare(&program) < 0)
+        shot_settings_apply(&program.settings, options, SHOT_FROM_COMMAND_LINE) < 0 ||
+        output_prepare(&program) < 0)
         return -1;
     struct stage stage = {.step = "options",
                           .jobs = program.cdp ? (size_t)program.jobs : CLONE_JOBS,

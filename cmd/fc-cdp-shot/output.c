@@ -1,6 +1,7 @@
 #include "base/digest.h"
 #include "base/text.h"
 #include "base/wait.h"
+#include "claims.h"
 #include "program.h"
 #include "shot/file_names.h"
 
@@ -38,6 +39,8 @@ int output_prepare(struct program *program)
     const char *folder = program->dir ?: ".";
     AUTO_FREE char *inside = xformat("%s/.", folder);
 
+    if (claims_open() < 0)
+        return -1;
     if (path)
         return check_file(path, settings) < 0 ? -1 : output_check(program, false);
     if (!*folder)
@@ -48,38 +51,66 @@ int output_prepare(struct program *program)
 }
 
 /* What the user names may be a device, a pipe or a link, which must not be replaced. */
-static int write_named(const char *path, const struct buf *bytes)
+static int write_named(const char *path, const struct buf *bytes, mode_t mode)
 {
     struct stat status;
 
-    if (!strcmp(path, "-"))
-        return write_all(STDOUT_FILENO, bytes->data, bytes->length, NO_DEADLINE);
     AUTO_FREE char *real = starts_with(path, "/dev/") ? NULL : realpath(path, NULL);
-    if (stat(path, &status) < 0 || (real && S_ISREG(status.st_mode)))
-        return file_replace(AT_FDCWD, real ? real : path, bytes->data, bytes->length, 0666);
-    AUTO_CLOSE int fd = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
+    if (lstat(path, &status) < 0 || (real && stat(real, &status) == 0 && S_ISREG(status.st_mode)))
+        return file_replace(AT_FDCWD, real ? real : path, bytes->data, bytes->length, mode);
+    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode);
     if (fd < 0 || write_all(fd, bytes->data, bytes->length, NO_DEADLINE) < 0)
         return fail_errno("cannot write %s", path);
     return 0;
 }
 
-static char *stem_in_folder(const struct program *program, const struct shot *shot)
+static int claim_file(const char *path)
 {
-    const char *folder = program->dir ?: "";
-    AUTO_FREE char *name = file_name_stem(shot->descriptor);
+    const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+    AUTO_FREE char *folder = xformat("%.*s.", (int)(name - path), path);
+    AUTO_FREE char *real = realpath(folder, NULL);
+    AUTO_FREE char *whole = realpath(path, NULL) ?: xformat("%s/%s", real ?: folder, name);
+    int claimed = starts_with(path, "/dev/") ? 1 : claims_take(whole);
 
-    return xformat("%s%s%s", folder, !*folder || ends_with(folder, "/") ? "" : "/",
-                   shot->settings->name ?: name);
+    return claimed ? MIN(claimed, 0)
+                   : fail(ERROR_USAGE,
+                          "%s has been written in this run already; give each request a name of "
+                          "its own, in its options",
+                          path);
 }
 
-static char *stem_of(const struct program *program, const struct shot *shot)
+static int write_output(const char *path, const struct buf *bytes)
 {
+    if (!strcmp(path, "-"))
+        return write_all(STDOUT_FILENO, bytes->data, bytes->length, NO_DEADLINE);
+    return claim_file(path) < 0 ? -1 : write_named(path, bytes, 0666);
+}
+
+/* A request that comes twice in one run gets two names. The caller frees it. */
+static char *choose_stem(const struct program *program, const struct shot *shot, bool writes)
+{
+    const char *folder = program->dir ?: "";
     size_t length = 0;
 
-    if (!program->output)
-        return stem_in_folder(program, shot);
-    format_of_path(program->output, &length);
-    return xstrndup(program->output, length);
+    if (program->output) {
+        format_of_path(program->output, &length);
+        return xstrndup(program->output, length);
+    }
+    AUTO_FREE char *name =
+        shot->settings->name ? xstrdup(shot->settings->name) : file_name_stem(shot->descriptor);
+    AUTO_FREE char *stem =
+        xformat("%s%s%s", folder, !*folder || ends_with(folder, "/") ? "" : "/", name);
+    if (writes && *folder && make_folders(folder, 0777) < 0)
+        return NULL;
+    return shot->settings->name || !writes || claims_take(name) == 1
+               ? TAKE(stem)
+               : xformat("%s-%zu", stem, program->number);
+}
+
+static bool has_more_files(const struct shot *shot, const cJSON *result, const struct buf *pcap)
+{
+    return pcap->length ||
+           (shot->settings->downloads && cJSON_GetArraySize(json_get(result, "downloads")));
 }
 
 static void note_file(cJSON *result, const char *name, const char *path, const struct buf *bytes)
@@ -95,7 +126,7 @@ static int write_beside(cJSON *result, const char *stem, const char *name, const
 {
     AUTO_FREE char *path = xformat("%s.%s", stem, extension);
 
-    if (file_replace(AT_FDCWD, path, bytes->data, bytes->length, mode) < 0)
+    if (claim_file(path) < 0 || file_replace(AT_FDCWD, path, bytes->data, bytes->length, mode) < 0)
         return -1;
     note_file(result, name, path, bytes);
     return 0;
@@ -148,8 +179,11 @@ int output_write(const struct program *program, const struct shot *shot, const s
     const char *given = program->output;
     cJSON *result = json_get(shot->descriptor, "shot");
     int named = given ? format_of_path(given, &(size_t){0}) : -1;
-    AUTO_FREE char *stem = stem_of(program, shot);
+    AUTO_FREE char *stem =
+        choose_stem(program, shot, shot->formats || has_more_files(shot, result, pcap));
 
+    if (!stem || (shot->state.length && claim_file(shot->settings->save_state) < 0))
+        return -1;
     if (given && named < 0)
         named = ffs(shot_formats(shot->settings)) - 1;
     json_object(result, "sha256");
@@ -157,7 +191,7 @@ int output_write(const struct program *program, const struct shot *shot, const s
         const struct buf *bytes = &shot->output[format];
         if (!(shot->formats & 1 << format))
             continue;
-        if (format == named ? write_named(given, bytes) < 0
+        if (format == named ? write_output(given, bytes) < 0
                             : write_beside(result, stem, format_name(format),
                                            format_extension(format), bytes, 0666) < 0)
             return -1;
@@ -165,8 +199,7 @@ int output_write(const struct program *program, const struct shot *shot, const s
             note_file(result, format_name(format), given, bytes);
     }
     if (shot->state.length) {
-        if (file_replace(AT_FDCWD, shot->settings->save_state, shot->state.data, shot->state.length,
-                         0600) < 0)
+        if (write_named(shot->settings->save_state, &shot->state, 0600) < 0)
             return fail_context("--save-state");
         note_file(result, "state", shot->settings->save_state, &shot->state);
     }
@@ -177,9 +210,12 @@ int output_write_evidence(const struct program *program, const struct shot *shot
                           const struct buf *pcap)
 {
     cJSON *evidence = json_get(shot->descriptor, "error.evidence");
-    AUTO_FREE char *good = stem_of(program, shot);
-    AUTO_FREE char *stem = xformat("%s.failed", good);
+    AUTO_FREE char *good = choose_stem(
+        program, shot, shot->settings->evidence || has_more_files(shot, evidence, pcap));
 
+    if (!good)
+        return -1;
+    AUTO_FREE char *stem = xformat("%s.failed", good);
     for (int format = 0; format < FORMAT_COUNT; format++)
         if (shot->output[format].length &&
             write_beside(evidence, stem, format_name(format), format_extension(format),

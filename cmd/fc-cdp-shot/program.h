@@ -9,6 +9,7 @@
 struct program {
     char *output, *dir, *cdp; /* or NULL */
     int jobs;
+    size_t number; /* of the request, in this run */
     struct shot_settings settings;
 };
 

@@ -2,10 +2,11 @@
 #include "base/text.h"
 #include "base/wait.h"
 #include "cdp/endpoint.h"
+#include "crawl/bounds.h"
 #include "descriptor/descriptor.h"
 #include "program.h"
+#include "secret/scrub.h"
 #include "shot/keeper_word.h"
-#include "shot/scrub.h"
 
 enum { TIMEOUT_SECONDS = 30, KEEPER_SECONDS = 5 };
 
@@ -35,6 +36,31 @@ static int connect_to_browser(const char *endpoint, struct shot *shot)
                : 0;
 }
 
+static int check_secrets(const struct secrets *secrets, const cJSON *descriptor,
+                         const struct request *request)
+{
+    const char *first = json_string(descriptor, "first_origin", NULL);
+
+    if (first && secrets_follow_first_request(secrets))
+        return fail(ERROR_DENIED,
+                    "the secrets on the command line belong to the first request's origin, %.200s; "
+                    "name those that may have them with --secret-origin, or give --secret-origin "
+                    "'*' for a header that is no secret",
+                    first);
+    if (!secrets->count && !request->clone.kept && descriptor_lost_secrets(descriptor))
+        return fail(ERROR_USAGE, "the request had secrets of its own, which its result does not "
+                                 "hold; run the whole list again, with --skip-done");
+    return 0;
+}
+
+/* Where the user's own steps and scripts lead is not the crawl's choice. */
+static void keep_to_crawl(struct shot *shot, struct shot_settings *settings)
+{
+    settings->all_links = crawl_bounds_apply(shot->descriptor);
+    if (settings->all_links && !settings->steps.count && !settings->script_after)
+        shot->may_lead_to = crawl_bounds_allow;
+}
+
 static int apply_own_options(struct job *job, const struct request *request)
 {
     struct program *program = job->context;
@@ -52,7 +78,8 @@ static int apply_own_options(struct job *job, const struct request *request)
         if (!options_find(shot_options, member->string) && strcmp(member->string, "proxy") != 0)
             job_warn(job, warning);
     }
-    return shot_settings_apply(&program->settings, own) < 0
+    return shot_settings_apply(&program->settings, own, SHOT_FROM_REQUEST) < 0 ||
+                   check_secrets(&program->settings.secrets, job->descriptor, request) < 0
                ? -1
                : output_check(program, request->wants_pcap);
 }
@@ -97,8 +124,9 @@ static void conclude(struct job *job, const struct request *request, struct shot
     }
     if (!error && result < 0)
         descriptor_fail(job->descriptor, shot->step);
+    AUTO_SCRUBBER struct scrubber *scrubber = scrubber_open(&shot->needles);
     for (size_t i = 0; i < COUNT(from_the_page); i++)
-        scrub_json(&program->settings.secret_values, json_get(job->descriptor, from_the_page[i]));
+        scrub_json(scrubber, json_get(job->descriptor, from_the_page[i]));
     show_warnings(job);
     if (program->cdp && descriptor_retry_after(job->descriptor) > 0)
         job_slow_host(job, descriptor_retry_after(job->descriptor));
@@ -114,7 +142,7 @@ static void forget_last_use(cJSON *request)
 
 int request_work(struct job *job)
 {
-    const struct program *program = job->context;
+    struct program *program = job->context;
     AUTO_REQUEST struct request request = request_read(job->descriptor);
     int patience = request.clone.emulated ? SHOT_EMULATION_FACTOR : 1;
     AUTO_CDP struct cdp cdp = {0};
@@ -128,6 +156,8 @@ int request_work(struct job *job)
                                   .clock = now_ms()};
     bool valid = apply_own_options(job, &request) == 0;
 
+    program->number = job->number;
+    keep_to_crawl(&shot, &program->settings);
     forget_last_use(job->descriptor);
     if (!valid)
         descriptor_fail(job->descriptor, "options");
@@ -138,6 +168,8 @@ int request_work(struct job *job)
     /* Even a request that cannot be served claims its clone, which releases it. */
     bool connected = (program->cdp ? connect_to_browser(program->cdp, &shot)
                                    : claim(&request.clone, &shot)) == 0;
+    if (connected && request.clone.kept && shot.target && keeper_had_other_clients(&cdp))
+        shot.target = NULL;
     if (valid && (!connected || shot_take(&shot) < 0))
         descriptor_fail(job->descriptor, connected ? shot.step : "attach");
     if (connected)

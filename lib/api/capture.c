@@ -1,5 +1,6 @@
 #include "api/capture.h"
 
+#include "api/launch.h"
 #include "base/http.h"
 #include "base/text.h"
 #include "base/wait.h"
@@ -8,23 +9,19 @@
 
 enum { NAVIGATION_SECONDS = 30, REFUSAL_SECONDS = 10, REFUSAL_MAX = MIB };
 
-static int read_query(struct capture *capture, const cJSON *query)
+static int read_query(struct capture *capture, cJSON *query)
 {
-    bool browserless = capture->dialect == DIALECT_BROWSERLESS;
+    double timeout_ms = NO_DEADLINE;
     const cJSON *each;
 
-    cJSON_ArrayForEach (each, query) {
-        const char *name = each->string;
-        char *end;
-        double ms = strtod(each->valuestring, &end);
-        if (!strcmp(name, "timeout") && browserless && !*end && ms > 0)
-            capture->end = now_ms() + ms;
-        else if (strcmp(name, "golden") != 0 && strcmp(name, "cacheTTL") != 0 &&
-                 !(browserless && !strcmp(name, "blockAds") && !strcmp(each->valuestring, "false")))
+    if (capture->dialect == DIALECT_BROWSERLESS && launch_take_query(query, &timeout_ms) < 0)
+        return -1;
+    capture->end = now_ms() + timeout_ms;
+    cJSON_ArrayForEach (each, query)
+        if (strcmp(each->string, "golden") != 0 && strcmp(each->string, "cacheTTL") != 0)
             return fail(ERROR_INPUT,
                         "this route does not take %.100s=%.100s in its query; see fcvm-http(7)",
-                        name, each->valuestring);
-    }
+                        each->string, each->valuestring);
     return 0;
 }
 

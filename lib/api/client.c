@@ -2,13 +2,16 @@
 
 #include "base/file.h"
 #include "base/http.h"
+#include "base/http_request.h"
 #include "base/thread.h"
 #include "base/wait.h"
 
+#include <linux/sockios.h>
 #include <stdatomic.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 
-enum { SILENCE_SECONDS = 30, DRAIN_SECONDS = 5, PIECE = 256 * KIB };
+enum { SILENCE_SECONDS = 30, DRAIN_SECONDS = 5 };
 
 static atomic_bool answering;
 
@@ -27,24 +30,45 @@ int client_open(struct client *client)
     return 0;
 }
 
+static int unacknowledged(void)
+{
+    int bytes = 0;
+
+    ioctl(CLIENT_FD, SIOCOUTQ, &bytes);
+    return bytes;
+}
+
+/* The kernel says that there is room only once a third of its queue has gone, which may be
+ * megabytes. */
+static bool await_while_it_reads(short events, double seconds)
+{
+    for (int before = unacknowledged(); wait_fd(CLIENT_FD, events, deadline_in(seconds)) < 0;
+         before = unacknowledged())
+        if (unacknowledged() >= before)
+            return false;
+    return true;
+}
+
 static int send_bytes(struct client *client, const char *bytes, size_t length)
 {
-    for (size_t at = 0; at < length; at += PIECE) {
-        if (write_all(CLIENT_FD, bytes + at, MIN(length - at, PIECE),
-                      deadline_in(SILENCE_SECONDS)) < 0) {
+    while (length) {
+        ssize_t sent = send(CLIENT_FD, bytes, length, MSG_NOSIGNAL);
+        if (sent < 0 && (errno != EAGAIN || !await_while_it_reads(POLLOUT, SILENCE_SECONDS))) {
             client->outcome = OUTCOME_ABANDONED;
-            return -1;
+            return fail(ERROR_LOST, "the client has stopped reading");
         }
+        bytes += MAX(sent, 0);
+        length -= (size_t)MAX(sent, 0);
     }
     return 0;
 }
 
 ssize_t client_read(void *context, struct buf *into)
 {
-    static const char go_on[] = "HTTP/1.1 100 Continue\r\n\r\n";
     struct client *client = context;
 
-    if (json_true(client->order, "continue") && send_bytes(client, go_on, strlen(go_on)) < 0)
+    if (json_true(client->order, "continue") &&
+        send_bytes(client, HTTP_CONTINUE, strlen(HTTP_CONTINUE)) < 0)
         return -1;
     json_remove(client->order, "continue");
     if (client->unread && !client->early.length) {
@@ -91,14 +115,27 @@ cJSON *client_read_json(struct client *client)
     return cJSON_IsObject(json) && thread_detach(watch, NULL) == 0 ? TAKE(json) : NULL;
 }
 
-/* Closing with input unread would reset the connection, and could take the answer with it. */
+/*
+ * Input that is unread at the close, or that comes after it, resets the connection and takes the
+ * rest of the answer with it. That may be the body, or the client's next request.
+ */
 static void finish(struct client *client)
 {
-    double deadline = deadline_in(DRAIN_SECONDS);
+    double deadline = deadline_in(DRAIN_SECONDS), patient_from = deadline;
 
     shutdown(CLIENT_FD, SHUT_WR);
-    while (client->unread && wait_read(CLIENT_FD, &client->early, deadline) > 0)
+    for (int left = unacknowledged(); client->outcome != OUTCOME_ABANDONED;) {
+        ssize_t got = wait_read(CLIENT_FD, &client->early, deadline);
         buf_free(&client->early);
+        if (got == 0 || (got < 0 && error_code() != ERROR_TIMEOUT))
+            return;
+        if (now_ms() < deadline)
+            continue;
+        if (!unacknowledged() || (unacknowledged() == left && deadline > patient_from))
+            return;
+        left = unacknowledged();
+        deadline = deadline_in(SILENCE_SECONDS);
+    }
 }
 
 void client_answer(struct client *client, int status, const char *type, const char *headers,
@@ -149,6 +186,8 @@ int client_status_of_error(const struct client *client)
     case ERROR_INPUT:
     case ERROR_USAGE:
         return 400;
+    case ERROR_BUSY:
+        return 429;
     case ERROR_TOO_LARGE:
         return 413;
     case ERROR_TIMEOUT:

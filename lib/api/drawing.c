@@ -150,6 +150,11 @@ static int read_pdf(struct capture *capture, const cJSON *given, const char *nam
 
     json_set(capture->hooks.params, "Page.printToPDF", params);
     capture->settings.formats = 1 << FORMAT_PDF;
+    capture->settings.one_sheet = json_true(given, "fullPage");
+    if (capture->settings.one_sheet &&
+        (json_get(given, "height") || json_get(given, "format") || json_true(given, "landscape")))
+        return fail(ERROR_INPUT, "%s.fullPage cannot be used with height, format or landscape",
+                    name);
     capture->settings.as_is = cJSON_IsFalse(json_get(given, "waitForFonts"));
     if (json_true(given, "omitBackground"))
         capture_set_up(capture, "omitBackground", "Emulation.setDefaultBackgroundColorOverride",

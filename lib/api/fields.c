@@ -114,7 +114,7 @@ static const struct schema paper[] = {TEXT("format"),
                                       BOOL("tagged"),
                                       TIME("timeout"),
                                       BOOL("waitForFonts", BROWSERLESS),
-                                      {"fullPage", SCHEMA_FALSE, BROWSERLESS},
+                                      BOOL("fullPage", BROWSERLESS),
                                       {0}};
 
 static const struct schema response[] = {TEXT("body"),

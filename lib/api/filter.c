@@ -124,14 +124,24 @@ static bool refuses(const struct filter *filter, const char *url, const char *ty
            (cJSON_GetArraySize(allowed) && !list_has(allowed, type));
 }
 
+/* browserless takes any body that can be base64 for that. */
+static bool is_base64(const char *text)
+{
+    size_t digits =
+        strspn(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/");
+    size_t padding = strspn(text + digits, "=");
+
+    return padding <= 2 && !text[digits + padding] && (digits + padding) % 4 == 0;
+}
+
 static const char *fulfil(cJSON *answer, int status, const char *type, const cJSON *headers,
-                          const char *text)
+                          const char *text, bool is_encoded)
 {
     AUTO_BUF struct buf bytes = {0};
     const cJSON *each;
 
     json_string_bytes(text, &bytes);
-    AUTO_FREE char *encoded = base64_encode(bytes.data, bytes.length);
+    AUTO_FREE char *encoded = is_encoded ? xstrdup(text) : base64_encode(bytes.data, bytes.length);
     json_set_number(answer, "responseCode", status);
     json_set_string(answer, "body", encoded);
     json_set(answer, "responseHeaders", cJSON_CreateArray());
@@ -150,7 +160,7 @@ const char *filter_decide(const struct filter *filter, const char *url, const ch
     const char *html = json_string(filter->body, "html", NULL);
 
     if (first && html)
-        return fulfil(answer, 200, "text/html; charset=utf-8", NULL, html);
+        return fulfil(answer, 200, "text/html; charset=utf-8", NULL, html, false);
     if (!first && refuses(filter, url, type)) {
         json_set_string(answer, "errorReason", "BlockedByClient");
         return "Fetch.failRequest";
@@ -163,6 +173,6 @@ const char *filter_decide(const struct filter *filter, const char *url, const ch
     if (given)
         return fulfil(answer, json_int(given, "status", 200),
                       json_string(given, "contentType", NULL), json_get(given, "headers"),
-                      json_string(given, "body", ""));
-    return starts_with(url, LOCAL_ORIGIN "/") ? fulfil(answer, 404, NULL, NULL, "") : NULL;
+                      json_string(given, "body", ""), is_base64(json_string(given, "body", "")));
+    return starts_with(url, LOCAL_ORIGIN "/") ? fulfil(answer, 404, NULL, NULL, "", false) : NULL;
 }

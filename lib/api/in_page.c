@@ -6,15 +6,23 @@
 
 enum { WAIT_SECONDS = 30, ACTION_SECONDS = 120, QUIET_MS = 500, QUIET_REQUESTS = 2 };
 
-/* The first %s is a function or an expression. */
-static const char await_function[] = "(async (test, polling) => {"
-                                     "  for (;;) {"
-                                     "    const value = await (async () => test())().then(v => v "
-                                     "instanceof Function ? v() : v).catch(() => false);"
-                                     "    if (value) return true;"
-                                     "    await scheduler.postTask(() => {}, {delay: polling});"
-                                     "  }"
-                                     "})(() => (\n%s\n), %d)";
+/*
+ * The %s is a function or an expression. An async function that only waits for something, and so
+ * gives no value, is done when it ends. One that gives a value is asked until that is true.
+ */
+static const char await_function[] =
+    "(async (test, polling) => {"
+    "  const ask = async () => {"
+    "    const given = await test(), value = await (given instanceof Function ? given() : given);"
+    "    const source = given instanceof Function ? String(given) : '';"
+    "    return value || value === undefined && /^async\\b/.test(source) &&"
+    "      (/\\bawait\\b|\\bPromise\\b/.test(source) || /\\}$/.test(source) && "
+    "!/\\breturn\\b/.test(source));"
+    "  };"
+    "  while (!await ask().catch(() => false)) await scheduler.postTask(() => {}, {delay: "
+    "polling});"
+    "  return true;"
+    "})(() => (\n%s\n), %d)";
 
 double capture_deadline(const struct capture *capture, const cJSON *json, const char *path,
                         double seconds)

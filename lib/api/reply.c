@@ -135,42 +135,10 @@ void capture_reply(const struct capture *capture, const struct shot *shot, struc
     }
 }
 
-/* A shot's messages name fc-cdp-shot's options. */
-static char *in_our_words(const char *message, const char *stage)
-{
-    const char *const words[][2] = {
-        {"--timeout",
-         strcmp(stage, "navigate") ? "the request's time limits" : "gotoOptions.timeout"},
-        {"--best-effort", "bestAttempt"},
-        {"--wait-selector", "waitForSelector"},
-        {"--selector", "selector"},
-        {"--scroll", "scrollPage"},
-        {"--user-agent", "userAgent"},
-        {"--viewport", "viewport"},
-        {"--block refuses it, or it is outside a local page's folder",
-         "the request's patterns or types refuse it"},
-        {"; --insecure accepts it", ""},
-        {"; --downloads keeps it", ""},
-        {"; lower --max-height", ""},
-        {"use: fc-netslot --allow", "the operator can give fc-clone serve --allow"}};
-    struct buf text = {0};
-
-    while (*message) {
-        size_t i = 0;
-        while (i < COUNT(words) && !starts_with(message, words[i][0]))
-            i++;
-        buf_add(&text, i < COUNT(words) ? words[i][1] : message,
-                i < COUNT(words) ? strlen(words[i][1]) : 1);
-        message += i < COUNT(words) ? strlen(words[i][0]) : 1;
-    }
-    return buf_take(&text);
-}
-
 void capture_refuse(const struct capture *capture, const cJSON *error, struct client *client)
 {
     enum error_code code = error_named(json_string(error, "code", ""));
     const char *stage = json_string(error, "stage", "");
-    AUTO_FREE char *message = in_our_words(json_string(error, "message", ""), stage);
     bool ours =
         code == ERROR_SYSTEM || code == ERROR_LOST || code == ERROR_VMM || code == ERROR_MEMORY;
     int status = code == ERROR_USAGE || code == ERROR_INPUT ? 400
@@ -178,6 +146,6 @@ void capture_refuse(const struct capture *capture, const cJSON *error, struct cl
                  : code == ERROR_TIMEOUT                    ? 408
                                                             : 500;
 
-    error_set(code, "%s", message);
+    error_set(code, "%s", json_string(error, "message", ""));
     client_refuse(client, stage, status);
 }

@@ -42,11 +42,30 @@ static int check_number(const struct schema *field, const cJSON *value, const ch
                 whole ? "whole " : "", field->least, field->most);
 }
 
+/* browserless takes "800" for 800, and "true" for true. */
+static void unquote(const struct schema *field, cJSON *value)
+{
+    bool is_number = field->type == SCHEMA_NUMBER || field->type == SCHEMA_INTEGER;
+    bool is_bool =
+        field->type == SCHEMA_BOOL || field->type == SCHEMA_TRUE || field->type == SCHEMA_FALSE;
+    AUTO_JSON cJSON *meant = cJSON_IsString(value) && strlen(value->valuestring) < 32
+                                 ? json_parse(value->valuestring, strlen(value->valuestring))
+                                 : NULL;
+
+    if (cJSON_IsNumber(meant) ? is_number || field->type == SCHEMA_SCALAR
+                              : cJSON_IsBool(meant) && is_bool) {
+        value->type = meant->type;
+        cJSON_SetNumberHelper(value, meant->valuedouble);
+    }
+}
+
 static int check_value(const struct schema *field, cJSON *value, const char *name,
                        struct scope scope)
 {
     AUTO_FREE char *prefix = xformat("%s.", name);
 
+    if (scope.dialect == DIALECT_BROWSERLESS)
+        unquote(field, value);
     switch (field->type) {
     case SCHEMA_TEXT:
         if (field->words && !(cJSON_IsString(value) && is_one_of(field->words, value->valuestring)))

@@ -5,6 +5,26 @@
 
 #include <ctype.h>
 
+static const struct shot_wording wording[] = {
+    {"; raise --timeout", "; raise the request's time limits"},
+    {", or use --best-effort", ", or use bestAttempt"},
+    {"matches nothing; --wait-selector waits for a match",
+     "matches nothing; waitForSelector waits for a match"},
+    {"--selector", "selector"},
+    {"--scroll", "scrollPage"},
+    {"--user-agent", "userAgent"},
+    {"--viewport", "viewport"},
+    {"--cookie", "setExtraHTTPHeaders.Cookie"},
+    {"--wait idle", "networkidle0"},
+    {"--block refuses it, or it is outside a local page's folder",
+     "the request's patterns or types refuse it"},
+    {"the certificate is not valid; --insecure accepts it", "the certificate is not valid"},
+    {"; --downloads keeps it", ""},
+    {"; lower --max-height", ""},
+    {"use: fc-netslot --allow", "the operator can give fc-clone serve --allow"},
+    {"fc-netslot --proxy", "fc-clone serve --proxy"},
+    {0}};
+
 void capture_set_up(struct capture *capture, const char *field, const char *method, cJSON *params,
                     bool in_frames)
 {
@@ -17,6 +37,11 @@ void capture_set_up(struct capture *capture, const char *field, const char *meth
 
 static int choose_url(struct capture *capture)
 {
+    /* Clients fill in both, and leave one empty. */
+    if (json_is(capture->body, "url", ""))
+        json_remove(capture->body, "url");
+    if (json_is(capture->body, "html", "") && json_get(capture->body, "url"))
+        json_remove(capture->body, "html");
     const char *url = json_string(capture->body, "url", NULL);
     const char *html = json_string(capture->body, "html", NULL);
 
@@ -116,23 +141,46 @@ static int read_cookies(struct capture *capture)
     return 0;
 }
 
+/* The browser sends its extra headers to every host, so those that hold a login are not among them.
+ */
+static int read_headers(struct capture *capture)
+{
+    struct secrets *secrets = &capture->settings.secrets;
+    AUTO_JSON cJSON *rest = cJSON_CreateObject();
+    const cJSON *each;
+
+    secrets->for_whole_site = true;
+    cJSON_ArrayForEach (each, json_get(capture->body, "setExtraHTTPHeaders")) {
+        AUTO_FREE char *line = xformat("%s: %s", each->string, each->valuestring);
+        if (strcasecmp(each->string, "Authorization") != 0 &&
+            strcasecmp(each->string, "Cookie") != 0)
+            json_set(rest, each->string, json_copy(each));
+        else if (!json_get(capture->body, "url"))
+            return fail(ERROR_INPUT, "setExtraHTTPHeaders.%s needs a url, for whose site it is",
+                        each->string);
+        else if (secrets_add_header(secrets, line, true) < 0)
+            return fail_within(ERROR_INPUT, "setExtraHTTPHeaders");
+    }
+    if (rest->child)
+        capture_set_up(capture, "setExtraHTTPHeaders", "Network.setExtraHTTPHeaders",
+                       json_make("{'headers':%j}", rest), true);
+    return 0;
+}
+
 static int read_identity(struct capture *capture)
 {
-    const cJSON *body = capture->body, *headers = json_get(body, "setExtraHTTPHeaders");
+    const cJSON *body = capture->body;
     const char *user = json_string(body, "authenticate.username", NULL);
 
     capture->settings.user_agent = xstrdup_or_null(json_string(body, "userAgent", NULL));
-    if (headers)
-        capture_set_up(capture, "setExtraHTTPHeaders", "Network.setExtraHTTPHeaders",
-                       json_make("{'headers':%j}", headers), true);
     if (user && (strchr(user, ':') || !json_get(body, "url")))
         return fail(
             ERROR_INPUT,
             "authenticate needs a url, for whose origin it is, and a username with no colon");
     if (user)
-        capture->settings.auth =
-            xformat("%s:%s", user, json_string(body, "authenticate.password", ""));
-    return read_cookies(capture);
+        secrets_add(&capture->settings.secrets, SECRET_AUTH, user,
+                    json_string(body, "authenticate.password", ""), true);
+    return read_headers(capture) < 0 ? -1 : read_cookies(capture);
 }
 
 static int read_scripting(struct capture *capture)
@@ -203,13 +251,15 @@ static int read_filter(struct capture *capture)
 int capture_translate(struct capture *capture)
 {
     capture->settings = shot_settings_default();
+    capture->settings.wording = wording;
+    capture->settings.raise_for_load = "; raise gotoOptions.timeout";
     capture->hooks = (struct shot_hooks){cJSON_CreateArray(), cJSON_CreateObject(), capture,
                                          capture_prepare, capture_inspect};
     return schema_check(capture_schema, capture->body, capture->route, capture->dialect) < 0 ||
-                   shot_settings_apply(&capture->settings, NULL) < 0 || choose_url(capture) < 0 ||
-                   choose_parts(capture) < 0 || read_navigation(capture) < 0 ||
-                   read_identity(capture) < 0 || read_scripting(capture) < 0 ||
-                   read_filter(capture) < 0
+                   shot_settings_apply(&capture->settings, NULL, SHOT_FROM_REQUEST) < 0 ||
+                   choose_url(capture) < 0 || choose_parts(capture) < 0 ||
+                   read_navigation(capture) < 0 || read_identity(capture) < 0 ||
+                   read_scripting(capture) < 0 || read_filter(capture) < 0
                ? -1
                : capture_translate_drawing(capture);
 }

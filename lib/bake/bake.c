@@ -116,10 +116,11 @@ static int choose(struct manifest *manifest, const struct vmm *vmm, const char *
 
     if (!version || (!strcmp(accel, "kvm") && vmm_check_kvm() < 0))
         return fail_as(ERROR_BOOT);
-    manifest_set(manifest, NULL, "vmm",
-                 json_make("{'name':%s,'version':%s,'build':%s,'accel':%s,'irqchip':%s}", vmm->name,
-                           version, vmm_build(program), accel,
-                           strcmp(accel, "kvm") ? NULL : "kernel"));
+    manifest_set(
+        manifest, NULL, "vmm",
+        json_make("{'name':%s,'version':%s,'build':%s,'accel':%s,'irqchip':%s,'nesting':false}",
+                  vmm->name, version, vmm_build(program), accel,
+                  strcmp(accel, "kvm") ? NULL : "kernel"));
     return 0;
 }
 

@@ -20,6 +20,14 @@
 /* Each change of protection keys would empty the emulator's TLB, and a fifth level slows its
  * refill. */
 #define ARCH_QEMU_EMULATED_CPU "max,pku=off,la57=off"
+/* A guest that can run guests of its own reaches far more of KVM's code. */
+#define ARCH_QEMU_NO_NESTING ",vmx=off,svm=off"
+#define ARCH_FIRECRACKER_NO_NESTING                                                                \
+    "{'cpuid_modifiers':["                                                                         \
+    "{'leaf':'0x1','subleaf':'0x0','flags':0,'modifiers':[{'register':'ecx','bitmap':'0b0xxxxx'}]" \
+    "},"                                                                                           \
+    "{'leaf':'0x80000001','subleaf':'0x0','flags':0,'modifiers':[{'register':'ecx','bitmap':'"     \
+    "0b0xx'}]}]}"
 #define ARCH_QEMU_CONSOLE "ttyS0"
 #define ARCH_FIRECRACKER_READS NULL
 #define ARCH_KERNEL_ARGUMENTS "reboot=t pci=off i8042.noaux i8042.nokbd tsc=reliable no_timer_check"
@@ -32,6 +40,9 @@
 #define ARCH_QEMU_KERNEL_IRQCHIP ""
 /* "max" would have the emulator compute a cipher for each signed pointer. */
 #define ARCH_QEMU_EMULATED_CPU "cortex-a72"
+/* Neither VMM gives a guest the hypervisor's level unless it is asked to. */
+#define ARCH_QEMU_NO_NESTING ""
+#define ARCH_FIRECRACKER_NO_NESTING "{}"
 #define ARCH_QEMU_CONSOLE "ttyAMA0"
 #define ARCH_FIRECRACKER_READS                                                                     \
     "/sys/devices/system/cpu/cpu0/cache", "/sys/devices/system/cpu/cpu0/regs"

@@ -90,3 +90,9 @@ const char *http_request_header(const struct http_request *request, const char *
             return request->values.item[i];
     return NULL;
 }
+
+bool http_request_awaits_continue(const struct http_request *request)
+{
+    return request->minor_version &&
+           !strcasecmp(http_request_header(request, "Expect") ?: "", "100-continue");
+}

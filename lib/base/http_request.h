@@ -20,3 +20,8 @@ void http_request_free(struct http_request *request);
 
 /* The first header of this name, in any case of letters, or NULL. */
 const char *http_request_header(const struct http_request *request, const char *name);
+
+/* Whether the client holds its body back until it has had HTTP_CONTINUE. */
+bool http_request_awaits_continue(const struct http_request *request);
+
+#define HTTP_CONTINUE "HTTP/1.1 100 Continue\r\n\r\n"

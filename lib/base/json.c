@@ -349,6 +349,17 @@ void json_append(cJSON *object, const char *key, cJSON *value)
     cJSON_AddItemToArray(cJSON_GetObjectItemCaseSensitive(object, key), value);
 }
 
+void json_insert(cJSON *array, int index, cJSON *value)
+{
+    cJSON *after = cJSON_GetArrayItem(array, index);
+
+    cJSON_AddItemToArray(array, value);
+    for (cJSON *next; after && after != value; after = next) {
+        next = after->next;
+        cJSON_AddItemToArray(array, cJSON_DetachItemViaPointer(array, after));
+    }
+}
+
 void json_merge(cJSON *into, const cJSON *from)
 {
     for (cJSON *member = cJSON_IsObject(from) ? from->child : NULL; member; member = member->next)

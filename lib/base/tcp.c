@@ -69,19 +69,34 @@ int inet_listen(const char *address, int type, int *port)
     return take_fd(&fd);
 }
 
-bool tcp_peer_is_local(int fd)
-{
-    char names[2][INET6_ADDRSTRLEN + 20];
+struct end {
+    char address[INET6_ADDRSTRLEN + 20], port[8];
+};
 
-    for (int i = 0; i < 2; i++) {
-        struct sockaddr_storage end;
-        socklen_t size = sizeof end;
-        if ((i ? getsockname(fd, (struct sockaddr *)&end, &size)
-               : getpeername(fd, (struct sockaddr *)&end, &size)) < 0 ||
-            getnameinfo((struct sockaddr *)&end, size, names[i], sizeof names[i], NULL, 0,
-                        NI_NUMERICHOST) != 0)
-            return false;
-    }
-    return !strcmp(names[0], names[1]) || !strncmp(names[0], "127.", 4) ||
-           !strncmp(names[0], "::ffff:127.", 11);
+static bool read_end(int fd, bool ours, struct end *end)
+{
+    struct sockaddr_storage name;
+    socklen_t size = sizeof name;
+
+    return (ours ? getsockname(fd, (struct sockaddr *)&name, &size)
+                 : getpeername(fd, (struct sockaddr *)&name, &size)) == 0 &&
+           getnameinfo((struct sockaddr *)&name, size, end->address, sizeof end->address, end->port,
+                       sizeof end->port, NI_NUMERICHOST | NI_NUMERICSERV) == 0;
+}
+
+static const char *unmapped(const char *address)
+{
+    return address + (strncmp(address, "::ffff:", 7) ? 0 : 7);
+}
+
+bool tcp_is_local_to(int fd, const char *host, const char *port)
+{
+    struct end ours, theirs;
+
+    if (!read_end(fd, true, &ours) || !read_end(fd, false, &theirs))
+        return false;
+    return (!strcmp(ours.address, theirs.address) ||
+            !strncmp(unmapped(theirs.address), "127.", 4)) &&
+           (!strcmp(host, unmapped(ours.address)) || !strcasecmp(host, "localhost")) &&
+           !strcmp(*port ? port : "80", ours.port);
 }

@@ -128,9 +128,9 @@ void lines_free(struct lines *lines)
 
 static bool is_padding(uint32_t point)
 {
-    return point == ' ' || point == '\t' || point == '\f' || point == 0x1a || point == 0xa0 ||
-           (point >= 0x2000 && point <= 0x200f) || point == 0x202f || point == 0x3000 ||
-           point == 0xfeff;
+    return point == ' ' || point == '\t' || point == '\v' || point == '\f' || point == 0x1a ||
+           point == 0xa0 || (point >= 0x2000 && point <= 0x200f) || point == 0x202f ||
+           point == 0x3000 || point == 0xfeff;
 }
 
 void lines_trim(const char **text, size_t *length)

@@ -97,7 +97,7 @@ static int show_page(struct density *density, struct cdp *cdp, const cJSON *page
                                   .deadline = deadline_in(environment_timeout(density->env)),
                                   .clock = now_ms()};
     settings.fail_on_status = true;
-    if (shot_settings_apply(&settings, request.options) < 0 ||
+    if (shot_settings_apply(&settings, request.options, SHOT_FROM_REQUEST) < 0 ||
         cdp_connect(cdp, density->clones ? request.clone.cdp : json_string(line, "cdp", ""),
                     request.clone.proof, shot.deadline) < 0)
         return -1;

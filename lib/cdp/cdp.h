@@ -91,8 +91,8 @@ int cdp_await_event(struct cdp *cdp, const struct cdp_watch *watch, double deadl
  * caller owns the answer.
  *
  * {"fcvm":"status"} gives {"usage":{...}, "refused":["ADDR:PORT"...], "proxy_error":...,
- * "console":"...", "kept":BOOL, "traffic":{...}}. So does {"fcvm":"failed"}, which says that the
- * request failed. With "last":true, the client needs no more of the guest. With
+ * "console":"...", "kept":BOOL, "clients":SO-FAR, "traffic":{...}}. So does {"fcvm":"failed"},
+ * which says that the request failed. With "last":true, the client needs no more of the guest. With
  * "retry_after":SECONDS, the page's host is to be left alone for that long.
  * {"fcvm":"pcap", "from":OFFSET} gives the next piece of that file as {"data":BASE64}.
  */

@@ -1,7 +1,7 @@
 #include "cli/batch.h"
 
 #include "base/text.h"
-#include "base/url.h"
+#include "base/url_compare.h"
 #include "base/wait.h"
 
 #include <search.h>
@@ -50,7 +50,7 @@ bool batch_has_room(const struct batch *batch)
 
 static int compare(const void *left, const void *right)
 {
-    return strcasecmp(((const struct host *)left)->name, ((const struct host *)right)->name);
+    return strcmp(((const struct host *)left)->name, ((const struct host *)right)->name);
 }
 
 static void free_host(void *host)
@@ -61,14 +61,14 @@ static void free_host(void *host)
 
 static struct host *host_of(struct batch *batch, const cJSON *request)
 {
-    const char *url = json_string(request, "url", "");
-    AUTO_URL struct url parts = {0};
+    AUTO_FREE char *name = is_polite(batch) && !json_get(request, "error")
+                               ? url_host(json_string(request, "url", ""))
+                               : NULL;
 
-    if (!is_polite(batch) || json_get(request, "error") || !starts_with(url, "http") ||
-        url_parse(url, &parts) < 0)
+    if (!name)
         return NULL;
     struct host *host = xalloc(sizeof *host);
-    host->name = xstrndup(parts.host, strlen(parts.host) - ends_with(parts.host, "."));
+    host->name = xstrndup(name, strlen(name) - ends_with(name, "."));
     struct host **held = tsearch(host, &batch->hosts, compare);
     if (!held)
         abort();

@@ -22,7 +22,8 @@ static void note(void *context, const cJSON *line)
 {
     struct skip_done *done = context;
 
-    if (json_get(line, "shot") && !cJSON_IsObject(json_get(line, "error"))) {
+    if (json_get(line, "shot") && !cJSON_IsObject(json_get(line, "error")) &&
+        !descriptor_is_unfinished(line)) {
         char *digest = digest_of(line), **held = tsearch(digest, &done->digests, compare);
         if (!held || *held != digest)
             free(digest);

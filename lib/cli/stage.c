@@ -4,6 +4,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "base/url.h"
+#include "base/url_compare.h"
 #include "base/wait.h"
 #include "cli/backlog.h"
 #include "cli/progress.h"
@@ -39,7 +40,7 @@ struct run {
     struct throttle throttle;
     struct backlog backlog;
     int output; /* see struct job */
-    char *last_message;
+    char *last_message, *first_origin;
     bool reader_gone, knows_room, warned_of_room;
 };
 
@@ -87,6 +88,9 @@ static int emit(struct run *run, cJSON *given)
 
     stage_progress_add(&run->progress, request);
     if (run->stage->last) {
+        if (!json_get(request, "error")) /* one that has may come back, for --retry */
+            json_remove(request, "first_origin");
+        descriptor_tag_secrets(request);
         descriptor_redact(request);
         descriptor_ensure_evidence(request);
     }
@@ -260,10 +264,30 @@ static cJSON *next_request(struct run *run)
     return run->reader.fd < 0 ? crawl_next(run->crawl) : NULL;
 }
 
+/*
+ * The last stage's secrets belong to the origin of the first request. Lines overtake each other and
+ * are skipped on their way there, so each that is for another origin says so.
+ */
+static void note_origin(struct run *run, cJSON *request)
+{
+    const char *url = json_string(request, "url", NULL),
+               *said = json_string(request, "first_origin", NULL);
+
+    if (!url || json_is(request, "error.stage", "input"))
+        return;
+    AUTO_FREE char *origin = url_origin(url) ?: xstrndup(url, strcspn(url, ":") + 1);
+    const char *start = run->crawl && !run->first_origin ? crawl_first_url(run->crawl) : NULL;
+    if (!run->first_origin)
+        run->first_origin = start ? url_origin(start) : xstrdup(said ?: origin);
+    if (!said && strcmp(origin, run->first_origin) != 0)
+        json_set_string(request, "first_origin", run->first_origin);
+}
+
 /* At least one request is read ahead, to know when the input is over without waiting for room. */
 static void read_ahead(struct run *run)
 {
     for (cJSON *request; batch_has_room(&run->batch) && (request = next_request(run));) {
+        note_origin(run, request);
         if (json_get(request, "error") || !skip_done_has(&run->batch.done, request)) {
             batch_add(&run->batch, request);
             continue;
@@ -372,5 +396,6 @@ int stage_run(const struct stage *stage, const cJSON *options, const struct stri
     close_fd(&run.output);
     reader_close(&run.reader);
     free(run.last_message);
+    free(run.first_origin);
     return run.reader_gone ? STATUS_FAILED : result < 0 ? -1 : (int)run.progress.status;
 }

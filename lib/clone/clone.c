@@ -1,7 +1,6 @@
 #include "clone/clone.h"
 
 #include "base/service.h"
-#include "base/tcp.h"
 #include "base/text.h"
 #include "base/wait.h"
 #include "descriptor/descriptor.h"
@@ -104,7 +103,8 @@ void clone_tell_browser(struct clone *clone, const cJSON *command)
 
 const char *clone_share(const struct clone *clone)
 {
-    return tcp_peer_is_local(clone->gateway.client.fd) ? clone->terms.share : NULL;
+    return clone->gateway.client.fd >= 0 && clone->gateway.client_is_local ? clone->terms.share
+                                                                           : NULL;
 }
 
 cJSON *clone_describe(const struct clone *clone)

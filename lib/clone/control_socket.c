@@ -65,7 +65,7 @@ static cJSON *answer(struct clone *clone, const cJSON *asked, struct fds *fds)
         return save(clone, fds);
     if (json_is(asked, "ask", "adopt") && fds->count == 1) {
         gateway_adopt(&clone->gateway, fds->fd[--fds->count], json_string(asked, "acceptance", ""),
-                      json_string(asked, "page", NULL));
+                      json_string(asked, "page", NULL), json_true(asked, "local"));
         return cJSON_CreateObject();
     }
     error_set(ERROR_PROTOCOL, "the clone's keeper does not know this question");

@@ -19,7 +19,7 @@ int exec_streams_open(struct exec_streams *streams)
     int ours = -1;
 
     if (!stream)
-        return fail(ERROR_SYSTEM, "more than %d commands at once", STREAMS_MAX);
+        return fail(ERROR_BUSY, "the clone is running %d commands already; try again", STREAMS_MAX);
     int theirs = socket_pair(SOCK_STREAM, &ours);
     if (theirs < 0)
         return -1;

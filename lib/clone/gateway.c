@@ -104,14 +104,16 @@ static void add_visitor(struct gateway *gateway, struct visitor visitor)
     gateway->visitors[gateway->count++] = visitor;
 }
 
-void gateway_adopt(struct gateway *gateway, int fd, const char *acceptance, const char *page)
+void gateway_adopt(struct gateway *gateway, int fd, const char *acceptance, const char *page,
+                   bool is_local)
 {
     if (oldest_stranger(gateway) == GATEWAY_VISITORS)
         close(fd);
     else
         add_visitor(gateway, (struct visitor){.fd = fd,
                                               .acceptance = xstrdup(acceptance),
-                                              .page = xstrdup_or_null(page)});
+                                              .page = xstrdup_or_null(page),
+                                              .is_local = is_local});
 }
 
 void gateway_serve(struct gateway *gateway, const struct pollfd *fds)
@@ -123,7 +125,7 @@ void gateway_serve(struct gateway *gateway, const struct pollfd *fds)
         return;
     int fd = tcp_accept(gateway->listener);
     if (fd >= 0)
-        add_visitor(gateway, (struct visitor){.fd = fd});
+        add_visitor(gateway, (struct visitor){.fd = fd, .is_local = true});
 }
 
 bool gateway_admit(struct gateway *gateway)
@@ -135,6 +137,7 @@ bool gateway_admit(struct gateway *gateway)
         websocket_begin(&gateway->client, take_fd(&visitor->fd), false);
         free(gateway->page);
         gateway->page = TAKE(visitor->page);
+        gateway->client_is_local = visitor->is_local;
         buf_add_text(&gateway->client.out, visitor->acceptance);
         buf_add(&gateway->client.in, visitor->in.data, visitor->in.length);
         dismiss(gateway, i, NULL);

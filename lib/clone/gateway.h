@@ -21,6 +21,7 @@ struct gateway {
 
     /* The page that the client came for, as the DevTools front end does: "" for any; or NULL. */
     char *page;
+    bool client_is_local;
 
     /* In order of arrival. One that has shown the secret has its `acceptance`, and waits its turn.
      */
@@ -29,6 +30,7 @@ struct gateway {
         int fd;
         struct buf in;
         char *acceptance, *page;
+        bool is_local;
     } visitors[GATEWAY_VISITORS];
 };
 
@@ -40,7 +42,8 @@ void gateway_watch(const struct gateway *gateway, struct pollfd *fds);
 void gateway_serve(struct gateway *gateway, const struct pollfd *fds);
 
 /* Takes over a connection whose upgrade request someone else has read and approved. */
-void gateway_adopt(struct gateway *gateway, int fd, const char *acceptance, const char *page);
+void gateway_adopt(struct gateway *gateway, int fd, const char *acceptance, const char *page,
+                   bool is_local);
 
 /* Makes the longest waiting visitor the client, if there is one and no client. */
 bool gateway_admit(struct gateway *gateway);

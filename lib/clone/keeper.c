@@ -7,6 +7,7 @@
 #include "clone/handover.h"
 #include "clone/prepared_pool.h"
 #include "descriptor/descriptor.h"
+#include "net/strangers_proxy.h"
 
 enum { BOOT_SILENCE_SECONDS = 120, CONSOLE_TAIL = 1000, ORDER_SECONDS = 60 };
 
@@ -105,7 +106,9 @@ static int read_order(struct machine_order *order, const struct request *request
     job->step = "net";
     if (!settings->fill && options_apply(own_proxy, request->options, own) < 0)
         return -1;
-    return net_settings_read(&order->net, request->net, own);
+    if (net_settings_read(&order->net, request->net, own) < 0)
+        return -1;
+    return settings->terms.leased && request->has_proxy ? strangers_proxy_admit(&order->net) : 0;
 }
 
 /* Whatever goes wrong here, a clone restored on the spot is the remedy, or says why it is not. */

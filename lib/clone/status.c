@@ -34,9 +34,10 @@ static cJSON *describe(struct clone *clone)
     json_set_number(usage, "cpu_ms", (double)(long)vm_cpu_ms(&machine->vm));
     catch_up(clone);
     AUTO_JSON cJSON *refused = json_of_strings(&clone->refused) ?: cJSON_CreateArray();
-    cJSON *status = json_make(
-        "{'fcvm':'status','usage':%j,'refused':%j,'proxy_error':%s,'console':%s,'kept':%b}", usage,
-        refused, relay_last_error(&machine->relay), console, clone_state_is_kept(clone->state));
+    cJSON *status = json_make("{'fcvm':'status','usage':%j,'refused':%j,'proxy_error':%s,'console':"
+                              "%s,'kept':%b,'clients':%d}",
+                              usage, refused, relay_last_error(&machine->relay), console,
+                              clone_state_is_kept(clone->state), clone->clients);
     json_set(status, "traffic", traffic_describe(&machine->traffic));
     return status;
 }

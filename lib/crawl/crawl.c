@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "crawl/bounds.h"
 #include "crawl/links.h"
 #include "descriptor/descriptor.h"
 #include "descriptor/results.h"
@@ -10,7 +11,7 @@
 #include <limits.h>
 #include <time.h>
 
-enum { ROBOTS_SECONDS = 24 * 3600, BODY_MAX = 64 * MIB };
+enum { ROBOTS_SECONDS = 24 * 3600 };
 
 struct crawl {
     struct map map;
@@ -33,10 +34,11 @@ static int read_scopes(struct bounds *bounds, const cJSON *given)
 
     cJSON_ArrayForEach (each, given) {
         AUTO_FREE char *url = urllist_web_url(each->valuestring);
-        if (!url)
+        AUTO_FREE char *spelled = url ? map_spell(url) : NULL;
+        if (!spelled)
             return fail(ERROR_USAGE,
                         "--scope takes the start of a URL, such as https://example.com/docs/");
-        strings_add(&bounds->scopes, map_spell(url));
+        strings_add(&bounds->scopes, TAKE(spelled));
     }
     return 0;
 }
@@ -123,7 +125,7 @@ void crawl_add_start(struct crawl *crawl, cJSON *request)
     struct place *place = map_place(&crawl->map, url);
     map_want(place, NULL, 0);
     place->from = NULL;
-    place->site->is_start = true;
+    place->is_start = place->site->is_start = true;
     place->is_sitemap |=
         !place->done && (names_sitemap(url) || json_is(start, "crawl.kind", "sitemap"));
     cJSON_Delete(place->request);
@@ -141,9 +143,25 @@ static void add_pace(cJSON *request, const struct site *site)
         json_set_number(json_object(request, "crawl"), "not_before", not_before);
 }
 
-static cJSON *request_for(const struct place *place)
+/* Only prefixes of its own origin are given: the next round judges a way to another. */
+static void add_bounds(cJSON *request, const struct crawl *crawl, const struct place *place)
 {
-    cJSON *request = json_make("{'v':%d,'seq':0,'url':%s}", DESCRIPTOR_VERSION, place->url);
+    AUTO_FREE char *root = xformat("%s/", place->site->origin);
+    AUTO_STRINGS struct strings scopes = {0};
+
+    STRINGS_EACH (prefix, crawl->bounds.scopes)
+        if (starts_with(prefix, root))
+            strings_add(&scopes, xstrdup(prefix));
+    if (place->is_start || !scopes.count)
+        strings_add(&scopes, TAKE(root));
+    crawl_bounds_write(request, place->is_start && !crawl->obeys ? NULL : &scopes, crawl->obeys,
+                       crawl->obeys ? place->site->file : NULL);
+}
+
+static cJSON *request_for(const struct crawl *crawl, const struct place *place)
+{
+    cJSON *request =
+        json_make("{'v':%d,'seq':0,'url':%s}", DESCRIPTOR_VERSION, place->written ?: place->url);
 
     if (place->request)
         json_merge(request, place->request);
@@ -153,6 +171,8 @@ static cJSON *request_for(const struct place *place)
     if (place->is_sitemap) {
         json_set_string(json_object(request, "crawl"), "kind", "sitemap");
         json_set(request, "options", json_make("{'format':'body','fail':true}"));
+    } else {
+        add_bounds(request, crawl, place);
     }
     add_pace(request, place->site);
     return request;
@@ -160,7 +180,7 @@ static cJSON *request_for(const struct place *place)
 
 static void add_failure(struct crawl *crawl, const struct place *place)
 {
-    cJSON *line = request_for(place);
+    cJSON *line = request_for(crawl, place);
 
     descriptor_fail(line, "input");
     cJSON_AddItemToArray(crawl->failures, line);
@@ -178,7 +198,7 @@ static bool needs_robots(const struct crawl *crawl, struct site *site)
     if (!crawl->obeys)
         return false;
     if (site->file && !site->loaded) {
-        site->known = file_read(AT_FDCWD, site->file, BODY_MAX, &text) == 0;
+        site->known = file_read(AT_FDCWD, site->file, ROBOTS_FILE_MAX, &text) == 0;
         site->robots = robots_parse(buf_text(&text), text.length);
         site->loaded = true;
     }
@@ -197,7 +217,7 @@ static bool is_refused(struct crawl *crawl, const struct place *place)
     error_set(
         ERROR_ROBOTS, "%.200s/robots.txt %s; --ignore-robots goes on without it", site->origin,
         site->known ? "disallows this page" : "cannot be fetched, which forbids the whole site");
-    if (!place->from && !place->blamed)
+    if (place->is_start && !place->blamed)
         add_failure(crawl, place);
     else if (!site->known && !site->warned)
         crawl->warn("%s", error_message());
@@ -205,14 +225,18 @@ static bool is_refused(struct crawl *crawl, const struct place *place)
     return true;
 }
 
-static void follow(struct crawl *crawl, const struct place *place)
+static void follow(struct crawl *crawl, struct place *place)
 {
+    if (place->led_to)
+        links_follow_redirect(&crawl->map, &crawl->bounds, place);
     AUTO_FREE char *landed = place->landed ? xformat("%s/", place->landed->origin) : NULL;
 
-    if (landed && !crawl->bounds.scopes.count && !bounds_hold(&crawl->bounds, &crawl->map, landed))
+    if (landed && crawl->bounds.depth && !crawl->bounds.scopes.count &&
+        !bounds_hold(&crawl->bounds, &crawl->map, landed))
         crawl->warn("%.200s led to another origin; to follow its links, add --scope %.200s",
                     place->url, landed);
-    if (links_follow(&crawl->map, &crawl->bounds, place) < 0 && !place->blamed) {
+    if (place->file && (place->is_sitemap || place->depth < crawl->bounds.depth) &&
+        links_follow(&crawl->map, &crawl->bounds, place) < 0 && !place->blamed) {
         error_prefix("%s", place->file);
         error_recode(ERROR_INPUT);
         add_failure(crawl, place);
@@ -223,11 +247,8 @@ static void plan(struct crawl *crawl)
 {
     struct map *map = &crawl->map;
 
-    for (size_t i = 0, known = map->count; i < known; i++) {
-        const struct place *place = map->places[i];
-        if (place->file && (place->is_sitemap || place->depth < crawl->bounds.depth))
-            follow(crawl, place);
-    }
+    for (size_t i = 0, known = map->count; i < known; i++)
+        follow(crawl, map->places[i]);
     crawl->depth = crawl->bounds.depth;
     for (size_t i = 0; i < map->count; i++) {
         struct place *place = map->places[i];
@@ -259,10 +280,18 @@ cJSON *crawl_next(struct crawl *crawl)
         const struct place *place = crawl->map.places[crawl->next++];
         if (!place->wanted || place->depth != crawl->depth || place->site->asked)
             continue;
-        request =
-            needs_robots(crawl, place->site) ? robots_request(place->site) : request_for(place);
+        request = needs_robots(crawl, place->site) ? robots_request(place->site)
+                                                   : request_for(crawl, place);
     }
     if (request)
         json_set_number(request, "seq", (double)++crawl->given);
     return request;
+}
+
+const char *crawl_first_url(const struct crawl *crawl)
+{
+    for (size_t i = 0; i < crawl->map.count; i++)
+        if (crawl->map.places[i]->is_start)
+            return crawl->map.places[i]->url;
+    return NULL;
 }

@@ -7,7 +7,8 @@
  * shortest way even if a round was killed.
  *
  * map.c has the places and sites. history.c fills them from the results, links.c adds what the
- * pages and sitemaps lead to, and crawl.c chooses among them.
+ * pages and sitemaps lead to, and crawl.c chooses among them. bounds.c is for the stage that loads
+ * a page.
  */
 #pragma once
 
@@ -28,3 +29,6 @@ cJSON *crawl_next(struct crawl *crawl);
 /* Whether it knows of any URL, so that giving nothing means that it is done. `crawl` may be NULL.
  */
 bool crawl_has_begun(const struct crawl *crawl);
+
+/* Of its first start, which is the same in every round; or NULL. */
+const char *crawl_first_url(const struct crawl *crawl);

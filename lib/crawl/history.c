@@ -13,13 +13,13 @@ static double time_of(const cJSON *page)
 }
 
 /* Whether the same request might fare better later. A killed round leaves such failures. */
-static bool may_pass(const cJSON *result, int status)
+static bool may_pass(const cJSON *result)
 {
     static const enum error_code lasting[] = {
         ERROR_INPUT,     ERROR_BLOCKED,   ERROR_DOWNLOAD, ERROR_NO_CONTENT, ERROR_HTTP,  ERROR_TLS,
         ERROR_REDIRECTS, ERROR_TOO_LARGE, ERROR_SCRIPT,   ERROR_SELECTOR,   ERROR_DENIED};
 
-    if (status == 429 || status >= 500)
+    if (descriptor_is_unfinished(result))
         return true;
     for (size_t i = 0; i < COUNT(lasting); i++)
         if (json_is(result, "error.code", error_name(lasting[i])))
@@ -46,13 +46,23 @@ static void add_robots(struct site *site, const cJSON *result, int status, doubl
     site->failures = 0;
 }
 
-static void add_page(struct map *map, struct place *place, const cJSON *result, int status)
+/* A page may write any URL of its origin into its address bar, without going there. */
+static char *landing_of(const cJSON *result)
+{
+    const char *url = json_string(result, "shot.loaded_url", json_string(result, "shot.url", ""));
+    return cJSON_GetArraySize(json_get(result, "shot.redirects")) ? map_spell(url) : NULL;
+}
+
+static void add_page(struct map *map, struct place *place, const cJSON *result)
 {
     AUTO_FREE char *from = map_spell(json_string(result, "from", ""));
-    AUTO_FREE char *landed = map_spell(json_string(result, "shot.url", ""));
-    bool again = may_pass(result, status), failed = again || json_get(result, "error");
+    AUTO_FREE char *landed = landing_of(result);
+    bool again = may_pass(result);
+    bool failed = json_get(result, "error") || (again && !json_true(result, "shot.partial"));
 
+    map_note_spelling(place, json_string(result, "url", ""));
     map_want(place, from ? map_place(map, from) : NULL, MAX(json_int(result, "depth", 0), 0));
+    place->is_start |= !from;
     place->site->is_start |= !from;
     place->is_sitemap |= json_is(result, "crawl.kind", "sitemap");
     if (!json_is(result, "error.code", "robots")) /* it was not tried, and the rules may change */
@@ -63,16 +73,19 @@ static void add_page(struct map *map, struct place *place, const cJSON *result, 
                                    json_get(result, "options"));
     if (failed)
         return;
-    if (landed)
+    if (landed && !again)
         map_place(map, landed)->done = true;
+    free(place->led_to);
+    place->led_to = xstrdup_or_null(json_string(result, "shot.led_to", NULL));
     if (landed && !from && strcmp(map_site(map, landed)->origin, place->site->origin) != 0)
         place->landed = map_site(map, landed);
     const char *file =
         json_string(result, place->is_sitemap ? "shot.files.body" : "shot.files.links", NULL);
     free(place->file);
     place->file = xstrdup_or_null(file);
-    /* A download has no page, and so no links. */
-    place->lacks_links = !file && !cJSON_GetArraySize(json_get(result, "shot.downloads"));
+    /* A download or a redirect has no page, and so no links. */
+    place->lacks_links =
+        !file && !place->led_to && !cJSON_GetArraySize(json_get(result, "shot.downloads"));
 }
 
 void map_add_result(void *context, const cJSON *result)
@@ -96,5 +109,5 @@ void map_add_result(void *context, const cJSON *result)
     if (json_is(result, "crawl.kind", "robots"))
         add_robots(site, result, status, time);
     else
-        add_page(map, map_place(map, url), result, status);
+        add_page(map, map_place(map, url), result);
 }

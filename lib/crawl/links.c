@@ -16,18 +16,40 @@ bool bounds_hold(const struct bounds *bounds, struct map *map, const char *url)
     return !bounds->scopes.count && map_site(map, url)->is_start;
 }
 
+static struct place *want(struct map *map, const char *url, const char *written,
+                          const struct place *from, int depth)
+{
+    struct place *place = map_place(map, url);
+
+    map_note_spelling(place, written);
+    map_want(place, from, depth);
+    return place;
+}
+
 /* An index may name sitemaps on its own origin, wherever the pages are to be. */
-static void add(struct map *map, const struct bounds *bounds, const struct place *from,
+static bool add(struct map *map, const struct bounds *bounds, const struct place *from,
                 const char *text, bool is_sitemap)
 {
     AUTO_FREE char *url = strlen(text) <= URLLIST_URL_MAX ? map_spell(text) : NULL;
 
     if (!url ||
         !(bounds_hold(bounds, map, url) || (is_sitemap && map_site(map, url) == from->site)))
-        return;
-    struct place *place = map_place(map, url);
+        return false;
+    struct place *place = want(map, url, text, from, from->depth + !from->is_sitemap);
     place->is_sitemap |= is_sitemap && !place->done;
-    map_want(place, from, from->depth + !from->is_sitemap);
+    return true;
+}
+
+void links_follow_redirect(struct map *map, const struct bounds *bounds, struct place *from)
+{
+    AUTO_FREE char *url = map_spell(from->led_to);
+
+    if (!url || !(from->is_start || bounds_hold(bounds, map, url)))
+        return;
+    struct place *place = want(map, url, from->led_to, from, from->depth);
+    place->is_start |= from->is_start && !from->from;
+    if (from->is_start && !place->done && place->site != from->site)
+        from->landed = place->site;
 }
 
 static int follow_sitemap(struct map *map, const struct bounds *bounds, const struct place *place,
@@ -36,16 +58,25 @@ static int follow_sitemap(struct map *map, const struct bounds *bounds, const st
     const char *text = text_file_skip_blanks(buf_text(bytes));
     struct sitemap *sitemap = sitemap_open(1);
     char *location;
+    size_t listed = 0, held = 0;
     long line;
     int found;
 
     sitemap_feed(sitemap, text, bytes->length - (size_t)(text - buf_text(bytes)), true);
     while ((found = sitemap_next(sitemap, &location, &line)) > 0) {
-        add(map, bounds, place, location, sitemap_is_index(sitemap));
+        listed++;
+        held += add(map, bounds, place, location, sitemap_is_index(sitemap));
         free(location);
     }
     sitemap_close(sitemap);
-    return found < 0 ? fail_context("line %ld", line) : 0;
+    if (found < 0)
+        return fail_context("line %ld", line);
+    /* One of an index's may rightly be about another part of the site. */
+    return held || place->from
+               ? 0
+               : fail(ERROR_INPUT,
+                      "none of the sitemap's %zu URLs is in the crawl's scope; see --scope",
+                      listed);
 }
 
 int links_follow(struct map *map, const struct bounds *bounds, const struct place *place)

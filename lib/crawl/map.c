@@ -1,24 +1,41 @@
 #include "crawl/map.h"
 
+#include "base/text.h"
 #include "base/url.h"
+#include "base/url_compare.h"
 
-#include <ctype.h>
 #include <search.h>
+
+/* A route that leads nowhere shows what the page shows without one. */
+static void cut_fragment(char *url)
+{
+    char *fragment = strchr(url, '#');
+
+    if (fragment && (!strchr("/!", fragment[1]) || !fragment[strspn(fragment, "#/!")]))
+        *fragment = '\0';
+}
 
 char *map_spell(const char *url)
 {
+    AUTO_FREE char *spelled = url_canonical(url);
+
+    if (!spelled || !starts_with(spelled, "http"))
+        return NULL;
+    cut_fragment(spelled);
+    return TAKE(spelled);
+}
+
+void map_note_spelling(struct place *place, const char *written)
+{
     AUTO_URL struct url parts = {0};
 
-    if (url_parse(url, &parts) < 0 ||
-        (strcasecmp(parts.scheme, "http") != 0 && strcasecmp(parts.scheme, "https") != 0))
-        return NULL;
-    bool v6 = strchr(parts.host, ':'), secure = parts.scheme[4];
-    bool usual = !*parts.port || strtol(parts.port, NULL, 10) == (secure ? 443 : 80);
-    for (char *at = parts.host; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
-    return xformat("http%s://%s%s%s%s%s%s%.*s", secure ? "s" : "", v6 ? "[" : "", parts.host,
-                   v6 ? "]" : "", usual ? "" : ":", usual ? "" : parts.port,
-                   *parts.rest == '/' ? "" : "/", (int)strcspn(parts.rest, "#"), parts.rest);
+    if (place->wanted || url_parse(written, &parts) < 0)
+        return;
+    AUTO_FREE char *url =
+        xformat("%s%s%s", place->site->origin, *parts.rest == '/' ? "" : "/", parts.rest);
+    cut_fragment(url);
+    free(place->written);
+    place->written = strcmp(url, place->url) != 0 ? TAKE(url) : NULL;
 }
 
 /* A place and a site each begin with their name. */
@@ -76,6 +93,8 @@ static void free_place(void *pointer)
     struct place *place = pointer;
 
     free(place->url);
+    free(place->written);
+    free(place->led_to);
     free(place->file);
     cJSON_Delete(place->request);
     free(place);

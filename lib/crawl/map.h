@@ -21,7 +21,9 @@ struct site {
 };
 
 struct place {
-    char *url;
+    char *url;     /* as map_spell() spells it */
+    char *written; /* as it is to be asked for, where that differs; or NULL */
+    char *led_to;  /* where it redirected, beyond its request's bounds; or NULL */
     struct site *site;
     const struct place *from;  /* NULL for a start */
     cJSON *request;            /* as it was given, if it is a start; or NULL */
@@ -29,7 +31,8 @@ struct place {
     const struct site *landed; /* the other origin that a start led to, or NULL */
     int depth, attempts;
     bool is_sitemap, wanted, done, lacks_links;
-    bool blamed; /* the results have a line that says what is wrong with it */
+    bool is_start; /* or where one led, which is visited wherever it is */
+    bool blamed;   /* the results have a line that says what is wrong with it */
 };
 
 /* Zeroed, it is empty. */
@@ -40,8 +43,14 @@ struct map {
     struct strings mistakes; /* the messages of results that have no URL */
 };
 
-/* One spelling, with no fragment or password, which the caller frees; NULL unless it is http(s). */
+/*
+ * One spelling, which the caller frees; NULL unless it is http(s). It has no password, and a
+ * fragment only if that is an application's route, as #/fees and #!fees are.
+ */
 char *map_spell(const char *url);
+
+/* A server may tell spellings apart that we do not, so the first that was met is asked for. */
+void map_note_spelling(struct place *place, const char *written);
 
 /* These take what map_spell() gave, and add an entry if there is none. */
 struct place *map_place(struct map *map, const char *url);

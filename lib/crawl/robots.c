@@ -56,7 +56,8 @@ static size_t longest_match(const struct strings *rules, const char *path)
 
 bool robots_allow(const struct robots *robots, const char *path)
 {
-    AUTO_FREE char *plain = robots->disallowed.count ? canonical(path, false) : NULL;
+    AUTO_FREE char *asked = xstrndup(path, strcspn(path, "#"));
+    AUTO_FREE char *plain = robots->disallowed.count ? canonical(asked, false) : NULL;
 
     return !plain || !strcmp(plain, "/robots.txt") ||
            longest_match(&robots->allowed, plain) >= longest_match(&robots->disallowed, plain);
@@ -91,7 +92,7 @@ static void take_record(struct parser *parser, const char *key, const char *valu
         take_agent(parser, value);
     if (!allows && !delays && strcasecmp(key, "disallow") != 0)
         return;
-    parser->in_rules = true;
+    parser->in_rules |= !delays; /* RFC 9309 lets no other record end a run of agents */
     for (int i = 0; i < AUDIENCES && *value; i++) {
         struct robots *rules = &parser->rules[i];
         if (parser->addressed[i] && !delays)

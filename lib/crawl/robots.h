@@ -6,7 +6,7 @@
 
 #define ROBOTS_AGENT "fcvm"
 
-enum { ROBOTS_BYTES_MAX = 512 * KIB, ROBOTS_DELAY_MAX = 3600 };
+enum { ROBOTS_FILE_MAX = 64 * MIB, ROBOTS_BYTES_MAX = 512 * KIB, ROBOTS_DELAY_MAX = 3600 };
 
 /* The rules that apply to us. Zeroed, they allow everything. */
 struct robots {
@@ -18,5 +18,5 @@ struct robots {
 struct robots robots_parse(const char *text, size_t length);
 void robots_free(struct robots *robots);
 
-/* `path` is a URL's path and query. */
+/* `path` is a URL's path and query, and perhaps its fragment. */
 bool robots_allow(const struct robots *robots, const char *path);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/url.h"
 #include "base/wait.h"
+#include "descriptor/secret_tag.h"
 #include "urllist/urllist.h"
 
 #include <sys/stat.h>
@@ -94,6 +95,12 @@ double descriptor_retry_after(const cJSON *result)
                        json_number(result, "error.evidence.retry_after", 0));
 }
 
+bool descriptor_is_unfinished(const cJSON *result)
+{
+    int status = json_int(result, "shot.status", json_int(result, "error.evidence.status", 0));
+    return status == 429 || status >= 500 || json_true(result, "shot.partial");
+}
+
 void descriptor_forget_result(cJSON *request)
 {
     static const char *const results[] = {"shot", "usage", "contacts_cut", "pcap_cut"};
@@ -170,23 +177,60 @@ static int compare_texts(const void *left, const void *right)
     return strcmp(*(char *const *)left, *(char *const *)right);
 }
 
-char *descriptor_identity(const cJSON *request)
+static char *print_own(const cJSON *request)
 {
-    AUTO_JSON cJSON *bare = json_make("{'url':%s,'options':%j}", json_string(request, "url", ""),
-                                      json_get(request, "options"));
-    const cJSON *options = json_get(bare, "options");
+    const cJSON *options = json_get(request, "options");
     AUTO_STRINGS struct strings parts = {0};
-    struct buf identity = {0};
+    struct buf text = {0};
 
-    descriptor_redact(bare);
     for (cJSON *each = cJSON_IsObject(options) ? options->child : NULL; each; each = each->next) {
         AUTO_FREE char *value = json_print(each);
         strings_add(&parts, xformat("\n%s=%s", each->string, value));
     }
     if (parts.count)
         qsort(parts.item, parts.count, sizeof *parts.item, compare_texts);
-    buf_add_text(&identity, json_string(bare, "url", ""));
+    buf_add_text(&text, json_string(request, "url", ""));
     for (size_t i = 0; i < parts.count; i++)
-        buf_add_text(&identity, parts.item[i]);
-    return buf_take(&identity);
+        buf_add_text(&text, parts.item[i]);
+    return buf_take(&text);
+}
+
+/* Returns that text without its secrets. *tag, which the caller frees, stands for them; or is NULL.
+ */
+static char *print_bare(const cJSON *request, char **tag)
+{
+    AUTO_JSON cJSON *bare = json_make("{'url':%s,'options':%j}", json_string(request, "url", ""),
+                                      json_get(request, "options"));
+    AUTO_FREE char *whole = print_own(bare);
+
+    descriptor_redact(bare);
+    char *text = print_own(bare);
+    *tag = strcmp(whole, text) != 0 ? secret_tag_of(whole) : NULL;
+    return text;
+}
+
+void descriptor_tag_secrets(cJSON *request)
+{
+    AUTO_FREE char *tag = NULL;
+
+    free(print_bare(request, &tag));
+    if (tag)
+        json_set_string(request, "secret_tag", tag);
+}
+
+bool descriptor_lost_secrets(const cJSON *request)
+{
+    AUTO_FREE char *tag = NULL;
+
+    free(print_bare(request, &tag));
+    return !tag && json_get(request, "secret_tag");
+}
+
+char *descriptor_identity(const cJSON *request)
+{
+    AUTO_FREE char *tag = NULL;
+    AUTO_FREE char *text = print_bare(request, &tag);
+    const char *known = tag ?: json_string(request, "secret_tag", NULL);
+
+    return known ? xformat("%s\n%s", text, known) : TAKE(text);
 }

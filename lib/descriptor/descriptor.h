@@ -22,6 +22,9 @@ void descriptor_ensure_evidence(cJSON *request);
 /* The seconds for which a result's server asked to be left alone, or 0. */
 double descriptor_retry_after(const cJSON *result);
 
+/* Whether a result's page was cut short by its deadline, or its server said to come back later. */
+bool descriptor_is_unfinished(const cJSON *result);
+
 /* Removes what the last stage added to it, other than an error and times. */
 void descriptor_forget_result(cJSON *request);
 
@@ -34,8 +37,14 @@ char *descriptor_quote(const char *text);
 /* Removes the passwords, cookies and header values that were given as input. */
 void descriptor_redact(cJSON *request);
 
+/* Before that, for a result: puts a tag in the place of the request's own. See secret_tag.h. */
+void descriptor_tag_secrets(cJSON *request);
+
+/* Whether it has such a tag, and none of the secrets: it is a result that has come back. */
+bool descriptor_lost_secrets(const cJSON *request);
+
 /*
  * What makes two requests the same one, as text that the caller frees: the URL and the request's
- * own options, without secrets. A request and its result have the same identity.
+ * own options, with their tag for secrets. A request and its result have the same identity.
  */
 char *descriptor_identity(const cJSON *request);

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "descriptor/descriptor.h"
 
-enum { QUOTED_MAX = 200 };
+enum { QUOTED_MAX = 200, TITLES_MAX = 20 };
 
 /* `text` is NULL for JSON, which may hold secrets. */
 static cJSON *bad_line(const struct input *input, const char *text, size_t length)
@@ -30,6 +30,7 @@ static cJSON *bare_line(struct input *input, const char *line, size_t line_lengt
 {
     const char *text = line;
     size_t length = line_length;
+    int headers = input->list.csv.headers;
     AUTO_FREE char *url = NULL;
 
     lines_trim(&text, &length);
@@ -37,9 +38,30 @@ static cJSON *bare_line(struct input *input, const char *line, size_t line_lengt
         error_set(ERROR_INPUT, "a JSON array; pass it through jq -c '.[]'");
     else
         url = urllist_line(&input->list, line, line_length);
-    if (!url)
-        return bad_line(input, memchr(text, '{', length) ? NULL : text, length);
-    return *url ? json_make("{'url':%s}", url) : NULL;
+    if (input->list.csv.headers > headers)
+        cJSON_Delete(TAKE(input->titles));
+    if (url)
+        return *url ? json_make("{'url':%s}", url) : NULL;
+    cJSON *bad = bad_line(input, memchr(text, '{', length) ? NULL : text, length);
+    if (input->list.csv.begun || memmem(text, length, "://", 3) ||
+        cJSON_GetArraySize(input->titles) == TITLES_MAX)
+        return bad;
+    input->titles = input->titles ?: cJSON_CreateArray();
+    cJSON_AddItemToArray(input->titles, bad);
+    return NULL;
+}
+
+/* Takes all its lines but the last. Within the row, a vertical tab stands for each line end. */
+static cJSON *broken_row(struct input *input, const char *start, size_t length)
+{
+    AUTO_BUF struct buf row = {0};
+
+    for (const char *at = start; at < start + length; at++)
+        buf_add(&row, *at == '\r' || *at == '\n' ? "\v" : at, 1);
+    for (size_t rest = input->lines.text.length - length, size;
+         lines_peek(&input->lines, &size) && input->lines.text.length - size > rest;)
+        lines_drop(&input->lines);
+    return bare_line(input, row.data, row.length);
 }
 
 /* Every line that a filter writes begins alike. */
@@ -138,17 +160,34 @@ static cJSON *next_in_lines(struct input *input)
             break;
         if (!input->object.length)
             input->line = input->lines.number + 1;
-        if (size && *text != '#')
-            request = input->object.length || *text == '{' ? object_line(input, text, size)
-                                                           : bare_line(input, line, length);
+        bool is_json = input->object.length || *text == '{', is_used = size && *text != '#';
+        ssize_t row = is_used && !is_json
+                          ? csv_row_length(&input->list.csv, line, input->lines.text.length,
+                                           input->lines.ended)
+                          : 0;
+        if (row < 0)
+            return NULL;
+        if (is_used)
+            request = is_json ? object_line(input, text, size)
+                      : row   ? broken_row(input, line, (size_t)row)
+                              : bare_line(input, line, length);
         lines_drop(&input->lines);
     }
     return !request && input->lines.ended && input->object.length ? end_object(input) : request;
 }
 
+/* What looked like titles is told as the mistakes that it was, once no header has followed. */
 cJSON *input_next(struct input *input)
 {
-    return input->sitemap ? next_in_sitemap(input) : next_in_lines(input);
+    if (!cJSON_GetArraySize(input->due)) {
+        cJSON *request = input->sitemap ? next_in_sitemap(input) : next_in_lines(input);
+        if (!input->titles || (!request && !input->lines.ended))
+            return request;
+        cJSON_Delete(input->due);
+        input->due = TAKE(input->titles);
+        cJSON_AddItemToArray(input->due, request);
+    }
+    return cJSON_DetachItemFromArray(input->due, 0);
 }
 
 void input_free(struct input *input)
@@ -156,4 +195,6 @@ void input_free(struct input *input)
     sitemap_close(TAKE(input->sitemap));
     lines_free(&input->lines);
     buf_free(&input->object);
+    cJSON_Delete(TAKE(input->titles));
+    cJSON_Delete(TAKE(input->due));
 }

@@ -19,6 +19,9 @@ struct input {
     struct sitemap *sitemap;
     long line; /* where the last request began */
 
+    cJSON *titles; /* the bad lines so far, while a header may yet follow them; or NULL */
+    cJSON *due;    /* requests to give before any more is read; or NULL */
+
     struct buf object; /* the lines so far of a JSON object */
     long depth;
 };

@@ -28,7 +28,7 @@ int manifest_take(struct manifest *manifest, cJSON *document)
         .host = {text_at(document, "host.cpu"), text_at(document, "host.kernel")},
         .vmm = {text_at(vmm, "name"), text_at(vmm, "version"), text_at(vmm, "why"),
                 json_is(vmm, "accel", "tcg"), json_is(vmm, "irqchip", "kernel"),
-                json_number(vmm, "bake_s", -1)},
+                cJSON_IsFalse(json_get(vmm, "nesting")), json_number(vmm, "bake_s", -1)},
         .browser = {.version = text_at(browser, "version"),
                     .standby = standby_tab_read(json_get(browser, "standby"), NULL),
                     .warm_renderer = json_true(browser, "warm_renderer")},

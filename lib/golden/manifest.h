@@ -37,7 +37,7 @@ struct manifest {
     } host;
     struct {
         const char *name, *version, *why;
-        bool emulated, kernel_irqchip;
+        bool emulated, kernel_irqchip, no_nesting;
         double bake_seconds; /* to boot and warm; -1 if it was not recorded */
     } vmm;
     struct manifest_browser {

@@ -1,6 +1,7 @@
 #include "lease/access.h"
 
 #include "base/file.h"
+#include "base/tcp.h"
 #include "base/text.h"
 #include "base/text_file.h"
 #include "base/url.h"
@@ -85,4 +86,21 @@ int access_check_origin(const struct connection *connection, const struct access
     if (origin && strcmp(origin, own) != 0 && !is_listed(&access->origins, origin))
         return fail(ERROR_DENIED, "requests from this Origin are refused; --origin allows one");
     return 0;
+}
+
+/* A proxy on this host connects from it too. It adds a header, or passes on the name that it goes
+ * by. */
+bool access_is_local(const struct connection *connection)
+{
+    static const char *const of_proxies[] = {"Forwarded",         "Via",
+                                             "X-Forwarded-For",   "X-Forwarded-Host",
+                                             "X-Forwarded-Proto", "X-Real-IP"};
+    AUTO_FREE char *asked =
+        xformat("ws://%s", http_request_header(&connection->request, "Host") ?: "");
+    AUTO_URL struct url parts = {0};
+
+    for (size_t i = 0; i < COUNT(of_proxies); i++)
+        if (http_request_header(&connection->request, of_proxies[i]))
+            return false;
+    return url_parse(asked, &parts) == 0 && tcp_is_local_to(connection->fd, parts.host, parts.port);
 }

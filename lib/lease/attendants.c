@@ -11,8 +11,11 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-/* Small bodies are not counted, so that large ones which arrive slowly cannot keep them out. */
-enum { SMALL_BODY = MIB, BODIES_MAX = 512 * MIB, EVENTS_A_TURN = 32 };
+/*
+ * Large bodies that arrive slowly must not keep smaller ones out. So each has to leave as much room
+ * as it takes, and the smallest are not counted.
+ */
+enum { SMALL_BODY = MIB, BODIES_MAX = 640 * MIB, EVENTS_A_TURN = 32 };
 
 struct attendant {
     struct child process;
@@ -29,11 +32,10 @@ int attendants_open(struct attendants *attendants, size_t most)
 static int write_order(struct connection *connection, enum route route, cJSON *order)
 {
     const struct http_request *request = &connection->request;
-    const char *expectation = http_request_header(request, "Expect");
-    AUTO_JSON cJSON *more = json_make(
-        "{'route':%d,'method':%s,'path':%s,'query':%j,'length':%f,'continue':%b}", (int)route,
-        request->method, connection->path, connection->query, (double)request->body_length,
-        expectation && !strcasecmp(expectation, "100-continue"));
+    AUTO_JSON cJSON *more =
+        json_make("{'route':%d,'method':%s,'path':%s,'query':%j,'length':%f,'continue':%b}",
+                  (int)route, request->method, connection->path, connection->query,
+                  (double)request->body_length, http_request_awaits_continue(request));
 
     json_remove(json_get(more, "query"), "token");
     json_merge(order, more);
@@ -80,8 +82,8 @@ void attendants_start(struct attendants *attendants, struct connection *connecti
     AUTO_CLOSE int ours = -1;
 
     *attendant = (struct attendant){.route = route, .bytes = is_held ? length : 0};
-    bool full =
-        attendants->count >= attendants->most || attendants->bytes + attendant->bytes > BODIES_MAX;
+    bool full = attendants->count >= attendants->most ||
+                attendants->bytes + 2 * attendant->bytes > BODIES_MAX;
     int result = full
                      ? fail(ERROR_BUSY, "the server has as many requests as it can hold; try again")
                      : launch(attendant, connection, own, &ours);

@@ -88,6 +88,11 @@ int connection_parse(struct connection *connection)
         int result = parse_head(connection, head);
         if (result < 0)
             return result;
+        /* Nothing has been sent yet, so there is room for this. */
+        if (http_request_awaits_continue(&connection->request) &&
+            !path_takes_large_body(connection->path) &&
+            connection->in.length < connection->request.body_length)
+            send(connection->fd, HTTP_CONTINUE, strlen(HTTP_CONTINUE), MSG_NOSIGNAL);
     }
     return connection->in.length >= connection->request.body_length ||
            path_takes_large_body(connection->path);

@@ -53,7 +53,7 @@ int lease_defaults_keep_warm(struct lease_defaults *defaults)
 
     buf_read(&events, defaults->changes);
     defaults->review_at = deadline_in(REVIEW_SECONDS);
-    defaults->usable = golden_open(&golden, request->golden) == 0 && golden_recall(&golden) == 0 &&
+    defaults->usable = golden_open(&golden, request->golden) == 0 && golden_check(&golden) == 0 &&
                        mem_settings_read(&order.mem, request->mem, &golden) == 0 &&
                        net_settings_read(&order.net, request->net, NULL) == 0;
     if (!defaults->usable)

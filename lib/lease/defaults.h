@@ -27,6 +27,7 @@ int lease_defaults_open(struct lease_defaults *defaults, cJSON *descriptor,
 
 /*
  * Holds the current golden's memory server and prepared clones, and lets go of those of an older
- * one. It does not wait, and fails if that golden cannot be restored.
+ * one. It fails if that golden cannot be restored, and waits only to verify one that has changed,
+ * or whose VMM has.
  */
 int lease_defaults_keep_warm(struct lease_defaults *defaults);

@@ -1,3 +1,4 @@
+#include "api/launch.h"
 #include "base/text.h"
 #include "base/wait.h"
 #include "clone/gateway.h"
@@ -32,10 +33,13 @@ static int read_choices(const struct lease_defaults *defaults, const struct conn
     size_t length = connection->request.body_length;
     AUTO_JSON cJSON *given =
         length ? json_parse(connection->in.data, length) : cJSON_CreateObject();
+    double timeout_ms = INFINITY;
     const cJSON *each;
 
     if (!cJSON_IsObject(given))
         return fail(ERROR_INPUT, "the body must be a JSON object");
+    if (launch_take_query(connection->query, &timeout_ms) < 0)
+        return -1;
     json_merge(given, connection->query);
     json_remove(given, "token");
     if (json_get(given, "golden.name")) /* as a descriptor has it */
@@ -56,6 +60,8 @@ static int read_choices(const struct lease_defaults *defaults, const struct conn
     if (chosen->ttl > defaults->settings.terms.ttl)
         return fail(ERROR_INPUT, "this server allows a ttl of at most %g s",
                     defaults->settings.terms.ttl);
+    if (timeout_ms / 1e3 < (chosen->ttl > 0 ? chosen->ttl : defaults->settings.terms.ttl))
+        chosen->ttl = timeout_ms / 1e3;
     AUTO_FREE char *typed = TAKE(chosen->url);
     if (typed && strcmp(typed, "about:blank") != 0 && !(chosen->url = urllist_web_url(typed)))
         return -1;

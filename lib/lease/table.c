@@ -7,6 +7,7 @@
 #include "clone/control_socket.h"
 #include "clone/keeper.h"
 #include "descriptor/descriptor.h"
+#include "lease/access.h"
 #include "lease/lobby.h"
 
 #include <sys/socket.h>
@@ -154,7 +155,7 @@ void lease_table_release_all(struct lease_table *table)
 static void give_up(struct lease_table *table, struct lease *lease, bool ran_short)
 {
     enum error_code code = error_named(json_string(lease->descriptor, "error.code", ""));
-    bool asked_wrongly = code == ERROR_GOLDEN || code == ERROR_USAGE;
+    bool asked_wrongly = code == ERROR_GOLDEN || code == ERROR_USAGE || code == ERROR_BLOCKED;
 
     table->failed += !ran_short;
     table->refused += ran_short;
@@ -269,11 +270,12 @@ void lease_connect(const struct lease *lease, struct connection *connection, con
     if (!acceptance)
         error_set(ERROR_INPUT, "this address takes a WebSocket");
     AUTO_CLOSE int keeper =
-        acceptance ? control_socket_ask(
-                         id_of(lease),
-                         json_make("{'ask':'adopt','acceptance':%s,'page':%s}", acceptance, page),
-                         &(struct fds){{connection->fd}, 1})
-                   : -1;
+        acceptance
+            ? control_socket_ask(id_of(lease),
+                                 json_make("{'ask':'adopt','acceptance':%s,'page':%s,'local':%b}",
+                                           acceptance, page, access_is_local(connection)),
+                                 &(struct fds){{connection->fd}, 1})
+            : -1;
     if (keeper < 0)
         connection_refuse(connection, acceptance ? 404 : 400);
     else

@@ -8,17 +8,9 @@
 #include "base/text.h"
 #include "net/destination.h"
 #include "net/guest.h"
-#include "net/nat64.h"
+#include "net/verdicts.h"
 
 #include <arpa/inet.h>
-
-/* The last is Azure's platform address, which looks public. */
-static const struct strings private_ranges = {(char *[]){
-    "0.0.0.0/8", "10.0.0.0/8", "100.64.0.0/10", "127.0.0.0/8", "169.254.0.0/16", "172.16.0.0/12",
-    "192.168.0.0/16", "198.18.0.0/15", "224.0.0.0/3", "168.63.129.16", NULL}};
-
-/* Teredo and 6to4 can wrap a private IPv4 address. */
-#define TUNNELLED6 "2001::/32, 2002::/16"
 
 /* systemd-resolved's stub hears only the link "lo". Its proxy hears a veth too. */
 #define RESOLVED_STUB "127.0.0.53"
@@ -39,39 +31,6 @@ static void add_rule(struct buf *rules, const struct destination *to, const char
     if (to->port)
         buf_printf(rules, "meta l4proto { tcp, udp } th dport %d ", to->port);
     buf_printf(rules, "%s\n", verdict);
-}
-
-/* For the IPv6 addresses that stand for an IPv4 destination, under each NAT64 prefix. */
-static void add_translated(struct buf *rules, const struct strings *nat64, const char *text,
-                           const char *verdict)
-{
-    struct destination to, prefix;
-
-    if (destination_parse(text, &to) < 0 || to.v6)
-        return;
-    STRINGS_EACH (each, *nat64) {
-        destination_parse(each, &prefix);
-        struct destination embedded = nat64_embed(&prefix, &to);
-        add_rule(rules, &embedded, verdict);
-    }
-}
-
-/* Only what parses as an address is written, so no text from outside reaches the rules. */
-static void add_verdict(struct buf *rules, const struct strings *nat64, const char *text,
-                        const char *verdict)
-{
-    struct destination to;
-
-    if (destination_parse(text, &to) == 0)
-        add_rule(rules, &to, verdict);
-    add_translated(rules, nat64, text, verdict);
-}
-
-static void add_verdicts(struct buf *rules, const struct strings *nat64, const struct strings *list,
-                         const char *verdict)
-{
-    STRINGS_EACH (text, *list)
-        add_verdict(rules, nat64, text, verdict);
 }
 
 /* Writes where each of the guest's resolvers leads, or with `nat` false, that it may be asked. */
@@ -112,9 +71,8 @@ static void add_replay(struct buf *rules, const struct replay_ports *server)
 static void add_guest_chain(struct buf *rules, const struct pool_settings *settings,
                             const struct host_view *host, const struct strings *resolvers)
 {
-    const struct strings *nat64 = &settings->nat64;
+    AUTO_VERDICTS struct verdicts verdicts = verdicts_list(settings, host);
     bool proxied = settings->proxied, closed = settings->closed;
-    bool veth = settings->net.mode == NET_VETH;
 
     buf_add_text(rules, "chain guest {\n"
                         "ip saddr != " GUEST_ADDRESS " drop\n"
@@ -135,29 +93,13 @@ static void add_guest_chain(struct buf *rules, const struct pool_settings *setti
     else if (!closed)
         add_dns(rules, resolvers, false);
 
-    /* No --allow opens the plumbing, another slot, or a translator's own loopback. */
-    add_verdict(rules, nat64, "192.0.0.0/24", "goto refuse");
-    add_verdict(rules, nat64, OUR_NETWORKS6 "00::/40", "goto refuse");
-    add_verdict(rules, nat64, veth ? settings->net.range : SLIRP_NETWORK6, "goto refuse");
-    add_translated(rules, nat64, "127.0.0.0/8", "goto refuse");
     /* A translator may ignore the ninth byte, which must be zero, and the rules would not. */
-    STRINGS_EACH (prefix, *nat64)
+    STRINGS_EACH (prefix, settings->nat64)
         if (!ends_with(prefix, "/96"))
             buf_printf(rules, "ip6 daddr %s @nh,256,8 != 0 goto refuse\n", prefix);
-
-    add_verdicts(rules, nat64, &settings->net.deny, "goto refuse");
-    add_verdicts(rules, nat64, &settings->net.allow, "accept");
-    if (proxied && !closed)
-        add_verdict(rules, nat64, PROXY_NAMES, "accept");
-    add_verdicts(rules, nat64, &host->addresses, "goto refuse");
-    add_verdicts(rules, nat64, &private_ranges, "goto refuse");
-    if (!closed)
-        add_translated(rules, nat64, "0.0.0.0/0", "accept");
-    buf_printf(rules,
-               "ip6 daddr != 2000::/3 goto refuse\n"
-               "ip6 daddr { " TUNNELLED6 " } goto refuse\n"
-               "%s\n}\n",
-               closed ? "goto refuse" : "accept");
+    for (const struct verdict *each = verdicts.each; each < verdicts.each + verdicts.count; each++)
+        add_rule(rules, &each->to, each->accepts ? "accept" : "goto refuse");
+    buf_add_text(rules, "goto refuse\n}\n");
 }
 
 /*
@@ -169,13 +111,14 @@ static void add_forward_chain(struct buf *rules, const struct pool_settings *set
                               const struct host_view *host)
 {
     bool goes_on = settings->net.mode != NET_VETH || host->forwards6;
+    struct destination to;
 
     buf_add_text(rules, "chain forward {\ntype filter hook forward priority 0\n"
                         "tcp flags syn tcp option maxseg size set rt mtu\n"
                         "ct state != new accept\n");
     STRINGS_EACH (text, goes_on ? host->routes6 : host->addresses)
-        if (strchr(text, ':'))
-            add_verdict(rules, &(struct strings){0}, text, "accept");
+        if (destination_parse(text, &to) == 0 && to.v6)
+            add_rule(rules, &to, "accept");
     buf_add_text(rules, "meta nfproto ipv6 meta l4proto tcp reject with tcp reset\n}\n");
 }
 

@@ -28,10 +28,14 @@ int proxy_check(const char *url)
     return 0;
 }
 
+const char *proxy_port(const struct url *proxy)
+{
+    return *proxy->port ? proxy->port : proxy_is_http(proxy) ? "80" : "1080";
+}
+
 int proxy_connect(const struct url *proxy, double deadline)
 {
-    const char *port = *proxy->port ? proxy->port : proxy_is_http(proxy) ? "80" : "1080";
-    int fd = tcp_connect(proxy->host, port, deadline);
+    int fd = tcp_connect(proxy->host, proxy_port(proxy), deadline);
 
     return fd < 0 ? fail_within(ERROR_PROXY, "cannot reach the proxy") : fd;
 }

@@ -8,6 +8,7 @@
 int proxy_check(const char *url);
 
 bool proxy_is_http(const struct url *proxy);
+const char *proxy_port(const struct url *proxy);
 
 /* A connection to `host` through the proxy. Bytes that came early are left in `early`. */
 int proxy_tunnel(const struct url *proxy, const char *host, int port, struct buf *early,

@@ -3,8 +3,8 @@
 #include "base/http.h"
 #include "base/text.h"
 #include "base/url.h"
+#include "base/url_compare.h"
 #include "replay/har.h"
-#include "shot/origin.h"
 
 #include <search.h>
 
@@ -26,7 +26,7 @@ static int by_name(const void *left, const void *right)
 
 static char *key_of(const char *method, const char *url)
 {
-    AUTO_FREE char *origin = origin_of(url);
+    AUTO_FREE char *origin = url_origin(url);
     AUTO_URL struct url parts = {0};
 
     if (!origin || url_parse(url, &parts) < 0)
@@ -207,15 +207,15 @@ int archive_add(const cJSON *entry, void *context)
 
     if (!url)
         return fail(ERROR_INPUT, "it has no request.url");
-    if (url_parse(url, &parts) < 0 ||
-        (strcasecmp(parts.scheme, "http") != 0 && strcasecmp(parts.scheme, "https") != 0))
+    AUTO_FREE char *key = key_of(method, url);
+    if (!key || url_parse(url, &parts) < 0 || strncasecmp(parts.scheme, "http", 4) != 0)
         return 0; /* data:, blob:, ws: and the like never come to us */
     if (read_body(archive, json_get(response, "content"), binary, &body) < 0 ||
         read_body(archive, json_get(entry, "request.postData"), false, &asked) < 0)
         return -1;
     struct answer *answer = xalloc(sizeof *answer);
     *answer = (struct answer){
-        key_of(method, url), json_int(response, "status", 0), 0, cJSON_CreateArray(), body, asked};
+        TAKE(key), json_int(response, "status", 0), 0, cJSON_CreateArray(), body, asked};
     body = asked = (struct buf){0};
     answer->worth = worth_of(answer, response, method);
     if (answer->worth == WORTH_NOTHING) {

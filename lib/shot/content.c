@@ -1,5 +1,6 @@
 /* The formats that are not pictures. */
 #include "base/text.h"
+#include "secret/scrub.h"
 #include "shot/page.h"
 
 static int add_text(const cJSON *text, struct buf *file)
@@ -15,9 +16,11 @@ static int add_text(const cJSON *text, struct buf *file)
 /* `task` is NULL for HTML, which keeps its frames as references. */
 static int capture_by_script(struct page *page, enum format format, const char *task)
 {
-    const char *within = page->settings->within;
-    cJSON *options = json_make("{'within':%s,'main':%b,'visible':%b}", within,
-                               page->settings->main_content, page->settings->visible_links);
+    bool whole = format == FORMAT_LINKS && page->settings->all_links;
+    const char *within = whole ? NULL : page->settings->within;
+    cJSON *options =
+        json_make("{'within':%s,'main':%b,'visible':%b}", within,
+                  page->settings->main_content && !whole, page->settings->visible_links);
     AUTO_JSON cJSON *text = task ? frames_visit(page, task, options, &page->cut)
                                  : script_call(page, "html.read", options);
 
@@ -57,10 +60,41 @@ static int capture(struct page *page, enum format format)
     }
 }
 
+/* What the page shows is in its picture too, and stays in its text. */
+static int choose_needles(struct page *page, struct needles *for_files)
+{
+    struct needles *all = &page->shot->needles;
+
+    if (!all->count)
+        return 0;
+    AUTO_JSON cJSON *text =
+        frames_visit(page, "text.text", json_make("{'within':null}"), &(bool){false});
+    if (!text && error_code() != ERROR_SCRIPT)
+        return -1;
+    *for_files = needles_not_in(all, cJSON_GetStringValue(text) ?: "", false);
+    struct needles rest = needles_not_in(all, cJSON_GetStringValue(text) ?: "", true);
+    needles_free(all);
+    *all = rest;
+    return 0;
+}
+
 int content_capture(struct page *page)
 {
-    for (int format = FORMAT_HTML; format < FORMAT_COUNT; format++)
-        if (page->formats & 1 << format && capture(page, format) < 0)
+    AUTO_NEEDLES struct needles needles = {0};
+
+    if (choose_needles(page, &needles) < 0)
+        return -1;
+    AUTO_SCRUBBER struct scrubber *scrubber = scrubber_open(&needles);
+    for (int format = FORMAT_HTML; format < FORMAT_COUNT; format++) {
+        if (!(page->formats & 1 << format))
+            continue;
+        if (capture(page, format) < 0)
             return fail_context("%s", format_name(format));
+        if (format != FORMAT_HAR && format != FORMAT_TEXT)
+            scrub_bytes(scrubber, &page->shot->output[format],
+                        format == FORMAT_MHTML ? SCRUB_MIME
+                        : format == FORMAT_PDF ? SCRUB_PDF
+                                               : SCRUB_TEXT);
+    }
     return 0;
 }

@@ -3,8 +3,8 @@
  */
 #include "base/text.h"
 #include "base/wait.h"
+#include "secret/scrub.h"
 #include "shot/page.h"
-#include "shot/scrub.h"
 #include "shot/server.h"
 
 enum { BODIES_MAX = 64 * MIB };
@@ -17,10 +17,7 @@ static bool is_secret(const struct page *page, const char *name)
     for (size_t i = 0; i < COUNT(always); i++)
         if (!strcasecmp(name, always[i]))
             return true;
-    STRINGS_EACH (text, page->settings->headers)
-        if (!strncasecmp(text, name, strlen(name)) && text[strlen(name)] == ':')
-            return true;
-    return false;
+    return secrets_find(&page->settings->secrets, SECRET_HEADER, name);
 }
 
 /* CDP joins the values of a repeated header with newlines. */
@@ -120,6 +117,7 @@ static void add_timings(cJSON *entry, const cJSON *exchange)
 }
 
 struct bodies {
+    const struct scrubber *scrubber;
     size_t bytes;
     double until; /* for frames and workers, which may hang without harm to the page */
 };
@@ -160,7 +158,7 @@ static int add_body(struct page *page, const cJSON *exchange, cJSON *content, st
         buf_free(&bytes);
         buf_add_text(&bytes, text);
     }
-    scrub_bytes(&page->settings->secret_values, &bytes);
+    scrub_bytes(bodies->scrubber, &bytes, SCRUB_TEXT);
     AUTO_FREE char *kept = binary ? base64_encode(bytes.data, bytes.length) : buf_take(&bytes);
     json_set_string(content, "text", kept);
     return 0;
@@ -213,14 +211,15 @@ int har_capture(struct page *page)
         FCVM_VERSION, began, page->title ?: "", json_number(timing, "dom_ms", -1),
         json_number(timing, "load_ms", -1));
     const cJSON *exchange;
-    struct bodies bodies = {0, deadline_in(page_patience(page))};
+    AUTO_SCRUBBER struct scrubber *scrubber = scrubber_open(&page->shot->needles);
+    struct bodies bodies = {scrubber, 0, deadline_in(page_patience(page))};
 
-    scrub_json(&page->settings->secret_values, json_get(har, "log.pages"));
+    scrub_json(scrubber, json_get(har, "log.pages"));
     page->cut |= page->log.overflowed;
     add_unreported(page, exchanges);
     cJSON_ArrayForEach (exchange, exchanges) {
         cJSON *entry = entry_of(page, exchange);
-        scrub_json(&page->settings->secret_values, entry);
+        scrub_json(scrubber, entry);
         json_append(json_get(har, "log"), "entries", entry);
         if (add_body(page, exchange, json_get(entry, "response.content"), &bodies) < 0)
             return -1;

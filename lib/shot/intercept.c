@@ -6,8 +6,8 @@
  * origin that the page names or redirects to.
  */
 #include "base/text.h"
-#include "shot/origin.h"
 #include "shot/page.h"
+#include "shot/url_pattern.h"
 
 enum { CHALLENGES_MAX = 1000, HALVES_MAX = 1000, HALF_ID_MAX = 100, BACKLOG_MAX = 128 * MIB };
 
@@ -22,23 +22,32 @@ static bool blocks(const struct page *page)
            page->settings->blocked_types.count;
 }
 
+static const struct secret *credentials_of(const struct page *page)
+{
+    return page->url_auth.name ? &page->url_auth
+                               : secrets_find(&page->settings->secrets, SECRET_AUTH, NULL);
+}
+
 static cJSON *fetch_params(const struct page *page)
 {
-    return json_make("{'handleAuthRequests':%b}", page->credentials != NULL);
+    return json_make("{'handleAuthRequests':%b}", credentials_of(page) != NULL);
 }
 
 static bool intercepts(const struct page *page)
 {
-    return blocks(page) || page->credentials || page->settings->headers.count;
+    return blocks(page) || credentials_of(page) ||
+           secrets_find(&page->settings->secrets, SECRET_HEADER, NULL);
 }
 
 void intercept_begin(struct page *page)
 {
     bool wants_body = page->formats & 1 << FORMAT_BODY;
 
-    if (!intercepts(page) && !wants_body)
+    if (!intercepts(page) && !wants_body && !page->shot->may_lead_to)
         return;
     cJSON *params = fetch_params(page);
+    if (!intercepts(page))
+        json_set(params, "patterns", json_make("[{'resourceType':'Document'}]"));
     if (wants_body)
         json_set(params, "patterns", json_make("[{},{'requestStage':'Response'}]"));
     page_set_up(page, "interception", "Fetch.enable", params);
@@ -52,16 +61,6 @@ void intercept_in_child(struct page *page, const char *session, enum child_kind 
     else if (kind == CHILD_SERVICE_WORKER && (page->agent || page->settings->user_agent))
         cdp_post(page->shot->cdp, session, "Fetch.enable",
                  json_make("{'patterns':[{'resourceType':'Other'}]}"));
-}
-
-static bool is_trusted(const struct page *page, const char *url)
-{
-    const struct strings *named = &page->settings->secret_origins;
-    AUTO_FREE char *origin = origin_of(url);
-
-    if (!origin)
-        return false;
-    return named->count ? strings_have(named, origin) : page->home && !strcmp(origin, page->home);
 }
 
 static bool is_blocked(const struct page *page, const char *url, const char *type)
@@ -104,9 +103,11 @@ static void add_headers(const struct page *page, const cJSON *request, cJSON *an
         if (settings->locale)
             strings_add(&ours, xformat("Accept-Language: %s", settings->locale));
     }
-    if (is_trusted(page, json_string(request, "url", "")))
-        STRINGS_EACH (text, settings->headers)
-            strings_add(&ours, xstrdup(text));
+    for (const struct secret *each = settings->secrets.each;
+         each < settings->secrets.each + settings->secrets.count; each++)
+        if (each->kind == SECRET_HEADER &&
+            page_may_give(page, each, json_string(request, "url", "")))
+            strings_add(&ours, xformat("%s: %s", each->name, each->value));
     if (ours.count)
         json_set(answer, "headers", headers_with(json_get(request, "headers"), &ours));
 }
@@ -138,10 +139,16 @@ static const char *decide(struct page *page, const cJSON *params, cJSON *answer)
     const char *url = json_string(params, "request.url", "");
     const char *type = json_string(params, "resourceType", "");
     bool top = json_is(params, "frameId", page->tab) && !strcmp(type, "Document");
-    bool first = top && !page->home;
+    bool first = top && !page->navigated;
 
-    if (first)
-        page->home = origin_of(url);
+    page->navigated |= top;
+    if (top && !first && page->shot->may_lead_to &&
+        !page->shot->may_lead_to(page->shot->descriptor, url)) {
+        free(page->led_to);
+        page->led_to = xformat("%s%s", url, json_string(params, "request.urlFragment", ""));
+        json_set_string(answer, "errorReason", "Aborted");
+        return "Fetch.failRequest";
+    }
     const struct shot_hooks *hooks = page->shot->hooks;
     const char *chosen =
         is_hooked(page) ? hooks->decide(hooks->context, url, type, first, answer) : NULL;
@@ -167,16 +174,15 @@ static const char *decide(struct page *page, const cJSON *params, cJSON *answer)
 static cJSON *answer_challenge(struct page *page, const cJSON *params)
 {
     AUTO_FREE char *id = xstrndup(json_string(params, "requestId", ""), 100);
+    const struct secret *credentials = credentials_of(page);
 
-    if (!page->credentials || json_is(params, "authChallenge.source", "Proxy") ||
-        !is_trusted(page, json_string(params, "request.url", "")) ||
+    if (!credentials || json_is(params, "authChallenge.source", "Proxy") ||
+        !page_may_give(page, credentials, json_string(params, "request.url", "")) ||
         strings_have(&page->challenged, id) || page->challenged.count >= CHALLENGES_MAX)
         return json_make("{'response':'CancelAuth'}");
     strings_add(&page->challenged, TAKE(id));
-    size_t length = strcspn(page->credentials, ":");
-    AUTO_FREE char *user = xstrndup(page->credentials, length);
-    return json_make("{'response':'ProvideCredentials','username':%s,'password':%s}", user,
-                     page->credentials + length + 1);
+    return json_make("{'response':'ProvideCredentials','username':%s,'password':%s}",
+                     credentials->name, credentials->value);
 }
 
 static bool is_redirect(const cJSON *paused)

@@ -1,17 +1,33 @@
 #include "shot/keeper_word.h"
 
 #include "base/text.h"
+#include "base/url.h"
+#include "base/url_compare.h"
 #include "base/wait.h"
 #include "descriptor/descriptor.h"
-#include "shot/origin.h"
 
 enum { KEEPER_SECONDS = 5 };
 
-/* The browser sees only a failed connection. The keeper knows if the policy or the proxy did it. */
-static void blame_network(cJSON *error, const cJSON *status, const char *url)
+/* HOST:PORT, as a refusal has it. */
+static char *address_of(const char *url)
 {
-    AUTO_FREE char *origin =
-        url && error_named(json_string(error, "code", "")) == ERROR_CONNECT ? origin_of(url) : NULL;
+    AUTO_FREE char *host = url_host(url);
+    AUTO_URL struct url parts = {0};
+
+    return !host || url_parse(url, &parts) < 0 ? NULL
+                                               : xformat("%s:%s", host,
+                                                         *parts.port ? parts.port
+                                                         : !strcmp(parts.scheme, "https") ? "443"
+                                                                                          : "80");
+}
+
+/* The browser sees only a failed connection. The keeper knows if the policy or the proxy did it. */
+static void blame_network(cJSON *error, const cJSON *status, const struct shot *shot)
+{
+    const char *url = shot->unreached;
+    AUTO_FREE char *origin = url && error_named(json_string(error, "code", "")) == ERROR_CONNECT
+                                 ? address_of(url)
+                                 : NULL;
     const char *proxy_error = json_string(status, "proxy_error", NULL);
     AUTO_FREE char *message = NULL;
     const char *chosen = NULL;
@@ -26,9 +42,8 @@ static void blame_network(cJSON *error, const cJSON *status, const char *url)
             chosen = address;
     }
     if (chosen)
-        message =
-            xformat("%.200s: the network policy refused %s; to open it, use: fc-netslot --allow %s",
-                    url, chosen, chosen);
+        message = xformat("%.200s: the network policy refused %s; to open it, %s %s", url, chosen,
+                          shot_say(shot->settings, "use: fc-netslot --allow"), chosen);
     else if (proxy_error)
         message = xformat("%.200s: %s", url, proxy_error);
     if (message) {
@@ -38,8 +53,10 @@ static void blame_network(cJSON *error, const cJSON *status, const char *url)
 }
 
 /* A host that reaches the internet only through a proxy usually says so in the environment. */
-static void mention_unused_proxy(cJSON *error, const struct request *request, const char *url)
+static void mention_unused_proxy(cJSON *error, const struct request *request,
+                                 const struct shot *shot)
 {
+    const char *url = shot->unreached;
     static const char *const variables[] = {"https_proxy", "HTTPS_PROXY", "http_proxy", "all_proxy",
                                             "ALL_PROXY"};
     enum error_code code = error_named(json_string(error, "code", ""));
@@ -51,9 +68,9 @@ static void mention_unused_proxy(cJSON *error, const struct request *request, co
     for (size_t i = 0; i < COUNT(variables); i++) {
         if (!*(getenv(variables[i]) ?: ""))
             continue;
-        AUTO_FREE char *message =
-            xformat("%s; %s is set, but a clone uses only the proxy of: fc-netslot --proxy",
-                    json_string(error, "message", ""), variables[i]);
+        AUTO_FREE char *message = xformat("%s; %s is set, but a clone uses only the proxy of: %s",
+                                          json_string(error, "message", ""), variables[i],
+                                          shot_say(shot->settings, "fc-netslot --proxy"));
         json_set_string(error, "message", message);
         return;
     }
@@ -64,8 +81,8 @@ static void explain(struct shot *shot, const struct request *request, const cJSO
     cJSON *clone = json_get(shot->descriptor, "clone"),
           *error = json_get(shot->descriptor, "error");
 
-    blame_network(error, status, shot->unreached);
-    mention_unused_proxy(error, request, shot->unreached);
+    blame_network(error, status, shot);
+    mention_unused_proxy(error, request, shot);
     if (*json_string(status, "console", ""))
         json_set(error, "console", json_copy(json_get(status, "console")));
     if (json_true(status, "kept") && !request->clone.kept) {
@@ -128,4 +145,11 @@ int keeper_consult(struct shot *shot, const struct request *request, struct buf 
     if (recorded && take_record(shot, request, json_get(status, "traffic"), pcap) < 0)
         return fail_context("the clone's traffic was not recorded");
     return 0;
+}
+
+bool keeper_had_other_clients(struct cdp *cdp)
+{
+    AUTO_JSON cJSON *status =
+        cdp_ask_keeper(cdp, json_make("{'fcvm':'status'}"), deadline_in(KEEPER_SECONDS));
+    return json_int(status, "clients", 0) != 1;
 }

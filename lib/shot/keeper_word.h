@@ -10,3 +10,6 @@
  * request needs any of that, and fails only if a record that was asked for cannot be had.
  */
 int keeper_consult(struct shot *shot, const struct request *request, struct buf *pcap);
+
+/* If so, the tab that the descriptor names may hold another's work. */
+bool keeper_had_other_clients(struct cdp *cdp);

@@ -2,8 +2,8 @@
 #include "base/text.h"
 #include "base/url.h"
 #include "base/wait.h"
-#include "shot/origin.h"
 #include "shot/page.h"
+#include "shot/url_pattern.h"
 
 enum { DOCUMENTS_MAX = 20, IDLE_MS = 500 };
 
@@ -60,7 +60,8 @@ static int explain(struct page *page, const char *url, const char *failure)
         i++;
     free(page->shot->unreached);
     page->shot->unreached = xstrdup(url);
-    return fail(failures[i].code, "%.200s: %s (%.100s)", url, failures[i].message, failure);
+    return fail(failures[i].code, "%.200s: %s (%.100s)", url,
+                shot_say(page->settings, failures[i].message), failure);
 }
 
 int load_send(struct page *page)
@@ -89,8 +90,8 @@ int load_await_start(struct page *page, int id)
     if (status == 204 || status == 205)
         return fail(ERROR_NO_CONTENT, "the server answered %d, which has no page to show", status);
     if (json_true(reply, "isDownload") || status / 100 == 2)
-        return fail(ERROR_DOWNLOAD, "%.200s is a download, not a page; --downloads keeps it",
-                    tried->url ?: page->url);
+        return fail(ERROR_DOWNLOAD, "%.200s is a download, not a page%s", tried->url ?: page->url,
+                    shot_say(page->settings, "; --downloads keeps it"));
     return explain(page, page->url, "net::ERR_ABORTED");
 }
 
@@ -135,8 +136,8 @@ static void warn_of_slow_requests(struct page *page)
 {
     for (size_t i = 0; i < page->log.open_count; i++)
         if (page->log.open[i].kind != REQUEST_STREAM)
-            page_warn(page, "--wait idle took %.200s for a long poll, and did not wait for its end",
-                      page->log.open[i].url);
+            page_warn(page, "%s took %.200s for a long poll, and did not wait for its end",
+                      shot_say(page->settings, "--wait idle"), page->log.open[i].url);
 }
 
 int load_wait(struct page *page)

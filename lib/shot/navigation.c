@@ -15,6 +15,7 @@ static void forget(struct document *document)
 {
     free(document->loader);
     free(document->url);
+    free(document->loaded_url);
     free(document->failure);
     cJSON_Delete(document->server);
     *document = (struct document){0};
@@ -25,8 +26,7 @@ static void add_redirect(struct navigation *navigation, int at, const char *url,
     if (!navigation->redirects)
         navigation->redirects = cJSON_CreateArray();
     if (cJSON_GetArraySize(navigation->redirects) < REDIRECTS_MAX)
-        cJSON_InsertItemInArray(navigation->redirects, at,
-                                json_make("{'url':%s,'status':%d}", url, status));
+        json_insert(navigation->redirects, at, json_make("{'url':%s,'status':%d}", url, status));
 }
 
 static void requested(struct navigation *navigation, const cJSON *params)
@@ -101,6 +101,7 @@ static void committed(struct navigation *navigation, const cJSON *frame)
     AUTO_FREE char *url =
         xformat("%s%s", json_string(frame, "url", ""), json_string(frame, "urlFragment", ""));
     replace(&shown->url, unreachable ? unreachable : url);
+    replace(&shown->loaded_url, shown->url);
     replace(&shown->loader, json_string(frame, "loaderId", ""));
     if (unreachable && !shown->failure)
         replace(&shown->failure, "net::ERR_FAILED");

@@ -5,6 +5,7 @@
 
 struct document {
     char *loader, *url;
+    char *loaded_url;   /* before any script changed the address bar; NULL until it is shown */
     char *failure;      /* Chromium's net::ERR_..., or NULL */
     int status;         /* 0 if there was no HTTP response */
     int wire_status;    /* also known for a response that the browser would not show */

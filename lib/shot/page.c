@@ -1,6 +1,7 @@
 #include "shot/page.h"
 
 #include "base/text.h"
+#include "base/url_compare.h"
 #include "base/wait.h"
 
 #include <stdarg.h>
@@ -50,6 +51,19 @@ int page_step(struct page *page, double until)
 bool page_time_is_up(const struct page *page, double until)
 {
     return error_code() == ERROR_TIMEOUT && now_ms() >= until && until < page->deadline;
+}
+
+/* From about:blank, only the user's own steps and scripts can lead anywhere. */
+char *page_home(const struct page *page)
+{
+    return url_origin(page->navigation.blank ? page->navigation.first_url ?: "" : page->url);
+}
+
+bool page_may_give(const struct page *page, const struct secret *secret, const char *url)
+{
+    AUTO_FREE char *home =
+        page->navigation.blank && !page->navigation.first_url ? url_origin(url) : page_home(page);
+    return secret_may_go(&page->settings->secrets, secret, home, url);
 }
 
 double page_patience(const struct page *page)
@@ -113,7 +127,8 @@ int page_check_setup(struct page *page)
         if (refused)
             return fail(command->purpose[0] == '-' || page->shot->hooks ? ERROR_USAGE
                                                                         : ERROR_BROWSER,
-                        "the browser refused %s: %s", command->purpose, error_message());
+                        "the browser refused %s: %s", shot_say(page->settings, command->purpose),
+                        error_message());
         if (!result)
             return -1;
     }

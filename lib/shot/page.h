@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "secret/state.h"
 #include "shot/downloads.h"
 #include "shot/local.h"
 #include "shot/navigation.h"
@@ -39,8 +40,10 @@ struct page {
     double deadline;
 
     char *url;                 /* as the browser gets it */
-    char *credentials;         /* USER:PASSWORD, or NULL */
-    char *home;                /* the origin of `url`, as the browser spells it */
+    struct secret url_auth;    /* the user and password that were in it, or zeroed */
+    struct state_parts state;  /* from --cookies */
+    bool navigated;            /* its first request has been paused */
+    char *led_to;              /* the URL that shot->may_lead_to() refused, or NULL */
     struct strings challenged; /* ids of the requests that were given the credentials */
     struct local local;
     char *agent; /* the browser's own user agent, if the settings need it */
@@ -95,6 +98,10 @@ int page_step(struct page *page, double until);
 
 /* Whether the last failure was only that `until` came, with time left for the request. */
 bool page_time_is_up(const struct page *page, double until);
+
+/* The origin that the request is for, or NULL. The caller frees it. */
+char *page_home(const struct page *page);
+bool page_may_give(const struct page *page, const struct secret *secret, const char *url);
 
 /* The seconds to wait for something that the capture can do without. */
 double page_patience(const struct page *page);

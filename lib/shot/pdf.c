@@ -40,6 +40,28 @@ static void warn_of_frames(struct page *page)
                       "a frame has its own process, so a headless shell leaves it out of a PDF");
 }
 
+/* The lines break as they will on the paper only while the window is as wide as that. */
+static int fit_one_sheet(struct page *page)
+{
+    enum { PIXELS_AN_INCH = 96 };
+    cJSON *print = cJSON_GetObjectItemCaseSensitive(page->shot->hooks->params, "Page.printToPDF");
+    double zoom = json_number(print, "scale", 1) / PIXELS_AN_INCH;
+    double width = json_number(print, "paperWidth", 0) - json_number(print, "marginLeft", 0) -
+                   json_number(print, "marginRight", 0);
+
+    page_post(
+        page, "Emulation.setEmulatedMedia",
+        json_make("{'media':%s}", page->settings->media == MEDIA_SCREEN ? "screen" : "print"));
+    page_post(page, "Emulation.setDeviceMetricsOverride",
+              json_make("{'width':%d,'height':%d,'deviceScaleFactor':1,'mobile':false}",
+                        (int)(width / zoom), page->settings->screen.height));
+    AUTO_JSON cJSON *metrics = page_call(page, "Page.getLayoutMetrics", NULL);
+    json_set_number(print, "paperHeight",
+                    (json_number(metrics, "cssContentSize.height", 0) + 1) * zoom +
+                        json_number(print, "marginTop", 0) + json_number(print, "marginBottom", 0));
+    return metrics ? 0 : -1;
+}
+
 int pdf_capture(struct page *page)
 {
     const struct shot_settings *settings = page->settings;
@@ -57,6 +79,10 @@ int pdf_capture(struct page *page)
         margins.left, settings->pdf_header || settings->pdf_footer);
     add_template(params, "headerTemplate", settings->pdf_header, margins);
     add_template(params, "footerTemplate", settings->pdf_footer, margins);
+    if (settings->one_sheet && fit_one_sheet(page) < 0) {
+        cJSON_Delete(params);
+        return -1;
+    }
     AUTO_JSON cJSON *reply = page_call(page, "Page.printToPDF", params);
 
     if (!reply || base64_decode(json_string(reply, "data", ""), file) < 0)

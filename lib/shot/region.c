@@ -31,7 +31,8 @@ static int arrange(struct page *page)
     AUTO_JSON cJSON *changed =
         frames_visit(page, "region.arrange", options_of(page->settings), &page->cut);
     if (!changed)
-        return page->settings->selector ? fail_context("--selector") : -1;
+        return page->settings->selector ? fail_context("%s", shot_say(page->settings, "--selector"))
+                                        : -1;
     return cJSON_IsTrue(changed) ? settle_requests(page, began) : 0;
 }
 
@@ -42,9 +43,11 @@ static int choose(struct page *page, const cJSON *element)
 
     *whole = selector ? region_of(element) : page->settings->clip;
     if (selector && (whole->width < 1 || whole->height < 1))
-        return fail(ERROR_SELECTOR, "--selector %.200s %s", selector,
+        return fail(ERROR_SELECTOR, "%s %.200s %s", shot_say(page->settings, "--selector"),
+                    selector,
                     element ? "matches an element that is not shown"
-                            : "matches nothing; --wait-selector waits for a match");
+                            : shot_say(page->settings,
+                                       "matches nothing; --wait-selector waits for a match"));
     if (!page->settings->full_page)
         return 0;
     AUTO_JSON cJSON *metrics = page_call(page, "Page.getLayoutMetrics", NULL);

@@ -1,17 +1,15 @@
 /* What a result says of its page. */
 #include "base/digest.h"
 #include "base/text.h"
-#include "shot/origin.h"
+#include "base/url_compare.h"
 #include "shot/page.h"
 
 int report_ask_certificate(struct page *page)
 {
     const struct document *shown = &page->navigation.shown;
     AUTO_FREE char *origin =
-        cJSON_IsObject(json_get(shown->server, "certificate")) ? origin_of(shown->url) : NULL;
+        cJSON_IsObject(json_get(shown->server, "certificate")) ? url_origin(shown->url) : NULL;
 
-    if (origin && ends_with(origin, ":443"))
-        *strrchr(origin, ':') = '\0';
     return origin ? page_send(page, "Network.getCertificate", json_make("{'origin':%s}", origin))
                   : 0;
 }
@@ -50,6 +48,12 @@ cJSON *report_result(const struct page *page)
 
     if (document->status && starts_with(document->url, "http"))
         json_set_number(result, "status", document->status);
+    if (document->loaded_url && strcmp(document->loaded_url, document->url) != 0)
+        json_set_string(result, "loaded_url", document->loaded_url);
+    if (page->led_to)
+        json_set_string(result, "led_to", page->led_to);
+    if (page->led_to && !navigation->commits)
+        json_set_string(result, "url", page->url);
     if (navigation->redirects)
         json_set(result, "redirects", json_copy(navigation->redirects));
     json_set(result, "navigation", navigation_timing(navigation));

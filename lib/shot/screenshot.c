@@ -123,8 +123,9 @@ static int capture_tiled(struct page *page, enum format format, struct region re
             capture_tile(page, format == FORMAT_WEBP ? FORMAT_PNG : format, clip, &tiles[count]);
         bytes += tiles[count++].length;
         if (bytes > PICTURE_BYTES_MAX)
-            result = fail(ERROR_TOO_LARGE, "the picture is larger than %zu MiB; lower --max-height",
-                          PICTURE_BYTES_MAX / MIB);
+            result =
+                fail(ERROR_TOO_LARGE, "the picture is larger than %zu MiB%s",
+                     PICTURE_BYTES_MAX / MIB, shot_say(page->settings, "; lower --max-height"));
         rest.y += clip.height;
         rest.height -= clip.height;
     } while (result == 0 && rest.height > 0);

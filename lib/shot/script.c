@@ -12,11 +12,12 @@ EMBED(region_js, "lib/shot/js/region.js");
 EMBED(steps_js, "lib/shot/js/steps.js");
 EMBED(text_js, "lib/shot/js/text.js");
 EMBED(html_js, "lib/shot/js/html.js");
+EMBED(markdown_line_js, "lib/shot/js/markdown_line.js");
 EMBED(markdown_js, "lib/shot/js/markdown.js");
 EMBED(elements_js, "lib/shot/js/elements.js");
 EMBED(accessibility_js, "lib/shot/js/accessibility.js");
 
-enum { DOM = 1 << 0, SCROLLERS = 1 << 1, PART = 1 << 2 };
+enum { DOM = 1 << 0, SCROLLERS = 1 << 1, PART = 1 << 2, MARKDOWN_LINE = 1 << 3 };
 
 /* Each is sent to a frame when it is first needed there, after those that it needs. */
 static const struct {
@@ -26,13 +27,14 @@ static const struct {
     {"dom.", dom_js},
     {"scrollers.", scrollers_js, DOM},
     {"part.", part_js, DOM},
+    {"markdownLine.", markdown_line_js},
     {"waits.", waits_js, DOM | SCROLLERS},
     {"settle.", settle_js, DOM},
     {"region.", region_js, DOM | SCROLLERS},
     {"steps.", steps_js, DOM},
     {"text.", text_js, DOM | PART},
     {"html.", html_js, DOM | PART},
-    {"markdown.", markdown_js, DOM | PART},
+    {"markdown.", markdown_js, DOM | PART | MARKDOWN_LINE},
     {"elements.", elements_js, DOM},
     {"accessibility.", accessibility_js, DOM},
 };

@@ -54,6 +54,8 @@ cJSON *server_describe(const cJSON *response)
     json_set(certificate, "valid_to", server_time(json_number(tls, "validTo", 0), false));
     json_set(certificate, "fingerprint", cJSON_CreateNull());
     json_set(certificate, "valid", cJSON_CreateBool(is_valid(response)));
+    json_set(certificate, "checked", json_make("['chain','name','dates']"));
+    json_set_string(certificate, "revocation", "unchecked");
     json_set(server, "certificate", certificate);
     return server;
 }
@@ -70,7 +72,7 @@ void server_add_to_entry(const cJSON *response, cJSON *entry)
     if (tls)
         json_set(entry, "_securityDetails",
                  json_make("{'protocol':%s,'cipher':%s,'subjectName':%s,'issuer':%s,'validFrom':%f,"
-                           "'validTo':%f,'valid':%b}",
+                           "'validTo':%f,'valid':%b,'revocation':'unchecked'}",
                            json_string(tls, "protocol", ""), json_string(tls, "cipher", ""),
                            json_string(tls, "subjectName", ""), json_string(tls, "issuer", ""),
                            json_number(tls, "validFrom", 0), json_number(tls, "validTo", 0),

@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "base/text_file.h"
-#include "shot/secrets.h"
 
 #define INTO(member) FIELD(struct shot_settings, member)
 
@@ -67,7 +66,8 @@ const struct option_spec shot_options[] = {
      INTO(expect_url)},
     {"steps", 0, OPTION_TEXT, "FILE", "click, fill and so on, from a JSON array",
      INTO(given.steps)},
-    {"secret", 0, OPTION_LIST, "NAME=FILE", "a value for a step to fill in", INTO(given.secrets)},
+    {"secret", 0, OPTION_LIST, "NAME=FILE", "a value for a step to fill in",
+     INTO(given.secret.typed)},
     {"save-state", 0, OPTION_TEXT, "FILE", "write cookies and local storage, for --cookies",
      INTO(save_state)},
     {"script-before", 0, OPTION_TEXT, "JS|@FILE", "run before the scripts of each document",
@@ -76,17 +76,18 @@ const struct option_spec shot_options[] = {
      INTO(script_after)},
     {"eval", 0, OPTION_TEXT, "EXPR|@FILE", "put its awaited value in shot.eval", INTO(eval)},
     {"header", 'H', OPTION_LIST, "'NAME: VALUE'", "send a header to the page's origin",
-     INTO(given.headers)},
+     INTO(given.secret.headers)},
     {"header-file", 0, OPTION_LIST, "FILE", "the same, one header a line",
-     INTO(given.header_files)},
-    {"auth", 0, OPTION_TEXT, "USER:PASSWORD", "answer the origin's HTTP challenge", INTO(auth)},
-    {"auth-file", 0, OPTION_TEXT, "FILE", "the same, from a file", INTO(given.auth_file)},
-    {"secret-origin", 0, OPTION_LIST, "ORIGIN", "give headers, cookies and passwords only to it",
-     INTO(given.secret_origins)},
+     INTO(given.secret.header_files)},
+    {"auth", 0, OPTION_TEXT, "USER:PASSWORD", "answer the origin's HTTP challenge",
+     INTO(given.secret.auth)},
+    {"auth-file", 0, OPTION_TEXT, "FILE", "the same, from a file", INTO(given.secret.auth_file)},
+    {"secret-origin", 0, OPTION_LIST, "ORIGIN",
+     "whose the secrets are (default: the first request's)", INTO(given.secret.origins)},
     {"cookie", 0, OPTION_LIST, "NAME=VALUE", "set a cookie for the page's host",
-     INTO(given.cookies)},
+     INTO(given.secret.cookies)},
     {"cookies", 0, OPTION_LIST, "FILE", "load a cookies.txt or a Playwright storage state",
-     INTO(given.cookie_files)},
+     INTO(given.secret.cookie_files)},
     {"user-agent", 0, OPTION_TEXT, "TEXT", "the browser's name for itself", INTO(user_agent)},
     {"locale", 0, OPTION_TEXT, "TAG", "its language, such as de-CH", INTO(locale)},
     {"timezone", 0, OPTION_TEXT, "ZONE", "its time zone, such as Asia/Tokyo", INTO(timezone)},
@@ -103,21 +104,23 @@ struct shot_settings shot_settings_default(void)
                                   .quality = 80,
                                   .max_height = 32768,
                                   .screen = desktop,
-                                  .media = MEDIA_BY_FORMAT,
-                                  .saved = cJSON_CreateObject()};
+                                  .media = MEDIA_BY_FORMAT};
 }
 
 void shot_settings_free(struct shot_settings *settings)
 {
     options_free(shot_options, settings);
-    strings_free(&settings->headers);
-    strings_free(&settings->cookies);
-    strings_free(&settings->secret_names);
-    strings_free(&settings->secret_values);
+    secrets_free(&settings->secrets);
     step_list_free(&settings->steps);
-    strings_free(&settings->secret_origins);
     strings_free(&settings->blocked_types);
-    cJSON_Delete(TAKE(settings->saved));
+}
+
+const char *shot_say(const struct shot_settings *settings, const char *ours)
+{
+    for (const struct shot_wording *each = settings->wording; each && each->ours; each++)
+        if (!strcmp(each->ours, ours))
+            return each->theirs;
+    return ours;
 }
 
 /* Reads `count` whole numbers from 0 to `most`, with one of `separators` between each two. */
@@ -274,7 +277,8 @@ static int read_steps(struct shot_settings *settings, const cJSON *array)
     return path ? step_list_load(&settings->steps, path) : 0;
 }
 
-int shot_settings_apply(struct shot_settings *settings, const cJSON *original)
+int shot_settings_apply(struct shot_settings *settings, const cJSON *original,
+                        enum shot_source source)
 {
     AUTO_SHOT_SETTINGS struct shot_settings alone = {0};
     AUTO_JSON cJSON *given = json_copy(original);
@@ -290,7 +294,9 @@ int shot_settings_apply(struct shot_settings *settings, const cJSON *original)
         free(TAKE(settings->given.clip));
     }
     options_read(shot_options, given, settings);
-    if (read_blocked_types(settings) < 0 || secrets_load(settings) < 0 ||
+    if (read_blocked_types(settings) < 0 ||
+        secrets_load(&settings->secrets, &settings->given.secret, source == SHOT_FROM_REQUEST) <
+            0 ||
         read_screen(settings) < 0 || read_region(settings) < 0 || read_paper(settings) < 0 ||
         check_words(settings) < 0 || read_steps(settings, steps) < 0)
         return -1;

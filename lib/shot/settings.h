@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/options.h"
+#include "secret/secrets.h"
 #include "shot/format.h"
 #include "shot/paper.h"
 #include "shot/step_list.h"
@@ -48,10 +49,11 @@ struct shot_settings {
 
     char *within;
     bool main_content, visible_links;
+    bool all_links; /* whatever those leave out of the other formats */
 
     struct paper paper; /* already turned, if it is landscape */
     struct margins margins;
-    bool landscape;
+    bool landscape, one_sheet; /* the second is as tall as the page */
     char *pdf_header, *pdf_footer;
 
     struct screen screen;
@@ -72,17 +74,21 @@ struct shot_settings {
     struct step_list steps;
     char *expect_url, *save_state;
 
-    char *auth;
-    struct strings headers, cookies, secret_origins, blocked, blocked_types;
-    struct strings secret_names, secret_values; /* of --secret, in the same order */
-    cJSON *saved;                               /* from the files of --cookies; see cookies.h */
+    struct secrets secrets;
+    struct strings blocked, blocked_types;
+
+    /* Parts of messages that name an option, each with what to say instead; or NULL. */
+    const struct shot_wording {
+        const char *ours, *theirs;
+    } * wording;
+    const char *raise_for_load; /* likewise for "; raise --timeout", while the page loads */
 
     /* As they were typed. shot_settings_apply() turns them into the fields above. */
     struct {
-        char *viewport, *clip, *auth_file, *paper, *margin, *steps;
+        char *viewport, *clip, *paper, *margin, *steps;
         double scale;
-        struct strings formats, headers, header_files, cookies, cookie_files, secret_origins,
-            blocked_types, secrets;
+        struct strings formats, blocked_types;
+        struct secret_options secret;
     } given;
 };
 
@@ -95,7 +101,12 @@ void shot_settings_free(struct shot_settings *settings);
  * Checks `original`, which may be NULL, reads the files that it names, and lays it over the
  * settings. Lists add up, except that formats are replaced, and a new region replaces the old.
  */
-int shot_settings_apply(struct shot_settings *settings, const cJSON *original);
+enum shot_source { SHOT_FROM_COMMAND_LINE, SHOT_FROM_REQUEST };
+int shot_settings_apply(struct shot_settings *settings, const cJSON *original,
+                        enum shot_source source);
+
+/* `ours`, or what the settings' wording has in its place. */
+const char *shot_say(const struct shot_settings *settings, const char *ours);
 
 /* The set of files to make. */
 static inline int shot_formats(const struct shot_settings *settings)

@@ -82,12 +82,6 @@ static void add_scripts(cJSON *commands, const struct shot_settings *settings)
     if (shot_has_region(settings))
         add(commands, "the region", "Page.addScriptToEvaluateOnNewDocument",
             json_make("{'source':%s,'worldName':'fcvm'}", guard_js));
-    if (json_get(settings->saved, "storage")) {
-        AUTO_FREE char *origins = json_print(json_get(settings->saved, "storage"));
-        AUTO_FREE char *script = xformat(seed_storage, origins);
-        add(commands, "--cookies", "Page.addScriptToEvaluateOnNewDocument",
-            json_make("{'source':%s,'worldName':'fcvm'}", script));
-    }
     if (settings->script_before)
         add(commands, "--script-before", "Page.addScriptToEvaluateOnNewDocument",
             json_make("{'source':%s}", settings->script_before));
@@ -148,6 +142,18 @@ cJSON *setup_commands(const struct shot_settings *settings, const char *agent, b
     add_scripts(commands, settings);
     add_agent(commands, settings, agent);
     return commands;
+}
+
+/* It goes first, so that the user's own scripts find the storage filled. */
+void setup_add_storage(cJSON *commands, const cJSON *origins)
+{
+    if (!origins)
+        return;
+    AUTO_FREE char *printed = json_print(origins);
+    AUTO_FREE char *script = xformat(seed_storage, printed);
+    add(commands, "--cookies", "Page.addScriptToEvaluateOnNewDocument",
+        json_make("{'source':%s,'worldName':'fcvm'}", script));
+    json_insert(commands, 1, cJSON_DetachItemFromArray(commands, cJSON_GetArraySize(commands) - 1));
 }
 
 cJSON *setup_child_commands(const struct shot_settings *settings, const char *agent,

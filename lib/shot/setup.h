@@ -16,6 +16,9 @@ char *setup_agent(const struct shot_settings *settings, const char *real);
 cJSON *setup_commands(const struct shot_settings *settings, const char *agent,
                       bool foreign_browser);
 
+/* Adds the one that fills local storage from a saved state's `origins`, which may be NULL. */
+void setup_add_storage(cJSON *commands, const cJSON *origins);
+
 enum child_kind {
     CHILD_FRAME,
     CHILD_POPUP,

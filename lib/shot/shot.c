@@ -3,7 +3,6 @@
 #include "base/wait.h"
 #include "descriptor/descriptor.h"
 #include "shot/page.h"
-#include "shot/secrets.h"
 
 enum { VALUE_MAX = 8 * MIB };
 
@@ -14,9 +13,8 @@ static const char read_title[] = "typeof document.title == 'string' ? document.t
 /* A password in the URL would spread to every link and request that is resolved against it. */
 static int choose_url(struct page *page, const char *url)
 {
-    const char *auth = page->settings->auth;
     AUTO_URL struct url parts = {0};
-    AUTO_BUF struct buf given = {0};
+    AUTO_BUF struct buf user = {0}, password = {0};
 
     if (starts_with(url, "file:"))
         return (page->url = local_open(&page->local, url)) ? 0 : -1;
@@ -26,12 +24,34 @@ static int choose_url(struct page *page, const char *url)
     } else {
         const char *at = memrchr(url, '@', strlen(url) - strlen(parts.rest));
         page->url = xformat("%s://%s", parts.scheme, at + 1);
-        percent_decode(parts.user, strlen(parts.user), &given);
-        buf_add_text(&given, ":");
-        percent_decode(parts.password, strlen(parts.password), &given);
-        auth = auth && !*parts.password ? auth : given.data;
+        percent_decode(parts.user, strlen(parts.user), &user);
+        percent_decode(parts.password, strlen(parts.password), &password);
+        if (password.length || !secrets_find(&page->settings->secrets, SECRET_AUTH, NULL))
+            page->url_auth =
+                (struct secret){SECRET_AUTH, buf_take(&user), buf_take(&password), true};
     }
-    page->credentials = auth ? xstrdup(auth) : NULL;
+    return 0;
+}
+
+static void choose_secrets(struct page *page)
+{
+    const struct secrets *secrets = &page->settings->secrets;
+    AUTO_FREE char *home = page_home(page);
+
+    page->state = state_divide(secrets, home);
+    page->shot->needles = needles_choose(secrets, page->state.given, page->url);
+    needles_add_password(&page->shot->needles, page->url_auth.value ?: "");
+}
+
+static int check_steps(const struct shot_settings *settings)
+{
+    for (size_t i = 0; i < settings->steps.count; i++) {
+        const char *name = settings->steps.each[i].secret;
+        if (name && !secrets_find(&settings->secrets, SECRET_TYPED, name))
+            return fail(ERROR_USAGE,
+                        "step %zu names a secret that was not given; add --secret NAME=FILE",
+                        i + 1);
+    }
     return 0;
 }
 
@@ -166,19 +186,22 @@ static int explain_timeout(const struct page *page)
 {
     const struct navigation *navigation = &page->navigation;
     const char *late = page->log.open_count ? page->log.open[0].url : NULL;
-    const char *advice = page->partial ? "" : ", or use --best-effort";
+    const char *advice = page->partial ? "" : shot_say(page->settings, ", or use --best-effort");
+    bool loading = !strcmp(page->shot->step, "navigate");
+    const char *limit = loading && page->settings->raise_for_load
+                            ? page->settings->raise_for_load
+                            : shot_say(page->settings, "; raise --timeout");
 
     if (!navigation->commits)
-        return fail(ERROR_TIMEOUT, "the page did not answer in time; raise --timeout");
+        return fail(ERROR_TIMEOUT, "the page did not answer in time%s", limit);
     if (navigation->fetching)
         late = navigation->coming.url;
     else if (!strcmp(page->shot->step, "capture"))
-        return fail(ERROR_TIMEOUT, "the page could not be captured in time; raise --timeout%s",
-                    advice);
-    else if (strcmp(page->shot->step, "navigate") != 0)
-        return fail(ERROR_TIMEOUT, "%s; raise --timeout%s", error_message(), advice);
-    return fail(ERROR_TIMEOUT, "the page did not finish loading in time%s%.200s; raise --timeout%s",
-                late ? ", and was waiting for " : "", late ? late : "", advice);
+        return fail(ERROR_TIMEOUT, "the page could not be captured in time%s%s", limit, advice);
+    else if (!loading)
+        return fail(ERROR_TIMEOUT, "%s%s%s", error_message(), limit, advice);
+    return fail(ERROR_TIMEOUT, "the page did not finish loading in time%s%.200s%s%s",
+                late ? ", and was waiting for " : "", late ? late : "", limit, advice);
 }
 
 /* The browser says that it is a download a moment before it says which. */
@@ -217,6 +240,11 @@ static int load_and_capture(struct page *page)
     if (page->formats & 1 << FORMAT_BODY)
         return body_capture(page);
     if (load_await_start(page, load_send(page)) < 0) {
+        if (page->led_to && error_code() == ERROR_NETWORK) {
+            page->shot->formats = 0;
+            page->title = xstrdup("");
+            return 0;
+        }
         if (error_code() == ERROR_DOWNLOAD)
             await_download(page);
         return page->downloads.count && page->settings->downloads ? take_download(page) : -1;
@@ -241,10 +269,13 @@ static int take(struct page *page)
     if (page->settings->transparent && page->formats & 1 << FORMAT_JPEG &&
         !(page->formats & (1 << FORMAT_PNG | 1 << FORMAT_WEBP)))
         return fail(ERROR_USAGE, "a JPEG cannot be --transparent; use --format png or webp");
-    if (secrets_check_steps(page->settings) < 0)
+    if (check_steps(page->settings) < 0)
         return -1;
     shot->step = "attach";
-    if (choose_url(page, json_string(shot->descriptor, "url", "")) < 0 || tab_open(page) < 0)
+    if (choose_url(page, json_string(shot->descriptor, "url", "")) < 0)
+        return -1;
+    choose_secrets(page);
+    if (tab_open(page) < 0)
         return -1;
     time_as(page, "attach_ms");
     shot->step = "navigate";
@@ -293,11 +324,13 @@ int shot_take(struct shot *shot)
     navigation_free(&page.navigation);
     local_close(&page.local);
     strings_free(&page.challenged);
+    state_parts_free(&page.state);
     cJSON_Delete(page.value);
     cJSON_Delete(page.paused);
     cJSON_Delete(page.halves);
-    char *texts[] = {page.url,   page.credentials, page.home,     page.session, page.title,
-                     page.agent, page.context,     page.obstacle, page.helper,  page.helper_tab};
+    char *texts[] = {page.url,      page.url_auth.name, page.url_auth.value, page.led_to,
+                     page.session,  page.title,         page.agent,          page.context,
+                     page.obstacle, page.helper,        page.helper_tab};
     for (size_t i = 0; i < COUNT(texts); i++)
         free(texts[i]);
     return result < 0 ? error_restore(&cause) : 0;
@@ -305,6 +338,7 @@ int shot_take(struct shot *shot)
 
 void shot_free(struct shot *shot)
 {
+    needles_free(&shot->needles);
     free(shot->opened);
     free(shot->unreached);
     cJSON_Delete(shot->evidence);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cdp/standby_tab.h"
+#include "secret/needles.h"
 #include "shot/downloads.h"
 #include "shot/hooks.h"
 #include "shot/settings.h"
@@ -20,14 +21,16 @@ struct shot {
     double deadline;
     double grace; /* seconds for a best-effort capture, and for each wait that may be given up */
     double clock; /* for descriptor_time() */
-    const struct shot_hooks *hooks; /* or NULL */
+    const struct shot_hooks *hooks;                                /* or NULL */
+    bool (*may_lead_to)(const cJSON *descriptor, const char *url); /* NULL for anywhere */
 
     /* Results. */
-    const char *step; /* how far it got */
-    char *opened;     /* the tab that it opened */
-    char *unreached;  /* the URL whose connection failed */
-    int formats;      /* those that were made: a download has no page */
-    cJSON *evidence;  /* after a failure, if the page was begun; its files are in `output` */
+    struct needles needles; /* for the caller to take out of the descriptor */
+    const char *step;       /* how far it got */
+    char *opened;           /* the tab that it opened */
+    char *unreached;        /* the URL whose connection failed */
+    int formats;            /* those that were made: a download has no page */
+    cJSON *evidence;        /* after a failure, if the page was begun; its files are in `output` */
     struct buf output[FORMAT_COUNT];
     struct buf state;                         /* for --save-state */
     struct buf downloads[DOWNLOADS_KEPT_MAX]; /* in the order of the result's list */

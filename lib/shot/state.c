@@ -1,6 +1,7 @@
 /* The browser's cookies and local storage, as a Playwright storage state. */
 #include "base/text.h"
-#include "shot/origin.h"
+#include "base/url_compare.h"
+#include "secret/cookies.h"
 #include "shot/page.h"
 
 enum { ORIGINS_MAX = 50 };
@@ -18,14 +19,7 @@ static int add_cookies(struct page *page, cJSON *state)
     const cJSON *each;
 
     cJSON_ArrayForEach (each, json_get(jar, "cookies"))
-        json_append(
-            state, "cookies",
-            json_make("{'name':%s,'value':%s,'domain':%s,'path':%s,'expires':%f,'httpOnly':%b,"
-                      "'secure':%b,'sameSite':%s}",
-                      json_string(each, "name", ""), json_string(each, "value", ""),
-                      json_string(each, "domain", ""), json_string(each, "path", "/"),
-                      json_number(each, "expires", -1), json_true(each, "httpOnly"),
-                      json_true(each, "secure"), json_string(each, "sameSite", "Lax")));
+        json_append(state, "cookies", cookie_from_browser(each));
     return jar ? 0 : -1;
 }
 
@@ -50,33 +44,24 @@ static int add_storage(struct page *page, const char *origin, cJSON *state)
 
 static void add_origin(struct strings *origins, const char *url)
 {
-    AUTO_FREE char *origin = starts_with(url, "http") ? origin_of(url) : NULL;
+    AUTO_FREE char *origin = starts_with(url, "http") ? url_origin(url) : NULL;
 
     if (origin && !strings_have(origins, origin))
         strings_add(origins, TAKE(origin));
 }
 
-/* What was loaded for an origin that was never shown has not entered the browser. */
-static void add_unvisited(const struct page *page, const struct strings *visited, cJSON *state)
-{
-    const cJSON *each;
-
-    cJSON_ArrayForEach (each, json_get(page->settings->saved, "storage")) {
-        AUTO_FREE char *origin = origin_of(json_string(each, "origin", ""));
-        if (origin && !strings_have(visited, origin))
-            json_append(state, "origins", json_copy(each));
-    }
-}
-
 int state_capture(struct page *page)
 {
     AUTO_JSON cJSON *state = json_make("{'cookies':[],'origins':[]}");
-    AUTO_STRINGS struct strings origins = {0};
+    AUTO_STRINGS struct strings origins = {0}, passed = {0};
     const cJSON *each;
 
-    cJSON_ArrayForEach (each, page->navigation.redirects)
+    cJSON_ArrayForEach (each, page->navigation.redirects) {
+        add_origin(&passed, json_string(each, "url", ""));
         if (json_int(each, "status", 0) / 100 != 3)
             add_origin(&origins, json_string(each, "url", ""));
+    }
+    add_origin(&passed, page->navigation.shown.url);
     add_origin(&origins, page->navigation.shown.url);
     if (origins.count > ORIGINS_MAX)
         return fail(ERROR_TOO_LARGE, "--save-state: the page went through more than %d origins",
@@ -90,7 +75,7 @@ int state_capture(struct page *page)
     STRINGS_EACH (origin, origins)
         if (add_storage(page, origin, state) < 0)
             return fail_context("--save-state");
-    add_unvisited(page, &origins, state);
+    state_complete(state, &page->state, &origins, &passed);
     AUTO_FREE char *text = json_print(state);
     buf_printf(&page->shot->state, "%s\n", text);
     return 0;

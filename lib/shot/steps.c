@@ -8,9 +8,7 @@
 #include "base/text.h"
 #include "base/wait.h"
 #include "shot/keys.h"
-#include "shot/origin.h"
 #include "shot/page.h"
-#include "shot/secrets.h"
 
 enum { TYPED_MAX = 500 };
 
@@ -66,13 +64,9 @@ static int point(struct page *page, const cJSON *found, bool click)
     }
 }
 
-static int check_origin(const struct page *page, const char *theirs)
+static int check_origin(const struct page *page, const struct secret *secret, const char *theirs)
 {
-    const struct strings *named = &page->settings->secret_origins;
-    AUTO_FREE char *origin = origin_of(theirs);
-    AUTO_FREE char *home = origin_of(page->navigation.first_url ?: "");
-
-    if (origin && (named->count ? strings_have(named, origin) : home && !strcmp(origin, home)))
+    if (page_may_give(page, secret, theirs))
         return 0;
     return fail(ERROR_DENIED,
                 "its field belongs to %.200s, which may not have a secret; "
@@ -148,17 +142,22 @@ static int use_keys(struct page *page, const struct step *step, const cJSON *fou
 {
     struct frame *frame = frames_find(page, json_string(found, "frame", ""));
     const char *origin = json_string(found, "origin", "");
+    const struct secret *secret =
+        step->secret ? secrets_find(&page->settings->secrets, SECRET_TYPED, step->secret) : NULL;
 
     if (!frame)
         return fail(ERROR_PROTOCOL, "the browser named a frame that it does not have");
-    if (step->secret && check_origin(page, origin) < 0)
+    if (secret && check_origin(page, secret, origin) < 0)
         return -1;
+    if (secret)
+        strings_add(&page->shot->needles.fields,
+                    xstrndup(json_string(found, "name", ""), TYPED_MAX));
     AUTO_JSON cJSON *takes_keys = script_call_in(page, frame, "steps.focus", describe(step));
     if (!takes_keys)
         return -1;
     page->steps_done++;
-    if (step->secret)
-        return insert_secret(page, frame, origin, secrets_value(page->settings, step->secret));
+    if (secret)
+        return insert_secret(page, frame, origin, secret->value);
     if (step->verb == STEP_FILL)
         return cJSON_IsTrue(takes_keys) ? type(page, step->value) : 0;
     return press(page, key_named(step->verb == STEP_SELECT ? "ArrowDown" : step->value), true);

@@ -1,5 +1,7 @@
 /* Opening a tab and setting it up, and the events that it sends. */
 #include "base/text.h"
+#include "secret/cookies.h"
+#include "secret/site.h"
 #include "shot/page.h"
 
 static void cancel_download(struct page *page, const char *id)
@@ -9,6 +11,21 @@ static void cancel_download(struct page *page, const char *id)
     if (page->context)
         json_set_string(params, "browserContextId", page->context);
     cdp_post(page->shot->cdp, NULL, "Browser.cancelDownload", params);
+}
+
+/* Pictures and scripts from other sites are everywhere, and seldom need a login. */
+static void warn_of_held_state(struct page *page, const cJSON *request)
+{
+    AUTO_FREE char *type = xformat(" %s ", json_string(request, "type", ""));
+    AUTO_FREE char *site = strstr(" Document XHR Fetch EventSource ", type)
+                               ? site_of_url(json_string(request, "request.url", ""))
+                               : NULL;
+
+    if (site && strings_have(&page->state.held_sites, site))
+        page_warn(page,
+                  "the page turned to %.200s, whose entries in --cookies were held back; "
+                  "--secret-origin gives them",
+                  site);
 }
 
 static int on_event(void *context, const cJSON *event)
@@ -25,6 +42,8 @@ static int on_event(void *context, const cJSON *event)
     if (page->helper && !strcmp(session, page->helper))
         return 0;
     request_log_event(&page->log, session, method, params);
+    if (page->state.held_sites.count && !strcmp(method, "Network.requestWillBeSent"))
+        warn_of_held_state(page, params);
     const char *surplus = downloads_event(&page->downloads, method, params);
     if (surplus && page->downloads.folder)
         cancel_download(page, surplus);
@@ -77,14 +96,20 @@ static char *make_tab(struct page *page)
     return ask_browser(page, "Target.createTarget", params, "targetId");
 }
 
-static void set_cookies(struct page *page, const char *url)
+static void set_cookie(struct page *page, const struct secret *cookie)
 {
-    STRINGS_EACH (text, page->settings->cookies) {
-        const char *equals = strchr(text, '=');
-        AUTO_FREE char *name = xstrndup(text, (size_t)(equals - text));
-        page_set_up(page, "--cookie", "Network.setCookie",
-                    json_make("{'name':%s,'value':%s,'url':%s,'path':'/','secure':%b}", name,
-                              equals + 1, url, starts_with(url, "https:")));
+    const struct secrets *secrets = &page->settings->secrets;
+    AUTO_FREE char *home = starts_with(page->url, "http") ? page_home(page) : NULL;
+    AUTO_STRINGS struct strings origins = secret_origins(secrets, cookie, home);
+
+    STRINGS_EACH (origin, origins) {
+        AUTO_FREE char *site = secrets->for_whole_site ? site_of_url(origin) : NULL;
+        cJSON *params =
+            json_make("{'name':%s,'value':%s,'url':%s,'path':'/','secure':%b}", cookie->name,
+                      cookie->value, origin, starts_with(origin, "https:"));
+        if (site && strchr(site, '.') && !starts_with(cookie->name, "__Host-"))
+            json_set_string(params, "domain", site);
+        page_set_up(page, "--cookie", "Network.setCookie", params);
     }
 }
 
@@ -107,14 +132,13 @@ static void set_up_network(struct page *page)
                     json_make("{'ignore':true}"));
     ignore_certificates_of_downloads(page, true);
     /* One by one: an export often holds a cookie that Chromium refuses, and it would sink all. */
-    cJSON_ArrayForEach (each, json_get(settings->saved, "jar")) {
-        page_set_up(page, "--cookies", "Network.setCookie", json_copy(each));
+    cJSON_ArrayForEach (each, json_get(page->state.given, "cookies")) {
+        page_set_up(page, "--cookies", "Network.setCookie", cookie_for_browser(each));
         page->setup[page->setup_count - 1].cookie = json_string(each, "name", "");
     }
-    STRINGS_EACH (text, settings->secret_origins)
-        set_cookies(page, text);
-    if (!settings->secret_origins.count && starts_with(page->url, "http"))
-        set_cookies(page, page->url);
+    for (size_t i = 0; i < settings->secrets.count; i++)
+        if (settings->secrets.each[i].kind == SECRET_COOKIE)
+            set_cookie(page, &settings->secrets.each[i]);
     intercept_begin(page);
     children_begin(page);
     keep_downloads_begin(page);
@@ -173,6 +197,7 @@ int tab_open(struct page *page)
         !(page->agent = ask_browser(page, "Browser.getVersion", NULL, "userAgent")))
         return -1;
     AUTO_JSON cJSON *commands = setup_commands(page->settings, page->agent, shot->own_context);
+    setup_add_storage(commands, json_get(page->state.given, "origins"));
     for (const cJSON *each = shot->hooks ? shot->hooks->setup->child : NULL; each;
          each = each->next)
         cJSON_AddItemToArray(commands, json_copy(each));

@@ -63,7 +63,7 @@ static int wake_lazy_content(struct page *page)
 
     if (settings->scroll &&
         script_outcome(script_call(page, "waits.scroll", cJSON_CreateNumber(settings->max_height)),
-                       "--scroll") < 0)
+                       shot_say(settings, "--scroll")) < 0)
         return -1;
     if (!settings->scroll && !shot_has_region(settings))
         return 0;

@@ -54,7 +54,7 @@ static int encode(size_t width, size_t height, int quality, image_rows *next, vo
             ? WebPEncodeLosslessRGBA(pixels, (int)width, (int)height, (int)stride, &bytes)
             : WebPEncodeRGBA(pixels, (int)width, (int)height, (int)stride, (float)quality, &bytes);
     if (!length)
-        return fail(ERROR_TOO_LARGE, "the picture is too large for WebP; lower --max-height");
+        return fail(ERROR_TOO_LARGE, "the picture is too large for WebP");
     add_extended(bytes, length, width, height, file);
     WebPFree(bytes);
     return 0;

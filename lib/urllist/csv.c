@@ -65,7 +65,7 @@ static int heading_rank(const char *cell)
     AUTO_FREE char *copy = xstrdup(cell);
     int rank = 0;
 
-    for (char *rest = copy, *word; (word = strsep(&rest, " _-:()"));) {
+    for (char *rest = copy, *word; (word = strsep(&rest, " \v_-:()"));) {
         AUTO_FREE char *exact = xformat(" %s ", word);
         AUTO_FREE char *singular = xformat(
             " %.*s ", (int)strlen(word) - ends_with(word, "s") - ends_with(word, "S"), word);
@@ -86,16 +86,20 @@ static int heading_rank(const char *cell)
 
 static bool read_header(struct csv *csv, const char *row)
 {
-    char separator = row[strcspn(row, SEPARATORS)];
+    const char *rest = *row == '"' ? strchrnul(row + 1, '"') : row;
+    char separator = rest[strcspn(rest, SEPARATORS)];
     AUTO_STRINGS struct strings cells = {0};
     int best = 0;
 
-    if (strstr(row, "://") || split(row, separator, &cells) < 0 || strchr(cells.item[0], '.'))
+    if (strstr(row, "://") || split(row, separator, &cells) < 0)
+        return false;
+    const char *dot = strchr(cells.item[0], '.');
+    if (dot && (cells.count == 1 || (dot[1] && dot[1] != ' '))) /* "No." is a heading */
         return false;
     for (size_t i = 0; i < cells.count; i++) {
         int rank = heading_rank(cells.item[i]);
         if (rank > best)
-            *csv = (struct csv){true, separator, i};
+            *csv = (struct csv){false, separator, i, csv->headers + !best};
         best = MAX(best, rank);
     }
     return best;
@@ -120,9 +124,36 @@ char *csv_cell(struct csv *csv, const char *row)
         return xstrdup("");
     if (!csv->begun && read_header(csv, row))
         return xstrdup("");
-    char *cell = csv->separator ? chosen_cell(csv, row) : only_cell(row);
+    return csv->separator ? chosen_cell(csv, row) : only_cell(row);
+}
 
-    /* A title may stand above the header. */
-    csv->begun |= cell && strpbrk(cell, ".:") && !strchr(cell, ' ');
-    return cell;
+/* Past the quote that closes the cell at `at`; or past `end`. */
+static const char *skip_quoted(const char *at, const char *end)
+{
+    for (at++; at < end && (*at != '"' || at[1] == '"');)
+        at += *at == '"' ? 2 : 1;
+    return MIN(at + 1, end + 1);
+}
+
+ssize_t csv_row_length(const struct csv *csv, const char *text, size_t length, bool ended)
+{
+    const char *separators = csv->separator ? (char[2]){csv->separator} : SEPARATORS;
+    const char *end = text + MIN(length, CSV_ROW_MAX), *at = text;
+    bool is_whole = ended || length > CSV_ROW_MAX, is_broken = false;
+
+    if (csv->begun && !csv->headers)
+        return 0;
+    while (at < end && *at != '\r' && *at != '\n') {
+        const char *start = at + strspn(at, " ");
+        at = start < end && *start == '"' ? skip_quoted(start, end) : start;
+        if (at > end)
+            return is_whole ? 0 : -1;
+        is_broken |=
+            memchr(start, '\n', (size_t)(at - start)) || memchr(start, '\r', (size_t)(at - start));
+        if (at > start && at < end && !strchr(separators, *at) && !strchr("\r\n", *at))
+            return 0; /* that quote opens a cell of a later row */
+        while (at < end && *at != '\r' && *at != '\n' && !(*at++ && strchr(separators, at[-1])))
+            continue;
+    }
+    return !is_broken ? 0 : at < end || ended ? at - text : is_whole ? 0 : -1;
 }

@@ -14,7 +14,7 @@ struct sitemap {
     long first_line;
     size_t fed;
     int depth;
-    bool index, in_location, stopped;
+    bool index, in_location, has_listed, stopped;
     struct buf location;
     struct buf found;    /* for each location, its line and then its text with a NUL */
     const char *mistake; /* until it has been told */
@@ -143,6 +143,8 @@ void sitemap_feed(struct sitemap *sitemap, const char *bytes, size_t length, boo
         stop(sitemap, "it is larger than 256 MiB");
     if (!sitemap->stopped && XML_Parse(sitemap->parser, bytes, (int)length, last) != XML_STATUS_OK)
         stop(sitemap, explain(XML_GetErrorCode(sitemap->parser)));
+    if (last && !sitemap->has_listed && !sitemap->found.length)
+        stop(sitemap, "it lists no URL");
     sitemap->stopped |= last;
 }
 
@@ -152,6 +154,7 @@ int sitemap_next(struct sitemap *sitemap, char **location, long *line)
         memcpy(line, sitemap->found.data, sizeof *line);
         *location = xstrdup(sitemap->found.data + sizeof *line);
         buf_drop(&sitemap->found, sizeof *line + strlen(*location) + 1);
+        sitemap->has_listed = true;
         return 1;
     }
     if (!sitemap->mistake)

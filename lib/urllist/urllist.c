@@ -120,5 +120,7 @@ char *urllist_line(struct urllist *list, const char *text, size_t length)
     AUTO_FREE char *row =
         list->csv.separator == '\t' ? xstrndup(text, length) : xstrndup(trimmed, size);
     AUTO_FREE char *cell = csv_cell(&list->csv, row);
-    return cell && *cell ? urllist_web_url(cell) : TAKE(cell);
+    char *url = cell && *cell ? urllist_web_url(cell) : TAKE(cell);
+    list->csv.begun |= url && *url;
+    return url;
 }

@@ -100,6 +100,7 @@ static int boot(struct vm *vm, double deadline)
              json_make("{'vcpu_count':%d,'mem_size_mib':%d,'huge_pages':%s}", plan->vcpus,
                        (int)(plan->memory_bytes / MIB), plan->hugepages ? "2M" : "None"),
              deadline) < 0 ||
+        call(vm, "PUT /cpu-config", json_make(ARCH_FIRECRACKER_NO_NESTING), deadline) < 0 ||
         call(vm, "PUT /boot-source",
              json_make(
                  "{'kernel_image_path':'/fcvm/kernel','initrd_path':'/fcvm/initrd','boot_args':%s}",

@@ -76,7 +76,9 @@ static void add_machine(struct strings *argv, const struct vm_plan *plan)
         xformat(ARCH_QEMU_MACHINE ",memory-backend=ram%s",
                 plan->kernel_irqchip ? ARCH_QEMU_KERNEL_IRQCHIP : ""));
     add(argv, "-accel", xstrdup(plan->emulated ? "tcg,thread=multi,tb-size=512" : "kvm"));
-    add(argv, "-cpu", xstrdup(plan->emulated ? ARCH_QEMU_EMULATED_CPU : "host"));
+    add(argv, "-cpu",
+        xformat("%s%s", plan->emulated ? ARCH_QEMU_EMULATED_CPU : "host",
+                plan->no_nesting ? ARCH_QEMU_NO_NESTING : ""));
     add(argv, "-smp", xformat("%d", plan->vcpus));
     add(argv, "-m", xformat("%zuM", plan->memory_bytes / MIB));
     add(argv, "-object",

@@ -18,6 +18,7 @@ struct vm_plan {
     const char *program;
     bool emulated, hugepages;
     bool kernel_irqchip; /* as it was baked; see ARCH_QEMU_KERNEL_IRQCHIP */
+    bool no_nesting;     /* likewise: a snapshot needs the CPU that it was taken on */
     int vcpus;
     size_t memory_bytes;
     const char *folder; /* holds kernel, initrd and root */

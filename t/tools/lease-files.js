@@ -5,11 +5,12 @@ const path = require("path");
 
 const [which, endpoint, site] = process.argv.slice(2);
 const timeout = 300000;
+const headers = process.env.VIA && { Via: process.env.VIA };
 const form = `${site}/html?${encodeURIComponent("<title>Form</title><input type=file multiple><a href=/file/report.bin download>Get</a>")}`;
 const puppeteer = () => require("puppeteer-core").connect({ browserWSEndpoint: endpoint, protocolTimeout: timeout });
 
 async function download() {
-  const browser = await require("playwright-core").chromium.connectOverCDP(endpoint, { timeout });
+  const browser = await require("playwright-core").chromium.connectOverCDP(endpoint, { timeout, headers });
   const page = await browser.newPage();
   page.setDefaultTimeout(timeout);
   await page.goto(form);

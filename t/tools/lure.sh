@@ -28,7 +28,8 @@ tells_all() {
 	sum=$(openssl x509 -in certificate.pem -outform der | sha256sum | cut -c-64)
 	ends=$(date -ud "$(openssl x509 -in certificate.pem -noout -enddate | cut -d= -f2)" +%FT%TZ)
 	holds "$1" '.[0].shot.server | .port == 8453 and (.certificate | del(.valid_from)) ==
-		{subject: "stand-in", issuer: "stand-in", valid_to: "'"$ends"'", fingerprint: "'"$sum"'", valid: false}'
+		{subject: "stand-in", issuer: "stand-in", valid_to: "'"$ends"'", fingerprint: "'"$sum"'", valid: false,
+		checked: ["chain", "name", "dates"], revocation: "unchecked"}'
 	holds "$1" '.[0].shot.downloads | map(.url | sub(":.*"; "")) | sort == ["blob", "data", "https", "https"]'
 	holds "$(jq -rs '.[0].shot.files.har' "$1")" '.[0].log.entries |
 		(map(._webSocketMessages[]? | [.type, .data]) == [["send", "hello"], ["receive", "HELLO"]]) and

@@ -1,4 +1,4 @@
-#include "shot/cookies.h"
+#include "secret/cookies.h"
 #include "tap.h"
 
 static cJSON *parse(const char *text)
@@ -16,9 +16,10 @@ static void gives(const char *text, const char *cookie, const char *what)
 {
     AUTO_JSON cJSON *state = parse(text);
     AUTO_JSON cJSON *wanted = json_make(cookie);
-    const cJSON *jar = json_get(state, "jar");
+    const cJSON *jar = json_get(state, "cookies");
+    AUTO_JSON cJSON *params = cJSON_GetArraySize(jar) == 1 ? cookie_for_browser(jar->child) : NULL;
 
-    ok(cJSON_GetArraySize(jar) == 1 && cJSON_Compare(jar->child, wanted, true), what);
+    ok(cJSON_Compare(params, wanted, true), what);
 }
 
 static void refuses(const char *text, const char *message, const char *what)
@@ -51,8 +52,8 @@ static bool any_file_is_read_or_refused_unquoted(void)
 
     add_noise(&text, pieces, 8);
     AUTO_JSON cJSON *state = parse(buf_text(&text));
-    cJSON_ArrayForEach (cookie, json_get(state, "jar"))
-        if (!json_string(cookie, "url", NULL) || !json_string(cookie, "value", NULL))
+    cJSON_ArrayForEach (cookie, json_get(state, "cookies"))
+        if (!json_string(cookie, "domain", NULL) || !json_string(cookie, "value", NULL))
             return false;
     return state || (error_code() == ERROR_USAGE && !strstr(error_message(), "s3cret"));
 }

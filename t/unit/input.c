@@ -138,11 +138,19 @@ static void check_identity(void)
 {
     AUTO_JSON cJSON *asked =
         json_make("{'url':'http://u:p@a/','options':{'b':1,'a':2,'cookie':'k=v'}}");
-    AUTO_JSON cJSON *answered = json_make("{'url':'http://u@a/','options':{'a':2,'b':1},'seq':9}");
-    AUTO_FREE char *before = descriptor_identity(asked);
-    AUTO_FREE char *after = descriptor_identity(answered);
+    AUTO_JSON cJSON *other =
+        json_make("{'url':'http://u:p@a/','options':{'b':1,'a':2,'cookie':'k=w'}}");
+    AUTO_JSON cJSON *answered = json_copy(asked);
 
+    setenv("FCVM_HOME", "/dev/null", true);
+    descriptor_tag_secrets(answered);
+    descriptor_redact(answered);
+    json_set(answered, "options", json_make("{'a':2,'b':1}"));
+    AUTO_FREE char *before = descriptor_identity(asked), *after = descriptor_identity(answered);
+    AUTO_FREE char *theirs = descriptor_identity(other);
     is(before, after, "a request and its result have one identity");
+    ok(strcmp(before, theirs) != 0 && !strstr(before, "k=v"),
+       "which tells of its secrets only that they differ");
 }
 
 int main(void)
@@ -157,7 +165,17 @@ int main(void)
           "a plain URL's path is left alone");
     reads("not a url\na.example", "!1 https://a.example", "a bad first line is not a header");
     reads("a.example\nurl\n", "https://a.example !2", "nor is a later line");
-    reads("My links\n\nurl\na.example", "!1 https://a.example", "a title above the header");
+    reads("My links\n\nurl\na.example", "https://a.example", "a title above the header");
+    reads("Links,,\nQ3 audit: example.com,,\nNo.,Note,URL\n1,x,a.example", "https://a.example",
+          "titles in a row of cells");
+    reads("url\nbad row\n", "!2", "a bad row below the header is no title");
+    reads("\"Page\nURL\",Note\r\na.example,\"one\r\n\r\n# "
+          "two\n{\"\"3\"\"}\"\r\n\"b.example\n\",x\n,y",
+          "https://a.example https://b.example !9", "line breaks in quoted cells");
+    reads("Note,URL\n\"open,a.example\nx,b.example\n\"y\",c.example\n\"z,d.example\nx,e.example",
+          "!2 https://b.example https://c.example !5 https://e.example",
+          "a quote that is not closed costs one row");
+    reads("<urlset></urlset>", "!1", "a sitemap that lists nothing");
     reads("sep=,\nurl,,\n\"a.example/?x,y\",,\nb.example/,,\n,,\n",
           "https://a.example/?x,y https://b.example/", "empty columns");
     reads("Site\tURL\n\ta.example\nb.example\t\n", "https://a.example !3", "the URL's column");

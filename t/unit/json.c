@@ -46,6 +46,10 @@ int main(void)
 {
     char nested[2 * JSON_DEPTH_MAX + 2];
 
+    AUTO_JSON cJSON *list = json_make("[1,3,4]"), *wanted = json_make("[1,2,3,4,5]");
+    json_insert(list, 1, cJSON_CreateNumber(2));
+    json_insert(list, 9, cJSON_CreateNumber(5));
+    ok(cJSON_Compare(list, wanted, true), "a value is inserted in the middle, or past the end");
     becomes("\"a\\u0000b\"", "\"a\\u0000b\"", "a NUL survives");
     becomes("\"\\ud800 \\udc00 \\ud83d\\ude00\"", "\"\ufffd \ufffd 😀\"",
             "lone surrogates are replaced");

@@ -43,9 +43,9 @@ static int overlay(struct shot_settings *settings, const char *line, const char 
 
     shot_settings_free(settings);
     *settings = shot_settings_default();
-    return !given || shot_settings_apply(settings, given) < 0
+    return !given || shot_settings_apply(settings, given, SHOT_FROM_COMMAND_LINE) < 0
                ? -1
-               : shot_settings_apply(settings, request);
+               : shot_settings_apply(settings, request, SHOT_FROM_REQUEST);
 }
 
 static bool lists(const struct strings *list, char *first, char *second)
@@ -64,11 +64,12 @@ static void test_overlays(void)
     ok(overlay(&got, "--full-page", "{'selector':'p'}") == 0 && !got.full_page &&
            !strcmp(got.selector, "p"),
        "its region wins");
-    ok(overlay(&got, "-HCookie:a=1;b=2", "{}") == 0 && lists(&got.cookies, "a=1", "b=2") &&
-           !got.headers.count,
+    ok(overlay(&got, "-HCookie:a=1;b=2", "{}") == 0 && got.secrets.count == 2 &&
+           !strcmp(secrets_find(&got.secrets, SECRET_COOKIE, "a")->value, "1") &&
+           !strcmp(secrets_find(&got.secrets, SECRET_COOKIE, "b")->value, "2"),
        "a Cookie header is cookies");
     ok(overlay(&got, "--dark", "{'scale':'big'}") < 0, "its values are checked");
-    ok(overlay(&got, "--dark", "{'jar':[1],'storage':2}") == 0 && got.dark && !got.saved->child,
+    ok(overlay(&got, "--dark", "{'jar':[1],'storage':2}") == 0 && got.dark && !got.secrets.saved,
        "it cannot set inner keys");
     ok(overlay(&got, "--wait idle --paper letter --mobile", "{'wait':'dom'}") == 0 &&
            got.wait == WAIT_DOM && got.paper.width == 8.5 && got.screen.width == 390 &&

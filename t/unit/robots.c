@@ -63,6 +63,8 @@ int main(void)
          "a group may have several names"},
         {"User-agent: fcvm\nAllow: /b\nUser-agent: b\nAllow: /a\nUser-agent: fcvm\nDisallow: /a",
          "/a", false, "our groups are joined"},
+        {"User-agent: fcvm\nCrawl-delay: 1\nUser-agent: b\nDisallow: /a", "/a", false,
+         "a delay does not end a run of names"},
         {"User-agent: *\nAllow: /a\nDisallow: /a/b", "/a/b", false, "the longest rule wins"},
         {"User-agent: *\nDisallow: /a\nAllow: /a", "/a", true, "and Allow wins a tie"},
         {"User-agent: *\nDisallow: /%7ea/é", "/~a/%c3%a9", false,

@@ -117,7 +117,8 @@ static cJSON *take(const char *url, const char *options)
 
     round_trips = 0;
     cdp_open(&cdp, (struct cdp_wire){hear, exchange, &delivered});
-    int result = shot_settings_apply(&settings, given) < 0 ? -1 : shot_take(&shot);
+    int result =
+        shot_settings_apply(&settings, given, SHOT_FROM_REQUEST) < 0 ? -1 : shot_take(&shot);
     buf_free(&inbox);
     buf_free(&delivered);
     return result < 0 ? NULL : TAKE(request);

@@ -1,8 +1,8 @@
 /* Reading steps, and taking their secrets out of results. */
 #include "base/text.h"
-#include "shot/origin.h"
-#include "shot/scrub.h"
+#include "secret/scrub.h"
 #include "shot/step_list.h"
+#include "shot/url_pattern.h"
 #include "tap.h"
 
 static char *as_json(const char *text)
@@ -20,6 +20,15 @@ static char *as_html(const char *text)
     return buf_take(&out);
 }
 
+static void scrub_password(const char *password, struct buf *text, enum scrub_syntax syntax)
+{
+    AUTO_NEEDLES struct needles needles = {0};
+
+    needles_add_password(&needles, password);
+    AUTO_SCRUBBER struct scrubber *scrubber = scrubber_open(&needles);
+    scrub_bytes(scrubber, text, syntax);
+}
+
 static bool any_two_encodings_are_scrubbed(void)
 {
     static const char *const pieces[] = {"a", " ", "+", "%41", "\"", "\\", "&amp;", "é", "😀", "/"};
@@ -27,11 +36,11 @@ static bool any_two_encodings_are_scrubbed(void)
     AUTO_BUF struct buf middle = {0}, text = {0};
 
     add_noise(&middle, pieces, 8);
-    AUTO_FREE char *secret = xformat("Zq%sXv", buf_text(&middle));
+    AUTO_FREE char *secret = xformat("Zq7%sXv9", buf_text(&middle));
     AUTO_FREE char *once = encoders[pick(COUNT(encoders))](secret);
     AUTO_FREE char *twice = encoders[pick(COUNT(encoders))](once);
     buf_printf(&text, "before %s after", twice);
-    scrub_bytes(&(struct strings){(char *[]){secret, NULL}, 1}, &text);
+    scrub_password(secret, &text, SCRUB_TEXT);
     return starts_with(text.data, "before ") && ends_with(text.data, " after") &&
            strstr(text.data, SCRUB_MARK) && !strpbrk(text.data, "ZX");
 }
@@ -41,7 +50,7 @@ static void scrubs(const char *given, const char *wanted, const char *what)
     AUTO_BUF struct buf text = {0};
 
     buf_add_text(&text, given);
-    scrub_bytes(&(struct strings){(char *[]){"hé 😀 ho", NULL}, 1}, &text);
+    scrub_password("hé 😀 ho", &text, SCRUB_MESSAGE);
     is(text.data, wanted, what);
 }
 

@@ -1,6 +1,7 @@
 #include "base/url.h"
 #include "base/text.h"
-#include "shot/origin.h"
+#include "base/url_compare.h"
+#include "shot/url_pattern.h"
 #include "tap.h"
 
 static void splits(const char *text, const char *wanted)
@@ -15,7 +16,7 @@ static void splits(const char *text, const char *wanted)
 
 static void has_origin(const char *url, const char *wanted)
 {
-    AUTO_FREE char *got = origin_of(url);
+    AUTO_FREE char *got = url_origin(url);
     is(got, wanted, url);
 }
 
@@ -45,8 +46,8 @@ int main(void)
     splits("http://h:65536/", NULL);
     splits("http://[::1/", NULL);
     splits("http:///path", NULL);
-    has_origin("HTTPS://u@A.example/x", "https://a.example:443");
-    has_origin("http://[::1]:080#x", "http://[::1]:80");
+    has_origin("HTTPS://u@A.example/x", "https://a.example");
+    has_origin("http://[::1]:080#x", "http://[::1]");
     has_origin("data:text/html,http://a.example", NULL);
     ok(pattern_matches("ads.*/X?y", "https://ads.example/a/x?y=1"), "a pattern matches anywhere");
     ok(!pattern_matches("b*a", "https://ab/") && !pattern_matches("a?c", "abc"),

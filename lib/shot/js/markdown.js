@@ -2,76 +2,52 @@
  * The markdown format: CommonMark with GitHub's tables. It is made from the page as it is drawn, so
  * what is hidden stays out, and a style decides what is a block. A page's text stays text.
  *
- * Each node gives a list of pieces. A string is part of a line, and {block} is whole lines.
+ * Each node gives a list of pieces. A string is part of a line, as a draft of markdown_line.js. An
+ * object is a block: it has a `draft` of itself for a place that takes one line, and unless it is a
+ * paragraph or a heading, its Markdown as `block`.
  */
 fcvm.markdown = (() => {
     const {task, shown, words} = fcvm.part;
-    const BREAK = '\\\n';
-    let omitted, inner;
+    const line = fcvm.markdownLine;
+    let omitted, inner, linked;
 
-    const escape = text =>
-        text.replace(/[\\`*[\]<~]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|&(?=#?\w+;)/gu, '\\$&');
-    const escapeStart = line => line.replace(/^(\d+)([.)])(?= |$)/, '$1\\$2')
-                                    .replace(/^(?:>|(?:#+|\+|-+|=+)(?= |$))/, '\\$&');
-    const target = url =>
-        url.replace(/[ ()<>\\|]/g, sign => '%' + sign.charCodeAt(0).toString(16).toUpperCase());
     const isBlock = piece => typeof piece !== 'string';
-    const block = (text, more) => text ? [{block: text, ...more}] : [];
-
-    function paragraph(strings) {
-        const lines = strings.join('').split(BREAK).map(
-            line => escapeStart(line.replace(/ {2,}/g, ' ').trim()));
-        return lines.filter(Boolean).join(BREAK);
-    }
+    const block = (text, draft, more) => text ? [{block: text, draft, ...more}] : [];
 
     /* The same pieces, with each run of strings made a paragraph. */
     function blocks(pieces) {
         const found = [];
-        let run = [];
+        let run = '';
 
         for (const piece of [...pieces, {}]) {
             if (isBlock(piece)) {
-                found.push(
-                    ...block(paragraph(run), {plain: true}), ...(piece.block ? [piece] : []));
-                run = [];
+                if (run.trim()) found.push({draft: run.trim()});
+                if (piece.block || piece.draft) found.push(piece);
+                run = '';
             } else {
-                run.push(piece);
+                run += piece;
             }
         }
         return found;
     }
 
-    const joined = pieces => blocks(pieces).map(each => each.block).join('\n\n');
-    const oneLine = (pieces, between) =>
-        blocks(pieces)
-            .map(each => each.line ?? each.block.replace(/\\?\n+/g, between))
-            .join(between);
+    const written = each => each.block ??
+        (each.level ? `${'#'.repeat(each.level)} ${line.heading(each.draft)}` :
+                      line.paragraph(each.draft));
+    const joined = pieces => blocks(pieces).map(written).join('\n\n');
+    const oneLine = pieces => blocks(pieces).map(each => each.draft).join('\n');
+    const indent = (text, prefix, blank) =>
+        text.split('\n').map(each => each ? prefix + each : blank).join('\n');
 
-    /* Marks must touch the words that they are about, and cannot reach over blocks. */
-    function wrap(pieces, before, after) {
-        if (pieces.some(isBlock))
-            return [
-                {}, ...blocks(pieces).map(each => {
-                    const [, level, rest] = /^(#+ )?(.*)$/s.exec(each.block);
-                    return each.plain || level ?
-                        {...each, block: (level ?? '') + before + rest + after} :
-                        each;
-                })
-            ];
-        const text = pieces.join(''),
-              core = text.replace(/^(\s|\\\n)+/, '').replace(/(\s|\\\n)+$/, '');
-        const at = text.indexOf(core);
-        return core ? [text.slice(0, at) + before + core + after + text.slice(at + core.length)] :
-                      pieces;
-    }
-
-    const fence = (text, least) => '`'.repeat(
-        (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), least));
-
-    function span(text) {
-        const core = text.replace(/\s+/g, ' ').trim(), ticks = fence(core, 1),
-              pad = ticks.length > 1 ? ' ' : '';
-        return core ? ticks + pad + core + pad + ticks : '';
+    /* Marks cannot reach over blocks. */
+    function wrap(pieces, mark) {
+        return pieces.some(isBlock) ?
+            [
+                {},
+                ...blocks(pieces).map(
+                    each => each.block ? each : {...each, draft: mark(each.draft)})
+            ] :
+            [mark(pieces.join(''))];
     }
 
     /* What an element shows, with its spaces and line ends as they are. */
@@ -89,7 +65,8 @@ fcvm.markdown = (() => {
     }
 
     function codeBlock(element) {
-        const text = verbatim(element).replace(/^\n+/, '').trimEnd(), ticks = fence(text, 3);
+        const text = line.text(verbatim(element)).replace(/^\n+/, '').trimEnd(),
+              ticks = line.fence(text, 3);
         const around = [
             element.querySelector('code'), element, element.parentElement,
             element.parentElement?.parentElement
@@ -101,34 +78,37 @@ fcvm.markdown = (() => {
             '';
         return block(
             text && `${ticks}${language}\n${text}\n${ticks}`,
-            {line: text.split('\n').map(span).join('<br>')});
+            text.split('\n').map(line.code).join('\n'));
     }
 
+    /* Only a list that starts from 1 can follow a line of text at once. */
+    const gapBefore = piece => /^(-|1\.) /.test(piece.list ? piece.block : '') ? '\n' : '\n\n';
+
     function list(element, pieces) {
-        let number = element instanceof HTMLOListElement ? Math.max(element.start, 0) : null;
+        let number =
+            element instanceof HTMLOListElement ? Math.min(Math.max(element.start, 0), 1e8) : null;
         const items = [];
 
         for (const piece of blocks(pieces)) {
             if (piece.item || !items.length)
-                items.push(piece.block);
+                items.push([piece]);
             else
-                items[items.length - 1] += (piece.list ? '\n' : '\n\n') + piece.block;
+                items.at(-1).push(piece);
         }
-        const text = items.map(item => {
-            const mark = number === null ? '- ' : `${number++}. `;
-            return mark +
-                item.replace(
-                    /\n(?=.)/g,
-                    '\n' +
-                        ' '.repeat(mark.length));
-        });
-        return block(text.join('\n'), {list: true});
+        const marked =
+            items.map(each => ({mark: number === null ? '- ' : `${number++}. `, ...item(each)[0]}));
+        return block(
+            marked
+                .map(
+                    ({mark, block}) =>
+                        mark + indent(block, ' '.repeat(mark.length), '').slice(mark.length))
+                .join('\n'),
+            marked.map(({mark, draft}) => mark + draft).join('\n'), {list: true});
     }
 
     function item(pieces) {
-        const parts =
-            blocks(pieces).map((each, i) => (i ? each.list ? '\n' : '\n\n' : '') + each.block);
-        return block(parts.join(''), {item: true});
+        const parts = blocks(pieces).map((each, i) => (i ? gapBefore(each) : '') + written(each));
+        return block(parts.join(''), oneLine(pieces), {item: true});
     }
 
     /* A table that lays a page out, and holds no data, is just its cells one after another. */
@@ -145,65 +125,78 @@ fcvm.markdown = (() => {
                 while (grid[y][x] !== undefined) x++;
                 for (const line of grid.slice(y, y + (cell.rowSpan || grid.length)))
                     for (let i = 0; i < Math.min(cell.colSpan, 50); i++) line[x + i] = '';
-                grid[y][x] = oneLine(convert(cell), '<br>').replace(/\|/g, '\\|');
+                grid[y][x] = oneLine(convert(cell));
             }
         });
         const width = grid.reduce((most, row) => Math.max(most, row.length), 0);
-        const line = cells =>
-            `| ${Array.from({length: width}, (_, x) => cells[x] ?? '').join(' | ')} |`;
+        const draft = grid.map(cells => cells.join(' ')).join('\n');
+        const row = cells =>
+            `| ${Array.from({length: width}, (_, x) => line.cell(cells[x] ?? '')).join(' | ')} |`;
         const headed = rows[0].parentNode.localName === 'thead' ||
             [...rows[0].cells].slice(1).every(cell => cell.localName === 'th');
-        const lines = [headed ? grid.shift() : [], Array(width).fill('---'), ...grid].map(line);
-        return [...(element.caption ? convert(element.caption) : []), ...block(lines.join('\n'))];
+        const lines = [headed ? grid.shift() : [], Array(width).fill('---'), ...grid].map(row);
+        return [
+            ...(element.caption ? convert(element.caption) : []),
+            ...block(width && lines.join('\n'), draft)
+        ];
     }
 
-    function link(element, pieces) {
-        return /^(https?|mailto|tel|ftp):/.test(element.href) ?
-            wrap(pieces, '[', `](${target(element.href)})`) :
-            pieces;
+    /* A link cannot hold another. */
+    function link(element, content) {
+        if (linked || !/^(https?|mailto|tel|ftp):/.test(element.href)) return content();
+        linked = true;
+        const pieces = content();
+        linked = false;
+        return wrap(pieces, draft => line.link(draft, element.href));
     }
 
     /* A picture that is held in its URL would swamp the text. */
     function image(element) {
-        const url = element.currentSrc || element.src,
-              alt = escape(element.alt.replace(/\s+/g, ' ').trim());
+        const url = element.currentSrc || element.src;
         const speck = element.naturalWidth === 1 && element.naturalHeight === 1;
-        return [/^https?:/.test(url) && !speck ? `![${alt}](${target(url)})` : alt];
+        return [
+            /^https?:/.test(url) && !speck ? line.image(element.alt, url) :
+                                             line.text(element.alt.replace(/\s+/g, ' ').trim())
+        ];
     }
 
     /* Code that holds a link gives the link, with code in it. */
     function code(element, content) {
         const only = element.querySelector('a[href]'), text = verbatim(element);
         if (only && only.textContent.trim() !== text.trim()) return content();
-        const pieces = [/^\s*/.exec(text)[0] && ' ', span(text), /\s$/.test(text) ? ' ' : ''];
-        return only ? link(only, pieces) : pieces;
+        const pieces = [/^\s*/.exec(text)[0] && ' ', line.code(text), /\s$/.test(text) ? ' ' : ''];
+        return only ? link(only, () => pieces) : pieces;
     }
 
-    const emphasis = (mark, same) => (element, content) =>
-        element.parentElement?.closest(same) ? content() : wrap(content(), mark, mark);
+    const tagged = (name, content) => wrap(content(), draft => line.tag(draft, name));
+    const emphasis = (name, same) => (element, content) =>
+        element.parentElement?.closest(same) ? content() : tagged(name, content);
+
+    function quotation(element, content) {
+        const pieces = content(), text = joined(pieces);
+        return block(text && indent(text, '> ', '>'), oneLine(pieces));
+    }
 
     const rules = {
-        a: (element, content) => link(element, content()),
-        b: emphasis('**', 'b, strong'),
-        blockquote: (element, content) =>
-            block(joined(content()).replace(/^(?=.)/gm, '> ').replace(/^$(?=\n)/gm, '>')),
-        br: () => [BREAK],
+        a: link,
+        b: emphasis('strong', 'b, strong'),
+        blockquote: quotation,
+        br: () => ['\n'],
         code,
-        del: emphasis('~~', 'del, s'),
-        em: emphasis('*', 'em, i'),
-        hr: () => block('---'),
+        del: emphasis('del', 'del, s'),
+        em: emphasis('em', 'em, i'),
+        hr: () => block('---', ''),
         img: image,
         input: element => element.type === 'checkbox' && element.closest('li') ?
-            [element.checked ? '[x] ' : '[ ] '] :
+            [line.ours(element.checked ? '[x]' : '[ ]') + ' '] :
             [],
         li: (element, content) => item(content()),
         pre: codeBlock,
-        select:
-            element => [escape([...element.selectedOptions].map(option => option.text).join(', '))],
-        sup: (element, content) => element.querySelector('a') || element.closest('a') ?
-            content() :
-            wrap(content(), '<sup>', '</sup>'),
-        sub: (element, content) => wrap(content(), '<sub>', '</sub>'),
+        select: element => [line.text(
+            [...element.selectedOptions].map(option => option.text).join(', '))],
+        sup: (element, content) =>
+            element.querySelector('a') || element.closest('a') ? content() : tagged('sup', content),
+        sub: (element, content) => tagged('sub', content),
         table,
         ul: (element, content) => list(element, content()),
     };
@@ -219,18 +212,14 @@ fcvm.markdown = (() => {
          }))
         rules[name] = rules[like];
     for (let level = 1; level <= 6; level++)
-        rules['h' + level] = (element, content) => {
-            const text =
-                oneLine(content(), ' ').replace(/^(\d+)\\/, '$1').replace(/ (#+)$/, ' \\$1');
-            return block(text && `${'#'.repeat(level)} ${text}`, {line: text});
-        };
+        rules['h' + level] = (element, content) => [{level, draft: oneLine(content()).trim()}];
 
     function convert(element) {
         const {style, nodes} = (!omitted.has(element) && shown(element)) || {};
         if (!style) return [];
-        if (inner.has(element)) return block(inner.get(element));
+        if (inner.has(element)) return block(inner.get(element)?.block, inner.get(element)?.draft);
         const content = () => nodes.flatMap(
-            node => node instanceof Text ? escape(words(node, style)).replace(/\n/g, BREAK) :
+            node => node instanceof Text ? line.text(words(node, style)) :
                 node instanceof Element  ? convert(node) :
                                            []);
         const known = element instanceof HTMLElement && style.visibility === 'visible' &&
@@ -241,7 +230,8 @@ fcvm.markdown = (() => {
 
     const markdown = task((root, ...rest) => {
         [omitted, inner] = rest;
-        return joined(convert(root));
+        const pieces = convert(root);
+        return window === top ? joined(pieces) : {block: joined(pieces), draft: oneLine(pieces)};
     });
 
     return {markdown};

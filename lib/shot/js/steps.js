@@ -83,7 +83,8 @@ fcvm.steps = (() => {
                 const best = found.find(([, theirs]) => !theirs.why) ?? found[0];
                 return best ? outOf(...best) : matches.length ? {why: 'it is not shown'} : null;
             }
-            const found = {frame, origin: location.origin, why: obstacle(element, step)};
+            const found =
+                {frame, origin: location.origin, name: element.name, why: obstacle(element, step)};
             const pointed = step.verb === 'click' || step.verb === 'hover';
             return pointed && !found.why ? {...found, ...reach(element, () => middle(element))} :
                                            found;

@@ -1,7 +1,8 @@
-#include "shot/cookies.h"
+#include "secret/cookies.h"
 
 #include "base/text.h"
 #include "base/text_file.h"
+#include "secret/site.h"
 
 #define HTTP_ONLY "#HttpOnly_"
 
@@ -10,32 +11,61 @@ enum { DOMAIN, SUBDOMAINS, PATH, SECURE, EXPIRES, NAME, VALUE, FIELDS };
 struct cookie {
     const char *domain, *path, *name, *value, *same_site;
     bool subdomains, secure, http_only;
-    double expires; /* not above 0 for a session's cookie */
+    double expires;        /* not above 0 for a session's cookie */
+    const char *partition; /* the site whose pages alone may use it, or NULL */
+    bool crosses_sites;    /* there, it is for frames below one of another site */
 };
 
-/* A cookie that is given a domain goes to its subdomains too; one given only a URL does not. */
+/* The last key is Playwright's, for Chromium. */
+static cJSON *describe(const struct cookie *cookie)
+{
+    AUTO_FREE char *domain =
+        xformat("%s%s", cookie->subdomains && *cookie->domain != '.' ? "." : "", cookie->domain);
+    cJSON *described = json_make(
+        "{'name':%s,'value':%s,'domain':%s,'path':%s,'expires':%f,'httpOnly':%b,'secure':%b}",
+        cookie->name, cookie->value, domain, cookie->path,
+        cookie->expires > 0 ? cookie->expires : -1, cookie->http_only, cookie->secure);
+
+    if (cookie->same_site)
+        json_set_string(described, "sameSite", cookie->same_site);
+    if (cookie->partition) {
+        json_set_string(described, "partitionKey", cookie->partition);
+        json_set(described, "_crHasCrossSiteAncestor", cJSON_CreateBool(cookie->crosses_sites));
+    }
+    return described;
+}
+
 static int add(const struct cookie *cookie, cJSON *into)
 {
     const char *host = cookie->domain + (*cookie->domain == '.');
-    bool v6 = *host != '[' && strchr(host, ':') != strrchr(host, ':');
 
     if (!*host || strpbrk(host, " /\\@?#\"") || *cookie->path != '/')
         return fail(ERROR_USAGE, "a cookie needs a domain, and a path that starts with /");
-    AUTO_FREE char *url =
-        xformat("http%s://%s%s%s/", cookie->secure ? "s" : "", v6 ? "[" : "", host, v6 ? "]" : "");
-    AUTO_FREE char *domain = xformat(".%s", host);
-    cJSON *params = json_make("{'name':%s,'value':%s,'url':%s,'path':%s,'secure':%b,'httpOnly':%b}",
-                              cookie->name, cookie->value, url, cookie->path, cookie->secure,
-                              cookie->http_only);
-
-    if (cookie->subdomains || *cookie->domain == '.')
-        json_set_string(params, "domain", domain);
-    if (cookie->expires > 0)
-        json_set_number(params, "expires", cookie->expires);
-    if (cookie->same_site)
-        json_set_string(params, "sameSite", cookie->same_site);
-    json_append(into, "jar", params);
+    json_append(into, "cookies", describe(cookie));
     return 0;
+}
+
+/* A cookie that is given a domain goes to its subdomains too; one given only a URL does not. */
+cJSON *cookie_for_browser(const cJSON *cookie)
+{
+    const char *domain = json_string(cookie, "domain", ""), *host = domain + (*domain == '.');
+    bool v6 = *host != '[' && strchr(host, ':') != strrchr(host, ':');
+    AUTO_FREE char *url = xformat(v6 ? "http%s://[%s]/" : "http%s://%s/",
+                                  json_true(cookie, "secure") ? "s" : "", host);
+    cJSON *params = json_copy(cookie);
+
+    json_set_string(params, "url", url);
+    json_remove(params, "_crHasCrossSiteAncestor");
+    if (*domain != '.')
+        json_remove(params, "domain");
+    if (json_number(cookie, "expires", 0) <= 0)
+        json_remove(params, "expires");
+    if (json_get(cookie, "partitionKey"))
+        json_set(params, "partitionKey",
+                 json_make("{'topLevelSite':%j,'hasCrossSiteAncestor':%b}",
+                           json_get(cookie, "partitionKey"),
+                           json_true(cookie, "_crHasCrossSiteAncestor")));
+    return params;
 }
 
 static bool is_truth(const char *field)
@@ -95,7 +125,24 @@ static const char *same_site_of(const cJSON *given)
     return !strcasecmp(word, "lax") ? "Lax" : !strcasecmp(word, "strict") ? "Strict" : NULL;
 }
 
-static int add_object(const cJSON *given, cJSON *into)
+/* Playwright, Puppeteer, the protocol and browsers' extensions each write it in a way of their own.
+ */
+static void read_partition(const cJSON *given, struct cookie *cookie)
+{
+    const cJSON *key = json_get(given, "partitionKey");
+    const cJSON *said =
+        json_get(key, "hasCrossSiteAncestor") ?: json_get(given, "_crHasCrossSiteAncestor");
+    const char *site =
+        cJSON_GetStringValue(key)
+            ?: json_string(key, "topLevelSite", json_string(key, "sourceOrigin", ""));
+    AUTO_FREE char *theirs = site_of_url(site);
+    AUTO_FREE char *own = theirs ? site_of_host(cookie->domain) : NULL;
+
+    cookie->partition = *site ? site : NULL;
+    cookie->crosses_sites = said ? cJSON_IsTrue(said) : theirs && strcmp(theirs, own) != 0;
+}
+
+static struct cookie read_object(const cJSON *given)
 {
     struct cookie cookie = {
         .domain = json_string(given, "domain", ""),
@@ -106,6 +153,22 @@ static int add_object(const cJSON *given, cJSON *into)
         .secure = json_true(given, "secure"),
         .http_only = json_true(given, "httpOnly"),
         .expires = json_number(given, "expires", json_number(given, "expirationDate", 0))};
+
+    read_partition(given, &cookie);
+    return cookie;
+}
+
+cJSON *cookie_from_browser(const cJSON *listed)
+{
+    struct cookie cookie = read_object(listed);
+
+    cookie.same_site = json_string(listed, "sameSite", "Lax");
+    return describe(&cookie);
+}
+
+static int add_object(const cJSON *given, cJSON *into)
+{
+    struct cookie cookie = read_object(given);
 
     if (!cookie.name || !cookie.value)
         return fail(ERROR_USAGE, "a cookie needs a name and a value, both text");
@@ -142,9 +205,11 @@ static int add_state(const struct strings *lines, cJSON *into)
                         "each of \"origins\" needs an \"origin\" and an array \"localStorage\"");
         if (items)
             json_append(
-                into, "storage",
+                into, "origins",
                 json_make("{'origin':%j,'localStorage':%j}", json_get(each, "origin"), items));
     }
+    cJSON_ArrayForEach (each, json_get(state, "fcvm.logins"))
+        json_append(json_object(into, "fcvm"), "logins", json_copy(each));
     return 0;
 }
 

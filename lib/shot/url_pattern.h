@@ -3,9 +3,6 @@
 
 #include <stdbool.h>
 
-/* scheme://host:port in lower case and with the port spelled out, or NULL. The caller frees it. */
-char *origin_of(const char *url);
-
 /* Whether `pattern`, in which * stands for any text, occurs in `url`, in any case of letters. */
 bool pattern_matches(const char *pattern, const char *url);
 

@@ -1,0 +1,11 @@
+/* A proxy that a client of the lease server has named. The host connects to it, and not the guest.
+ */
+#pragma once
+
+#include "net/settings.h"
+
+/*
+ * Fails with ERROR_BLOCKED unless the policy lets a clone reach settings->proxy. That then gets the
+ * address in the place of its name, which could lead elsewhere the next time.
+ */
+int strangers_proxy_admit(struct net_settings *settings);
