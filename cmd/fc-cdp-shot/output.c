@@ -16,10 +16,10 @@ static int check_file(const char *path, struct shot_settings *settings)
     struct stat status;
 
     if (!settings->formats_chosen && named >= 0)
-        settings->formats = 1 << named;
+        settings->capture.formats = 1 << named;
     else if (!settings->formats_chosen && strchr(slash ? slash : path, '.'))
         return fail(ERROR_USAGE, "the extension of %s names no format; give --format", path);
-    int set = shot_formats(settings);
+    int set = capture_formats(&settings->capture);
     if (!set || (named >= 0 && !(set & 1 << named)))
         return fail(ERROR_USAGE, "--format does not include the format of %s", path);
     if (!strcmp(path, "-"))
@@ -45,7 +45,8 @@ int output_prepare(struct program *program)
         return check_file(path, settings) < 0 ? -1 : output_check(program, false);
     if (!*folder)
         return fail(ERROR_USAGE, "-d takes a folder");
-    if (shot_formats(settings) && (make_folders(folder, 0777) < 0 || access(inside, W_OK) < 0))
+    if (capture_formats(&settings->capture) &&
+        (make_folders(folder, 0777) < 0 || access(inside, W_OK) < 0))
         return fail(ERROR_USAGE, "cannot write in %s: %s", folder, strerror(errno));
     return 0;
 }
@@ -109,8 +110,8 @@ static char *choose_stem(const struct program *program, const struct shot *shot,
 
 static bool has_more_files(const struct shot *shot, const cJSON *result, const struct buf *pcap)
 {
-    return pcap->length ||
-           (shot->settings->downloads && cJSON_GetArraySize(json_get(result, "downloads")));
+    return pcap->length || (shot->settings->tab.keeps_downloads &&
+                            cJSON_GetArraySize(json_get(result, "downloads")));
 }
 
 static void note_file(cJSON *result, const char *name, const char *path, const struct buf *bytes)
@@ -143,7 +144,7 @@ static int write_downloads(cJSON *result, const char *stem, const struct shot *s
 {
     AUTO_FREE char *folder = xformat("%s.downloads", stem);
 
-    for (int i = 0; shot->settings->downloads && i < DOWNLOADS_KEPT_MAX; i++) {
+    for (int i = 0; shot->settings->tab.keeps_downloads && i < DOWNLOADS_KEPT_MAX; i++) {
         cJSON *entry = cJSON_GetArrayItem(json_get(result, "downloads"), i);
         const struct buf *bytes = &shot->downloads[i];
         if (!entry || json_get(entry, "error"))
@@ -163,11 +164,11 @@ static int write_downloads(cJSON *result, const char *stem, const struct shot *s
 int output_check(const struct program *program, bool has_pcap)
 {
     const struct shot_settings *settings = &program->settings;
-    int set = shot_formats(settings);
+    int set = capture_formats(&settings->capture);
 
     if (!program->output || strcmp(program->output, "-") != 0)
         return 0;
-    if (has_pcap || settings->downloads || settings->evidence)
+    if (has_pcap || settings->tab.keeps_downloads || settings->evidence)
         return fail(ERROR_USAGE,
                     "-o - has no place for the files of --pcap, --downloads or --evidence");
     return set & (set - 1) ? fail(ERROR_USAGE, "-o - takes one format") : 0;
@@ -185,7 +186,7 @@ int output_write(const struct program *program, const struct shot *shot, const s
     if (!stem || (shot->state.length && claim_file(shot->settings->save_state) < 0))
         return -1;
     if (given && named < 0)
-        named = ffs(shot_formats(shot->settings)) - 1;
+        named = ffs(capture_formats(&shot->settings->capture)) - 1;
     json_object(result, "sha256");
     for (int format = 0; format < FORMAT_COUNT; format++) {
         const struct buf *bytes = &shot->output[format];

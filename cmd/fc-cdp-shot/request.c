@@ -6,7 +6,7 @@
 #include "descriptor/descriptor.h"
 #include "program.h"
 #include "secret/scrub.h"
-#include "shot/keeper_word.h"
+#include "shot/keeper_status.h"
 
 enum { TIMEOUT_SECONDS = 30, KEEPER_SECONDS = 5 };
 
@@ -56,8 +56,8 @@ static int check_secrets(const struct secrets *secrets, const cJSON *descriptor,
 /* Where the user's own steps and scripts lead is not the crawl's choice. */
 static void keep_to_crawl(struct shot *shot, struct shot_settings *settings)
 {
-    settings->all_links = crawl_bounds_apply(shot->descriptor);
-    if (settings->all_links && !settings->steps.count && !settings->script_after)
+    settings->capture.all_links = crawl_bounds_apply(shot->descriptor);
+    if (settings->capture.all_links && !settings->steps.count && !settings->script_after)
         shot->may_lead_to = crawl_bounds_allow;
 }
 
@@ -79,7 +79,7 @@ static int apply_own_options(struct job *job, const struct request *request)
             job_warn(job, warning);
     }
     return shot_settings_apply(&program->settings, own, SHOT_FROM_REQUEST) < 0 ||
-                   check_secrets(&program->settings.secrets, job->descriptor, request) < 0
+                   check_secrets(&program->settings.tab.secrets, job->descriptor, request) < 0
                ? -1
                : output_check(program, request->wants_pcap);
 }
@@ -119,11 +119,11 @@ static void conclude(struct job *job, const struct request *request, struct shot
     if (error && result < 0)
         job_warn(job, error_message());
     if (!error && result == 0) {
-        shot->step = "write";
+        shot->phase = "write";
         result = output_write(program, shot, &pcap);
     }
     if (!error && result < 0)
-        descriptor_fail(job->descriptor, shot->step);
+        descriptor_fail(job->descriptor, shot->phase);
     AUTO_SCRUBBER struct scrubber *scrubber = scrubber_open(&shot->needles);
     for (size_t i = 0; i < COUNT(from_the_page); i++)
         scrub_json(scrubber, json_get(job->descriptor, from_the_page[i]));
@@ -144,7 +144,7 @@ int request_work(struct job *job)
 {
     struct program *program = job->context;
     AUTO_REQUEST struct request request = request_read(job->descriptor);
-    int patience = request.clone.emulated ? SHOT_EMULATION_FACTOR : 1;
+    int slowdown = request.clone.emulated ? SHOT_EMULATION_FACTOR : 1;
     AUTO_CDP struct cdp cdp = {0};
     AUTO_SHOT struct shot shot = {&cdp,
                                   job->descriptor,
@@ -152,7 +152,7 @@ int request_work(struct job *job)
                                   request.clone.target,
                                   standby_tab_or_null(&request.clone.standby),
                                   .own_context = program->cdp,
-                                  .grace = SHOT_GRACE_SECONDS * patience,
+                                  .grace = SHOT_GRACE_SECONDS * slowdown,
                                   .clock = now_ms()};
     bool valid = apply_own_options(job, &request) == 0;
 
@@ -163,7 +163,7 @@ int request_work(struct job *job)
         descriptor_fail(job->descriptor, "options");
     shot.deadline =
         deadline_in(valid && program->settings.timeout > 0 ? program->settings.timeout
-                                                           : TIMEOUT_SECONDS * patience);
+                                                           : TIMEOUT_SECONDS * slowdown);
 
     /* Even a request that cannot be served claims its clone, which releases it. */
     bool connected = (program->cdp ? connect_to_browser(program->cdp, &shot)
@@ -171,10 +171,10 @@ int request_work(struct job *job)
     if (connected && request.clone.kept && shot.target && keeper_had_other_clients(&cdp))
         shot.target = NULL;
     if (valid && (!connected || shot_take(&shot) < 0))
-        descriptor_fail(job->descriptor, connected ? shot.step : "attach");
+        descriptor_fail(job->descriptor, connected ? shot.phase : "attach");
     if (connected)
         conclude(job, &request, &shot);
-    AUTO_FREE char *last_step = xformat("%s_ms", shot.step ? shot.step : "attach");
+    AUTO_FREE char *last_step = xformat("%s_ms", shot.phase ? shot.phase : "attach");
     const char *tab = shot.opened ? shot.opened : shot.target;
     descriptor_time(job->descriptor,
                     strcmp(last_step, "script_ms") != 0 && strcmp(last_step, "steps_ms") != 0

@@ -2,8 +2,8 @@
  * Answers one HTTP request for fc-clone serve, which starts it with the descriptors of
  * api/client.h. It is a program apart so that fc-clone need not load the libraries for pictures.
  */
-#include "api/capture.h"
 #include "api/in_lease.h"
+#include "api/serve_capture.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -19,7 +19,7 @@ int main(void)
     }
     enum route route = (enum route)json_int(client.order, "route", 0);
     if (route < ROUTE_EXEC)
-        capture_serve(&client, route);
+        serve_capture(&client, route);
     else
         in_lease_serve(&client, route);
     return (int)client.outcome;

@@ -7,8 +7,8 @@
 #include "bench/recorder.h"
 #include "bench/replay_audit.h"
 #include "bench/stats.h"
+#include "image/image.h"
 #include "measure.h"
-#include "shot/image.h"
 
 #define DEFAULT_ARMS "screenshot,html,no-render"
 

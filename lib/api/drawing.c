@@ -1,18 +1,17 @@
-/* What a capture's body says of the viewport, the picture and the PDF. The defaults are
- * Puppeteer's. */
-#include "api/capture.h"
+#include "api/drawing.h"
 
 #include <math.h>
 
 enum { SIDE_MAX = 8192, HEIGHT_MAX = 65500 };
 
-static int read_viewport(struct capture *capture)
+static int read_viewport(struct capture_request *asked)
 {
-    const cJSON *given = json_get(capture->body, "viewport");
-    struct screen *screen = &capture->settings.screen;
-    bool small = capture->dialect == DIALECT_BROWSERLESS, turned = json_true(given, "isLandscape");
+    const cJSON *given = json_get(asked->body, "viewport");
+    struct tab_settings *tab = &asked->settings.tab;
+    struct screen *screen = &tab->screen;
+    bool small = asked->dialect == DIALECT_BROWSERLESS;
     double density = json_number(given, "deviceScaleFactor", 0);
-    double zoom = json_number(capture_options(capture), "clip.scale", 1);
+    double zoom = json_number(capture_options(asked), "clip.scale", 1);
 
     density = density > 0 ? density : 1;
     *screen = (struct screen){json_int(given, "width", small ? 800 : 1920),
@@ -23,66 +22,54 @@ static int read_viewport(struct capture *capture)
                     "the viewport, times its deviceScaleFactor and any clip.scale, may be at most "
                     "%d on a side, and at least a tenth of its size",
                     SIDE_MAX);
-    if (zoom != 1 || turned || json_true(given, "isMobile"))
-        capture_set_up(
-            capture, "viewport", "Emulation.setDeviceMetricsOverride",
-            json_make(
-                "{'width':%d,'height':%d,'screenWidth':%d,'screenHeight':%d,'deviceScaleFactor':%f,"
-                "'mobile':%b,'screenOrientation':{'type':%s,'angle':%d}}",
-                screen->width, screen->height, screen->width, screen->height, density,
-                json_true(given, "isMobile"), turned ? "landscapePrimary" : "portraitPrimary",
-                turned ? 90 : 0),
-            false);
-    if (json_true(given, "hasTouch"))
-        capture_set_up(capture, "viewport.hasTouch", "Emulation.setTouchEmulationEnabled",
-                       json_make("{'enabled':true}"), false);
+    tab->zoom = zoom;
+    tab->turned = json_true(given, "isLandscape");
+    tab->mobile_layout = json_true(given, "isMobile");
+    tab->touch = json_true(given, "hasTouch");
     return 0;
 }
 
-static int read_region(struct capture *capture, const cJSON *given, const char *name)
+static int read_region(struct capture_request *asked, const cJSON *given, const char *name)
 {
-    struct shot_settings *settings = &capture->settings;
+    struct shot_settings *settings = &asked->settings;
     const cJSON *clip = json_get(given, "clip");
-    struct region screen = {0, 0, settings->screen.width, settings->screen.height};
+    struct rect screen = {0, 0, settings->tab.screen.width, settings->tab.screen.height};
 
-    settings->full_page = json_true(given, "fullPage");
-    settings->selector = xstrdup_or_null(json_string(capture->body, "selector", NULL));
-    settings->clip = (struct region){
-        round(json_number(clip, "x", 0)), round(json_number(clip, "y", 0)),
-        round(json_number(clip, "width", 0)), round(json_number(clip, "height", 0))};
-    settings->scroll = json_true(capture->body, "scrollPage");
-    settings->max_height = HEIGHT_MAX;
-    if (settings->full_page + (settings->selector != NULL) + (clip != NULL) > 1)
+    settings->capture.full_page = json_true(given, "fullPage");
+    settings->capture.selector = xstrdup_or_null(json_string(asked->body, "selector", NULL));
+    settings->capture.clip =
+        (struct rect){round(json_number(clip, "x", 0)), round(json_number(clip, "y", 0)),
+                      round(json_number(clip, "width", 0)), round(json_number(clip, "height", 0))};
+    settings->scroll = json_true(asked->body, "scrollPage");
+    settings->capture.max_height = HEIGHT_MAX;
+    if (settings->capture.full_page + (settings->capture.selector != NULL) + (clip != NULL) > 1)
         return fail(ERROR_INPUT, "only one of selector, %s.fullPage and %s.clip can be used", name,
                     name);
     if (clip && cJSON_IsFalse(json_get(given, "captureBeyondViewport")) &&
-        (settings->clip = region_overlap(settings->clip, screen)).width == 0)
+        (settings->capture.clip = rect_overlap(settings->capture.clip, screen)).width == 0)
         return fail(ERROR_INPUT,
                     "%s.clip is outside the viewport, and captureBeyondViewport is false", name);
     return 0;
 }
 
-static int read_picture(struct capture *capture, const cJSON *given, const char *name)
+static int read_picture(struct capture_request *asked, const cJSON *given, const char *name)
 {
-    struct shot_settings *settings = &capture->settings;
+    struct shot_settings *settings = &asked->settings;
     enum format format = json_is(given, "type", "jpeg")   ? FORMAT_JPEG
                          : json_is(given, "type", "webp") ? FORMAT_WEBP
                                                           : FORMAT_PNG;
-    cJSON *params = json_object(capture->hooks.params, "Page.captureScreenshot");
 
-    settings->formats |= 1 << format;
-    settings->quality = json_int(given, "quality", settings->quality);
-    settings->transparent = json_true(given, "omitBackground");
-    json_set(params, "optimizeForSpeed", cJSON_CreateBool(json_true(given, "optimizeForSpeed")));
-    if (json_get(given, "clip.scale"))
-        json_set(params, "clip", json_make("{'scale':%j}", json_get(given, "clip.scale")));
+    settings->capture.formats |= 1 << format;
+    settings->capture.quality = json_int(given, "quality", settings->capture.quality);
+    settings->capture.transparent = json_true(given, "omitBackground");
+    settings->capture.packs_lightly = json_true(given, "optimizeForSpeed");
     if (format == FORMAT_PNG && json_get(given, "quality"))
         return fail(ERROR_INPUT, "%s.quality needs the type jpeg or webp", name);
-    if (format == FORMAT_JPEG && settings->transparent)
+    if (format == FORMAT_JPEG && settings->capture.transparent)
         return fail(ERROR_INPUT, "%s.omitBackground needs the type png or webp", name);
-    if (capture->route == ROUTE_SNAPSHOT && json_is(given, "encoding", "binary"))
+    if (asked->route == ROUTE_SNAPSHOT && json_is(given, "encoding", "binary"))
         return fail(ERROR_INPUT, "%s.encoding can only be base64 in a snapshot", name);
-    return read_region(capture, given, name);
+    return read_region(asked, given, name);
 }
 
 /* A bare number is in pixels. */
@@ -105,7 +92,7 @@ static int read_length(const cJSON *given, const char *name, const char *path, d
     return 0;
 }
 
-static int read_paper(const cJSON *given, const char *name, cJSON *params)
+static int read_paper(const cJSON *given, const char *name, struct print_settings *print)
 {
     struct paper paper;
     struct margins margins = {0};
@@ -127,52 +114,49 @@ static int read_paper(const cJSON *given, const char *name, cJSON *params)
     if (margins.left + margins.right >= (turned ? paper.height : paper.width) ||
         margins.top + margins.bottom >= (turned ? paper.width : paper.height))
         return fail(ERROR_INPUT, "%s.margin leaves no room on the paper", name);
-    AUTO_JSON cJSON *sizes = json_make("{'paperWidth':%f,'paperHeight':%f,'marginTop':%f,'"
-                                       "marginRight':%f,'marginBottom':%f,'marginLeft':%f}",
-                                       paper.width, paper.height, margins.top, margins.right,
-                                       margins.bottom, margins.left);
-    json_merge(params, sizes);
+    print->paper = paper;
+    print->margins = margins;
     return 0;
 }
 
-static int read_pdf(struct capture *capture, const cJSON *given, const char *name)
+static int read_pdf(struct capture_request *asked, const cJSON *given, const char *name)
 {
-    cJSON *params = json_make(
-        "{'landscape':%b,'printBackground':%b,'preferCSSPageSize':%b,'displayHeaderFooter':%b,"
-        "'headerTemplate':%s,'footerTemplate':%s,'pageRanges':%s,'scale':%f,"
-        "'generateTaggedPDF':%b,'generateDocumentOutline':%b}",
-        json_true(given, "landscape"), json_true(given, "printBackground"),
-        json_true(given, "preferCSSPageSize"), json_true(given, "displayHeaderFooter"),
-        json_string(given, "headerTemplate", ""), json_string(given, "footerTemplate", ""),
-        json_string(given, "pageRanges", ""), json_number(given, "scale", 1),
-        !cJSON_IsFalse(json_get(given, "tagged")) || json_true(given, "outline"),
-        json_true(given, "outline"));
+    struct print_settings *print = &asked->settings.capture.print;
+    bool decorated = json_true(given, "displayHeaderFooter"), outline = json_true(given, "outline");
 
-    json_set(capture->hooks.params, "Page.printToPDF", params);
-    capture->settings.formats = 1 << FORMAT_PDF;
-    capture->settings.one_sheet = json_true(given, "fullPage");
-    if (capture->settings.one_sheet &&
+    *print = (struct print_settings){
+        .prefers_own_paper = json_true(given, "preferCSSPageSize"),
+        .turned = json_true(given, "landscape"),
+        .one_sheet = json_true(given, "fullPage"),
+        .background = json_true(given, "printBackground"),
+        .outline = outline,
+        .tags = cJSON_IsFalse(json_get(given, "tagged")) && !outline ? TAGS_OFF : TAGS_ON,
+        .scale = json_number(given, "scale", 1),
+        .pages = xstrdup(json_string(given, "pageRanges", "")),
+        .header = decorated ? xstrdup(json_string(given, "headerTemplate", "")) : NULL,
+        .footer = decorated ? xstrdup(json_string(given, "footerTemplate", "")) : NULL,
+        .bare_templates = true};
+    asked->settings.capture.formats = 1 << FORMAT_PDF;
+    if (print->one_sheet &&
         (json_get(given, "height") || json_get(given, "format") || json_true(given, "landscape")))
         return fail(ERROR_INPUT, "%s.fullPage cannot be used with height, format or landscape",
                     name);
-    capture->settings.as_is = cJSON_IsFalse(json_get(given, "waitForFonts"));
-    if (json_true(given, "omitBackground"))
-        capture_set_up(capture, "omitBackground", "Emulation.setDefaultBackgroundColorOverride",
-                       json_make("{'color':{'r':0,'g':0,'b':0,'a':0}}"), false);
-    return read_paper(given, name, params);
+    asked->settings.capture.as_is = cJSON_IsFalse(json_get(given, "waitForFonts"));
+    asked->settings.tab.clear_background = json_true(given, "omitBackground");
+    return read_paper(given, name, print);
 }
 
-int capture_translate_drawing(struct capture *capture)
+int drawing_translate(struct capture_request *asked)
 {
-    const cJSON *given = capture_options(capture);
-    const char *name = capture_options_name(capture);
+    const cJSON *given = capture_options(asked);
+    const char *name = capture_options_name(asked);
 
-    if (json_get(capture->body, "emulateMediaType"))
-        capture->settings.media =
-            json_is(capture->body, "emulateMediaType", "print") ? MEDIA_PRINT : MEDIA_SCREEN;
-    if (read_viewport(capture) < 0)
+    if (json_get(asked->body, "emulateMediaType"))
+        asked->settings.tab.media =
+            json_is(asked->body, "emulateMediaType", "print") ? MEDIA_PRINT : MEDIA_SCREEN;
+    if (read_viewport(asked) < 0)
         return -1;
-    if (capture->route == ROUTE_PDF)
-        return read_pdf(capture, given, name);
-    return capture->parts & PART_PICTURE ? read_picture(capture, given, name) : 0;
+    if (asked->route == ROUTE_PDF)
+        return read_pdf(asked, given, name);
+    return asked->parts & PART_PICTURE ? read_picture(asked, given, name) : 0;
 }

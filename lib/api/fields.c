@@ -1,5 +1,4 @@
-/* Every field that a capture's body may have. */
-#include "api/capture.h"
+#include "api/fields.h"
 
 #define ON(route) (1U << ROUTE_##route)
 #define TEXT(field, ...)                                                                           \
@@ -167,15 +166,3 @@ const struct schema capture_schema[] = {
     BOOL("interestingOnly", .routes = ON(TREE)),
     TEXT("root", .routes = ON(TREE)),
     {0}};
-
-const char *capture_options_name(const struct capture *capture)
-{
-    return capture->dialect == DIALECT_BROWSERLESS ? "options"
-           : capture->route == ROUTE_PDF           ? "pdfOptions"
-                                                   : "screenshotOptions";
-}
-
-cJSON *capture_options(const struct capture *capture)
-{
-    return json_get(capture->body, capture_options_name(capture));
-}

@@ -1,7 +1,7 @@
 #include "api/filter.h"
 
 #include "base/text.h"
-#include "shot/local.h"
+#include "tab/local.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
@@ -134,37 +134,30 @@ static bool is_base64(const char *text)
     return padding <= 2 && !text[digits + padding] && (digits + padding) % 4 == 0;
 }
 
-static const char *fulfil(cJSON *answer, int status, const char *type, const cJSON *headers,
-                          const char *text, bool is_encoded)
+static enum request_verdict fulfil(struct request_answer *answer, int status, const char *type,
+                                   const cJSON *headers, const char *text, bool is_encoded)
 {
     AUTO_BUF struct buf bytes = {0};
-    const cJSON *each;
 
     json_string_bytes(text, &bytes);
-    AUTO_FREE char *encoded = is_encoded ? xstrdup(text) : base64_encode(bytes.data, bytes.length);
-    json_set_number(answer, "responseCode", status);
-    json_set_string(answer, "body", encoded);
-    json_set(answer, "responseHeaders", cJSON_CreateArray());
-    cJSON_ArrayForEach (each, headers)
-        json_append(answer, "responseHeaders",
-                    json_make("{'name':%s,'value':%j}", each->string, each));
+    *answer = (struct request_answer){status, headers ? json_copy(headers) : cJSON_CreateObject(),
+                                      is_encoded ? xstrdup(text)
+                                                 : base64_encode(bytes.data, bytes.length)};
     if (type)
-        json_append(answer, "responseHeaders",
-                    json_make("{'name':'Content-Type','value':%s}", type));
-    return "Fetch.fulfillRequest";
+        json_set_string(answer->headers, "Content-Type", type);
+    return REQUEST_ANSWERED;
 }
 
-const char *filter_decide(const struct filter *filter, const char *url, const char *type,
-                          bool first, cJSON *answer)
+enum request_verdict filter_decide(void *context, const char *url, const char *type, bool first,
+                                   struct request_answer *answer)
 {
+    const struct filter *filter = context;
     const char *html = json_string(filter->body, "html", NULL);
 
     if (first && html)
         return fulfil(answer, 200, "text/html; charset=utf-8", NULL, html, false);
-    if (!first && refuses(filter, url, type)) {
-        json_set_string(answer, "errorReason", "BlockedByClient");
-        return "Fetch.failRequest";
-    }
+    if (!first && refuses(filter, url, type))
+        return REQUEST_REFUSED;
     int index = first_match(filter, FILTER_ANSWERED, url);
     const cJSON *given = json_get(
         index < 0 ? NULL
@@ -174,5 +167,6 @@ const char *filter_decide(const struct filter *filter, const char *url, const ch
         return fulfil(answer, json_int(given, "status", 200),
                       json_string(given, "contentType", NULL), json_get(given, "headers"),
                       json_string(given, "body", ""), is_base64(json_string(given, "body", "")));
-    return starts_with(url, LOCAL_ORIGIN "/") ? fulfil(answer, 404, NULL, NULL, "", false) : NULL;
+    return starts_with(url, LOCAL_ORIGIN "/") ? fulfil(answer, 404, NULL, NULL, "", false)
+                                              : REQUEST_GOES;
 }

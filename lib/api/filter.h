@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "base/json.h"
+#include "tab/settings.h"
 
 enum { FILTER_ALLOWED, FILTER_REJECTED, FILTER_ANSWERED, FILTER_LISTS };
 
@@ -28,6 +28,6 @@ bool filter_is_choosy(const struct filter *filter);
 /* Whether it treats the kinds of request that scripts make differently. */
 bool filter_needs_types(const struct filter *filter);
 
-/* As the hook `decide` of shot/hooks.h. */
-const char *filter_decide(const struct filter *filter, const char *url, const char *type,
-                          bool first, cJSON *answer);
+/* For a request_filter whose context is the filter. */
+enum request_verdict filter_decide(void *context, const char *url, const char *type, bool first,
+                                   struct request_answer *answer);

@@ -1,8 +1,8 @@
-/* What a capture's body asks of the loaded page: tags, waits with limits of their own, and reading.
- */
-#include "api/capture.h"
+#include "api/in_page.h"
+
 #include "base/text.h"
 #include "base/wait.h"
+#include "tab/script.h"
 
 enum { WAIT_SECONDS = 30, ACTION_SECONDS = 120, QUIET_MS = 500, QUIET_REQUESTS = 2 };
 
@@ -24,57 +24,52 @@ static const char await_function[] =
     "  return true;"
     "})(() => (\n%s\n), %d)";
 
-double capture_deadline(const struct capture *capture, const cJSON *json, const char *path,
-                        double seconds)
+static void allow_for_action(const struct capture_request *asked, struct tab *tab)
 {
-    double ms = json_number(json, path, seconds * capture->patience * 1e3);
-    return MIN(ms > 0 ? now_ms() + ms : NO_DEADLINE, capture->end);
-}
+    const cJSON *pdf = asked->route == ROUTE_PDF ? capture_options(asked) : NULL;
 
-static void allow_for_action(const struct capture *capture, struct page *page)
-{
-    const cJSON *pdf = capture->route == ROUTE_PDF ? capture_options(capture) : NULL;
-
-    page->deadline = capture_deadline(capture, capture->body, "actionTimeout", ACTION_SECONDS);
+    tab_set_deadline(tab, capture_deadline(asked, asked->body, "actionTimeout", ACTION_SECONDS));
     if (json_get(pdf, "timeout"))
-        page->deadline = json_get(capture->body, "actionTimeout")
-                             ? MIN(page->deadline, capture_deadline(capture, pdf, "timeout", 0))
-                             : capture_deadline(capture, pdf, "timeout", 0);
+        tab_set_deadline(tab,
+                         json_get(asked->body, "actionTimeout")
+                             ? MIN(tab_deadline(tab), capture_deadline(asked, pdf, "timeout", 0))
+                             : capture_deadline(asked, pdf, "timeout", 0));
 }
 
 /* Judges a wait that had a time limit of its own. With bestAttempt, the capture goes on, flagged.
  */
-static int judge(const struct capture *capture, struct page *page, int result, const char *field)
+static int judge(const struct capture_request *asked, struct tab *tab, int result,
+                 const char *field)
 {
-    bool late = result < 0 && error_code() == ERROR_TIMEOUT && now_ms() >= page->deadline;
+    bool late = result < 0 && error_code() == ERROR_TIMEOUT && now_ms() >= tab_deadline(tab);
 
-    page->deadline = capture->end;
+    tab_set_deadline(tab, asked->end);
     if (!late)
         return result;
-    if (!capture->settings.best_effort)
+    if (!asked->settings.best_effort)
         return fail(ERROR_TIMEOUT, "%s did not succeed in time", field);
-    page_warn(page, "%s did not succeed in time", field);
-    page->unsettled = true;
+    tab_warn(tab, "%s did not succeed in time", field);
+    tab_flag(tab, TAB_UNSETTLED, true);
     return 0;
 }
 
-static int call(const struct capture *capture, struct page *page, const char *field,
+static int call(const struct capture_request *asked, struct tab *tab, const char *field,
                 const char *function, const cJSON *argument)
 {
-    page->deadline = capture_deadline(capture, argument, "timeout", WAIT_SECONDS);
-    return judge(capture, page,
-                 script_outcome(script_call(page, function, json_copy(argument)), field), field);
+    tab_set_deadline(tab, capture_deadline(asked, argument, "timeout", WAIT_SECONDS));
+    return judge(asked, tab, script_outcome(script_call(tab, function, json_copy(argument)), field),
+                 field);
 }
 
-static int call_for_each(const struct capture *capture, struct page *page, const char *field,
+static int call_for_each(const struct capture_request *asked, struct tab *tab, const char *field,
                          const char *function)
 {
     const cJSON *each;
     int index = 0;
 
-    cJSON_ArrayForEach (each, json_get(capture->body, field)) {
+    cJSON_ArrayForEach (each, json_get(asked->body, field)) {
         AUTO_FREE char *item = xformat("%s[%d]", field, index++);
-        if (call(capture, page, item, function, each) < 0)
+        if (call(asked, tab, item, function, each) < 0)
             return -1;
     }
     return 0;
@@ -82,162 +77,158 @@ static int call_for_each(const struct capture *capture, struct page *page, const
 
 /* Cloudflare goes on once the page is parsed. Its pictures would be missing, so they get a while.
  */
-static int await_load(struct page *page)
+static int await_load(struct tab *tab)
 {
-    double until = deadline_in(page_patience(page));
+    double until = deadline_in(tab_spare_seconds(tab));
 
-    while (!page->navigation.shown.loaded) {
-        if (page_step(page, until) == 0)
+    while (!tab_navigation(tab)->shown.loaded) {
+        if (tab_step(tab, until) == 0)
             continue;
-        if (!page_time_is_up(page, until))
+        if (!tab_time_is_up(tab, until))
             return -1;
-        page_warn(page,
-                  "the page had not finished loading; gotoOptions.waitUntil can wait for that");
-        page->unsettled = true;
+        tab_warn(tab, "the page had not finished loading; gotoOptions.waitUntil can wait for that");
+        tab_flag(tab, TAB_UNSETTLED, true);
         break;
     }
     return 0;
 }
 
-static int await_quiet(struct page *page)
+static int await_quiet(struct tab *tab)
 {
     for (double until = now_ms() + QUIET_MS; now_ms() < until;) {
-        bool busy = page->log.open_count > QUIET_REQUESTS;
-        if (page_step(page, busy ? NO_DEADLINE : until) < 0 &&
-            (busy || !page_time_is_up(page, until)))
+        bool busy = tab_log(tab)->open_count > QUIET_REQUESTS;
+        if (tab_step(tab, busy ? NO_DEADLINE : until) < 0 && (busy || !tab_time_is_up(tab, until)))
             return -1;
-        until = busy || page->log.open_count > QUIET_REQUESTS ? now_ms() + QUIET_MS : until;
+        until = busy || tab_log(tab)->open_count > QUIET_REQUESTS ? now_ms() + QUIET_MS : until;
     }
     return 0;
 }
 
-static int finish_navigation(const struct capture *capture, struct page *page)
+static int finish_navigation(const struct capture_request *asked, struct tab *tab)
 {
-    const cJSON *events = json_get(capture->body, "gotoOptions.waitUntil");
+    const cJSON *events = json_get(asked->body, "gotoOptions.waitUntil");
 
-    if (page->partial)
+    if (tab_has_flag(tab, TAB_PARTIAL))
         return 0;
     if (list_has(events, "networkidle2"))
-        return judge(capture, page, await_quiet(page), "networkidle2");
-    return events ? 0 : await_load(page);
+        return judge(asked, tab, await_quiet(tab), "networkidle2");
+    return events ? 0 : await_load(tab);
 }
 
-static int pause_for(const struct capture *capture, struct page *page)
+static int pause_for(const struct capture_request *asked, struct tab *tab)
 {
-    double until = now_ms() + json_number(capture->body, "waitForTimeout", 0);
-
-    page->deadline = capture->end;
-    while (now_ms() < until)
-        if (page_step(page, until) < 0 && !page_time_is_up(page, until))
-            return fail_context("waitForTimeout");
-    return 0;
+    tab_set_deadline(tab, asked->end);
+    return tab_pause(tab, now_ms() + json_number(asked->body, "waitForTimeout", 0)) < 0
+               ? fail_context("waitForTimeout")
+               : 0;
 }
 
-static int await_truth(const struct capture *capture, struct page *page, const cJSON *given)
+static int await_truth(const struct capture_request *asked, struct tab *tab, const cJSON *given)
 {
     enum { A_FRAME_MS = 16 };
     AUTO_FREE char *loop = xformat(await_function, json_string(given, "fn", ""),
                                    MAX(json_int(given, "polling", A_FRAME_MS), 1));
 
-    page->deadline = capture_deadline(capture, given, "timeout", WAIT_SECONDS);
-    return judge(capture, page,
-                 script_outcome(script_await(page, script_send(page, loop)), "waitForFunction"),
+    tab_set_deadline(tab, capture_deadline(asked, given, "timeout", WAIT_SECONDS));
+    return judge(asked, tab,
+                 script_outcome(script_await(tab, script_send(tab, loop)), "waitForFunction"),
                  "waitForFunction");
 }
 
 /* A script may leave the page, as a click does, and is not added again to the next. */
-static int add_scripts(struct capture *capture, struct page *page)
+static int add_scripts(struct in_page *work, struct tab *tab)
 {
-    if (capture->scripted)
+    if (work->scripted)
         return 0;
-    capture->scripted = true;
-    return call_for_each(capture, page, "addScriptTag", "elements.addScript");
+    work->scripted = true;
+    return call_for_each(work->asked, tab, "addScriptTag", "elements.addScript");
 }
 
 /* An event may come from one of the body's own scripts, so it is listened for first. */
-static int work_on(struct capture *capture, struct page *page)
+static int work_on(struct in_page *work, struct tab *tab)
 {
-    const cJSON *body = capture->body, *function = json_get(body, "waitForFunction");
+    const struct capture_request *asked = work->asked;
+    const cJSON *body = asked->body, *function = json_get(body, "waitForFunction");
     const cJSON *selector = json_get(body, "waitForSelector"),
                 *event = json_get(body, "waitForEvent");
 
-    if (finish_navigation(capture, page) < 0 ||
-        (event && call(capture, page, "waitForEvent", "elements.listen", event) < 0) ||
-        call_for_each(capture, page, "addStyleTag", "elements.addStyle") < 0 ||
-        add_scripts(capture, page) < 0 || pause_for(capture, page) < 0 ||
-        (function && await_truth(capture, page, function) < 0) ||
-        (selector && call(capture, page, "waitForSelector", "elements.waitFor", selector) < 0) ||
-        (event && call(capture, page, "waitForEvent", "elements.heard", event) < 0))
+    if (finish_navigation(asked, tab) < 0 ||
+        (event && call(asked, tab, "waitForEvent", "elements.listen", event) < 0) ||
+        call_for_each(asked, tab, "addStyleTag", "elements.addStyle") < 0 ||
+        add_scripts(work, tab) < 0 || pause_for(asked, tab) < 0 ||
+        (function && await_truth(asked, tab, function) < 0) ||
+        (selector && call(asked, tab, "waitForSelector", "elements.waitFor", selector) < 0) ||
+        (event && call(asked, tab, "waitForEvent", "elements.heard", event) < 0))
         return -1;
-    return capture->dialect == DIALECT_BROWSERLESS
-               ? call_for_each(capture, page, "elements", "elements.waitFor")
+    return asked->dialect == DIALECT_BROWSERLESS
+               ? call_for_each(asked, tab, "elements", "elements.waitFor")
                : 0;
 }
 
-int capture_prepare(void *context, struct page *page)
+int in_page_prepare(void *context, struct tab *tab)
 {
-    struct capture *capture = context;
-    int result = capture->prepared == page->pinned ? 0 : work_on(capture, page);
+    struct in_page *work = context;
+    int result = work->prepared == tab_pinned(tab) ? 0 : work_on(work, tab);
 
-    capture->prepared = page->pinned;
-    allow_for_action(capture, page);
+    work->prepared = tab_pinned(tab);
+    allow_for_action(work->asked, tab);
     return result;
 }
 
-static int find_root(const struct capture *capture, struct page *page, cJSON *options)
+static int find_root(const struct capture_request *asked, struct tab *tab, cJSON *options)
 {
-    AUTO_JSON cJSON *selector = json_copy(json_get(capture->body, "root"));
+    AUTO_JSON cJSON *selector = json_copy(json_get(asked->body, "root"));
     AUTO_FREE char *quoted = selector ? json_print(selector) : NULL;
 
     if (!quoted)
         return 0;
     AUTO_FREE char *expression = xformat("document.querySelector(%s)", quoted);
     AUTO_JSON cJSON *found =
-        page_call(page, "Runtime.evaluate", json_make("{'expression':%s}", expression));
+        tab_call(tab, "Runtime.evaluate", json_make("{'expression':%s}", expression));
     const cJSON *object = json_get(found, "result.objectId");
     if (json_get(found, "exceptionDetails"))
         return fail(ERROR_USAGE, "root is not a CSS selector");
     AUTO_JSON cJSON *node =
-        object ? page_call(page, "DOM.describeNode", json_make("{'objectId':%j}", object)) : NULL;
+        object ? tab_call(tab, "DOM.describeNode", json_make("{'objectId':%j}", object)) : NULL;
     json_set_number(options, "root", json_number(node, "node.backendNodeId", -1));
     return !found || (object && !node) ? -1 : 0;
 }
 
 /* The nodes go back to the guest to be made into a tree, so that their links are never followed
  * here. */
-static cJSON *read_tree(const struct capture *capture, struct page *page)
+static cJSON *read_tree(const struct capture_request *asked, struct tab *tab)
 {
-    AUTO_JSON cJSON *options = page_call(page, "Accessibility.getFullAXTree", NULL);
+    AUTO_JSON cJSON *options = tab_call(tab, "Accessibility.getFullAXTree", NULL);
 
-    if (!options || find_root(capture, page, options) < 0)
+    if (!options || find_root(asked, tab, options) < 0)
         return NULL;
     json_set(options, "everything",
-             cJSON_CreateBool(cJSON_IsFalse(json_get(capture->body, "interestingOnly"))));
-    AUTO_JSON cJSON *text = script_call(page, "accessibility.tree", TAKE(options));
+             cJSON_CreateBool(cJSON_IsFalse(json_get(asked->body, "interestingOnly"))));
+    AUTO_JSON cJSON *text = script_call(tab, "accessibility.tree", TAKE(options));
     const char *printed = cJSON_IsString(text) ? text->valuestring : "";
     return text ? json_parse(printed, strlen(printed)) : NULL;
 }
 
-static int keep(struct capture *capture, const char *name, cJSON *value)
+static int keep(struct in_page *work, const char *name, cJSON *value)
 {
     if (!value)
         return fail_context("%s", name);
-    json_set(capture->found, name, value);
+    json_set(work->found, name, value);
     return 0;
 }
 
-int capture_inspect(void *context, struct page *page)
+int in_page_inspect(void *context, struct tab *tab)
 {
-    struct capture *capture = context;
-    const cJSON *elements = json_get(capture->body, "elements");
+    struct in_page *work = context;
+    const struct capture_request *asked = work->asked;
+    const cJSON *elements = json_get(asked->body, "elements");
 
-    cJSON_Delete(capture->found);
-    capture->found = cJSON_CreateObject();
-    if ((capture->parts & PART_CONTENT &&
-         keep(capture, "content", script_call(page, "elements.content", NULL)) < 0) ||
+    cJSON_Delete(work->found);
+    work->found = cJSON_CreateObject();
+    if ((asked->parts & PART_CONTENT &&
+         keep(work, "content", script_call(tab, "elements.content", NULL)) < 0) ||
         (elements &&
-         keep(capture, "elements", script_call(page, "elements.scrape", json_copy(elements))) < 0))
+         keep(work, "elements", script_call(tab, "elements.scrape", json_copy(elements))) < 0))
         return -1;
-    return capture->parts & PART_TREE ? keep(capture, "accessibilityTree", read_tree(capture, page))
-                                      : 0;
+    return asked->parts & PART_TREE ? keep(work, "accessibilityTree", read_tree(asked, tab)) : 0;
 }

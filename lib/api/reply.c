@@ -1,5 +1,5 @@
-/* A capture's answer, in its dialect. */
-#include "api/capture.h"
+#include "api/reply.h"
+
 #include "base/text.h"
 #include "base/url.h"
 
@@ -44,9 +44,9 @@ static char *describe(const cJSON *descriptor)
     return buf_take(&headers);
 }
 
-static enum format picture_format(const struct capture *capture)
+static enum format picture_format(const struct capture_request *asked)
 {
-    return (enum format)__builtin_ctz((unsigned)capture->settings.formats);
+    return (enum format)__builtin_ctz((unsigned)asked->settings.capture.formats);
 }
 
 static cJSON *as_text(const struct buf *file)
@@ -54,11 +54,11 @@ static cJSON *as_text(const struct buf *file)
     return cJSON_CreateString(buf_text(file));
 }
 
-static cJSON *links_of(const struct capture *capture, const struct shot *shot)
+static cJSON *links_of(const struct capture_request *asked, const struct shot *shot)
 {
     AUTO_FREE char *lines = xstrdup(buf_text(&shot->output[FORMAT_LINKS]));
     AUTO_URL struct url home = {0};
-    bool inside = json_true(capture->body, "excludeExternalLinks");
+    bool inside = json_true(asked->body, "excludeExternalLinks");
     bool has_home = url_parse(json_string(shot->descriptor, "shot.url", ""), &home) == 0;
     cJSON *links = cJSON_CreateArray();
 
@@ -71,32 +71,33 @@ static cJSON *links_of(const struct capture *capture, const struct shot *shot)
     return links;
 }
 
-static cJSON *result_of(const struct capture *capture, const struct shot *shot)
+static cJSON *result_of(const struct capture_request *asked, const struct shot *shot,
+                        const cJSON *found)
 {
-    if (capture->route == ROUTE_LINKS)
-        return links_of(capture, shot);
-    if (capture->route == ROUTE_MARKDOWN)
+    if (asked->route == ROUTE_LINKS)
+        return links_of(asked, shot);
+    if (asked->route == ROUTE_MARKDOWN)
         return as_text(&shot->output[FORMAT_MARKDOWN]);
-    if (capture->route == ROUTE_CONTENT || capture->route == ROUTE_SCRAPE)
-        return json_copy(capture->found->child);
-    cJSON *result = json_copy(capture->found);
-    if (capture->parts & PART_MARKDOWN)
+    if (asked->route == ROUTE_CONTENT || asked->route == ROUTE_SCRAPE)
+        return json_copy(found->child);
+    cJSON *result = json_copy(found);
+    if (asked->parts & PART_MARKDOWN)
         json_set(result, "markdown", as_text(&shot->output[FORMAT_MARKDOWN]));
-    if (capture->parts & PART_PICTURE) {
-        const struct buf *file = &shot->output[picture_format(capture)];
+    if (asked->parts & PART_PICTURE) {
+        const struct buf *file = &shot->output[picture_format(asked)];
         AUTO_FREE char *encoded = base64_encode(file->data, file->length);
         json_set_string(result, "screenshot", encoded);
     }
     return result;
 }
 
-static void send_picture(const struct capture *capture, const struct shot *shot,
+static void send_picture(const struct capture_request *asked, const struct shot *shot,
                          const char *headers, struct client *client)
 {
-    const struct buf *file = &shot->output[picture_format(capture)];
-    AUTO_FREE char *type = xformat("image/%s", format_name(picture_format(capture)));
+    const struct buf *file = &shot->output[picture_format(asked)];
+    AUTO_FREE char *type = xformat("image/%s", format_name(picture_format(asked)));
 
-    if (!json_is(capture_options(capture), "encoding", "base64")) {
+    if (!json_is(capture_options(asked), "encoding", "base64")) {
         client_answer(client, 200, type, headers, file);
         return;
     }
@@ -105,44 +106,46 @@ static void send_picture(const struct capture *capture, const struct shot *shot,
 }
 
 /* Shown in a browser, the page must not run in this server's origin. */
-static void send_page(const struct capture *capture, const char *headers, struct client *client)
+static void send_page(const cJSON *found, const char *headers, struct client *client)
 {
     AUTO_FREE char *all = xformat("%sContent-Security-Policy: sandbox\r\n", headers);
     AUTO_BUF struct buf html = {0};
 
-    json_string_bytes(json_string(capture->found, "content", ""), &html);
+    json_string_bytes(json_string(found, "content", ""), &html);
     client_answer(client, 200, "text/html; charset=utf-8", all, &html);
 }
 
-void capture_reply(const struct capture *capture, const struct shot *shot, struct client *client)
+void reply_with_capture(const struct capture_request *asked, const struct shot *shot,
+                        const cJSON *found, struct client *client)
 {
     AUTO_FREE char *headers = describe(shot->descriptor);
-    bool browserless = capture->dialect == DIALECT_BROWSERLESS;
+    bool browserless = asked->dialect == DIALECT_BROWSERLESS;
 
-    if (capture->route == ROUTE_SCREENSHOT) {
-        send_picture(capture, shot, headers, client);
-    } else if (capture->route == ROUTE_PDF) {
+    if (asked->route == ROUTE_SCREENSHOT) {
+        send_picture(asked, shot, headers, client);
+    } else if (asked->route == ROUTE_PDF) {
         client_answer(client, 200, "application/pdf", headers, &shot->output[FORMAT_PDF]);
-    } else if (capture->route == ROUTE_CONTENT && browserless) {
-        send_page(capture, headers, client);
+    } else if (asked->route == ROUTE_CONTENT && browserless) {
+        send_page(found, headers, client);
     } else {
         cJSON *reply = browserless ? cJSON_CreateObject()
                                    : json_make("{'success':true,'meta':{'status':%j,'title':%j}}",
                                                json_get(shot->descriptor, "shot.status"),
                                                json_get(shot->descriptor, "shot.title"));
-        json_set(reply, browserless ? "data" : "result", result_of(capture, shot));
+        json_set(reply, browserless ? "data" : "result", result_of(asked, shot, found));
         client_answer_json(client, 200, headers, reply);
     }
 }
 
-void capture_refuse(const struct capture *capture, const cJSON *error, struct client *client)
+void reply_with_error(const struct capture_request *asked, const cJSON *error,
+                      struct client *client)
 {
     enum error_code code = error_named(json_string(error, "code", ""));
     const char *stage = json_string(error, "stage", "");
     bool ours =
         code == ERROR_SYSTEM || code == ERROR_LOST || code == ERROR_VMM || code == ERROR_MEMORY;
     int status = code == ERROR_USAGE || code == ERROR_INPUT ? 400
-                 : capture->dialect == DIALECT_CLOUDFLARE   ? (ours ? 500 : 422)
+                 : asked->dialect == DIALECT_CLOUDFLARE     ? (ours ? 500 : 422)
                  : code == ERROR_TIMEOUT                    ? 408
                                                             : 500;
 

@@ -12,7 +12,7 @@ static int shoot(struct cdp *cdp, const char *target, const struct standby_tab *
     AUTO_SHOT struct shot shot = {cdp,     descriptor,           &settings,        target,
                                   standby, .deadline = deadline, .clock = now_ms()};
 
-    settings.insecure = insecure;
+    settings.tab.insecure = insecure;
     return shot_take(&shot);
 }
 

@@ -3,8 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-/* Makes room for `more` bytes and a NUL, and returns where they go. */
-static char *reserve(struct buf *buf, size_t more)
+char *buf_reserve(struct buf *buf, size_t more)
 {
     size_t dropped = buf->base ? (size_t)(buf->data - buf->base) : 0;
     size_t needed = buf->length + more + 1;
@@ -21,7 +20,7 @@ static char *reserve(struct buf *buf, size_t more)
     return buf->data + buf->length;
 }
 
-static void commit(struct buf *buf, size_t length)
+void buf_commit(struct buf *buf, size_t length)
 {
     buf->length += length;
     buf->data[buf->length] = '\0';
@@ -29,10 +28,10 @@ static void commit(struct buf *buf, size_t length)
 
 void buf_add(struct buf *buf, const void *bytes, size_t length)
 {
-    char *room = reserve(buf, length);
+    char *room = buf_reserve(buf, length);
     if (length)
         memcpy(room, bytes, length);
-    commit(buf, length);
+    buf_commit(buf, length);
 }
 
 void buf_add_text(struct buf *buf, const char *text)
@@ -68,6 +67,19 @@ void buf_free(struct buf *buf)
     *buf = (struct buf){0};
 }
 
+void buf_move(struct buf *into, struct buf *from)
+{
+    struct buf spare = *into;
+
+    if (into->length) {
+        buf_add(into, from->data, from->length);
+        buf_drop(from, from->length);
+    } else {
+        *into = *from;
+        *from = spare;
+    }
+}
+
 const char *buf_text(const struct buf *buf)
 {
     return buf->data ? buf->data : "";
@@ -75,7 +87,7 @@ const char *buf_text(const struct buf *buf)
 
 char *buf_take(struct buf *buf)
 {
-    reserve(buf, 0);
+    buf_reserve(buf, 0);
     char *text = memmove(buf->base, buf->data, buf->length);
     text[buf->length] = '\0';
     *buf = (struct buf){0};
@@ -84,10 +96,10 @@ char *buf_take(struct buf *buf)
 
 ssize_t buf_read(struct buf *buf, int fd)
 {
-    char *room = reserve(buf, 64 * KIB);
+    char *room = buf_reserve(buf, 64 * KIB);
     ssize_t got = TEMP_FAILURE_RETRY(read(fd, room, 64 * KIB));
 
-    commit(buf, got > 0 ? (size_t)got : 0);
+    buf_commit(buf, got > 0 ? (size_t)got : 0);
     return got;
 }
 

@@ -20,6 +20,13 @@ void buf_printf(struct buf *buf, const char *format, ...) PRINTF(2);
 void buf_drop(struct buf *buf, size_t length);
 void buf_free(struct buf *buf);
 
+/* Appends all of `from`, and empties it. Into an empty buffer, nothing is copied. */
+void buf_move(struct buf *into, struct buf *from);
+
+/* Room for `more` bytes at the back, of which buf_commit() then adds those that were written. */
+char *buf_reserve(struct buf *buf, size_t more);
+void buf_commit(struct buf *buf, size_t length);
+
 /* The contents as a string that the buffer owns, or that the caller frees. Never NULL. */
 const char *buf_text(const struct buf *buf);
 char *buf_take(struct buf *buf);

@@ -118,7 +118,7 @@ char *base64_encode(const void *bytes, size_t length)
 int base64_decode(const char *text, struct buf *into)
 {
     unsigned char value[256] = {0}; /* a digit's value plus one */
-    AUTO_FREE unsigned char *bytes = xalloc(strlen(text));
+    unsigned char *bytes = (unsigned char *)buf_reserve(into, strlen(text));
     uint32_t group = 0, bits = 0;
     size_t length = 0;
 
@@ -132,10 +132,9 @@ int base64_decode(const char *text, struct buf *into)
             bytes[length++] = (unsigned char)(group >> bits);
         }
     }
-    if (text[strspn(text, "=")] || bits == 6)
-        return fail(ERROR_PROTOCOL, "malformed base64");
-    buf_add(into, bytes, length);
-    return 0;
+    bool is_malformed = text[strspn(text, "=")] || bits == 6;
+    buf_commit(into, is_malformed ? 0 : length);
+    return is_malformed ? fail(ERROR_PROTOCOL, "malformed base64") : 0;
 }
 
 char *percent_encode(const char *path)

@@ -6,7 +6,7 @@
 #include "bench/pipeline.h"
 #include "bench/record.h"
 #include "bench/stats.h"
-#include "shot/image.h"
+#include "image/image.h"
 
 #include <signal.h>
 #include <sys/pidfd.h>

@@ -5,11 +5,11 @@
 #include "base/wait.h"
 #include "cdp/rehearsal.h"
 #include "clone/machine.h"
-#include "shot/setup.h"
+#include "tab/setup.h"
 
 static int draw(struct cdp *cdp, const char *session, double deadline)
 {
-    AUTO_JSON cJSON *commands = setup_default_commands();
+    AUTO_JSON cJSON *commands = setup_default();
     const cJSON *each;
 
     cJSON_ArrayForEach (each, commands)

@@ -1,48 +1,45 @@
-/*
- * The format "body": a response's bytes, whatever their type. It is still a navigation, so headers,
- * cookies, redirects and errors are as for any page. intercept.c holds the response up, and once it
- * has been read here the browser is given an empty page in its place.
- */
+#include "shot/body.h"
+
 #include "base/wait.h"
-#include "shot/page.h"
+#include "shot/load.h"
 
 enum { BODY_MAX = 64 * MIB };
 
-static int read_paused(struct page *page, struct buf *into)
+static int read_held(struct tab *tab, const cJSON *held, struct buf *into)
 {
-    const cJSON *id = json_get(page->paused, "requestId");
+    const cJSON *id = json_get(held, "requestId");
     AUTO_JSON cJSON *taken =
-        page_call(page, "Fetch.takeResponseBodyAsStream", json_make("{'requestId':%j}", id));
+        tab_call(tab, "Fetch.takeResponseBodyAsStream", json_make("{'requestId':%j}", id));
 
-    if (!taken ||
-        page_read_stream(page, page->session, json_string(taken, "stream", ""), BODY_MAX, into) < 0)
+    if (!taken || tab_read_stream(tab, tab_session(tab), json_string(taken, "stream", ""), BODY_MAX,
+                                  into) < 0)
         return error_code() == ERROR_BROWSER ? fail_within(ERROR_NETWORK, "the body was cut short")
                                              : -1;
     if (into->length > BODY_MAX)
         return fail(ERROR_TOO_LARGE, "the body is larger than %zu MiB", BODY_MAX / MIB);
-    page_post(page, "Fetch.fulfillRequest",
-              json_make("{'requestId':%j,'responseCode':200,'body':'','responseHeaders':"
-                        "[{'name':'Content-Type','value':'text/plain'}]}",
-                        id));
+    tab_post(tab, "Fetch.fulfillRequest",
+             json_make("{'requestId':%j,'responseCode':200,'body':'','responseHeaders':"
+                       "[{'name':'Content-Type','value':'text/plain'}]}",
+                       id));
     return 0;
 }
 
-int body_capture(struct page *page)
+int body_capture(struct tab *tab, const struct interception *interception, bool fail_on_status,
+                 struct buf *file)
 {
-    struct document *shown = &page->navigation.shown;
-    int id = load_send(page);
+    struct document *shown = &tab_navigation(tab)->shown;
+    const cJSON *held;
+    int id = tab_navigate(tab);
 
-    while (!page->paused && !cdp_answered(page->shot->cdp, id))
-        if (page_step(page, NO_DEADLINE) < 0)
+    while (!(held = intercept_held_response(interception)) && !cdp_answered(tab_cdp(tab), id))
+        if (tab_step(tab, NO_DEADLINE) < 0)
             return -1;
-    if ((page->paused && read_paused(page, &page->shot->output[FORMAT_BODY]) < 0) ||
-        load_await_start(page, id) < 0 || load_wait(page) < 0)
+    if ((held && read_held(tab, held, file) < 0) || load_await_start(tab, id) < 0 ||
+        load_wait(tab, WAIT_LOAD, 0) < 0)
         return -1;
-    if (page->paused)
-        shown->status = json_int(page->paused, "responseStatusCode", 0);
-    if (load_check(page) < 0)
+    if (held)
+        shown->status = json_int(held, "responseStatusCode", 0);
+    if (load_check(tab, fail_on_status) < 0)
         return -1;
-    page->title = xstrdup("");
-    return page->paused || shown->failure ? 0
-                                          : fail(ERROR_USAGE, "--format body needs an http(s) URL");
+    return held || shown->failure ? 0 : fail(ERROR_USAGE, "--format body needs an http(s) URL");
 }

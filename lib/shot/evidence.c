@@ -1,9 +1,11 @@
-/*
- * What can still be had of a page whose request has failed. Every step here may fail in its turn,
- * and then the evidence has only less in it.
- */
+#include "shot/evidence.h"
+
 #include "base/wait.h"
-#include "shot/page.h"
+#include "capture/download_files.h"
+#include "capture/har.h"
+#include "capture/screenshot.h"
+#include "shot/report.h"
+#include "shot/waits.h"
 
 static bool has_ended(enum error_code code)
 {
@@ -11,63 +13,70 @@ static bool has_ended(enum error_code code)
            code == ERROR_PROTOCOL || code == ERROR_VMM;
 }
 
-/* The page is interrupted only if it does not answer, since --keep-failed should leave it as it is.
- */
-static bool hear_console(struct page *page, double patience)
+/* --keep-failed should leave the page as it is, so it is interrupted only if it is silent. */
+static bool hear_console(struct tab *tab, double seconds)
 {
-    int id = page_send(page, "Runtime.enable", NULL);
-    AUTO_JSON cJSON *reply = page_await_until(page, id, deadline_in(patience / 4));
+    int id = tab_send(tab, "Runtime.enable", NULL);
+    AUTO_JSON cJSON *reply = tab_await_until(tab, id, deadline_in(seconds / 4));
 
     if (reply || error_code() != ERROR_TIMEOUT)
         return reply;
-    page_interrupt(page);
-    reply = page_await_until(page, id, deadline_in(patience / 2));
+    tab_interrupt(tab);
+    reply = tab_await_until(tab, id, deadline_in(seconds / 2));
     return reply;
 }
 
 /* A document that is still waiting for its styles is not drawn until it is stopped. */
-static void take_picture(struct page *page, bool timed_out, double patience)
+static void take_picture(struct tab *tab, struct shot *shot, bool timed_out)
 {
-    struct buf *file = &page->shot->output[FORMAT_JPEG];
+    struct capture_settings settings = shot->settings->capture;
+    AUTO_LAYOUT struct layout *layout = layout_new(tab, &settings);
 
     if (timed_out)
-        page_interrupt(page);
-    if (!page->navigation.shown.parsed_at)
-        cJSON_Delete(script_call(page, "waits.beginDrawing", NULL));
-    page->deadline = deadline_in(patience);
-    page->formats = 1 << FORMAT_JPEG;
-    if (picture_capture(page) < 0)
-        buf_free(file);
+        tab_interrupt(tab);
+    waits_begin_drawing(tab);
+    tab_set_deadline(tab, deadline_in(shot->grace));
+    settings.formats = 1 << FORMAT_JPEG;
+    settings.thumbnail = 0;
+    if (screenshot_capture(tab, &settings, layout, shot->output) < 0)
+        buf_free(&shot->output[FORMAT_JPEG]);
 }
 
-void evidence_gather(struct page *page, bool timed_out)
+/* If the bodies cannot be had, the rest still can. */
+static void take_har(struct tab *tab, struct shot *shot)
+{
+    if (har_capture(tab, "", &shot->needles, &shot->output[FORMAT_HAR]) == 0)
+        return;
+    tab_flag(tab, TAB_SILENT, true);
+    har_capture(tab, "", &shot->needles, &shot->output[FORMAT_HAR]);
+}
+
+cJSON *evidence_gather(struct tab *tab, struct shot *shot, bool timed_out, const char *led_to)
 {
     static const char *const of_a_capture[] = {"title", "eval", "navigation", "partial",
                                                "unsettled"};
-    struct shot *shot = page->shot;
     struct error cause = error_save();
-    bool wanted = page->settings->evidence, shown = page->navigation.commits > 0;
-    double patience = wanted ? shot->grace : shot->grace / 5;
+    bool wanted = shot->settings->evidence, shown = tab_navigation(tab)->commits > 0;
+    double seconds = wanted ? shot->grace : shot->grace / 5;
 
     for (int i = 0; i < FORMAT_COUNT; i++)
         buf_free(&shot->output[i]);
-    page->deadline = deadline_in(patience);
-    page->unanswering =
-        !page->session || has_ended(cause.code) || (shown && !hear_console(page, patience));
-    if (!page->unanswering)
-        report_take_certificate(page, report_ask_certificate(page));
-    if (wanted && shown && !page->unanswering && !page->navigation.shown.failure)
-        take_picture(page, timed_out, patience);
-    page->deadline = deadline_in(shot->grace);
-    if (wanted && page->session && har_capture(page) < 0) {
-        page->unanswering = true;
-        har_capture(page);
-    }
-    page->deadline =
-        deadline_in(has_ended(cause.code) && cause.code != ERROR_CRASHED ? 0 : shot->grace);
-    keep_downloads(page);
-    shot->evidence = report_result(page);
+    tab_set_deadline(tab, deadline_in(seconds));
+    bool silent = has_ended(cause.code) || (shown && !hear_console(tab, seconds));
+    tab_flag(tab, TAB_SILENT, silent);
+    if (!silent)
+        report_take_certificate(tab, report_ask_certificate(tab));
+    if (wanted && shown && !silent && !tab_navigation(tab)->shown.failure)
+        take_picture(tab, shot, timed_out);
+    tab_set_deadline(tab, deadline_in(shot->grace));
+    if (wanted)
+        take_har(tab, shot);
+    tab_set_deadline(
+        tab, deadline_in(has_ended(cause.code) && cause.code != ERROR_CRASHED ? 0 : shot->grace));
+    download_files_read(tab, shot->downloads);
+    cJSON *evidence = report_result(tab, NULL, NULL, led_to);
     for (size_t i = 0; i < COUNT(of_a_capture); i++)
-        json_remove(shot->evidence, of_a_capture[i]);
+        json_remove(evidence, of_a_capture[i]);
     error_restore(&cause);
+    return evidence;
 }

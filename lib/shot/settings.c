@@ -7,45 +7,52 @@
 
 enum { VIEWPORT_MAX = 8192, CLIP_MAX = 10000000 };
 
-static const struct screen desktop = {1280, 800, 1}, phone = {390, 844, 2};
+static const struct screen phone = {390, 844, 2};
 
 const struct option_spec shot_options[] = {
     {"format", 'f', OPTION_LIST, "LIST",
      "of jpeg (default), png, webp, pdf, html, text, markdown, links, har, mhtml, body",
      INTO(given.formats)},
-    {"quality", 0, OPTION_INTEGER, "N", "of JPEG and WebP (default 80)", 1, 100, INTO(quality)},
-    {"thumbnail", 0, OPTION_INTEGER, "WIDTH", "also write a small JPEG", 16, 2048, INTO(thumbnail)},
+    {"quality", 0, OPTION_INTEGER, "N", "of JPEG and WebP (default 80)", 1, 100,
+     INTO(capture.quality)},
+    {"thumbnail", 0, OPTION_INTEGER, "WIDTH", "also write a small JPEG", 16, 2048,
+     INTO(capture.thumbnail)},
     {"transparent", 0, OPTION_FLAG, NULL, "leave a PNG or WebP clear where the page has no colour",
-     INTO(transparent)},
-    {"downloads", 0, OPTION_FLAG, NULL, "keep the files that the page downloads", INTO(downloads)},
+     INTO(capture.transparent)},
+    {"downloads", 0, OPTION_FLAG, NULL, "keep the files that the page downloads",
+     INTO(tab.keeps_downloads)},
     {"evidence", 0, OPTION_FLAG, NULL, "on a failure, write the HAR and the last picture",
      INTO(evidence)},
     {"within", 0, OPTION_TEXT, "CSS", "limit html, text, markdown and links to an element",
-     INTO(within)},
+     INTO(capture.within)},
     {"main", 0, OPTION_FLAG, NULL, "leave navigation and boilerplate out of them",
-     INTO(main_content)},
+     INTO(capture.main_content)},
     {"paper", 0, OPTION_TEXT, "SIZE", "of a PDF: a4 (default), letter, 10x15cm and so on",
      INTO(given.paper)},
-    {"landscape", 0, OPTION_FLAG, NULL, "turn the paper on its side", INTO(landscape)},
+    {"landscape", 0, OPTION_FLAG, NULL, "turn the paper on its side",
+     INTO(capture.print.forces_paper)},
     {"margin", 0, OPTION_TEXT, "LENGTHS", "of the paper, as in CSS (default 1cm)",
      INTO(given.margin)},
-    {"pdf-header", 0, OPTION_TEXT, "HTML", "at the top of each page of a PDF", INTO(pdf_header)},
+    {"pdf-header", 0, OPTION_TEXT, "HTML", "at the top of each page of a PDF",
+     INTO(capture.print.header)},
     {"pdf-footer", 0, OPTION_TEXT, "HTML", "at the bottom; <span class=pageNumber> numbers it",
-     INTO(pdf_footer)},
+     INTO(capture.print.footer)},
     {"name", 0, OPTION_TEXT, "NAME", "name the files NAME.EXT, not after the URL", INTO(name)},
     {"viewport", 0, OPTION_TEXT, "WxH", "in CSS pixels (default 1280x800)", INTO(given.viewport)},
     {"scale", 0, OPTION_NUMBER, "N", "picture pixels for each CSS pixel (default 1)", 0.25, 4,
      INTO(given.scale)},
-    {"mobile", 0, OPTION_FLAG, NULL, "be a phone: 390x844 at scale 2, with touch", INTO(mobile)},
-    {"dark", 0, OPTION_FLAG, NULL, "prefer a dark colour scheme", INTO(dark)},
+    {"mobile", 0, OPTION_FLAG, NULL, "be a phone: 390x844 at scale 2, with touch", INTO(tab.phone)},
+    {"dark", 0, OPTION_FLAG, NULL, "prefer a dark colour scheme", INTO(tab.dark)},
     {"media", 0, OPTION_CHOICE, "screen|print", "whose styles to use (default: print for a PDF)",
-     INTO(media)},
+     INTO(tab.media)},
     {"style", 0, OPTION_TEXT, "CSS", "add these rules to the page's", INTO(style)},
-    {"full-page", 0, OPTION_FLAG, NULL, "capture the whole page, lazy images too", INTO(full_page)},
-    {"selector", 0, OPTION_TEXT, "CSS", "capture the first element that matches", INTO(selector)},
+    {"full-page", 0, OPTION_FLAG, NULL, "capture the whole page, lazy images too",
+     INTO(capture.full_page)},
+    {"selector", 0, OPTION_TEXT, "CSS", "capture the first element that matches",
+     INTO(capture.selector)},
     {"clip", 0, OPTION_TEXT, "X,Y,W,H", "capture this rectangle of the page", INTO(given.clip)},
     {"max-height", 0, OPTION_INTEGER, "N", "cut a picture at N CSS pixels (default 32768)", 1,
-     65500, INTO(max_height)},
+     65500, INTO(capture.max_height)},
     {"wait", 0, OPTION_CHOICE, "load|dom|idle", "the event to wait for (default load)", INTO(wait)},
     {"wait-selector", 0, OPTION_TEXT, "CSS", "then wait until an element matches",
      INTO(wait_selector)},
@@ -55,7 +62,7 @@ const struct option_spec shot_options[] = {
      INTO(scroll)},
     {"delay", 0, OPTION_DURATION, "TIME", "then wait this long", 0, 3600, INTO(delay)},
     {"as-is", 0, OPTION_FLAG, NULL, "do not wait for fonts and scrolling, or stop animations",
-     INTO(as_is)},
+     INTO(capture.as_is)},
     {"timeout", 0, OPTION_DURATION, "TIME", "for each request (default 30s; emulated, 180s)", 0.001,
      86400, INTO(timeout)},
     {"best-effort", 0, OPTION_FLAG, NULL, "at the timeout, capture what is there",
@@ -71,7 +78,7 @@ const struct option_spec shot_options[] = {
     {"save-state", 0, OPTION_TEXT, "FILE", "write cookies and local storage, for --cookies",
      INTO(save_state)},
     {"script-before", 0, OPTION_TEXT, "JS|@FILE", "run before the scripts of each document",
-     INTO(script_before)},
+     INTO(tab.script_before)},
     {"script-after", 0, OPTION_TEXT, "JS|@FILE", "run once, after the --wait event",
      INTO(script_after)},
     {"eval", 0, OPTION_TEXT, "EXPR|@FILE", "put its awaited value in shot.eval", INTO(eval)},
@@ -88,39 +95,35 @@ const struct option_spec shot_options[] = {
      INTO(given.secret.cookies)},
     {"cookies", 0, OPTION_LIST, "FILE", "load a cookies.txt or a Playwright storage state",
      INTO(given.secret.cookie_files)},
-    {"user-agent", 0, OPTION_TEXT, "TEXT", "the browser's name for itself", INTO(user_agent)},
-    {"locale", 0, OPTION_TEXT, "TAG", "its language, such as de-CH", INTO(locale)},
-    {"timezone", 0, OPTION_TEXT, "ZONE", "its time zone, such as Asia/Tokyo", INTO(timezone)},
+    {"user-agent", 0, OPTION_TEXT, "TEXT", "the browser's name for itself", INTO(tab.user_agent)},
+    {"locale", 0, OPTION_TEXT, "TAG", "its language, such as de-CH", INTO(tab.locale)},
+    {"timezone", 0, OPTION_TEXT, "ZONE", "its time zone, such as Asia/Tokyo", INTO(tab.timezone)},
     {"block", 0, OPTION_LIST, "PATTERN", "block URLs that contain it; * is any text",
-     INTO(blocked)},
+     INTO(tab.blocked)},
     {"block-type", 0, OPTION_LIST, "LIST", "of image, font, media, script, stylesheet, xhr, frame",
      INTO(given.blocked_types)},
-    {"insecure", 'k', OPTION_FLAG, NULL, "accept any certificate", INTO(insecure)},
+    {"insecure", 'k', OPTION_FLAG, NULL, "accept any certificate", INTO(tab.insecure)},
     {0}};
 
 struct shot_settings shot_settings_default(void)
 {
-    return (struct shot_settings){.formats = 1 << FORMAT_JPEG,
-                                  .quality = 80,
-                                  .max_height = 32768,
-                                  .screen = desktop,
-                                  .media = MEDIA_BY_FORMAT};
+    return (struct shot_settings){
+        tab_settings_default(),
+        {1 << FORMAT_JPEG, .quality = 80, .max_height = 32768,
+         .print = {.prefers_own_paper = true, .background = true, .scale = 1}}};
 }
 
 void shot_settings_free(struct shot_settings *settings)
 {
     options_free(shot_options, settings);
-    secrets_free(&settings->secrets);
+    secrets_free(&settings->tab.secrets);
     step_list_free(&settings->steps);
-    strings_free(&settings->blocked_types);
-}
-
-const char *shot_say(const struct shot_settings *settings, const char *ours)
-{
-    for (const struct shot_wording *each = settings->wording; each && each->ours; each++)
-        if (!strcmp(each->ours, ours))
-            return each->theirs;
-    return ours;
+    strings_free(&settings->tab.blocked_types);
+    cJSON_Delete(TAKE(settings->tab.cookies));
+    cJSON_Delete(TAKE(settings->tab.public_headers));
+    free(TAKE(settings->tab.referrer));
+    free(TAKE(settings->tab.referrer_policy));
+    free(TAKE(settings->capture.print.pages));
 }
 
 /* Reads `count` whole numbers from 0 to `most`, with one of `separators` between each two. */
@@ -140,10 +143,10 @@ static bool read_numbers(const char *text, const char *separators, long most, lo
 
 static int read_screen(struct shot_settings *settings)
 {
-    struct screen *screen = &settings->screen;
+    struct screen *screen = &settings->tab.screen;
     long size[2] = {0};
 
-    *screen = settings->mobile ? phone : desktop;
+    *screen = settings->tab.phone ? phone : tab_settings_default().screen;
     if (settings->given.scale > 0)
         screen->scale = settings->given.scale;
     if (settings->given.viewport) {
@@ -160,7 +163,8 @@ static int read_screen(struct shot_settings *settings)
 
 static int count_regions(const struct shot_settings *settings)
 {
-    return settings->full_page + (settings->selector != NULL) + (settings->given.clip != NULL);
+    return settings->capture.full_page + (settings->capture.selector != NULL) +
+           (settings->given.clip != NULL);
 }
 
 static int read_region(struct shot_settings *settings)
@@ -170,7 +174,7 @@ static int read_region(struct shot_settings *settings)
 
     if (clip && (!read_numbers(clip, ",", CLIP_MAX, n, 4) || !n[2] || !n[3]))
         return fail(ERROR_USAGE, "--clip takes X,Y,WIDTH,HEIGHT in whole CSS pixels");
-    settings->clip = (struct region){(double)n[0], (double)n[1], (double)n[2], (double)n[3]};
+    settings->capture.clip = (struct rect){(double)n[0], (double)n[1], (double)n[2], (double)n[3]};
     if (count_regions(settings) > 1)
         return fail(ERROR_USAGE, "only one of --full-page, --selector and --clip can be used");
     return 0;
@@ -179,17 +183,19 @@ static int read_region(struct shot_settings *settings)
 /* A header or a footer needs room, and gets it unless the user has chosen the margins. */
 static int read_paper(struct shot_settings *settings)
 {
-    struct paper *paper = &settings->paper;
-    struct margins *margins = &settings->margins;
+    struct print_settings *print = &settings->capture.print;
+    struct paper *paper = &print->paper;
+    struct margins *margins = &print->margins;
 
     if (paper_read(settings->given.paper ?: "a4", paper) < 0 ||
         paper_read_margins(settings->given.margin ?: "1cm", margins) < 0)
         return -1;
     if (!settings->given.margin) {
-        margins->top *= settings->pdf_header ? 2 : 1;
-        margins->bottom *= settings->pdf_footer ? 2 : 1;
+        margins->top *= print->header ? 2 : 1;
+        margins->bottom *= print->footer ? 2 : 1;
     }
-    if (settings->landscape && paper->width < paper->height)
+    print->forces_margins = settings->given.margin || print->header || print->footer;
+    if (print->forces_paper && paper->width < paper->height)
         *paper = (struct paper){paper->height, paper->width};
     if (margins->left + margins->right >= paper->width ||
         margins->top + margins->bottom >= paper->height)
@@ -209,9 +215,9 @@ static int read_blocked_types(struct shot_settings *settings)
                             "--block-type takes image, font, media, script, stylesheet, "
                             "xhr or frame, not \"%s\"",
                             word);
-            strings_add(&settings->blocked_types, xstrdup(word));
+            strings_add(&settings->tab.blocked_types, xstrdup(word));
             if (!strcasecmp(word, "xhr"))
-                strings_add(&settings->blocked_types, xstrdup("fetch"));
+                strings_add(&settings->tab.blocked_types, xstrdup("fetch"));
         }
     }
     strings_free(&settings->given.blocked_types);
@@ -222,15 +228,15 @@ static int read_formats(struct shot_settings *settings)
 {
     if (!settings->given.formats.count)
         return 0;
-    settings->formats = format_set(&settings->given.formats);
+    settings->capture.formats = format_set(&settings->given.formats);
     settings->formats_chosen = true;
     strings_free(&settings->given.formats);
-    return MIN(settings->formats, 0);
+    return MIN(settings->capture.formats, 0);
 }
 
 static int check_words(const struct shot_settings *settings)
 {
-    const char *name = settings->name, *locale = settings->locale;
+    const char *name = settings->name, *locale = settings->tab.locale;
 
     if (name && (!*name || *name == '.' || strchr(name, '/') || strlen(name) > 200))
         return fail(ERROR_USAGE, "--name takes up to 200 bytes, with no slash and no leading dot");
@@ -239,7 +245,7 @@ static int check_words(const struct shot_settings *settings)
          locale[strspn(locale, "-0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ")]))
         return fail(ERROR_USAGE, "--locale takes a language tag such as de or de-CH, not \"%s\"",
                     locale);
-    if (strings_have(&settings->blocked, ""))
+    if (strings_have(&settings->tab.blocked, ""))
         return fail(ERROR_USAGE, "--block takes a pattern; * matches everything");
     return 0;
 }
@@ -289,16 +295,45 @@ int shot_settings_apply(struct shot_settings *settings, const cJSON *original,
     if (read_scripts(given) < 0 || options_read(shot_options, given, &alone) < 0)
         return -1;
     if (count_regions(&alone)) {
-        settings->full_page = false;
-        free(TAKE(settings->selector));
+        settings->capture.full_page = false;
+        free(TAKE(settings->capture.selector));
         free(TAKE(settings->given.clip));
     }
     options_read(shot_options, given, settings);
     if (read_blocked_types(settings) < 0 ||
-        secrets_load(&settings->secrets, &settings->given.secret, source == SHOT_FROM_REQUEST) <
+        secrets_load(&settings->tab.secrets, &settings->given.secret, source == SHOT_FROM_REQUEST) <
             0 ||
         read_screen(settings) < 0 || read_region(settings) < 0 || read_paper(settings) < 0 ||
         check_words(settings) < 0 || read_steps(settings, steps) < 0)
         return -1;
     return read_formats(settings);
+}
+
+int shot_settings_check(const struct shot_settings *settings)
+{
+    int formats = settings->capture.formats;
+
+    if (settings->capture.transparent && formats & 1 << FORMAT_JPEG &&
+        !(formats & (1 << FORMAT_PNG | 1 << FORMAT_WEBP)))
+        return fail(ERROR_USAGE, "a JPEG cannot be --transparent; use --format png or webp");
+    for (size_t i = 0; i < settings->steps.count; i++) {
+        const char *name = settings->steps.each[i].secret;
+        if (name && !secrets_find(&settings->tab.secrets, SECRET_TYPED, name))
+            return fail(ERROR_USAGE,
+                        "step %zu names a secret that was not given; add --secret NAME=FILE",
+                        i + 1);
+    }
+    return 0;
+}
+
+struct tab_settings shot_settings_for_tab(const struct shot_settings *settings)
+{
+    struct tab_settings tab = settings->tab;
+
+    tab.reports_idle = settings->wait == WAIT_IDLE;
+    tab.reports_console = settings->evidence;
+    tab.keeps_exchanges = settings->evidence || settings->capture.formats & 1 << FORMAT_HAR;
+    tab.hides_resizes = capture_has_region(&settings->capture);
+    tab.holds_response = settings->capture.formats & 1 << FORMAT_BODY;
+    return tab;
 }

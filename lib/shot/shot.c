@@ -1,149 +1,156 @@
+#include "shot/shot.h"
+
 #include "base/text.h"
-#include "base/url.h"
 #include "base/wait.h"
+#include "capture/documents.h"
+#include "capture/download_files.h"
+#include "capture/har.h"
+#include "capture/screenshot.h"
+#include "capture/settle.h"
+#include "capture/storage.h"
 #include "descriptor/descriptor.h"
-#include "shot/page.h"
+#include "shot/body.h"
+#include "shot/evidence.h"
+#include "shot/load.h"
+#include "shot/report.h"
+#include "shot/steps.h"
+#include "shot/waits.h"
+#include "tab/children.h"
+#include "tab/open.h"
+#include "tab/script.h"
 
 enum { VALUE_MAX = 8 * MIB };
+
+struct run {
+    struct shot *shot;
+    const struct shot_settings *settings;
+    struct tab *tab;
+    struct storage *storage;
+    struct steps *steps;
+    struct interception *interception;
+    struct children *children;
+    bool scripted; /* --script-after may leave the page, and is not run again on the next */
+    char *title;
+    cJSON *value; /* of --eval */
+};
 
 /* An element named "title" hides the property. */
 static const char read_title[] = "typeof document.title == 'string' ? document.title"
                                  " : Reflect.get(Document.prototype, 'title', document)";
 
-/* A password in the URL would spread to every link and request that is resolved against it. */
-static int choose_url(struct page *page, const char *url)
+static void time_as(struct run *run, const char *name)
 {
-    AUTO_URL struct url parts = {0};
-    AUTO_BUF struct buf user = {0}, password = {0};
-
-    if (starts_with(url, "file:"))
-        return (page->url = local_open(&page->local, url)) ? 0 : -1;
-    if (!starts_with(url, "http") || url_parse(url, &parts) < 0 ||
-        (!*parts.user && !*parts.password)) {
-        page->url = xstrdup(url);
-    } else {
-        const char *at = memrchr(url, '@', strlen(url) - strlen(parts.rest));
-        page->url = xformat("%s://%s", parts.scheme, at + 1);
-        percent_decode(parts.user, strlen(parts.user), &user);
-        percent_decode(parts.password, strlen(parts.password), &password);
-        if (password.length || !secrets_find(&page->settings->secrets, SECRET_AUTH, NULL))
-            page->url_auth =
-                (struct secret){SECRET_AUTH, buf_take(&user), buf_take(&password), true};
-    }
-    return 0;
+    descriptor_time(run->shot->descriptor, name, &run->shot->clock);
 }
 
-static void choose_secrets(struct page *page)
+static int evaluate(struct run *run)
 {
-    const struct secrets *secrets = &page->settings->secrets;
-    AUTO_FREE char *home = page_home(page);
+    const char *expression = run->settings->eval;
+    struct tab *tab = run->tab;
 
-    page->state = state_divide(secrets, home);
-    page->shot->needles = needles_choose(secrets, page->state.given, page->url);
-    needles_add_password(&page->shot->needles, page->url_auth.value ?: "");
-}
-
-static int check_steps(const struct shot_settings *settings)
-{
-    for (size_t i = 0; i < settings->steps.count; i++) {
-        const char *name = settings->steps.each[i].secret;
-        if (name && !secrets_find(&settings->secrets, SECRET_TYPED, name))
-            return fail(ERROR_USAGE,
-                        "step %zu names a secret that was not given; add --secret NAME=FILE",
-                        i + 1);
-    }
-    return 0;
-}
-
-static int evaluate(struct page *page)
-{
-    const char *expression = page->settings->eval;
-
-    if (!expression)
-        return 0;
-    page->shot->step = "script";
-    cJSON_Delete(page->value);
-    page->value = script_await(page, script_send(page, expression));
-    if (!page->value && starts_with(error_message(), "SyntaxError: await is only valid")) {
+    run->shot->phase = "script";
+    cJSON_Delete(run->value);
+    run->value = script_await(tab, script_send(tab, expression));
+    if (!run->value && starts_with(error_message(), "SyntaxError: await is only valid")) {
         AUTO_FREE char *wrapped = xformat("(async () => (\n%s\n))()", expression);
-        page->value = script_await(page, script_send(page, wrapped));
+        run->value = script_await(tab, script_send(tab, wrapped));
     }
-    if (!page->value && error_code() == ERROR_BROWSER)
+    if (!run->value && error_code() == ERROR_BROWSER)
         error_recode(ERROR_SCRIPT);
-    if (!page->value)
+    if (!run->value)
         return fail_context("--eval");
-    AUTO_FREE char *printed = json_print(page->value);
+    AUTO_FREE char *printed = json_print(run->value);
     if (strlen(printed) > VALUE_MAX)
         return fail(ERROR_TOO_LARGE, "the value of --eval is larger than %zu MiB", VALUE_MAX / MIB);
     return 0;
 }
 
-static int capture(struct page *page)
+static int capture(struct run *run)
 {
+    const struct capture_settings *settings = &run->settings->capture;
+    struct shot *shot = run->shot;
+    struct tab *tab = run->tab;
+    AUTO_LAYOUT struct layout *layout = layout_new(tab, settings);
+
     for (int i = 0; i < FORMAT_COUNT; i++)
-        buf_free(&page->shot->output[i]);
+        buf_free(&shot->output[i]);
 
     /* The expression may measure the page, and may change it. */
-    if (page->settings->eval && (settle_page(page) < 0 || evaluate(page) < 0))
+    if (run->settings->eval && (settle_page(tab, settings) < 0 || evaluate(run) < 0))
         return -1;
-    page->shot->step = "capture";
+    shot->phase = "capture";
 
     /* The console repeats what it holds. Listening from the start makes the whole load dearer. */
-    page_post(page, "Runtime.enable", NULL);
-    if (region_begin(page) < 0)
+    tab_post(tab, "Runtime.enable", NULL);
+    if (layout_arrange(layout) < 0)
         return -1;
-    int asked = script_send(page, read_title), certificate = report_ask_certificate(page);
-    if (picture_capture(page) < 0 || region_end(page) < 0 ||
-        report_take_certificate(page, certificate) < 0)
+    int asked = script_send(tab, read_title), certificate = report_ask_certificate(tab);
+    if (screenshot_capture(tab, settings, layout, shot->output) < 0 || layout_restore(layout) < 0 ||
+        report_take_certificate(tab, certificate) < 0)
         return -1;
-    AUTO_JSON cJSON *title = script_await(page, asked);
+    AUTO_JSON cJSON *title = script_await(tab, asked);
     if (!title && error_code() != ERROR_SCRIPT)
         return -1;
-    free(page->title);
-    page->title = xstrndup(cJSON_IsString(title) ? title->valuestring : "", REQUEST_LOG_TEXT_MAX);
-    const struct shot_hooks *hooks = page->shot->hooks;
-    return hooks && hooks->inspect(hooks->context, page) < 0 ? -1 : content_capture(page);
+    free(run->title);
+    run->title = xstrndup(cJSON_IsString(title) ? title->valuestring : "", REQUEST_LOG_TEXT_MAX);
+    if (shot->hooks.inspect && shot->hooks.inspect(shot->hooks.context, tab) < 0)
+        return -1;
+    return documents_capture(tab, settings, run->title, &shot->needles, shot->output);
 }
 
-static void time_as(struct page *page, const char *name)
+static int act(struct run *run)
 {
-    descriptor_time(page->shot->descriptor, name, &page->shot->clock);
+    if (steps_run(run->steps) < 0)
+        return -1;
+    if (!run->settings->script_after || run->scripted)
+        return 0;
+    run->scripted = true;
+    run->shot->phase = "script";
+    return waits_run_script(run->tab, run->settings->script_after);
 }
 
-static void forget_document(struct page *page)
+static int prepare(struct run *run)
 {
-    frames_forget(page);
-    free(page->layout.foreign);
-    page->layout = (struct layout){0};
-    page->pinned = 0;
-    page->cut = page->unsettled = false;
+    struct shot *shot = run->shot;
+    struct tab *tab = run->tab;
+
+    shot->phase = "wait";
+    if (waits_begin_drawing(tab) < 0 ||
+        (shot->hooks.prepare && shot->hooks.prepare(shot->hooks.context, tab) < 0) ||
+        (!tab_has_flag(tab, TAB_PARTIAL) && act(run) < 0))
+        return -1;
+    shot->phase = "wait";
+    return waits_run(tab, run->settings) < 0 ? -1 : load_check_url(tab, run->settings->expect_url);
 }
 
 /* Works on the document that is shown once the page has come to rest. */
-static int attempt(struct page *page)
+static int attempt(struct run *run)
 {
-    page->shot->step = "navigate";
-    forget_document(page);
-    int result = load_wait(page) < 0 ? -1 : load_check(page);
-    time_as(page, "navigate_ms");
+    run->shot->phase = "navigate";
+    tab_forget_document(run->tab);
+    int result = load_wait(run->tab, run->settings->wait, steps_done(run->steps)) < 0
+                     ? -1
+                     : load_check(run->tab, run->settings->fail_on_status);
+    time_as(run, "navigate_ms");
     if (result < 0)
         return -1;
-    page->pinned = page->navigation.commits;
-    result = load_prepare(page) < 0 ? -1 : load_check_url(page);
-    time_as(page, "wait_ms");
+    tab_pin(run->tab);
+    result = prepare(run);
+    time_as(run, "wait_ms");
     if (result == 0)
-        result = capture(page);
-    time_as(page, "capture_ms");
+        result = capture(run);
+    time_as(run, "capture_ms");
     return result;
 }
 
 /* Whether the document that was worked on is gone, once any navigation under way has ended. */
-static int was_replaced(struct page *page)
+static int was_replaced(struct tab *tab)
 {
-    while (page->pinned == page->navigation.commits && navigation_pending(&page->navigation))
-        if (page_step(page, NO_DEADLINE) < 0)
+    while (tab_pinned(tab) == tab_navigation(tab)->commits &&
+           navigation_pending(tab_navigation(tab)))
+        if (tab_step(tab, NO_DEADLINE) < 0)
             return -1;
-    return page->pinned != page->navigation.commits;
+    return tab_pinned(tab) != tab_navigation(tab)->commits;
 }
 
 /* Commands fail in these ways when their document goes, sometimes just before the event says so. */
@@ -156,183 +163,194 @@ static bool may_be_replaced(void)
 }
 
 /* load_wait() bounds the number of documents. */
-static int follow(struct page *page)
+static int follow(struct run *run)
 {
     for (;;) {
-        int result = attempt(page);
-        if (!page->pinned || (result < 0 && !may_be_replaced()))
+        int result = attempt(run);
+        if (!tab_pinned(run->tab) || (result < 0 && !may_be_replaced()))
             return result;
-        int replaced = was_replaced(page);
+        int replaced = was_replaced(run->tab);
         if (replaced <= 0)
             return MIN(result, replaced);
     }
 }
 
-static bool timed_out(const struct page *page)
+static bool timed_out(const struct tab *tab)
 {
-    return error_code() == ERROR_TIMEOUT && now_ms() >= page->deadline;
+    return error_code() == ERROR_TIMEOUT && now_ms() >= tab_deadline(tab);
 }
 
-static int settle_for_less(struct page *page)
+static bool shows_last_page(const struct run *run)
 {
-    page->partial = true;
-    page->deadline = deadline_in(page->shot->grace);
-    navigation_abandon(&page->navigation);
-    page_interrupt(page);
-    return follow(page);
+    return tab_navigation(run->tab)->commits &&
+           steps_done(run->steps) == run->settings->steps.count;
 }
 
-static int explain_timeout(const struct page *page)
+static int take_what_is_there(struct run *run)
 {
-    const struct navigation *navigation = &page->navigation;
-    const char *late = page->log.open_count ? page->log.open[0].url : NULL;
-    const char *advice = page->partial ? "" : shot_say(page->settings, ", or use --best-effort");
-    bool loading = !strcmp(page->shot->step, "navigate");
-    const char *limit = loading && page->settings->raise_for_load
-                            ? page->settings->raise_for_load
-                            : shot_say(page->settings, "; raise --timeout");
-
-    if (!navigation->commits)
-        return fail(ERROR_TIMEOUT, "the page did not answer in time%s", limit);
-    if (navigation->fetching)
-        late = navigation->coming.url;
-    else if (!strcmp(page->shot->step, "capture"))
-        return fail(ERROR_TIMEOUT, "the page could not be captured in time%s%s", limit, advice);
-    else if (!loading)
-        return fail(ERROR_TIMEOUT, "%s%s%s", error_message(), limit, advice);
-    return fail(ERROR_TIMEOUT, "the page did not finish loading in time%s%.200s%s%s",
-                late ? ", and was waiting for " : "", late ? late : "", limit, advice);
+    tab_flag(run->tab, TAB_PARTIAL, true);
+    tab_set_deadline(run->tab, deadline_in(run->shot->grace));
+    navigation_abandon(tab_navigation(run->tab));
+    tab_interrupt(run->tab);
+    return follow(run);
 }
 
 /* The browser says that it is a download a moment before it says which. */
-static int await_download(struct page *page)
+static int await_download(struct tab *tab)
 {
     struct error cause = error_save();
-    double until = deadline_in(page_patience(page));
+    double until = deadline_in(tab_spare_seconds(tab));
 
-    while (!page->downloads.count && page_step(page, until) == 0)
+    while (!tab_downloads(tab)->count && tab_step(tab, until) == 0)
         continue;
     return error_restore(&cause);
 }
 
 /* There is no page, so of the formats only the HAR can be made. */
-static int take_download(struct page *page)
+static int take_download(struct run *run)
 {
-    const char *failure;
+    const struct download *first = tab_downloads(run->tab)->each;
+    struct shot *shot = run->shot;
 
-    page->shot->step = "capture";
-    page->shot->formats &= 1 << FORMAT_HAR;
-    if (keep_downloads(page) < 0)
+    shot->phase = "capture";
+    shot->formats &= 1 << FORMAT_HAR;
+    if (download_files_read(run->tab, shot->downloads) < 0)
         return -1;
-    if ((failure = page->downloads.each[0].failure))
-        return fail(!strcmp(failure, "too_large")    ? ERROR_TOO_LARGE
-                    : !strcmp(failure, "unfinished") ? ERROR_TIMEOUT
-                                                     : ERROR_NETWORK,
-                    "%.200s: the download was not kept: %s", page->downloads.each[0].url, failure);
-    page->title = xstrdup("");
-    if (page->formats != page->shot->formats)
-        page_warn(page, "the URL is a download, so there is no page to capture");
-    return page->shot->formats ? har_capture(page) : 0;
+    if (first->failure)
+        return fail(!strcmp(first->failure, "too_large")    ? ERROR_TOO_LARGE
+                    : !strcmp(first->failure, "unfinished") ? ERROR_TIMEOUT
+                                                            : ERROR_NETWORK,
+                    "%.200s: the download was not kept: %s", first->url, first->failure);
+    if (shot->formats != capture_formats(&run->settings->capture))
+        tab_warn(run->tab, "the URL is a download, so there is no page to capture");
+    return shot->formats ? har_capture(run->tab, "", &shot->needles, &shot->output[FORMAT_HAR]) : 0;
 }
 
-static int load_and_capture(struct page *page)
+static int load_and_capture(struct run *run)
 {
-    if (page->formats & 1 << FORMAT_BODY)
-        return body_capture(page);
-    if (load_await_start(page, load_send(page)) < 0) {
-        if (page->led_to && error_code() == ERROR_NETWORK) {
-            page->shot->formats = 0;
-            page->title = xstrdup("");
+    const struct shot_settings *settings = run->settings;
+    struct shot *shot = run->shot;
+    struct tab *tab = run->tab;
+
+    if (shot->formats & 1 << FORMAT_BODY)
+        return body_capture(tab, run->interception, settings->fail_on_status,
+                            &shot->output[FORMAT_BODY]);
+    if (load_await_start(tab, tab_navigate(tab)) < 0) {
+        if (intercept_refused_page(run->interception) && error_code() == ERROR_NETWORK) {
+            shot->formats = 0;
             return 0;
         }
         if (error_code() == ERROR_DOWNLOAD)
-            await_download(page);
-        return page->downloads.count && page->settings->downloads ? take_download(page) : -1;
+            await_download(tab);
+        return tab_downloads(tab)->count && settings->tab.keeps_downloads ? take_download(run) : -1;
     }
-    int result = follow(page);
-    if (result < 0 && timed_out(page) && page->navigation.commits && page->settings->best_effort &&
-        page->steps_done == page->settings->steps.count)
-        result = settle_for_less(page);
-    page->pinned = 0;
-    if (result < 0 || keep_downloads(page) < 0 ||
-        (page->settings->save_state && state_capture(page) < 0))
+    int result = follow(run);
+    if (result < 0 && timed_out(tab) && settings->best_effort && shows_last_page(run))
+        result = take_what_is_there(run);
+    tab_unpin(tab);
+    if (result < 0 || download_files_read(tab, shot->downloads) < 0 ||
+        (settings->save_state && storage_save(run->storage, &shot->state) < 0))
         return -1;
-    time_as(page, "capture_ms");
+    time_as(run, "capture_ms");
     return 0;
 }
 
-static int take(struct page *page)
+/* Makes the most of the last error, and gathers the evidence. */
+static int explain_failure(struct run *run)
 {
-    struct shot *shot = page->shot;
+    struct shot *shot = run->shot;
+    struct tab *tab = run->tab;
+    const struct document *shown = &tab_navigation(tab)->shown;
+    bool late = timed_out(tab);
 
-    shot->step = "options";
-    if (page->settings->transparent && page->formats & 1 << FORMAT_JPEG &&
-        !(page->formats & (1 << FORMAT_PNG | 1 << FORMAT_WEBP)))
-        return fail(ERROR_USAGE, "a JPEG cannot be --transparent; use --format png or webp");
-    if (check_steps(page->settings) < 0)
-        return -1;
-    shot->step = "attach";
-    if (choose_url(page, json_string(shot->descriptor, "url", "")) < 0)
-        return -1;
-    choose_secrets(page);
-    if (tab_open(page) < 0)
-        return -1;
-    time_as(page, "attach_ms");
-    shot->step = "navigate";
-    int result = load_and_capture(page);
-    if (result == 0 || error_code() == ERROR_HTTP)
-        json_set(shot->descriptor, "shot", report_result(page));
-    if (result == 0)
-        return 0;
-    bool late = timed_out(page);
     if (late)
-        explain_timeout(page);
-    if (late && !page->navigation.commits && !shot->unreached)
-        shot->unreached = xstrdup(page->url);
+        load_explain_timeout(tab, shot->phase);
+    if (tab_navigation(tab)->commits ? shown->failure && shown->status < 400 : late)
+        shot->unreached = xstrdup(shown->url ?: tab_url(tab));
     /* What was waited for may never come because this is the wrong page. */
-    if (late && page->navigation.commits && page->steps_done == page->settings->steps.count &&
-        !(page->formats & 1 << FORMAT_BODY))
-        load_check_url(page);
-    steps_blame(page);
-    if (error_code() == ERROR_TIMEOUT && page->navigation.shown.status >= 400)
-        error_set(ERROR_TIMEOUT, "%s (the page has status %d)", error_message(),
-                  page->navigation.shown.status);
-    forget_document(page);
-    evidence_gather(page, late);
-    AUTO_FREE char *message = local_restore(&page->local, error_message());
+    if (late && shows_last_page(run) && !(shot->formats & 1 << FORMAT_BODY))
+        load_check_url(tab, run->settings->expect_url);
+    if (steps_blame(run->steps))
+        shot->phase = "steps";
+    if (error_code() == ERROR_TIMEOUT && shown->status >= 400)
+        error_set(ERROR_TIMEOUT, "%s (the page has status %d)", error_message(), shown->status);
+    tab_forget_document(tab);
+    shot->evidence = evidence_gather(tab, shot, late, intercept_refused_page(run->interception));
+    AUTO_FREE char *message = local_restore(tab_local(tab), error_message());
     return fail(error_code(), "%s", message);
+}
+
+static int set_up(struct run *run)
+{
+    struct shot *shot = run->shot;
+    struct tab *tab = run->tab;
+    const cJSON *state = storage_given(run->storage);
+
+    shot->needles = needles_choose(&run->settings->tab.secrets, state, tab_url(tab));
+    needles_add_password(&shot->needles, tab_url_auth(tab) ? tab_url_auth(tab)->value : "");
+    AUTO_JSON cJSON *commands =
+        tab_open(tab, &(struct tab_source){shot->target, shot->standby, shot->own_context}, state,
+                 &shot->opened);
+    if (!commands)
+        return -1;
+    run->interception =
+        intercept_begin(tab, commands, (struct page_bounds){shot->may_lead_to, shot->descriptor});
+    run->children = children_begin(tab, run->interception);
+    download_files_begin(tab);
+    return setup_run(tab, commands);
+}
+
+static int take(struct run *run)
+{
+    if (set_up(run) < 0)
+        return -1;
+    time_as(run, "attach_ms");
+    run->shot->phase = "navigate";
+    int result = load_and_capture(run);
+    if (result == 0 || error_code() == ERROR_HTTP)
+        json_set(run->shot->descriptor, "shot",
+                 report_result(run->tab,
+                               run->title
+                                   ?: result == 0 ? ""
+                                                  : NULL,
+                               run->value, intercept_refused_page(run->interception)));
+    return result == 0 ? 0 : explain_failure(run);
+}
+
+static void end(struct run *run)
+{
+    download_files_end(run->tab);
+    children_end(run->children);
+    intercept_end(run->interception);
+    if (tab_session(run->tab))
+        cdp_post(run->shot->cdp, NULL, "Target.detachFromTarget",
+                 json_make("{'sessionId':%s}", tab_session(run->tab)));
+    steps_free(run->steps);
+    storage_end(run->storage);
+    tab_free(run->tab);
+    cJSON_Delete(run->value);
+    free(run->title);
 }
 
 int shot_take(struct shot *shot)
 {
-    struct page page = {.shot = shot,
-                        .settings = shot->settings,
-                        .formats = shot_formats(shot->settings),
-                        .deadline = shot->deadline};
+    struct tab_settings for_tab = shot_settings_for_tab(shot->settings);
+    struct run run = {shot, shot->settings};
 
-    request_log_begin(&page.log, shot_keeps_exchanges(shot->settings));
-    shot->formats = page.formats;
-    int result = take(&page);
+    shot->formats = capture_formats(&shot->settings->capture);
+    shot->phase = "options";
+    if (shot_settings_check(shot->settings) < 0)
+        return -1;
+    shot->phase = "attach";
+    run.tab = tab_new(shot->cdp, &for_tab, json_string(shot->descriptor, "url", ""), shot->deadline,
+                      shot->grace);
+    if (!run.tab)
+        return -1;
+    run.storage = storage_begin(run.tab);
+    run.steps = steps_new(run.tab, &shot->settings->steps, &shot->needles.fields);
+    int result = take(&run);
     struct error cause = error_save();
-    tab_leave(&page);
-    keep_downloads_end(&page);
-    downloads_free(&page.downloads);
-    strings_free(&page.workers);
-    forget_document(&page);
-    strings_free(&page.warnings);
-    request_log_free(&page.log);
-    navigation_free(&page.navigation);
-    local_close(&page.local);
-    strings_free(&page.challenged);
-    state_parts_free(&page.state);
-    cJSON_Delete(page.value);
-    cJSON_Delete(page.paused);
-    cJSON_Delete(page.halves);
-    char *texts[] = {page.url,      page.url_auth.name, page.url_auth.value, page.led_to,
-                     page.session,  page.title,         page.agent,          page.context,
-                     page.obstacle, page.helper,        page.helper_tab};
-    for (size_t i = 0; i < COUNT(texts); i++)
-        free(texts[i]);
+    end(&run);
     return result < 0 ? error_restore(&cause) : 0;
 }
 

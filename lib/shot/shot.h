@@ -3,12 +3,18 @@
 
 #include "cdp/standby_tab.h"
 #include "secret/needles.h"
-#include "shot/downloads.h"
-#include "shot/hooks.h"
 #include "shot/settings.h"
+#include "tab/tab.h"
 
 /* The default for `grace`; and how many times longer every default is under emulation. */
 enum { SHOT_GRACE_SECONDS = 10, SHOT_EMULATION_FACTOR = 6 };
+
+/* Work of the caller's own in the tab, which may move its deadline. Zeroed, there is none. */
+struct shot_hooks {
+    int (*prepare)(void *context, struct tab *tab); /* once a document has loaded */
+    int (*inspect)(void *context, struct tab *tab); /* once its picture is taken */
+    void *context;
+};
 
 struct shot {
     /* Set by the caller. */
@@ -21,12 +27,12 @@ struct shot {
     double deadline;
     double grace; /* seconds for a best-effort capture, and for each wait that may be given up */
     double clock; /* for descriptor_time() */
-    const struct shot_hooks *hooks;                                /* or NULL */
+    struct shot_hooks hooks;
     bool (*may_lead_to)(const cJSON *descriptor, const char *url); /* NULL for anywhere */
 
     /* Results. */
     struct needles needles; /* for the caller to take out of the descriptor */
-    const char *step;       /* how far it got */
+    const char *phase;      /* how far it got */
     char *opened;           /* the tab that it opened */
     char *unreached;        /* the URL whose connection failed */
     int formats;            /* those that were made: a download has no page */

@@ -1,7 +1,7 @@
 #include "shot/step_list.h"
 
 #include "base/text_file.h"
-#include "shot/keys.h"
+#include "tab/keys.h"
 
 static const char *const verbs[] = {
     [STEP_GOTO] = "goto",     [STEP_CLICK] = "click", [STEP_FILL] = "fill", [STEP_PRESS] = "press",

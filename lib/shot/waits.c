@@ -1,6 +1,8 @@
-/* What the settings ask of a loaded document before its capture: scripts and further waits. */
+#include "shot/waits.h"
+
 #include "base/wait.h"
-#include "shot/page.h"
+#include "tab/frames.h"
+#include "tab/script.h"
 
 /* An expression that throws is not true yet: what it reads may be missing so far. */
 static const char await_expression[] =
@@ -8,101 +10,76 @@ static const char await_expression[] =
     "  while (!await test().catch(() => false)) await new Promise(requestAnimationFrame);"
     "})(async () => (\n%s\n))";
 
-/* The script may leave the page, as a click does, and is not run again on the next. */
-static int run_script(struct page *page)
+int waits_begin_drawing(struct tab *tab)
 {
-    const char *script = page->settings->script_after;
-
-    if (!script || page->scripted)
+    if (tab_navigation(tab)->shown.parsed_at)
         return 0;
-    page->scripted = true;
-    AUTO_FREE char *body = xformat("(async () => {\n%s\n})().then(() => {})", script);
-    page->shot->step = "script";
-    return script_outcome(script_await(page, script_send(page, body)), "--script-after");
+    AUTO_JSON cJSON *done = script_call(tab, "waits.beginDrawing", NULL);
+    return done ? 0 : -1;
 }
 
-static int await_conditions(struct page *page)
+int waits_run_script(struct tab *tab, const char *script)
 {
-    const char *selector = page->settings->wait_selector, *expression = page->settings->wait_expr;
+    AUTO_FREE char *body = xformat("(async () => {\n%s\n})().then(() => {})", script);
+    return script_outcome(script_await(tab, script_send(tab, body)), "--script-after");
+}
+
+static int await_conditions(struct tab *tab, const struct shot_settings *settings)
+{
+    const char *selector = settings->wait_selector, *expression = settings->wait_expr;
     AUTO_FREE char *loop = expression ? xformat(await_expression, expression) : NULL;
 
-    if (selector &&
-        script_outcome(script_call(page, "waits.selector", cJSON_CreateString(selector)),
-                       "--wait-selector") < 0)
+    if (selector && script_outcome(script_call(tab, "waits.selector", cJSON_CreateString(selector)),
+                                   "--wait-selector") < 0)
         return error_code() == ERROR_TIMEOUT
                    ? fail(ERROR_TIMEOUT, "--wait-selector %.200s never matched", selector)
                    : -1;
-    if (loop && script_outcome(script_await(page, script_send(page, loop)), "--wait-expr") < 0)
+    if (loop && script_outcome(script_await(tab, script_send(tab, loop)), "--wait-expr") < 0)
         return error_code() == ERROR_TIMEOUT ? fail(ERROR_TIMEOUT, "--wait-expr never came true")
                                              : -1;
     return 0;
 }
 
-static int add_style(struct page *page)
+static int add_style(struct tab *tab, const struct shot_settings *settings)
 {
-    const char *css = page->settings->style;
+    const char *css = settings->style;
 
-    return css ? script_outcome(
-                     frames_visit(page, "waits.style", cJSON_CreateString(css), &page->cut),
-                     "--style")
+    return css ? script_outcome(frames_visit(tab, "waits.style", cJSON_CreateString(css), NULL),
+                                "--style")
                : 0;
 }
 
-static int load_lazy_frames(struct page *page)
+static int load_lazy_frames(struct tab *tab)
 {
     AUTO_JSON cJSON *loaded =
-        script_call(page, "waits.lazyFrames", cJSON_CreateNumber(page_patience(page) * 1e3));
+        script_call(tab, "waits.lazyFrames", cJSON_CreateNumber(tab_spare_seconds(tab) * 1e3));
 
-    page->cut |= cJSON_IsFalse(loaded);
+    tab_flag(tab, TAB_CUT, cJSON_IsFalse(loaded));
     return loaded ? 0 : fail_context("lazy frames");
 }
 
-static int wake_lazy_content(struct page *page)
+static int wake_lazy_content(struct tab *tab, const struct shot_settings *settings)
 {
-    const struct shot_settings *settings = page->settings;
-
     if (settings->scroll &&
-        script_outcome(script_call(page, "waits.scroll", cJSON_CreateNumber(settings->max_height)),
-                       shot_say(settings, "--scroll")) < 0)
+        script_outcome(
+            script_call(tab, "waits.scroll", cJSON_CreateNumber(settings->capture.max_height)),
+            tab_settings(tab)->names->scroll) < 0)
         return -1;
-    if (!settings->scroll && !shot_has_region(settings))
+    if (!settings->scroll && !capture_has_region(&settings->capture))
         return 0;
-    if (load_lazy_frames(page) < 0)
+    if (load_lazy_frames(tab) < 0)
         return -1;
     return script_outcome(
-        frames_visit(page, "waits.images", json_make("{'every':%b}", settings->scroll), &page->cut),
+        frames_visit(tab, "waits.images", json_make("{'every':%b}", settings->scroll), NULL),
         "lazy images");
 }
 
-static int delay(struct page *page)
+int waits_run(struct tab *tab, const struct shot_settings *settings)
 {
-    double until = deadline_in(page->settings->delay);
-
-    while (now_ms() < until)
-        if (page_step(page, until) < 0 && !page_time_is_up(page, until))
-            return fail_context("--delay");
-    return 0;
-}
-
-int load_prepare(struct page *page)
-{
-    const struct document *shown = &page->navigation.shown;
-
-    page->shot->step = "wait";
-    if (!shown->parsed_at) {
-        AUTO_JSON cJSON *done = script_call(page, "waits.beginDrawing", NULL);
-        if (!done)
-            return -1;
-    }
-    const struct shot_hooks *hooks = page->shot->hooks;
-    if (hooks && hooks->prepare(hooks->context, page) < 0)
+    if (tab_has_flag(tab, TAB_PARTIAL))
+        return add_style(tab, settings);
+    if (await_conditions(tab, settings) < 0 || add_style(tab, settings) < 0 ||
+        wake_lazy_content(tab, settings) < 0)
         return -1;
-    if (page->partial)
-        return add_style(page);
-    if (steps_run(page) < 0 || run_script(page) < 0)
-        return -1;
-    page->shot->step = "wait";
-    return await_conditions(page) < 0 || add_style(page) < 0 || wake_lazy_content(page) < 0
-               ? -1
-               : delay(page);
+    return tab_pause(tab, deadline_in(settings->delay)) < 0 ? fail_context("--delay") : 0;
 }

@@ -83,7 +83,7 @@ static int measure(struct cdp *cdp, const struct standby_tab *standby, char **ar
     AUTO_SHOT_SETTINGS struct shot_settings settings = shot_settings_default();
     AUTO_SHOT struct shot shot = {cdp,     descriptor,          &settings, standby->target,
                                   standby, .deadline = deadline};
-    settings.as_is = strcmp(argv[1], "warm") != 0; /* the release did not settle */
+    settings.capture.as_is = strcmp(argv[1], "warm") != 0; /* the release did not settle */
     double others = await_quiet(deadline), own = clock_ms(CLOCK_PROCESS_CPUTIME_ID);
     double began = shot.clock = now_ms();
 

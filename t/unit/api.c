@@ -1,7 +1,8 @@
 /* The paths and bodies of the HTTP routes. */
 #include "tap.h"
 
-#include "api/capture.h"
+#include "api/fields.h"
+#include "api/translate.h"
 #include "base/text.h"
 
 static bool path_reads(void)
@@ -86,17 +87,17 @@ static size_t accepted;
 
 static bool body_is_safe(void)
 {
-    __attribute__((cleanup(capture_free))) struct capture capture = {
+    AUTO_CAPTURE_REQUEST struct capture_request asked = {
         pick(ROUTE_EXEC), pick(2) ? DIALECT_CLOUDFLARE : DIALECT_BROWSERLESS,
         make_object(capture_schema, 10)};
-    const struct shot_settings *settings = &capture.settings;
+    const struct shot_settings *settings = &asked.settings;
 
-    json_set_string(capture.body, "html", "");
-    if (capture_translate(&capture) < 0)
+    json_set_string(asked.body, "html", "");
+    if (translate_body(&asked) < 0)
         return error_code() == ERROR_INPUT;
     accepted++;
-    return starts_with(capture.url, "http") && !settings->eval && !settings->save_state &&
-           settings->screen.width * settings->screen.scale <= 8192;
+    return starts_with(asked.url, "http") && !settings->eval && !settings->save_state &&
+           settings->tab.screen.width * settings->tab.screen.scale <= 8192;
 }
 
 int main(void)

@@ -1,4 +1,4 @@
-#include "shot/image.h"
+#include "image/image.h"
 #include "tap.h"
 
 enum { WIDTH = 32, HEIGHT = 16 };

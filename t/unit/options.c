@@ -59,21 +59,23 @@ static void test_overlays(void)
 
     ok(overlay(&got, "-f png --block a --dark", "{'format':'pdf','block':['b'],'dark':false}") ==
                0 &&
-           got.formats == 1 << FORMAT_PDF && lists(&got.blocked, "a", "b") && !got.dark,
+           got.capture.formats == 1 << FORMAT_PDF && lists(&got.tab.blocked, "a", "b") &&
+           !got.tab.dark,
        "a request adds to lists, and replaces the rest");
-    ok(overlay(&got, "--full-page", "{'selector':'p'}") == 0 && !got.full_page &&
-           !strcmp(got.selector, "p"),
+    ok(overlay(&got, "--full-page", "{'selector':'p'}") == 0 && !got.capture.full_page &&
+           !strcmp(got.capture.selector, "p"),
        "its region wins");
-    ok(overlay(&got, "-HCookie:a=1;b=2", "{}") == 0 && got.secrets.count == 2 &&
-           !strcmp(secrets_find(&got.secrets, SECRET_COOKIE, "a")->value, "1") &&
-           !strcmp(secrets_find(&got.secrets, SECRET_COOKIE, "b")->value, "2"),
+    ok(overlay(&got, "-HCookie:a=1;b=2", "{}") == 0 && got.tab.secrets.count == 2 &&
+           !strcmp(secrets_find(&got.tab.secrets, SECRET_COOKIE, "a")->value, "1") &&
+           !strcmp(secrets_find(&got.tab.secrets, SECRET_COOKIE, "b")->value, "2"),
        "a Cookie header is cookies");
     ok(overlay(&got, "--dark", "{'scale':'big'}") < 0, "its values are checked");
-    ok(overlay(&got, "--dark", "{'jar':[1],'storage':2}") == 0 && got.dark && !got.secrets.saved,
+    ok(overlay(&got, "--dark", "{'jar':[1],'storage':2}") == 0 && got.tab.dark &&
+           !got.tab.secrets.saved,
        "it cannot set inner keys");
     ok(overlay(&got, "--wait idle --paper letter --mobile", "{'wait':'dom'}") == 0 &&
-           got.wait == WAIT_DOM && got.paper.width == 8.5 && got.screen.width == 390 &&
-           got.screen.scale == 2,
+           got.wait == WAIT_DOM && got.capture.print.paper.width == 8.5 &&
+           got.tab.screen.width == 390 && got.tab.screen.scale == 2,
        "a choice becomes its enum");
 }
 
@@ -106,7 +108,7 @@ static bool any_line_is_settings_or_misuse(void)
     add_noise(&line, pieces, 7);
     error_set(ERROR_NONE, "none");
     AUTO_SHOT_SETTINGS struct shot_settings settings = {0};
-    return overlay(&settings, buf_text(&line), "{}") == 0 ? settings.screen.width > 0
+    return overlay(&settings, buf_text(&line), "{}") == 0 ? settings.tab.screen.width > 0
                                                           : error_code() == ERROR_USAGE;
 }
 

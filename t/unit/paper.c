@@ -1,4 +1,4 @@
-#include "shot/paper.h"
+#include "capture/paper.h"
 #include "base/buf.h"
 #include "tap.h"
 

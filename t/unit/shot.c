@@ -2,7 +2,7 @@
 #include "shot/shot.h"
 #include "base/text.h"
 #include "base/wait.h"
-#include "shot/image.h"
+#include "image/image.h"
 #include "shot/settings.h"
 #include "tap.h"
 

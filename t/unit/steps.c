@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "secret/scrub.h"
 #include "shot/step_list.h"
-#include "shot/url_pattern.h"
+#include "tab/url_pattern.h"
 #include "tap.h"
 
 static char *as_json(const char *text)

@@ -1,7 +1,7 @@
 #include "base/url.h"
 #include "base/text.h"
 #include "base/url_compare.h"
-#include "shot/url_pattern.h"
+#include "tab/url_pattern.h"
 #include "tap.h"
 
 static void splits(const char *text, const char *wanted)

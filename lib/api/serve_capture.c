@@ -1,0 +1,108 @@
+#include "api/serve_capture.h"
+
+#include "api/in_page.h"
+#include "api/launch.h"
+#include "api/reply.h"
+#include "api/translate.h"
+#include "base/http.h"
+#include "base/text.h"
+#include "base/wait.h"
+#include "descriptor/descriptor.h"
+#include "shot/keeper_status.h"
+
+enum { NAVIGATION_SECONDS = 30, REFUSAL_SECONDS = 10, REFUSAL_MAX = MIB };
+
+static int read_query(struct capture_request *asked, cJSON *query)
+{
+    double timeout_ms = NO_DEADLINE;
+    const cJSON *each;
+
+    if (asked->dialect == DIALECT_BROWSERLESS && launch_take_query(query, &timeout_ms) < 0)
+        return -1;
+    asked->end = now_ms() + timeout_ms;
+    cJSON_ArrayForEach (each, query)
+        if (strcmp(each->string, "golden") != 0 && strcmp(each->string, "cacheTTL") != 0)
+            return fail(ERROR_INPUT,
+                        "this route does not take %.100s=%.100s in its query; see fcvm-http(7)",
+                        each->string, each->valuestring);
+    return 0;
+}
+
+/* The server's refusal becomes ours. Returns its status. */
+static int hear_refusal(struct websocket *socket, const char *head)
+{
+    http_read_body(socket->fd, head, REFUSAL_MAX, &socket->in, deadline_in(REFUSAL_SECONDS));
+    AUTO_JSON cJSON *body = json_parse(buf_text(&socket->in), socket->in.length);
+
+    error_set(error_named(json_string(body, "error.code", "")), "%s",
+              json_string(body, "error.message", "the server gave no clone"));
+    return http_status(head);
+}
+
+/* It is an ordinary lease, which ends with our connection. Returns an HTTP status. */
+static int take_clone(const struct capture_request *asked, const struct client *client,
+                      struct cdp *cdp, cJSON *descriptor)
+{
+    const char *golden = json_string(client->order, "query.golden", NULL);
+    AUTO_FREE char *escaped = percent_encode(golden ?: "");
+    AUTO_FREE char *target = xformat("/%s%s", golden ? "?golden=" : "", escaped);
+    AUTO_FREE char *head = NULL;
+
+    cdp_open_socket(cdp);
+    if (websocket_upgrade(&cdp->socket, SERVER_FD, "localhost", target, &head, asked->end) < 0) {
+        if (head && http_status(head) != 101)
+            return hear_refusal(&cdp->socket, head);
+        error_prefix("no clone was had");
+        return error_code() == ERROR_TIMEOUT ? 408 : 503;
+    }
+    AUTO_FREE char *about = http_header(head, "Fcvm-Clone") ?: xstrdup("");
+    json_set(descriptor, "clone", json_parse(about, strlen(about)) ?: cJSON_CreateObject());
+    return 200;
+}
+
+static void shoot(struct capture_request *asked, struct client *client)
+{
+    AUTO_JSON cJSON *descriptor = json_make("{'url':%s}", asked->url);
+    AUTO_CDP struct cdp cdp = {0};
+    int status = take_clone(asked, client, &cdp, descriptor);
+
+    if (status != 200) {
+        client_refuse(client, "lease", status);
+        return;
+    }
+    AUTO_REQUEST struct request request = request_read(descriptor);
+    asked->slowdown = request.clone.emulated ? SHOT_EMULATION_FACTOR : 1;
+    struct in_page work = {asked};
+    AUTO_SHOT struct shot shot = {
+        &cdp,
+        descriptor,
+        &asked->settings,
+        request.clone.target,
+        standby_tab_or_null(&request.clone.standby),
+        .deadline = capture_deadline(asked, asked->body, "gotoOptions.timeout", NAVIGATION_SECONDS),
+        .grace = SHOT_GRACE_SECONDS * asked->slowdown,
+        .clock = now_ms(),
+        .hooks = {in_page_prepare, in_page_inspect, &work}};
+    if (shot_take(&shot) < 0) {
+        descriptor_fail(descriptor, shot.phase);
+        keeper_consult(&shot, &request, &(struct buf){0});
+    }
+    websocket_close(&cdp.socket); /* a client that reads slowly keeps no clone */
+    if (json_get(descriptor, "error"))
+        reply_with_error(asked, json_get(descriptor, "error"), client);
+    else
+        reply_with_capture(asked, &shot, work.found, client);
+    cJSON_Delete(work.found);
+}
+
+void serve_capture(struct client *client, enum route route)
+{
+    AUTO_CAPTURE_REQUEST struct capture_request asked = {route, client->dialect,
+                                                         .end = NO_DEADLINE};
+
+    if (read_query(&asked, json_get(client->order, "query")) < 0 ||
+        !(asked.body = client_read_json(client)) || translate_body(&asked) < 0)
+        client_refuse(client, "request", client_status_of_error(client));
+    else
+        shoot(&asked, client);
+}

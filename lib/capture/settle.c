@@ -1,0 +1,89 @@
+#include "capture/settle.h"
+
+#include "base/embed.h"
+#include "base/wait.h"
+#include "tab/frames.h"
+#include "tab/script.h"
+
+EMBED(restless_js, "lib/shot/js/restless.js");
+
+static void report(struct tab *tab, const char *name)
+{
+    static const char *const reasons[][2] = {
+        {"fonts", "a font had not arrived"},
+        {"scrolling", "it was still scrolling"},
+        {"animations", "it starts one animation after another"},
+        {"requests", "a picture or a frame had not arrived"},
+        {"frames", "a frame did not answer"},
+    };
+
+    for (size_t i = 0; i < COUNT(reasons); i++) {
+        if (!strcmp(name, reasons[i][0])) {
+            tab_flag(tab, TAB_UNSETTLED, true);
+            tab_warn(tab, "the page had not come to rest: %s", reasons[i][1]);
+        }
+    }
+}
+
+/* A clone's browser is started with no smooth scrolling. Any other is used in a context of ours. */
+static bool may_slide(const struct tab *tab)
+{
+    return tab_context(tab);
+}
+
+/* A page that breaks the question is taken to say yes. */
+static int is_restless(struct tab *tab)
+{
+    AUTO_FREE char *question = xformat("%s(%d)", restless_js, may_slide(tab));
+    AUTO_JSON cJSON *answer = script_await(tab, script_send(tab, question));
+
+    return !answer && error_code() != ERROR_SCRIPT ? -1 : !cJSON_IsFalse(answer);
+}
+
+int settle_page(struct tab *tab, const struct capture_settings *settings)
+{
+    if (settings->as_is || tab_has_flag(tab, TAB_PARTIAL) ||
+        !(capture_formats(settings) & FORMATS_DRAWN))
+        return 0;
+    int restless = is_restless(tab);
+    if (restless <= 0)
+        return restless;
+
+    bool missed = false;
+    cJSON *options =
+        json_make("{'ms':%f,'maySlide':%b,'region':%b,'paper':%b}",
+                  tab_spare_seconds(tab) * 1e3 / 2, may_slide(tab), capture_has_region(settings),
+                  (capture_formats(settings) & 1 << FORMAT_PDF) != 0);
+    AUTO_JSON cJSON *names = frames_visit(tab, "settle.everywhere", options, &missed);
+    AUTO_STRINGS struct strings left = {0};
+
+    json_to_strings(names, &left);
+    STRINGS_EACH (name, left)
+        report(tab, name);
+    if (missed)
+        report(tab, "frames");
+    return names ? 0 : -1;
+}
+
+static bool awaits_picture(const struct request_log *log, double since)
+{
+    for (size_t i = 0; i < log->open_count; i++)
+        if (log->open[i].kind == REQUEST_DRAWN && log->open[i].began >= since)
+            return true;
+    return false;
+}
+
+int settle_requests(struct tab *tab, double since)
+{
+    double until = deadline_in(tab_spare_seconds(tab));
+
+    while (!tab_has_flag(tab, TAB_PARTIAL) && awaits_picture(tab_log(tab), since)) {
+        if (tab_step(tab, until) == 0)
+            continue;
+        if (!tab_time_is_up(tab, until))
+            return -1;
+        report(tab, "requests");
+        break;
+    }
+    return 0;
+}

@@ -1,0 +1,6 @@
+/* JPEG, by way of libjpeg. */
+#pragma once
+
+#include "image/codec.h"
+
+extern const struct codec jpeg_codec;

@@ -1,0 +1,27 @@
+/*
+ * Requests that the browser pauses for us. Each costs a round trip, so nothing is paused unless the
+ * page is local or the settings block something or hold a secret.
+ *
+ * Headers are added here, hop by hop, because Network.setExtraHTTPHeaders sends them to every
+ * origin that the page names or redirects to.
+ */
+#pragma once
+
+#include "tab/setup.h"
+
+struct interception;
+
+/* Whether the tab may go on to another page. Zeroed, it may go anywhere. */
+struct page_bounds {
+    bool (*allow)(const cJSON *request, const char *url);
+    const cJSON *request;
+};
+
+/* Adds its command, if it needs one, to those for setup_run(). */
+struct interception *intercept_begin(struct tab *tab, cJSON *commands, struct page_bounds bounds);
+void intercept_in_child(struct interception *self, const char *session, enum child_kind kind);
+void intercept_end(struct interception *self);
+
+/* The URL that the bounds refused; and Fetch.requestPaused for the page's response. Or NULL. */
+const char *intercept_refused_page(const struct interception *self);
+const cJSON *intercept_held_response(const struct interception *self);
