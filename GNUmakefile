@@ -11,8 +11,8 @@ ARCH = $(if $(filter aarch64%,$(MACHINE)),arm64,amd64)
 
 # Packages, by the names that Debian and Ubuntu share: to build, to run, and to test and lint.
 LIBRARY_PACKAGES = libc6-dev libcjson-dev libnl-route-3-dev libnl-nf-3-dev libnftables-dev libcap-dev \
-	zlib1g-dev libjpeg-dev libpng-dev libwslay-dev libmd-dev libssl-dev libcurl4-openssl-dev \
-	libevent-dev libhttp-parser-dev libwebp-dev libexpat1-dev libpcre2-dev liburiparser-dev libidn2-dev \
+	zlib1g-dev libjpeg-dev libpng-dev libwslay-dev nettle-dev libssl-dev libcurl4-openssl-dev \
+	libevent-dev libwebp-dev libexpat1-dev libpcre2-dev liburiparser-dev libidn2-dev \
 	libpsl-dev
 BUILD_PACKAGES = gcc make pkgconf dpkg-dev $(LIBRARY_PACKAGES)
 RUN_PACKAGES = qemu-system-$(if $(filter arm64,$(ARCH)),arm,x86) slirp4netns erofs-utils e2fsprogs cpio \
@@ -41,7 +41,7 @@ SANITIZE = -U_FORTIFY_SOURCE -fsanitize=address,undefined -fno-sanitize-recover=
 COMPILE = $(CC) $(FCVM_CPPFLAGS) $(CPPFLAGS) $(FCVM_CFLAGS) $(CFLAGS)
 
 # --as-needed links each of these only into the programs that call it: start-up is on the hot path.
-LIBS = -Wl,--as-needed -lcjson -lhttp_parser -lwslay -lmd -lcap -lz -ljpeg -lpng -lwebp -lexpat -lpcre2-8 \
+LIBS = -Wl,--as-needed -lcjson -lwslay -lnettle -lcap -lz -ljpeg -lpng -lwebp -lexpat -lpcre2-8 \
 	-luriparser -lidn2 -lpsl -lnftables -lnl-nf-3 -lnl-route-3 -lnl-3 \
 	-lcurl -levent_openssl -levent -lssl -lcrypto -lm
 # libnl refers to the resolver, which a static program cannot have and the agent never calls.
@@ -172,15 +172,16 @@ sites:
 	@for manual in /usr/share/doc/python3.*/html; do \
 		[ ! -d $$manual ] || ln -sfn $$manual $(B)/sites/python; done
 	@cd $(B)/sites && { [ -d todomvc ] || ! command -v npm >/dev/null || \
-		! npm pack --silent todomvc@0.1.1 >/dev/null || { mkdir todomvc && \
+		{ npm pack --silent todomvc@0.1.1 >/dev/null && mkdir todomvc && \
 		tar -xzf todomvc-0.1.1.tgz -C todomvc --strip-components=1 package/examples/vanillajs && \
 		rm todomvc-0.1.1.tgz; }; }
 
-# Other people's CDP clients, for the tests of fc-clone serve, which skip without them.
+# Other people's CDP clients, for the tests of fc-clone serve, which skip where there is no npm.
+CLIENTS = playwright-core@1.66.1 puppeteer-core@24.43.1 cloudflare@7.3.0 @playwright/mcp@0.0.86
 clients:
-	@[ -d $(B)/clients/node_modules/cloudflare ] || ! command -v npm >/dev/null || npm install --silent \
-		--ignore-scripts --prefix $(B)/clients playwright-core@1 puppeteer-core@24 cloudflare@7 \
-		@playwright/mcp@0 || :
+	@! command -v npm >/dev/null || grep -qsx '$(CLIENTS)' $(B)/clients/installed || { \
+		npm install --loglevel=error --ignore-scripts --save-exact --prefix $(B)/clients $(CLIENTS) && \
+		echo '$(CLIENTS)' >$(B)/clients/installed; }
 
 # This is a release that rewrites every URL without /devtools/browser/; others can be named.
 CHROMEDP = v0.14.2
@@ -251,7 +252,7 @@ fuzzer:
 $(B)/fuzzer: $(B)/san/t/fuzz/main.o $(B)/san/libfcvm.a
 	$(CC) $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(LIBS)
 
-bench-driver bench-native: | clients
+bench-native: | clients
 bench-%: test-programs golden sites
 	@t/bench/$*.sh
 

@@ -32,7 +32,7 @@ sees_a_killed_stage() {
 	{ line a && line b '"die":true'; } | stand-in-stage | stand-in-stage -j 1 | exits 1 last >out 2>err
 	holds out 'map(.error) == [null]'
 	has err 'stopped part-way'
-	is "$(find "$FCVM_HOME" -name 'stage.*')" ""
+	quiet find "$FCVM_HOME" -name 'stage.*'
 }
 
 stops_with_its_reader() {
@@ -55,7 +55,7 @@ retries_failed_lines() {
 	stand-in-stage --retry results | last >>results
 	holds results 'length == 3 and (.[2] | .seq == 2 and .mine == 1 and .shot and .error == null and .clone == null)'
 	stand-in-stage --retry results --skip-done results | last >out
-	is "$(cat out)" ""
+	quiet cat out
 }
 
 resumes() {
@@ -84,7 +84,7 @@ succeeds_when_all_is_done() {
 	line a | last >results
 	line a | stand-in-stage --skip-done results | stand-in-stage | last >out 2>err
 	stand-in-stage --retry <results | last >>out 2>>err
-	is "$(cat out err)" ""
+	quiet cat out err
 }
 
 refuses_a_list_as_results() {

@@ -9,7 +9,7 @@ is_misuse() {
 	shift
 	refuses 2 "$text" fc-cdp-shot "$@" >out
 	lacks err s3cret
-	is "$(cat out)" ""
+	quiet cat out
 }
 
 needs_a_clone() {

@@ -17,7 +17,9 @@ whole_site() {
 	tells_all whole.jsonl
 	holds whole.jsonl '.[0].shot | (.time | fromdate - now | fabs) < 600 and all(.downloads[]; keys == ["name", "url"])'
 	answered whole.har >ours
-	is "$(served | comm -23 - ours)" ""
+	served >asked
+	[ -s asked ]
+	quiet comm -23 asked ours
 	[ ! -e whole.downloads ]
 }
 
@@ -25,7 +27,7 @@ like_playwright() {
 	NODE_PATH=$build/clients/node_modules node "$top/t/tools/record-har.js" "$browser" "$short$lure/" theirs.har
 	answered theirs.har >theirs
 	[ "$(wc -l <theirs)" -gt 5 ]
-	is "$(comm -23 theirs ours)" ""
+	quiet comm -23 theirs ours
 }
 
 run_all() {
@@ -52,7 +54,7 @@ url_is_download() {
 	gives kept '.shot | .files == {} and (.warnings | length == 1) and .status == 200 and
 		(.downloads | map([.bytes, .sha256, .file]) == [[15, "'"$sum"'", "out/kept.downloads/'"$sum"'.bin"]])'
 	cmp wanted out/kept.downloads/*
-	is "$(find out -type f -perm /111)" ""
+	quiet find out -type f -perm /111
 	gives empty '.shot | .downloads[0].bytes == 0 and .files.har and .warnings == null'
 	gives popup '.shot.downloads | map(.bytes) == [11]'
 }

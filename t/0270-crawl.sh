@@ -50,7 +50,7 @@ visited() {
 whole_site() {
 	crawl all.jsonl "$www"
 	is "$(visited all.jsonl)" "/:0 /docs/a.html:1 /docs/b.html:1 /docs/c.html:2 /docs/d.html:3 /docs/gone.html:2 /robots.txt:-"
-	is "$(cat said)" ""
+	quiet cat said
 	holds all.jsonl 'map(select(.depth == 3).from) == ["'$www'/docs/c.html"]'
 }
 

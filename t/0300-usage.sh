@@ -27,7 +27,9 @@ no_golden() {
 	holds out 'map(.error.code) == ["golden", "golden"]'
 	exits 3 fc-cdp-shot -d shots <out
 	refuses 3 'fc-golden build news' fc-golden use news about:blank
-	is "$(fc-golden list)$(fc-clone ls)$(fc-memserve stats)" ""
+	quiet fc-golden list
+	quiet fc-clone ls
+	quiet fc-memserve stats
 }
 check "with no golden, each request's line and the exit status say so" no_golden
 

@@ -28,12 +28,12 @@ headline() {
 }
 
 readme() {
-	headline "the browser's time for a light page, with no VM" native "light today" '"\(.ms | round) ms"'
+	headline "the browser's time for a light page, with no VM" native "light fcvm" '"\(.ms | round) ms"'
 	headline "the same in a new Playwright context" native "light playwright" '"\(.ms | round) ms"'
-	headline "the browser's time for a real page, with no VM" native "corpus today" '"\(.ms | round) ms"'
-	headline "the host's CPU to make and destroy a tiny VM" load "today user -j8" '"\(.cpu_ms | round) ms"'
-	headline "guest memory that a real page does not share" release "corpus today" '"\(.private_mib | round) MiB"'
-	headline "a whole light page UNDER EMULATION, with no KVM" release "light today" '"\(.ms / 100 | round / 10) s"'
+	headline "the browser's time for a real page, with no VM" native "corpus fcvm" '"\(.ms | round) ms"'
+	headline "the host's CPU to make and destroy a tiny VM" load "user -j8" '"\(.cpu_ms | round) ms"'
+	headline "guest memory that a real page does not share" kvm json '"\(.private_mib | round) MiB"'
+	headline "a whole light page UNDER EMULATION, with no KVM" quick fresh '"\(.median_ms / 100 | round / 10) s"'
 }
 check "so has the README" readme
 

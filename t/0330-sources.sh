@@ -103,7 +103,7 @@ forged() {
 	mkdir apt/sources.list.d
 	printf 'Types: deb\nURIs: http://127.0.0.1:8000/forged\nSuites: stable\nComponents: main\nTrusted: yes\n' >apt/sources.list.d/a.sources
 	refuses 1 "is not signed" fc-golden image folder
-	is "$(ls -A folder)" ""
+	quiet ls -A folder
 	rm -r apt/apt.conf apt/sources.list.d
 }
 check "signatures are checked, whatever the host's settings say" forged
@@ -124,15 +124,15 @@ unchecked() {
 	fc-golden build --image "$build/tiny-qemu" --browser none --vmm qemu --accel tcg --vcpus 1 --memory 32
 	forge_manifest default ".browser.version = \"2\" | .options |= (del(.image) | .memory = 512 |
 		.browser = \"chromium-headless-shell\" | .suite = \"stable\" | .mirror = [\"$main\", \"$security\"])"
-	is "$(fc-golden build --if-stale 2>&1)" ""
+	quiet fc-golden build --if-stale
 	mv www/security www/away
 	touch -d '6 days ago' "$FCVM_HOME"/images/apt/*/checked
-	is "$(fc-golden build --if-stale 2>&1)" ""
+	quiet fc-golden build --if-stale
 	touch -d '8 days ago' "$FCVM_HOME"/images/apt/*/checked
 	refuses 0 'unable to check for updates to "default" for 8 days' fc-golden build --if-stale
 	has err "$security"
 	mv www/away www/security
-	is "$(fc-golden build --if-stale 2>&1)" ""
+	quiet fc-golden build --if-stale
 }
 if [ -f "$build/tiny-qemu/kernel" ]; then
 	check "--if-stale speaks once it has been unable to check for a week" unchecked

@@ -98,7 +98,7 @@ check "a newer format is refused" foreign '.v = 2' "a newer fcvm"
 rebuild() {
 	bake_tiny again --vcpus 2 --memory 48
 	before=$(folder_of again)
-	is "$(fc-golden build again --if-stale 2>&1)" ""
+	quiet fc-golden build again --if-stale
 	is "$(folder_of again)" "$before"
 	fc-golden use again about:blank | fc-clone --keep >old
 	fc-golden build again --memory 64
@@ -112,10 +112,19 @@ rebuild() {
 }
 check "a rebuild reuses options, and running clones finish on the old golden" rebuild
 
+# has_reached PID FILE
+has_reached() {
+	find "$FCVM_HOME"/store/default.*/"$2" -maxdepth 0 -cnewer began 2>/dev/null | grep -q . || ended "$1"
+}
+
+# Each build is killed once one more of its files has appeared.
 interrupted() {
-	before=$(folder_of)
-	for delay in 0.01 0.05 0.1 0.2; do
-		timeout -s KILL $delay fc-golden build || :
+	for file in . kernel root memory state manifest.json; do
+		touch began
+		fc-golden build &
+		eventually 300 has_reached $! $file
+		kill -KILL $! || :
+		wait $! || :
 		fc-golden verify
 	done
 	works default
@@ -186,7 +195,7 @@ on_firecracker "a Firecracker that is too old is refused by name" too_old
 changed_image() {
 	cp -r "$tiny_image" image
 	bake_tiny own --image image
-	is "$(fc-golden build own --if-stale 2>&1)" ""
+	quiet fc-golden build own --if-stale
 	flip image/root 7
 	fc-golden build own --if-stale 2>err
 	has err "image/root has changed"
@@ -201,7 +210,7 @@ other_recipe() {
 	fc-golden build made --if-stale 2>err
 	has err "this version of fcvm makes it differently"
 	fc-golden build made --if-stale 2>err
-	is "$(cat err)" ""
+	quiet cat err
 }
 check "a golden that this version would make differently restores, and is stale" other_recipe
 

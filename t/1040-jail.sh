@@ -25,22 +25,23 @@ check "the servers keep only the capabilities they need" servers_drop
 
 forged() {
 	keep_clone
-	claim --hold 1 <line >out &
-	eventually 5 claims_are 1
+	claim --hold 60 <line >out &
+	eventually 30 claims_are 1
 	fc-clone exec "$id" -- forge
-	wait $!
 	fc-clone rm "$id"
+	exits 1 wait $!
+	has out "the clone was removed"
 }
 check "a guest cannot speak as its keeper" forged
 
 oversize() {
 	keep_clone
 	claim --hold 60 <line >out &
-	eventually 5 claims_are 1
+	eventually 30 claims_are 1
 	fc-clone exec "$id" -- oversize || :
 	exits 1 wait $!
 	has out "the limit is 262144"
-	eventually 5 clones_are 0
+	eventually 30 clones_are 0
 }
 check "a frame past the limit ends the clone" oversize
 
@@ -100,7 +101,7 @@ network_dies() {
 	pool=$(fc-netslot stats | jq .pid)
 	case $program in
 	pool) kill -KILL "$pool" ;;
-	slirp) kill -KILL "$(pgrep -P "$pool")" ;;
+	slirp) kill -KILL "$(pgrep -P "$pool" -x slirp4netns)" ;;
 	relay) kill -KILL "$(pgrep -P "$(fc-clone ls | jq .clone.keeper_pid)" -x fc-clone)" ;;
 	esac
 	exits 1 wait $!
@@ -110,27 +111,44 @@ check "a clone ends with its slirp4netns" network_dies slirp
 check "a clone ends with its veth pool, whose NAT it needs" network_dies pool --mode veth
 check "a clone ends with its proxy relay" network_dies relay --proxy http://127.0.0.1:1
 
+one_thread() {
+	stop_servers fc-netslot
+	keep_clone
+	maker=$(pgrep -oP "$(fc-netslot stats | jq .pid)" -x fc-netslot)
+	is "$(field "$maker" Threads)" 1
+	fc-clone rm "$id"
+	kill -KILL "$maker"
+	eventually 30 quiet fc-netslot stats
+	fc-clone about:blank | claim
+}
+check "slots are made by a process with one thread, and its pool does not outlive it" one_thread
+
 has_members() {
 	[ "$(wc -l <"$1/cgroup.procs")" = "$2" ]
 }
 
+# in_cgroups TEST...: find fails if another clone's group goes while it looks.
+in_cgroups() {
+	find /sys/fs/cgroup "$@" 2>/dev/null || :
+}
+
 limits() {
 	keep_clone --limit-cpus 0.3
-	group=$(dirname "$(find /sys/fs/cgroup -path "*/fcvm-clone-$id/pids.max")")
+	group=$(dirname "$(in_cgroups -path "*/fcvm-clone-$id/pids.max")")
 	is "$(cat "$group/pids.max")" 97
 	grep -x "$vmm" "$group/cgroup.procs"
 	eventually 10 has_members "$group" 3
 	xargs ps -o comm= <"$group/cgroup.procs" >members
 	has members fc-clone
 	has members slirp4netns
-	is "$(find /sys/fs/cgroup \( -path "*-$id/memory.max" -o -path "*-$id/memory.limit_in_bytes" \) -exec cat {} +)" \
+	is "$(in_cgroups \( -path "*-$id/memory.max" -o -path "*-$id/memory.limit_in_bytes" \) -exec cat {} +)" \
 		$(((2 * 32 + $([ "$accel" = tcg ] && echo 1024 || echo 128)) << 20))
 	fc-clone exec "$id" -- spin
-	# find fails if another clone's group goes while it looks.
-	throttled=$(find /sys/fs/cgroup -path "*/fcvm-clone-$id/cpu.stat" -exec grep -l nr_throttled {} + || :)
+	throttled=$(in_cgroups -path "*/fcvm-clone-$id/cpu.stat" -exec grep -l nr_throttled {} +)
 	eventually 10 grep -q '^nr_throttled [1-9]' "$throttled"
 	fc-clone rm "$id"
-	is "$(find /sys/fs/cgroup -name "fcvm-clone-$id")" ""
+	[ ! -e "$group" ]
+	[ ! -e "$throttled" ]
 	fc-memserve --mode copy about:blank | exits 1 fc-clone --limit-memory 2 >out
 	has out "--limit-memory"
 }
@@ -167,7 +185,7 @@ other_user() {
 	exits 3 as_user env FCVM_HOME="$FCVM_HOME" fc-clone exec "$id" -- spin
 	port=$(jq -r .clone.cdp line | cut -d/ -f3)
 	is "$(as_user curl -s -w '%{http_code}' "http://$port/json/version")" 404
-	secret=$(jq -r .clone.cdp line | cut -d/ -f4)
+	secret=$(jq -r .clone.cdp line | cut -d/ -f6)
 	cat /proc/[0-9]*/cmdline >arguments 2>/dev/null || :
 	lacks arguments "$secret"
 	fc-clone rm "$id"

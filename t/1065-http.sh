@@ -170,12 +170,10 @@ addresses() {
 	is "$(status_of -X POST "$api/leases?token=$token&name=job")" 409
 	holds held '.[0].clone.cdp | contains("/devtools/browser/")'
 	claim <held >out
-	jq -c '.clone.cdp |= sub("/devtools/browser"; "")' held | claim >out
 	ask /leases/job -X DELETE
 	blanks 1 | claim --cdp "ws://127.0.0.1:9333/devtools/browser/any?token=$token" >out
-	fc-clone about:blank | jq -c '.clone.cdp |= sub("/devtools/browser/.*"; "")' | claim >out
 	refuses 2 "--share absent: No such" env FCVM_TOKEN=x fc-clone serve --share absent
 }
-check "URLs suit chromedp, shorter ones still work, and a name is one lease's" addresses
+check "URLs suit chromedp, and a name is one lease's" addresses
 
 done_testing

@@ -41,7 +41,7 @@ stopped=$!
 # waited PID FOLDER COUNT
 waited() {
 	eventually 120 ended "$1"
-	is "$(cat "$2/err")" ""
+	quiet cat "$2/err"
 	all_answered "$2/out" "$3"
 }
 check "a slow reader loses nothing" waited $reader reader 8
@@ -55,7 +55,7 @@ limited() {
 
 soft_limit() {
 	limited --nofile=20: 8
-	is "$(cat err)" ""
+	quiet cat err
 }
 check "a soft limit is raised" soft_limit
 
@@ -73,7 +73,7 @@ others_limits() {
 	prlimit --nofile=64 sh -c 'fc-clone <request | claim' >out
 	jq -c "range(16) as \$each | del(.seq)" request | fc-clone -j 16 2>err | claim --hold 1 >out
 	all_answered out 16
-	is "$(cat err)" ""
+	quiet cat err
 	is "$(fc-netslot stats | wc -l)" 2
 }
 check "a run does not suffer another's limits" others_limits

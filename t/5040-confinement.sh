@@ -25,7 +25,7 @@ browser() {
 	wait
 	# Nothing listens, so there is no DevTools or agent for a page to connect to.
 	is "$(in_guest sh -c 'cat /proc/net/tcp /proc/net/tcp6 | grep -c " 0A "')" 0
-	is "$(in_guest sh -c 'stat -c %a:%u /dev/v* | sort -u | grep -v ^600:0')" ""
+	is "$(in_guest sh -c 'stat -c %a:%u /dev/v* | sort -u')" 600:0
 	fc-clone rm "$id"
 }
 check "Chromium is unprivileged and sandboxed, and nothing listens in the guest" browser

@@ -29,7 +29,7 @@ trusts() {
 check "Chromium trusts the CAs, from PEM and DER, and nobody else's" trusts
 
 renewed() {
-	is "$(cd / && fc-golden build private --if-stale 2>&1)" ""
+	quiet env -C / fc-golden build private --if-stale
 	cp stranger.pem with-key.pem
 	# The reason comes first, so it need not finish.
 	fc-golden build private --if-stale 2>err &

@@ -127,7 +127,7 @@ check "fc-clone cp takes files and folders both ways, and no link" copies
 
 delivered() {
 	TMPDIR=$scratch/shared client download >said
-	is "$(cat said)" ""
+	quiet cat said
 	cmp saved.bin site/file/report.bin
 }
 with_client playwright-core "Playwright's download arrives whole in the shared folder" delivered
@@ -159,8 +159,10 @@ with_client puppeteer-core "/json/list names the one tab, and a way to it" tabs
 leaves_the_tab() {
 	jq -c '.url = "data:text/html,<title>Other</title>"' lease.json | shoot -f none >out
 	holds out '.[0].shot.title == "Other"'
-	ask /leases/job/json/list >list
-	holds list '.[0] | map(.title) == ["Form"]'
+	eventually 30 only_the_form
+}
+only_the_form() {
+	ask /leases/job/json/list | jq -e 'map(.title) == ["Form"]' >/dev/null
 }
 with_client puppeteer-core "a capture in the lease leaves that tab alone" leaves_the_tab
 

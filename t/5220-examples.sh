@@ -40,7 +40,7 @@ retries_what_failed() {
 is_silent_when_done() {
 	head -n 1 urls.txt >good.txt
 	cron_job good.txt shots >said 2>&1
-	is "$(cat said)" ""
+	quiet cat said
 	is "$(asked /html)" 1
 }
 
@@ -65,7 +65,7 @@ reports_a_change() {
 	echo http://127.0.0.1:8002/price.html >watched.txt
 	echo '<p>Price: 10' >pages/price.html
 	monitor >report
-	is "$(cat report)" ""
+	quiet cat report
 	printf '<p>Price: 12\033[2J' >pages/price.html
 	exits 1 monitor >report
 	is "$(tail -n 2 report | xargs)" "-Price: 10 +Price: 12?[2J"
@@ -90,7 +90,8 @@ reports_one_price() {
 	echo "$site/account" >account.txt
 	echo '{"tea": "#tea", "rice": "#rice"}' >fields.json
 	echo '<p id=tea>10<p id=rice>3<p>Monday' >account.html
-	is "$(monitor_account)" ""
+	monitor_account >report
+	quiet cat report
 	echo '<p id=tea>10<p id=rice>4<p>Tuesday' >account.html
 	exits 1 monitor_account >report
 	is "$(tail -n +5 report | xargs)" "-rice: 3 +rice: 4"

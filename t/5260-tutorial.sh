@@ -6,10 +6,11 @@
 . "$top/t/tools/shot.sh"
 
 need_golden
+tree=${FCVM_TEST_TUTORIAL:-$top}
 
 # There is no internet here, so a local page stands for example.com, and the golden is not rebuilt.
-sed -n '/^\.Bd -literal/,/^\.Ed/p' "$top/man/fcvm-tutorial.7" |
-	sed "/^\.[BE]d/d; s/\\\\e/\\\\/g; s|^examples=.*|examples='$top/examples'|
+sed -n '/^\.Bd -literal/,/^\.Ed/p' "$tree/man/fcvm-tutorial.7" |
+	sed "/^\.[BE]d/d; s/\\\\e/\\\\/g; s|^examples=.*|examples='$tree/examples'|
 		s|https://example.com|'$top/fixtures/pages/light.html'|; s/fc-golden build --if-stale/fc-golden verify/" >commands
 
 runs() {
@@ -29,7 +30,7 @@ check "the picture, the list, the login and the crawl" captures
 triages() {
 	has said '["10.0.0.1",80,false]'
 	has triage/1.html prize.exe
-	refuses 2 "name a new folder" "$top/examples/triage.sh" missing.txt triage
+	refuses 2 "name a new folder" "$tree/examples/triage.sh" missing.txt triage
 	has triage/results.jsonl /win
 	has triage/1.html /win
 }

@@ -111,6 +111,12 @@ is() {
 	[ "$1" = "$2" ] || die "got [$1], wanted [$2]"
 }
 
+# quiet COMMAND...: it succeeds, and prints nothing on either stream.
+quiet() {
+	quiet_said=$("$@" 2>&1) || die "$* failed: $quiet_said" || return
+	is "$quiet_said" ""
+}
+
 # has FILE TEXT, lacks FILE TEXT
 has() {
 	grep -qF -- "$2" "$1" || die "$1 lacks [$2]: $(head -c 1500 "$1")"

@@ -4,7 +4,8 @@
 #include "agent/frame.h"
 #include "base/wait.h"
 
-enum { BROWSER_UID = 1000, COMMANDS_MAX = 32, FDS_PER_COMMAND = 3 };
+/* A keeper allows 32 commands, and those that it has just killed may not have ended yet. */
+enum { BROWSER_UID = 1000, COMMANDS_MAX = 64, FDS_PER_COMMAND = 3 };
 
 /* boot.c */
 int boot_system(void);

@@ -116,7 +116,7 @@ static bool has_more_files(const struct shot *shot, const cJSON *result, const s
 
 static void note_file(cJSON *result, const char *name, const char *path, const struct buf *bytes)
 {
-    AUTO_FREE char *sum = digest_small(bytes->data, bytes->length);
+    AUTO_FREE char *sum = digest_bytes(bytes->data, bytes->length);
 
     json_set_string(json_object(result, "files"), name, path);
     json_set_string(json_object(result, "sha256"), name, sum);
@@ -149,7 +149,7 @@ static int write_downloads(cJSON *result, const char *stem, const struct shot *s
         const struct buf *bytes = &shot->downloads[i];
         if (!entry || json_get(entry, "error"))
             continue;
-        AUTO_FREE char *sum = digest_small(bytes->data, bytes->length);
+        AUTO_FREE char *sum = digest_bytes(bytes->data, bytes->length);
         AUTO_FREE char *path = xformat("%s/%s.bin", folder, sum);
         if (make_folders(folder, 0777) < 0 ||
             file_replace(AT_FDCWD, path, bytes->data, bytes->length, 0666) < 0)

@@ -1,7 +1,7 @@
 #include "commands.h"
 
 #include "base/wait.h"
-#include "clone/control_socket.h"
+#include "clone/control_client.h"
 
 #include <stdio.h>
 
@@ -9,8 +9,7 @@ enum { ANSWER_SECONDS = 60 };
 
 static int run(const cJSON *options, const struct strings *operands)
 {
-    AUTO_CLOSE int keeper =
-        control_socket_ask(operands->item[0], json_make("{'ask':'logs'}"), NULL);
+    AUTO_CLOSE int keeper = control_ask(operands->item[0], json_make("{'ask':'logs'}"), NULL);
     AUTO_JSON cJSON *log =
         keeper < 0 ? NULL : message_receive(keeper, NULL, deadline_in(ANSWER_SECONDS));
     const char *text = json_string(log, "text", "");

@@ -1,7 +1,7 @@
 #include "commands.h"
 
 #include "base/service.h"
-#include "clone/control_socket.h"
+#include "clone/control_client.h"
 
 static int run(const cJSON *options, const struct strings *operands)
 {

@@ -1,9 +1,11 @@
 /* The filter. */
 #include "commands.h"
 
+#include "cli/stage.h"
 #include "clone/capacity.h"
 #include "clone/keeper.h"
 #include "clone/prepared_pool.h"
+#include "lease/files.h"
 
 struct options {
     int jobs;
@@ -35,11 +37,11 @@ static int run(const cJSON *given, const struct strings *operands)
     if (own.server)
         return prepared_pool_serve(own.server);
     if (own.prepare)
-        return keeper_wait_prepared();
+        return keeper_wait_prepared(&lease_files_filter);
     if (settings.fill && !settings.prepared)
         return fail(ERROR_USAGE, "--fill needs --prepared or --linger");
     own_cgroup_divide();
-    struct stage stage = {.step = "clone",
+    struct stage stage = {.phase = "clone",
                           .jobs = (size_t)MAX(own.jobs, 1),
                           .room = own.jobs ? clone_room : default_room,
                           .detached = true,

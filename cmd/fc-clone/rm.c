@@ -1,7 +1,7 @@
 #include "commands.h"
 
 #include "base/wait.h"
-#include "clone/control_socket.h"
+#include "clone/control_client.h"
 
 enum { TEARDOWN_SECONDS = 120 };
 
@@ -11,7 +11,7 @@ static int run(const cJSON *options, const struct strings *ids)
 
     (void)options;
     for (size_t i = 0; i < ids->count; i++) {
-        AUTO_CLOSE int keeper = control_socket_ask(ids->item[i], json_make("{'ask':'rm'}"), NULL);
+        AUTO_CLOSE int keeper = control_ask(ids->item[i], json_make("{'ask':'rm'}"), NULL);
         AUTO_JSON cJSON *done =
             keeper < 0 ? NULL : message_receive(keeper, NULL, deadline_in(TEARDOWN_SECONDS));
         if (!done && error_code() != ERROR_LOST) {

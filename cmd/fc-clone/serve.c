@@ -5,8 +5,10 @@
 #include "base/text.h"
 #include "base/url.h"
 #include "base/wait.h"
+#include "cli/cli.h"
 #include "clone/capacity.h"
 #include "descriptor/descriptor.h"
+#include "lease/files.h"
 #include "lease/server.h"
 
 #define LISTEN "127.0.0.1:9333"
@@ -121,10 +123,10 @@ static int fit_limits(struct lease_server *server)
                  room.limit ?: "the limit on open files (ulimit -n)", room.most, queued);
     table->most_leases = room.most;
     table->most_queued = queued;
-    size_t attendants = MIN(room.most + queued + SLOW_CLIENTS, connections / 2);
-    return attendants_open(&server->attendants, attendants) < 0
+    size_t workers = MIN(room.most + queued + SLOW_CLIENTS, connections / 2);
+    return http_workers_open(&server->http_workers, workers) < 0
                ? -1
-               : lobby_open(&server->lobby, connections);
+               : admission_open(&server->connections, connections);
 }
 
 /* A keeper works from the root folder, and compares real paths. */
@@ -146,6 +148,7 @@ static int run(const cJSON *given, const struct strings *operands)
     AUTO_URL struct url parts = {0};
 
     (void)operands;
+    settings.filter = &lease_files_filter;
     limits_raise();
     options_read(options, given, &own);
     AUTO_FREE char *advertised = own.advertise ? with_scheme(own.advertise) : NULL;

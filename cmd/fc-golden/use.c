@@ -19,7 +19,7 @@ static int run(const cJSON *options, const struct strings *operands)
     golden_close(&golden);
     if (result < 0)
         return -1;
-    return stage_run(&(struct stage){.step = "golden", .work = add_golden}, options,
+    return stage_run(&(struct stage){.phase = "golden", .work = add_golden}, options,
                      &(struct strings){operands->item + 1, operands->count - 1});
 }
 

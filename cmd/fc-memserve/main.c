@@ -34,10 +34,10 @@ static int add_mem(struct job *job)
     AUTO_JSON cJSON *mem = cJSON_CreateObject();
     AUTO_MEM_SETTINGS struct mem_settings settings = {0};
 
-    job->step = "golden";
+    job->phase = "golden";
     if (golden_open_for(&golden, &request, job->descriptor) < 0)
         return -1;
-    job->step = "mem";
+    job->phase = "mem";
     json_merge(mem, request.mem);
     json_merge(mem, job->context); /* the command line's */
     if (mem_settings_read(&settings, mem, &golden) < 0)
@@ -54,7 +54,7 @@ static int filter(const cJSON *options, const struct strings *operands)
     AUTO_JSON cJSON *chosen = cJSON_CreateObject();
     if (options_apply(mem_options, options, chosen) < 0 || mem_anchor_trace(chosen) < 0)
         return -1;
-    return stage_run(&(struct stage){.step = "mem", .work = add_mem, .context = chosen}, options,
+    return stage_run(&(struct stage){.phase = "mem", .work = add_mem, .context = chosen}, options,
                      operands);
 }
 

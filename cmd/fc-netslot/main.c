@@ -30,7 +30,7 @@ static int filter(const cJSON *options, const struct strings *operands)
     AUTO_CLOSE int held = replay_net_hold(&settings);
     if (held < 0)
         return -1;
-    return stage_run(&(struct stage){.step = "net", .work = add_net, .context = chosen}, options,
+    return stage_run(&(struct stage){.phase = "net", .work = add_net, .context = chosen}, options,
                      operands);
 }
 

@@ -58,7 +58,7 @@ static int record(struct job *job)
     original_keep(seen.har, job->descriptor, &seen);
     if (output)
         har_gather(&capture->gathered, TAKE(seen.har));
-    job->step = "write";
+    job->phase = "write";
     if (har_write(path, output ? capture->gathered : seen.har) < 0)
         return -1;
     json_set(json_object(job->descriptor, "shot"), "files", json_make("{'har':%s}", path));
@@ -89,7 +89,7 @@ static int run(const cJSON *options, const struct strings *operands)
     if (options_read(own_options, options, &capture) < 0 || check_destination(&capture) < 0)
         return -1;
     return stage_run(
-        &(struct stage){.step = "capture", .last = true, .work = record, .context = &capture},
+        &(struct stage){.phase = "capture", .last = true, .work = record, .context = &capture},
         options, operands);
 }
 

@@ -1,8 +1,8 @@
 #include "measure.h"
 
 #include "base/wait.h"
-#include "bench/pipeline.h"
 #include "commands.h"
+#include "job/pipeline.h"
 
 #include <signal.h>
 #include <sys/pidfd.h>

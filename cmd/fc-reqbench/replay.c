@@ -37,7 +37,8 @@ static int run(const cJSON *options, const struct strings *operands)
     if (replay_open(&replay, operands, json_string(options, "log", NULL),
                     json_number(options, "linger", SERVICE_LINGER_SECONDS)) < 0)
         return -1;
-    return stage_run(&(struct stage){.step = "net", .work = direct}, options, &(struct strings){0});
+    return stage_run(&(struct stage){.phase = "net", .work = direct}, options,
+                     &(struct strings){0});
 }
 
 const struct command command_replay = {

@@ -3,7 +3,7 @@
 #include "api/schema.h"
 #include "base/text.h"
 #include "base/wait.h"
-#include "clone/control_socket.h"
+#include "clone/control_client.h"
 #include "clone/remote.h"
 
 enum { COMMAND_SECONDS = 60 };
@@ -109,7 +109,7 @@ static int move_file(struct client *client, const char *id, const char *escaped)
 
 static int show_downloads(struct client *client, const char *id, const char *wanted)
 {
-    AUTO_JSON cJSON *list = control_socket_list(id, "downloads");
+    AUTO_JSON cJSON *list = control_list(id, "downloads");
     const cJSON *each, *found = NULL;
 
     if (!list)
@@ -131,7 +131,7 @@ static int show_downloads(struct client *client, const char *id, const char *wan
 
 static int show_tabs(struct client *client, const char *id)
 {
-    AUTO_JSON cJSON *targets = control_socket_list(id, "targets");
+    AUTO_JSON cJSON *targets = control_list(id, "targets");
     const char *base = json_string(client->order, "url", NULL);
     const cJSON *each;
 

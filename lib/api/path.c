@@ -3,8 +3,6 @@
 #include "base/text.h"
 #include "clone/gateway.h"
 
-enum { SECRET_DIGITS = 32 };
-
 const char *route_name(enum route route)
 {
     static const char *const names[ROUTES] = {
@@ -56,9 +54,7 @@ struct lease_path lease_path_read(const char *path)
     if (!skip(&path, LEASES))
         path = "";
     char *id = take_part(&path);
-    skip(&path, GATEWAY_BROWSER);
-    bool has_secret = *path && strcspn(path + 1, "/") == SECRET_DIGITS;
-    char *secret = has_secret ? take_part(&path) : xstrdup("");
+    char *secret = skip(&path, GATEWAY_BROWSER) ? take_part(&path) : xstrdup("");
     return (struct lease_path){id, secret, path};
 }
 

@@ -30,7 +30,7 @@ const char *route_name(enum route route);
 /* Whether `path` is that of a capture. `route` may be NULL. It is DIALECT_OWN if not. */
 enum dialect capture_path_read(const char *path, enum route *route);
 
-/* /leases/ID[/devtools/browser][/SECRET][/REST]. Each part is "" if it is absent. */
+/* /leases/ID[/devtools/browser/SECRET][/REST]. Each part is "" if it is absent. */
 struct lease_path {
     char *id, *secret;
     const char *rest; /* within the path, from its slash on */

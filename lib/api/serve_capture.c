@@ -4,13 +4,12 @@
 #include "api/launch.h"
 #include "api/reply.h"
 #include "api/translate.h"
-#include "base/http.h"
-#include "base/text.h"
+#include "base/message.h"
 #include "base/wait.h"
 #include "descriptor/descriptor.h"
 #include "shot/keeper_status.h"
 
-enum { NAVIGATION_SECONDS = 30, REFUSAL_SECONDS = 10, REFUSAL_MAX = MIB };
+enum { NAVIGATION_SECONDS = 30 };
 
 static int read_query(struct capture_request *asked, cJSON *query)
 {
@@ -28,36 +27,31 @@ static int read_query(struct capture_request *asked, cJSON *query)
     return 0;
 }
 
-/* The server's refusal becomes ours. Returns its status. */
-static int hear_refusal(struct websocket *socket, const char *head)
-{
-    http_read_body(socket->fd, head, REFUSAL_MAX, &socket->in, deadline_in(REFUSAL_SECONDS));
-    AUTO_JSON cJSON *body = json_parse(buf_text(&socket->in), socket->in.length);
-
-    error_set(error_named(json_string(body, "error.code", "")), "%s",
-              json_string(body, "error.message", "the server gave no clone"));
-    return http_status(head);
-}
-
-/* It is an ordinary lease, which ends with our connection. Returns an HTTP status. */
+/* Its lease ends with our WebSocket; see lease/http_workers.h. Returns an HTTP status. */
 static int take_clone(const struct capture_request *asked, const struct client *client,
                       struct cdp *cdp, cJSON *descriptor)
 {
-    const char *golden = json_string(client->order, "query.golden", NULL);
-    AUTO_FREE char *escaped = percent_encode(golden ?: "");
-    AUTO_FREE char *target = xformat("/%s%s", golden ? "?golden=" : "", escaped);
-    AUTO_FREE char *head = NULL;
+    AUTO_FDS struct fds fds = {0};
+    AUTO_JSON cJSON *answer =
+        message_send(SERVER_FD,
+                     json_make("{'golden':%s}", json_string(client->order, "query.golden", NULL)),
+                     NULL) < 0
+            ? NULL
+            : message_receive(SERVER_FD, &fds, asked->end);
 
-    cdp_open_socket(cdp);
-    if (websocket_upgrade(&cdp->socket, SERVER_FD, "localhost", target, &head, asked->end) < 0) {
-        if (head && http_status(head) != 101)
-            return hear_refusal(&cdp->socket, head);
+    if (!answer) {
         error_prefix("no clone was had");
         return error_code() == ERROR_TIMEOUT ? 408 : 503;
     }
-    AUTO_FREE char *about = http_header(head, "Fcvm-Clone") ?: xstrdup("");
-    json_set(descriptor, "clone", json_parse(about, strlen(about)) ?: cJSON_CreateObject());
-    return 200;
+    if (fds.count) {
+        cdp_open_socket(cdp);
+        websocket_begin(&cdp->socket, take_fd(&fds.fd[0]), true);
+        json_set(descriptor, "clone", json_copy(json_get(answer, "clone")));
+    } else {
+        error_set(error_named(json_string(answer, "code", "")), "%s",
+                  json_string(answer, "message", ""));
+    }
+    return json_int(answer, "status", 500);
 }
 
 static void shoot(struct capture_request *asked, struct client *client)

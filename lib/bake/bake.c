@@ -35,7 +35,7 @@ static int boot(struct machine *machine, const struct boot_plan *plan)
         return -1;
     if (machine_boot(machine, &order, plan->silence, &since) == 0)
         return 0;
-    return strcmp(machine->step, "clone") != 0 ? -1 : fail_as(ERROR_BOOT);
+    return strcmp(machine->phase, "clone") != 0 ? -1 : fail_as(ERROR_BOOT);
 }
 
 static int store(const struct golden *draft, const char *file, int from)

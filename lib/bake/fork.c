@@ -8,7 +8,7 @@
 #include "base/sparse.h"
 #include "base/wait.h"
 #include "clone/close_standby_tab.h"
-#include "clone/control_socket.h"
+#include "clone/control_client.h"
 #include "golden/store.h"
 #include "golden/verify.h"
 
@@ -25,7 +25,7 @@ static cJSON *save_live(const char *id, struct golden *raw)
     AUTO_GOLDEN struct golden parent = {0};
     AUTO_CLOSE int keeper = step_create_files(raw, &files) < 0
                                 ? -1
-                                : control_socket_ask(id, json_make("{'ask':'save'}"), &files);
+                                : control_ask(id, json_make("{'ask':'save'}"), &files);
 
     if (keeper < 0)
         return NULL;

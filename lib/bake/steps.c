@@ -11,23 +11,23 @@
 
 enum { CONSOLE_TAIL = 1500 };
 
-struct errand {
+struct transfer {
     step_work *work;
     void *context;
     void *shared;
 };
 
-static int run_errand(void *context)
+static int run_transfer(void *context)
 {
-    const struct errand *errand = context;
-    return errand->work(errand->context, errand->shared);
+    const struct transfer *transfer = context;
+    return transfer->work(transfer->context, transfer->shared);
 }
 
 int step_in_child(step_work *work, void *context, void *answer, size_t size)
 {
     void *shared = mmap(NULL, size + 1, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    struct child_plan plan = {.prepare = run_errand,
-                              .context = &(struct errand){work, context, shared},
+    struct child_plan plan = {.prepare = run_transfer,
+                              .context = &(struct transfer){work, context, shared},
                               .deadline = deadline_in(STEP_SECONDS)};
     struct child child;
 

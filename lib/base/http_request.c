@@ -1,78 +1,65 @@
 #include "base/http_request.h"
 
-#include "base/scope.h"
+#include "base/http.h"
+#include "base/text.h"
 
-#include <http_parser.h>
-#include <limits.h>
+#include <ctype.h>
 
-enum { STOP_AFTER_HEAD = 2 };
+enum { LENGTH_DIGITS_MAX = 18 };
 
-static int append(char **text, const char *bytes, size_t length)
+/* Returns the next line, or NULL. A folded line is no header. */
+static const char *read_header(struct http_request *request, const char *line)
 {
-    char *longer = xformat("%s%.*s", *text ? *text : "", (int)length, bytes);
+    size_t name = strspn(line, HTTP_TOKEN);
 
-    free(*text);
-    *text = longer;
-    return 0;
-}
-
-static int on_target(http_parser *parser, const char *bytes, size_t length)
-{
-    return append(&((struct http_request *)parser->data)->target, bytes, length);
-}
-
-/* The head is given whole, so a name comes in one piece. A folded value comes in several. */
-static int on_name(http_parser *parser, const char *bytes, size_t length)
-{
-    struct http_request *request = parser->data;
-
-    strings_add(&request->names, xstrndup(bytes, length));
-    strings_add(&request->values, xstrdup(""));
-    return 0;
-}
-
-static int on_value(http_parser *parser, const char *bytes, size_t length)
-{
-    struct strings *values = &((struct http_request *)parser->data)->values;
-
-    while (length && strchr(" \t", bytes[length - 1]))
+    if (!name || line[name] != ':')
+        return NULL;
+    const char *value = line + name + 1 + strspn(line + name + 1, " \t"), *end = value;
+    while (*end == '\t' || !iscntrl((unsigned char)*end))
+        end++;
+    size_t length = (size_t)(end - value);
+    while (length && isblank((unsigned char)value[length - 1]))
         length--;
-    if (!values->count || memchr(bytes, '\r', length) || memchr(bytes, '\n', length))
-        return -1;
-    return append(&values->item[values->count - 1], bytes, length);
+    strings_add(&request->names, xstrndup(line, name));
+    strings_add(&request->values, xstrndup(value, length));
+    return starts_with(end, "\r\n") ? end + 2 : NULL;
 }
 
-static int on_end_of_head(http_parser *parser)
+static int read_length(struct http_request *request)
 {
-    struct http_request *request = parser->data;
+    bool seen = false;
 
-    request->minor_version = parser->http_minor;
-    request->body_length = parser->content_length == ULLONG_MAX ? 0 : parser->content_length;
-    return STOP_AFTER_HEAD;
+    for (size_t i = 0; i < request->names.count; i++) {
+        const char *value = request->values.item[i];
+        size_t digits = strspn(value, "0123456789");
+        if (strcasecmp(request->names.item[i], "Content-Length") != 0)
+            continue;
+        if (!digits || value[digits] || digits > LENGTH_DIGITS_MAX)
+            return fail(ERROR_INPUT, "Content-Length is not a number");
+        if (seen || http_request_header(request, "Transfer-Encoding"))
+            return fail(ERROR_INPUT, "the body's length is given twice");
+        request->body_length = strtoull(value, NULL, 10);
+        seen = true;
+    }
+    return 0;
 }
 
 int http_request_parse(struct http_request *request, const char *head)
 {
-    static const http_parser_settings calls = {.on_url = on_target,
-                                               .on_header_field = on_name,
-                                               .on_header_value = on_value,
-                                               .on_headers_complete = on_end_of_head};
-    size_t length = strspn(head, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
-    const char *rest = head + length;
-    http_parser parser;
+    size_t method = strspn(head, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+    const char *target = head + method + (head[method] == ' '), *at = target;
 
-    /* The library knows only a fixed list of methods, so it is shown one that reads the same. */
-    *request = (struct http_request){xstrndup(head, length)};
-    const char *shown = strcmp(request->method, "CONNECT") ? "GET" : "CONNECT";
-    http_parser_init(&parser, HTTP_REQUEST);
-    parser.data = request;
-    http_parser_execute(&parser, &calls, shown, strlen(shown));
-    size_t taken = http_parser_execute(&parser, &calls, rest, strlen(rest));
-    if (parser.http_errno == HPE_INVALID_CONTENT_LENGTH)
-        return fail(ERROR_INPUT, "Content-Length is not a number");
-    if (!length || parser.http_errno || rest[taken] || !parser.upgrade || parser.http_major != 1)
-        return fail(ERROR_INPUT, "this is not an HTTP/1.1 request");
-    return 0;
+    while (*at != ' ' && !iscntrl((unsigned char)*at))
+        at++;
+    *request =
+        (struct http_request){xstrndup(head, method), xstrndup(target, (size_t)(at - target)),
+                              starts_with(at, " HTTP/1.1\r\n")};
+    bool known = request->minor_version || starts_with(at, " HTTP/1.0\r\n");
+    at =
+        known && method && head[method] == ' ' && at > target ? at + strlen(" HTTP/1.1\r\n") : NULL;
+    while (at && strcmp(at, "\r\n") != 0)
+        at = read_header(request, at);
+    return at ? read_length(request) : fail(ERROR_INPUT, "this is not an HTTP/1.1 request");
 }
 
 void http_request_free(struct http_request *request)

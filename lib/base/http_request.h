@@ -1,5 +1,5 @@
-/* The head of an HTTP/1.x request, from a client or a guest, as the library http-parser reads it.
- */
+/* The head of an HTTP/1.x request, from a client or a guest. What two readers could take in two
+ * ways is refused. */
 #pragma once
 
 #include "base/strings.h"

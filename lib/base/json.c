@@ -25,52 +25,50 @@ static long escape_at(const char *at, const char *end)
     return strtol((char[]){at[2], at[3], at[4], at[5], 0}, NULL, 16);
 }
 
-/* Copies one escape, mended. Returns what follows, or NULL if it is malformed. */
-static const char *mend_escape(const char *at, const char *end, struct buf *out)
-{
-    long unit = escape_at(at, end);
-    size_t length = unit < 0 ? 2 : 6;
+/* Text is copied only from its first fault on, and most has none. */
+struct mender {
+    const char *copied, *end; /* all before the first is in `out` */
+    struct buf out;
+};
 
-    if (unit < 0 && (end - at < 2 || at[1] == 'u'))
-        return NULL;
-    if (unit >= 0xd800 && unit < 0xdc00 && (escape_at(at + 6, end) & ~0x3ffL) == 0xdc00)
-        length = 12;
-    if (unit == 0)
-        buf_add_text(out, HELD_NUL);
-    else if (unit >= 0xd800 && unit < 0xe000 && length == 6)
-        buf_add_text(out, REPLACEMENT);
-    else
-        buf_add(out, at, length);
-    return at + length;
+/* Puts `text` in the place of `length` bytes, and returns what follows them. */
+static const char *replace(struct mender *mender, const char *at, size_t length, const char *text)
+{
+    buf_add(&mender->out, mender->copied, (size_t)(at - mender->copied));
+    buf_add_text(&mender->out, text);
+    return mender->copied = at + length;
 }
 
-/* Copies the string whose opening quote is at `at`, mended. */
-static const char *mend_string(const char *at, const char *end, struct buf *out)
+/* These return what follows the thing at `at`, or NULL if it is malformed. */
+static const char *mend_escape(struct mender *mender, const char *at)
 {
-    const char *run = at++;
+    long unit = escape_at(at, mender->end);
 
-    while (at && at < end && *at != '"') {
+    if (unit < 0)
+        return mender->end - at < 2 || at[1] == 'u' ? NULL : at + 2;
+    if (unit >= 0xd800 && unit < 0xdc00 && (escape_at(at + 6, mender->end) & ~0x3ffL) == 0xdc00)
+        return at + 12;
+    if (unit == 0 || (unit >= 0xd800 && unit < 0xe000))
+        return replace(mender, at, 6, unit ? REPLACEMENT : HELD_NUL);
+    return at + 6;
+}
+
+static const char *mend_string(struct mender *mender, const char *at)
+{
+    const char *end = mender->end;
+
+    for (at++; at && at < end && *at != '"';) {
         size_t size = *at & 0x80 ? utf8_decode(at, (size_t)(end - at), NULL) : *at != 0;
-        if (size && *at != '\\') {
-            at += size;
-            continue;
-        }
-        buf_add(out, run, (size_t)(at - run));
-        if (*at == '\\')
-            at = mend_escape(at, end, out);
-        else
-            buf_add_text(out, *at++ ? REPLACEMENT : HELD_NUL);
-        run = at;
+        at = *at == '\\' ? mend_escape(mender, at)
+             : size      ? at + size
+                         : replace(mender, at, 1, *at ? REPLACEMENT : HELD_NUL);
     }
-    if (!at || at == end)
-        return NULL;
-    buf_add(out, run, (size_t)(++at - run));
-    return at;
+    return at && at < end ? at + 1 : NULL;
 }
 
-static const char *mend_number(const char *at, const char *end, struct buf *out)
+static const char *mend_number(struct mender *mender, const char *at)
 {
-    const char *start = at++;
+    const char *start = at++, *end = mender->end;
     bool integer = true;
 
     for (; at < end && *at && strchr("0123456789.eE+-", *at); at++)
@@ -79,43 +77,42 @@ static const char *mend_number(const char *at, const char *end, struct buf *out)
     while (next < end && (unsigned char)*next <= ' ')
         next++;
     bool is_key = next < end && *next == ':'; /* malformed, and must stay so */
-    bool wrap = integer && !is_key && at - start > EXACT_DIGITS && start[*start == '-'] != '0';
-    if (wrap)
-        buf_printf(out, "\"%c", LONG_INTEGER);
-    buf_add(out, start, (size_t)(at - start));
-    if (wrap)
-        buf_add_text(out, "\"");
+    if (integer && !is_key && at - start > EXACT_DIGITS && start[*start == '-'] != '0') {
+        replace(mender, start, 0, (char[]){'"', LONG_INTEGER, 0});
+        replace(mender, at, 0, "\"");
+    }
     return at;
 }
 
 /* People write JSON on many lines, and then they need to hear which. */
-static int fail_malformed(const struct buf *mended, size_t offset)
+static int fail_malformed(const char *text, const char *fault)
 {
-    const char *text = buf_text(mended);
     size_t line = 1;
 
-    for (size_t i = 0; i < offset && i < mended->length; i++)
-        line += text[i] == '\n';
+    for (; text < fault; text++)
+        line += *text == '\n';
     return line > 1 ? fail(ERROR_PROTOCOL, "malformed JSON on its line %zu", line)
                     : fail(ERROR_PROTOCOL, "malformed JSON");
 }
 
-static int mend(const char *at, const char *end, struct buf *out)
+static int mend(struct mender *mender)
 {
-    for (long depth = 0, values = 0; at < end;) {
+    const char *text = mender->copied, *at = text;
+
+    for (long depth = 0, values = 0; at < mender->end;) {
+        const char *start = at;
         if (*at == '"') {
-            at = mend_string(at, end, out);
+            at = mend_string(mender, at);
         } else if (*at == '-' || isdigit((unsigned char)*at)) {
-            at = mend_number(at, end, out);
+            at = mend_number(mender, at);
         } else {
             bool opens = *at == '{' || *at == '[';
             depth += opens - (*at == '}' || *at == ']');
             values += opens || *at == ',';
-            buf_add(out, at, 1);
             at = *at ? at + 1 : NULL;
         }
         if (!at)
-            return fail_malformed(out, out->length);
+            return fail_malformed(text, start);
         if (depth > JSON_DEPTH_MAX)
             return fail(ERROR_PROTOCOL, "JSON nested deeper than %d levels", JSON_DEPTH_MAX);
         if (values > JSON_VALUES_MAX)
@@ -137,14 +134,27 @@ static void unwrap_integers(cJSON *json)
 
 cJSON *json_parse(const char *bytes, size_t length)
 {
-    AUTO_BUF struct buf mended = {0};
+    const char *text = length ? bytes : "", *end = text + length;
+    struct mender mender = {text, end};
+    int result = mend(&mender);
 
-    if (length && mend(bytes, bytes + length, &mended) < 0)
+    if (mender.out.length)
+        replace(&mender, end, 0, "");
+    AUTO_BUF struct buf mended = mender.out;
+    if (result < 0)
         return NULL;
-    const char *text = buf_text(&mended), *stop = text;
-    cJSON *json = cJSON_ParseWithLengthOpts(text, mended.length + 1, &stop, true);
-    if (!json)
-        fail_malformed(&mended, (size_t)(stop - text));
+    if (mended.length) {
+        text = mended.data;
+        end = text + mended.length;
+    }
+    const char *stop = text;
+    cJSON *json = cJSON_ParseWithLengthOpts(text, (size_t)(end - text), &stop, false);
+    while (json && stop < end && (unsigned char)*stop <= ' ')
+        stop++;
+    if (!json || stop < end) {
+        cJSON_Delete(TAKE(json));
+        fail_malformed(text, stop);
+    }
     unwrap_integers(json);
     return json;
 }

@@ -1,7 +1,7 @@
 #include "bench/arm.h"
 
 #include "bench/host_browser.h"
-#include "bench/pipeline.h"
+#include "job/pipeline.h"
 
 enum { REQUESTS_MAX = 1000000 };
 

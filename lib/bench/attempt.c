@@ -3,10 +3,10 @@
 #include "base/text.h"
 #include "base/wait.h"
 #include "bench/host_browser.h"
-#include "bench/pipeline.h"
 #include "bench/record.h"
 #include "bench/stats.h"
 #include "image/image.h"
+#include "job/pipeline.h"
 
 #include <signal.h>
 #include <sys/pidfd.h>

@@ -2,9 +2,9 @@
 
 #include "base/wait.h"
 #include "bench/host_browser.h"
-#include "bench/pipeline.h"
 #include "bench/record.h"
 #include "bench/stats.h"
+#include "job/pipeline.h"
 #include "shot/shot.h"
 
 #include <signal.h>

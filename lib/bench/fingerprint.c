@@ -3,9 +3,9 @@
 #include "base/digest.h"
 #include "base/text.h"
 #include "base/wait.h"
-#include "bench/pipeline.h"
 #include "bench/record.h"
 #include "golden/verify.h"
+#include "job/pipeline.h"
 #include "vmm/vm.h"
 
 enum { VERSION_SECONDS = 60 };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bench/environment.h"
-#include "bench/pipeline.h"
+#include "job/pipeline.h"
 
 struct load_server {
     const struct environment *env;

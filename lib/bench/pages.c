@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "base/wait.h"
-#include "bench/pipeline.h"
 #include "descriptor/reader.h"
+#include "job/pipeline.h"
 
 static int add_request(const cJSON *given, const cJSON *model, cJSON *requests)
 {

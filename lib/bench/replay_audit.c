@@ -2,9 +2,9 @@
 
 #include "base/text.h"
 #include "base/url.h"
-#include "bench/pipeline.h"
 #include "bench/record.h"
 #include "bench/recorder.h"
+#include "job/pipeline.h"
 
 #include <arpa/inet.h>
 #include <stdio.h>

@@ -6,7 +6,7 @@
 #include "base/url.h"
 #include "base/wait.h"
 
-#include <sha1.h>
+#include <nettle/sha1.h>
 #include <wslay/wslay.h>
 
 static ssize_t take_bytes(wslay_event_context_ptr frames, uint8_t *into, size_t room, int flags,
@@ -40,19 +40,50 @@ static int make_mask(wslay_event_context_ptr frames, uint8_t *mask, size_t lengt
     return 0;
 }
 
+static ssize_t put_frame(const uint8_t *bytes, size_t length, int flags, void *context)
+{
+    return put_bytes(NULL, bytes, length, flags, context);
+}
+
+static int mask_frame(uint8_t *mask, size_t length, void *context)
+{
+    return make_mask(NULL, mask, length, context);
+}
+
+static void on_frame(wslay_event_context_ptr frames,
+                     const struct wslay_event_on_frame_recv_start_arg *frame, void *context)
+{
+    struct websocket *socket = context;
+
+    (void)frames;
+    socket->in_data = !wslay_is_ctrl_frame(frame->opcode);
+    socket->too_large |=
+        socket->in_data && frame->payload_length > CDP_MESSAGE_MAX - socket->partial.length;
+}
+
+static void on_piece(wslay_event_context_ptr frames,
+                     const struct wslay_event_on_frame_recv_chunk_arg *piece, void *context)
+{
+    struct websocket *socket = context;
+
+    (void)frames;
+    if (!socket->in_data || socket->too_large || !piece->data_length)
+        return;
+    socket->broken |= memchr(piece->data, 0, piece->data_length) != NULL;
+    buf_add(&socket->partial, piece->data, piece->data_length);
+}
+
 static void on_message(wslay_event_context_ptr frames,
                        const struct wslay_event_on_msg_recv_arg *message, void *context)
 {
     struct websocket *socket = context;
 
     (void)frames;
-    if (wslay_is_ctrl_frame(message->opcode) || !message->msg_length)
+    if (wslay_is_ctrl_frame(message->opcode) || !socket->partial.length || socket->broken ||
+        socket->too_large)
         return;
-    socket->broken |= memchr(message->msg, 0, message->msg_length) != NULL;
-    if (!socket->broken) {
-        buf_add(&socket->inbox, message->msg, message->msg_length);
-        buf_add(&socket->inbox, "", 1);
-    }
+    buf_add(&socket->partial, "", 1);
+    buf_move(&socket->inbox, &socket->partial);
 }
 
 void websocket_begin(struct websocket *socket, int fd, bool client)
@@ -60,41 +91,44 @@ void websocket_begin(struct websocket *socket, int fd, bool client)
     static const struct wslay_event_callbacks callbacks = {.recv_callback = take_bytes,
                                                            .send_callback = put_bytes,
                                                            .genmask_callback = make_mask,
+                                                           .on_frame_recv_start_callback = on_frame,
+                                                           .on_frame_recv_chunk_callback = on_piece,
                                                            .on_msg_recv_callback = on_message};
 
     socket->fd = fd;
+    socket->is_client = client;
     if (client ? wslay_event_context_client_init(&socket->frames, &callbacks, socket)
                : wslay_event_context_server_init(&socket->frames, &callbacks, socket))
         abort();
-    wslay_event_config_set_max_recv_msg_length(socket->frames, CDP_MESSAGE_MAX);
+    wslay_event_config_set_no_buffering(socket->frames, true);
+    wslay_event_config_set_max_recv_msg_length(socket->frames, UINT64_MAX);
 }
 
 static char *accept_key(const char *key)
 {
     AUTO_FREE char *salted = xformat("%s258EAFA5-E914-47DA-95CA-C5AB0DC85B11", key);
-    uint8_t sum[SHA1_DIGEST_LENGTH];
-    SHA1_CTX state;
+    uint8_t sum[SHA1_DIGEST_SIZE];
+    struct sha1_ctx state;
 
-    SHA1Init(&state);
-    SHA1Update(&state, (const uint8_t *)salted, strlen(salted));
-    SHA1Final(sum, &state);
+    sha1_init(&state);
+    sha1_update(&state, strlen(salted), (const uint8_t *)salted);
+    sha1_digest(&state, sizeof sum, sum);
     return base64_encode(sum, sizeof sum);
 }
 
-char *websocket_acceptance(const char *key, const char *proof, const char *headers)
+char *websocket_acceptance(const char *key, const char *proof)
 {
     AUTO_FREE char *answer = key ? accept_key(key) : NULL;
 
-    return answer
-               ? xformat(
-                     "HTTP/1.1 101 Switching Protocols\r\nUpgrade: websocket\r\n"
-                     "Connection: Upgrade\r\nSec-WebSocket-Accept: %s\r\nFcvm-Proof: %s\r\n%s\r\n",
-                     answer, proof, headers)
-               : NULL;
+    return answer ? xformat(
+                        "HTTP/1.1 101 Switching Protocols\r\nUpgrade: websocket\r\n"
+                        "Connection: Upgrade\r\nSec-WebSocket-Accept: %s\r\nFcvm-Proof: %s\r\n\r\n",
+                        answer, proof)
+                  : NULL;
 }
 
-int websocket_upgrade(struct websocket *socket, int fd, const char *host, const char *target,
-                      char **head, double deadline)
+static int upgrade(struct websocket *socket, int fd, const char *host, const char *target,
+                   char **head, double deadline)
 {
     char nonce[16];
 
@@ -128,7 +162,7 @@ int websocket_connect(struct websocket *socket, const char *url, const char *pro
     const char *port = *parts.port ? parts.port : "80";
     AUTO_FREE char *host = xformat(strchr(parts.host, ':') ? "[%s]:%s" : "%s:%s", parts.host, port);
     int fd = tcp_connect(parts.host, port, deadline);
-    int result = fd < 0 ? -1 : websocket_upgrade(socket, fd, host, parts.rest, &head, deadline);
+    int result = fd < 0 ? -1 : upgrade(socket, fd, host, parts.rest, &head, deadline);
     AUTO_FREE char *shown = head ? http_header(head, "Fcvm-Proof") : NULL;
 
     if (head && http_status(head) == 101 && proof && !(shown && secret_equal(shown, proof)))
@@ -136,12 +170,20 @@ int websocket_connect(struct websocket *socket, const char *url, const char *pro
     return result;
 }
 
+/* wslay's queue of messages would copy it, so it goes straight to the layer that makes frames. */
 void websocket_queue(struct websocket *socket, const char *text, size_t length)
 {
-    struct wslay_event_msg message = {WSLAY_TEXT_FRAME, (const uint8_t *)text, length};
+    static const struct wslay_frame_callbacks callbacks = {put_frame, NULL, mask_frame};
+    struct wslay_frame_iocb frame = {
+        true, 0, WSLAY_TEXT_FRAME, length, socket->is_client, (const uint8_t *)text, length};
+    wslay_frame_context_ptr writer;
 
-    wslay_event_queue_msg(socket->frames, &message);
-    wslay_event_send(socket->frames);
+    if (wslay_event_get_close_sent(socket->frames))
+        return;
+    if (wslay_frame_context_init(&writer, &callbacks, socket))
+        abort();
+    wslay_frame_send(writer, &frame);
+    wslay_frame_context_free(writer);
 }
 
 int websocket_decode(struct websocket *socket)
@@ -152,7 +194,7 @@ int websocket_decode(struct websocket *socket)
     socket->broken |= socket->out.length > 2 * CDP_MESSAGE_MAX;
     if (wslay_event_get_close_received(socket->frames))
         return fail(ERROR_LOST, "the connection was closed");
-    if (wslay_event_get_status_code_sent(socket->frames) == WSLAY_CODE_MESSAGE_TOO_BIG)
+    if (socket->too_large)
         return fail(ERROR_TOO_LARGE, "a CDP message is larger than %zu MiB", CDP_MESSAGE_MAX / MIB);
     if (socket->broken || !wslay_event_want_read(socket->frames))
         return fail(ERROR_PROTOCOL, "malformed WebSocket data");
@@ -201,5 +243,6 @@ void websocket_close(struct websocket *socket)
     buf_free(&socket->in);
     buf_free(&socket->out);
     buf_free(&socket->inbox);
+    buf_free(&socket->partial);
     *socket = (struct websocket){.fd = -1};
 }

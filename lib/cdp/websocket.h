@@ -14,7 +14,8 @@ struct websocket {
     int fd;
     struct buf in, out; /* bytes on the wire */
     struct buf inbox;
-    bool broken;
+    struct buf partial; /* the message that is arriving */
+    bool is_client, in_data, too_large, broken;
     struct wslay_event_context *frames;
 };
 
@@ -26,18 +27,8 @@ void websocket_begin(struct websocket *socket, int fd, bool client);
 int websocket_connect(struct websocket *socket, const char *url, const char *proof,
                       double deadline);
 
-/*
- * The same on a connection that it takes over. The answer's head, if there is one, is put in *head
- * for the caller to free; the body of a refusal is then the start of `in`.
- */
-int websocket_upgrade(struct websocket *socket, int fd, const char *host, const char *target,
-                      char **head, double deadline);
-
-/*
- * The answer, which the caller frees, to a request with this Sec-WebSocket-Key; NULL for none.
- * `headers` are more lines for it.
- */
-char *websocket_acceptance(const char *key, const char *proof, const char *headers);
+/* The answer, which the caller frees, to a request with this Sec-WebSocket-Key; NULL for none. */
+char *websocket_acceptance(const char *key, const char *proof);
 
 void websocket_queue(struct websocket *socket, const char *text, size_t length);
 

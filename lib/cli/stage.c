@@ -4,11 +4,10 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "base/url.h"
-#include "base/url_compare.h"
 #include "base/wait.h"
 #include "cli/backlog.h"
 #include "cli/progress.h"
-#include "crawl/crawl.h"
+#include "cli/source.h"
 #include "descriptor/descriptor.h"
 #include "descriptor/stage_marker.h"
 
@@ -29,18 +28,17 @@ struct worker {
 
 struct run {
     const struct stage *stage;
-    struct reader reader;
+    struct source source;
     struct stage_marker marker;
     struct worker *workers;
     size_t count, busy, unanswered;
     size_t begun, finished_before;
     struct batch batch;
-    struct crawl *crawl; /* or NULL */
     struct stage_progress progress;
     struct throttle throttle;
     struct backlog backlog;
     int output; /* see struct job */
-    char *last_message, *first_origin;
+    char *last_message;
     bool reader_gone, knows_room, warned_of_room;
 };
 
@@ -121,7 +119,7 @@ static int start_worker(struct run *run, struct job *job, struct host *host)
 {
     struct worker worker = {.request = job->descriptor, .host = host, .held = job->held};
 
-    worker.channel = job_start(run->stage, job, &worker.child);
+    worker.channel = job_start(job, run->stage->work, run->stage->detached, &worker.child);
     if (worker.channel < 0)
         return -1;
     run->workers = xrealloc(run->workers, (run->count + 1) * sizeof worker);
@@ -145,7 +143,7 @@ static bool put_back(struct run *run, cJSON *request, size_t others, const char 
 static int begin(struct run *run, cJSON *request, struct host *host)
 {
     struct job job = {
-        request, run->stage->context,   run->stage->step,
+        request, run->stage->context,   run->stage->phase,
         -1,      .output = run->output, .held = run->stage->last && run->backlog.bytes};
     bool passed_on = json_get(request, "fcvm_stage");
 
@@ -160,7 +158,7 @@ static int begin(struct run *run, cJSON *request, struct host *host)
     if (result < 0 && error_is_shortage() && put_back(run, request, run->busy, error_message()))
         return 0;
     if (result < 0)
-        descriptor_fail(request, job.step);
+        descriptor_fail(request, job.phase);
     return emit_own(run, request);
 }
 
@@ -177,7 +175,7 @@ static int answer(struct run *run, struct worker *worker, cJSON *line)
         return 0;
     }
     if (!line)
-        descriptor_fail(request, run->stage->step);
+        descriptor_fail(request, run->stage->phase);
     else if (!wrapper)
         throttle_succeed(&run->throttle);
     return emit_own(run, wrapper ? json_copy(wrapper->child) : line ?: TAKE(request));
@@ -228,7 +226,8 @@ static int turn(struct run *run, double wake)
         watched[i].fd = worker->channel >= 0 ? worker->channel : worker->child.pidfd;
         watched[i].events = POLLIN;
     }
-    watched[count] = (struct pollfd){batch_has_room(&run->batch) ? run->reader.fd : -1, POLLIN, 0};
+    watched[count] =
+        (struct pollfd){batch_has_room(&run->batch) ? run->source.reader.fd : -1, POLLIN, 0};
     watched[count + 1] = (struct pollfd){STDOUT_FILENO, 0, 0};
     watched[count + 2] = (struct pollfd){backlog_fd(&run->backlog), POLLOUT, 0};
     if (run->stage->last && !run->backlog.bytes && (run->unanswered || run->progress.lines))
@@ -249,45 +248,14 @@ static int turn(struct run *run, double wake)
     forget_ended(run);
     if (flush(run, false) < 0)
         return -1;
-    return watched[count].revents ? reader_read(&run->reader) : 0;
-}
-
-/* In a crawl the input is only where it starts, and all of that comes first. */
-static cJSON *next_request(struct run *run)
-{
-    if (!run->crawl)
-        return reader_next(&run->reader);
-    for (cJSON *start; (start = reader_next(&run->reader));) {
-        stage_marker_take(&run->marker, start);
-        crawl_add_start(run->crawl, start);
-    }
-    return run->reader.fd < 0 ? crawl_next(run->crawl) : NULL;
-}
-
-/*
- * The last stage's secrets belong to the origin of the first request. Lines overtake each other and
- * are skipped on their way there, so each that is for another origin says so.
- */
-static void note_origin(struct run *run, cJSON *request)
-{
-    const char *url = json_string(request, "url", NULL),
-               *said = json_string(request, "first_origin", NULL);
-
-    if (!url || json_is(request, "error.stage", "input"))
-        return;
-    AUTO_FREE char *origin = url_origin(url) ?: xstrndup(url, strcspn(url, ":") + 1);
-    const char *start = run->crawl && !run->first_origin ? crawl_first_url(run->crawl) : NULL;
-    if (!run->first_origin)
-        run->first_origin = start ? url_origin(start) : xstrdup(said ?: origin);
-    if (!said && strcmp(origin, run->first_origin) != 0)
-        json_set_string(request, "first_origin", run->first_origin);
+    return watched[count].revents ? reader_read(&run->source.reader) : 0;
 }
 
 /* At least one request is read ahead, to know when the input is over without waiting for room. */
 static void read_ahead(struct run *run)
 {
-    for (cJSON *request; batch_has_room(&run->batch) && (request = next_request(run));) {
-        note_origin(run, request);
+    for (cJSON *request;
+         batch_has_room(&run->batch) && (request = source_next(&run->source, &run->marker));) {
         if (json_get(request, "error") || !skip_done_has(&run->batch.done, request)) {
             batch_add(&run->batch, request);
             continue;
@@ -324,7 +292,7 @@ static int answer_all(struct run *run)
         cJSON *next = has_room(run, &wake) ? batch_next(&run->batch, &host, &wake) : NULL;
         if (next)
             result = begin(run, next, host);
-        else if (!run->batch.count && run->reader.fd < 0 && !run->unanswered)
+        else if (!run->batch.count && run->source.reader.fd < 0 && !run->unanswered)
             return flush(run, true);
         else
             result = turn(run, wake);
@@ -349,7 +317,7 @@ static void dismiss_workers(struct run *run, bool patiently)
 
 static int conclude(struct run *run)
 {
-    bool idle = run->finished_before || run->reader.skipped || crawl_has_begun(run->crawl);
+    bool idle = run->finished_before || source_had_nothing_to_do(&run->source);
     AUTO_JSON cJSON *notice = json_make("{'v':%d,%s:true}", DESCRIPTOR_VERSION, READER_IDLE);
 
     if (run->finished_before && isatty(STDERR_FILENO))
@@ -374,15 +342,14 @@ int stage_run(const struct stage *stage, const cJSON *options, const struct stri
 
     limits_raise();
     clock_skip_stops(true);
-    if (reader_open(&run.reader, options, operands) < 0)
+    if (source_open(&run.source, options, operands) < 0)
         return -1;
-    run.reader.input.on_cut = run.reader.retry ? skip_done_warn_of_cut : NULL;
     run.output =
         stage->detached && fd_is_pipe(STDOUT_FILENO) ? fd_reopen(STDOUT_FILENO, O_PATH) : -1;
     backlog_open(&run.backlog);
     int result = batch_open(&run.batch, options, stage->paces) < 0
                      ? -1
-                     : crawl_open(&run.crawl, options, cli_warn);
+                     : source_follow(&run.source, options);
     stage_marker_begin(&run.marker, result == 0 && !stage->last);
     if (result == 0)
         result = answer_all(&run);
@@ -391,11 +358,9 @@ int stage_run(const struct stage *stage, const cJSON *options, const struct stri
         result = conclude(&run);
     stage_marker_end(&run.marker, result == 0 || run.reader_gone);
     batch_close(&run.batch);
-    crawl_close(run.crawl);
     backlog_close(&run.backlog);
     close_fd(&run.output);
-    reader_close(&run.reader);
+    source_close(&run.source);
     free(run.last_message);
-    free(run.first_origin);
     return run.reader_gone ? STATUS_FAILED : result < 0 ? -1 : (int)run.progress.status;
 }

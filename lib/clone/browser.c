@@ -16,10 +16,10 @@ int machine_start_browser(struct machine *machine, const struct manifest_browser
 {
     STRINGS_EACH (certificate, browser->authorities)
         if (channel_run(&machine->channel, (char *[]){"sh", "-ec", TRUST, "sh", certificate, NULL},
-                        deadline_in(machine->patience)) < 0)
+                        deadline_in(machine->answer_seconds)) < 0)
             return fail_context("cannot add the certificates of --ca");
     return channel_call(&machine->channel, FRAME_BROWSER, browser->argv.item,
-                        deadline_in(machine->patience));
+                        deadline_in(machine->answer_seconds));
 }
 
 char *machine_open_tab(struct machine *machine)
@@ -33,7 +33,7 @@ char *machine_open_tab(struct machine *machine)
         standby_make_blank(&machine->channel, standby);
     AUTO_JSON cJSON *answer = cdp_call(
         &cdp, NULL, standby ? "Browser.getVersion" : "Target.createTarget",
-        standby ? NULL : json_make("{'url':'about:blank'}"), deadline_in(machine->patience));
+        standby ? NULL : json_make("{'url':'about:blank'}"), deadline_in(machine->answer_seconds));
     if (!answer) {
         error_prefix("the guest's browser opened no tab");
         return NULL;

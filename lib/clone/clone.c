@@ -3,6 +3,7 @@
 #include "base/service.h"
 #include "base/text.h"
 #include "base/wait.h"
+#include "clone/control_client.h"
 #include "descriptor/descriptor.h"
 
 void clone_move(struct clone *clone, enum clone_event event)
@@ -18,17 +19,16 @@ int clone_open(struct clone *clone)
     clone->control = service_listen(clone->socket_name);
     if (chdir("/") < 0) /* a keeper must not pin the file system it was started on */
         return fail_errno("cannot leave the working directory");
-    return clone->control < 0 ? -1 : gateway_open(&clone->gateway);
+    gateway_open(&clone->gateway);
+    return MIN(clone->control, 0);
 }
 
 static void mark_if_kept(const struct clone *clone, cJSON *about)
 {
     if (!clone_state_is_kept(clone->state))
         return;
-    const char *address = clone->gateway.url + strlen("ws://");
-    AUTO_FREE char *url =
-        xformat("devtools://devtools/bundled/inspector.html?ws=%.*s%s" GATEWAY_PAGE,
-                (int)strcspn(address, "/"), address, clone->gateway.path);
+    AUTO_FREE char *url = xformat("devtools://devtools/bundled/inspector.html?ws=%s" GATEWAY_PAGE,
+                                  clone->gateway.url + strlen("ws://"));
     json_set(about, "kept", cJSON_CreateTrue());
     json_set_string(about, "devtools", url);
 }
@@ -142,6 +142,6 @@ void clone_close(struct clone *clone)
     free(TAKE(clone->socket_name));
     strings_free(&clone->refused);
     fds_close(&clone->askers);
-    cJSON_Delete(TAKE(clone->files.folders));
-    cJSON_Delete(TAKE(clone->files.downloads));
+    if (clone->filter)
+        clone->filter->end(clone);
 }

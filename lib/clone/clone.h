@@ -2,17 +2,14 @@
 #pragma once
 
 #include "base/message.h"
-#include "cli/stage.h"
 #include "clone/cdp_session.h"
 #include "clone/ending.h"
-#include "clone/errands.h"
 #include "clone/exec_streams.h"
 #include "clone/gateway.h"
-#include "clone/lease_files.h"
 #include "clone/settings.h"
 #include "clone/state.h"
-
-#define CLONE_SOCKET_PREFIX "clone."
+#include "clone/transfers.h"
+#include "job/job.h"
 
 /* Of the keeper's own commands to the browser, whose replies no client is to see. */
 enum { CLONE_COMMAND_ID = -2000000000 };
@@ -35,8 +32,9 @@ struct clone {
     struct gateway gateway;
     struct cdp_session session;
     struct exec_streams streams;
-    struct lease_files files;
-    struct errands errands;
+    const struct clone_filter *filter; /* or NULL */
+    void *filter_state;
+    struct transfers transfers;
     struct fds askers; /* of the control socket, who wait for the list of tabs */
     char *socket_name;
     int control, stop;

@@ -1,13 +1,12 @@
 #include "clone/control_socket.h"
 
-#include "base/home.h"
 #include "base/text.h"
 #include "base/wait.h"
 #include "descriptor/descriptor.h"
 
 #include <sys/socket.h>
 
-enum { LOG_SHOWN = 60 * KIB, QUESTION_SECONDS = 2, ANSWER_SECONDS = 60 };
+enum { LOG_SHOWN = 60 * KIB, QUESTION_SECONDS = 2 };
 
 static cJSON *describe(const struct clone *clone)
 {
@@ -125,7 +124,8 @@ int control_socket_serve(struct clone *clone)
         return 0;
     }
     if (json_is(asked, "ask", "downloads")) {
-        AUTO_JSON cJSON *list = lease_downloads_describe(&clone->files);
+        AUTO_JSON cJSON *list =
+            clone->filter ? clone->filter->list_downloads(clone) : cJSON_CreateArray();
         send_as_file(caller, list);
         return 0;
     }
@@ -135,32 +135,4 @@ int control_socket_serve(struct clone *clone)
     else
         message_send_error(caller);
     return 0;
-}
-
-int control_socket_ask(const char *id, cJSON *question, const struct fds *fds)
-{
-    AUTO_JSON cJSON *asked = question;
-    AUTO_FREE char *name = xformat(CLONE_SOCKET_PREFIX "%s", id);
-    AUTO_CLOSE int run = home_open("run");
-
-    if (run < 0)
-        return -1;
-    AUTO_CLOSE int fd = strchr(id, '/') ? fail(ERROR_INPUT, "not an id")
-                                        : socket_connect(run, name, SOCK_SEQPACKET);
-    if (fd >= 0 && message_send(fd, TAKE(asked), fds) == 0)
-        return take_fd(&fd);
-    return error_is_shortage()
-               ? fail_context("cannot reach clone %s", id)
-               : fail(ERROR_INPUT, "there is no clone \"%s\"; see: fc-clone ls", id);
-}
-
-cJSON *control_socket_list(const char *id, const char *what)
-{
-    AUTO_FDS struct fds fds = {0};
-    AUTO_CLOSE int keeper = control_socket_ask(id, json_make("{'ask':%s}", what), NULL);
-    AUTO_JSON cJSON *reply =
-        keeper < 0 ? NULL : message_receive(keeper, &fds, deadline_in(ANSWER_SECONDS));
-    AUTO_FREE char *path = xformat("/proc/self/fd/%d", fds.count ? fds.fd[0] : -1);
-
-    return reply ? json_load(AT_FDCWD, path) : NULL;
 }

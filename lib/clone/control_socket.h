@@ -6,11 +6,5 @@
 /* Answers one caller. Fails if the clone must end. */
 int control_socket_serve(struct clone *clone);
 
-/* A connection to a clone's keeper, with `question`, which it frees, and any `fds` sent on it. */
-int control_socket_ask(const char *id, cJSON *question, const struct fds *fds);
-
-/* Asks for its "targets" or its "downloads". The caller owns the array. */
-cJSON *control_socket_list(const char *id, const char *what);
-
 /* Takes a message of the browser's if it answers a command of the keeper's own. */
 bool control_socket_hear_browser(struct clone *clone, const char *text);

@@ -13,7 +13,7 @@ enum {
     GUEST,
     CONSOLE,
     TRAFFIC,
-    ERRAND,
+    TRANSFER,
     GATEWAY,
     STREAMS = GATEWAY + GATEWAY_FDS,
     WATCHED = STREAMS + STREAMS_MAX
@@ -30,8 +30,7 @@ static void hear_client(struct clone *clone)
         clone->heard = now_ms();
         if (starts_with(text, CDP_KEEPER_PREFIX))
             status_answer(clone, text);
-        else if (!clone->terms.leased || (!lease_downloads_from_client(clone, text) &&
-                                          !lease_uploads_from_client(clone, text)))
+        else if (!clone->filter || !clone->filter->from_client(clone, text))
             cdp_session_from_client(&clone->session, text);
     }
     if (pumped == 0)
@@ -49,7 +48,7 @@ static void forward_browser(struct clone *clone)
 
     while ((clone->scanned += strlen(buf_text(said) + clone->scanned)) < said->length) {
         if (!control_socket_hear_browser(clone, said->data) &&
-            !lease_downloads_from_browser(clone, said->data))
+            (!clone->filter || !clone->filter->from_browser(clone, said->data)))
             clone_pass_to_client(clone, said->data, clone->scanned);
         buf_drop(said, clone->scanned + 1);
         clone->scanned = 0;
@@ -79,7 +78,7 @@ static void watch(const struct clone *clone, struct pollfd *fds)
     fds[GUEST] = (struct pollfd){machine->channel.fd, channel_events(&machine->channel), 0};
     fds[CONSOLE] = (struct pollfd){machine->vm.console.fd, POLLIN, 0};
     fds[TRAFFIC] = (struct pollfd){machine->traffic.ring ? machine->traffic.fd : -1, POLLIN, 0};
-    fds[ERRAND] = (struct pollfd){errands_fd(&clone->errands), POLLIN, 0};
+    fds[TRANSFER] = (struct pollfd){transfers_fd(&clone->transfers), POLLIN, 0};
     gateway_watch(&clone->gateway, fds + GATEWAY);
     exec_streams_watch(&clone->streams, fds + STREAMS);
     if (clone->gateway.client.out.length + exec_streams_backlog(&clone->streams) > BACKLOG_MAX)
@@ -183,7 +182,7 @@ static int turn(struct clone *clone)
         return -1;
     if (fds[CONTROL].revents && hear_guest(clone) < 0) /* a save reads ahead */
         return machine_explain(&clone->machine);
-    errands_advance(&clone->errands, clone, fds[ERRAND].revents);
+    transfers_advance(&clone->transfers, clone, fds[TRANSFER].revents);
     admit(clone);
 
     /* Most of the time there is room, and a turn of the loop is saved. */

@@ -5,17 +5,21 @@
 #include "base/tcp.h"
 #include "base/text.h"
 
-int gateway_open(struct gateway *gateway)
+void gateway_open(struct gateway *gateway)
 {
     AUTO_FREE char *secret = random_hex(16);
+
+    *gateway = (struct gateway){-1, xformat(GATEWAY_BROWSER "/%s", secret), .proof = random_hex(16),
+                                .client.fd = -1};
+}
+
+int gateway_listen(struct gateway *gateway)
+{
     int port = 0;
 
-    *gateway =
-        (struct gateway){.listener = inet_listen("127.0.0.1", SOCK_STREAM, &port), .client.fd = -1};
-    gateway->proof = random_hex(16);
-    gateway->path = xformat("/%s", secret);
-    gateway->url = xformat("ws://127.0.0.1:%d/%s" GATEWAY_BROWSER "/%s", port, secret, secret);
-    return gateway->listener < 0 ? -1 : 0;
+    gateway->listener = inet_listen("127.0.0.1", SOCK_STREAM, &port);
+    gateway->url = xformat("ws://127.0.0.1:%d%s", port, gateway->path);
+    return MIN(gateway->listener, 0);
 }
 
 static void dismiss(struct gateway *gateway, size_t index, const char *status)
@@ -89,10 +93,9 @@ static void hear(struct gateway *gateway, size_t index)
         path[strlen(path) - strlen(GATEWAY_PAGE)] = '\0';
         visitor->page = xstrdup("");
     }
-    if (secret_equal(path, gateway->path) ||
-        secret_equal(path, strchr(gateway->url + strlen("ws://"), '/')))
+    if (secret_equal(path, gateway->path))
         visitor->acceptance = websocket_acceptance(
-            http_request_header(&request, "Sec-WebSocket-Key"), gateway->proof, "");
+            http_request_header(&request, "Sec-WebSocket-Key"), gateway->proof);
     if (!visitor->acceptance)
         dismiss(gateway, index, "404 Not Found");
 }

@@ -1,5 +1,4 @@
-/* A clone's door: a WebSocket on a loopback port, behind a secret path, for one client at a time.
- */
+/* The way in to a clone's CDP: a WebSocket behind a secret path, for one client at a time. */
 #pragma once
 
 #include "cdp/websocket.h"
@@ -15,7 +14,7 @@ enum { GATEWAY_VISITORS = 64, GATEWAY_FDS = 2 + GATEWAY_VISITORS };
 
 struct gateway {
     int listener;
-    char *path, *url; /* the URL has the secret both first and last, and the path is its first */
+    char *path, *url; /* the path is secret; the URL is NULL until it listens */
     char *proof;      /* shown to clients, since anyone could take the port once we have gone */
     struct websocket client; /* its fd is -1 when there is none */
 
@@ -34,7 +33,9 @@ struct gateway {
     } visitors[GATEWAY_VISITORS];
 };
 
-int gateway_open(struct gateway *gateway);
+/* Without a port of its own, it has only the connections that it adopts. */
+void gateway_open(struct gateway *gateway);
+int gateway_listen(struct gateway *gateway);
 void gateway_close(struct gateway *gateway);
 
 /* Fills in GATEWAY_FDS entries, and later acts on them. The client's is the first. */

@@ -10,8 +10,8 @@
  */
 #pragma once
 
-#include "cli/stage.h"
 #include "clone/settings.h"
+#include "job/job.h"
 
 /* The worker's side. `since` is for descriptor_time(). */
 int handover_give(int keeper, const struct job *job, const struct clone_terms *terms, double since,

@@ -64,6 +64,12 @@ static int choose_tab(struct machine *machine, const struct clone_terms *terms, 
     return *target ? 0 : -1;
 }
 
+/* The only client of a clone for an HTTP capture is handed to it. */
+static int open_port(struct clone *clone, const struct clone_terms *terms)
+{
+    return terms->for_shot ? 0 : gateway_listen(&clone->gateway);
+}
+
 static int start(struct clone *clone, const struct machine_order *order,
                  const struct clone_settings *settings, char **target, double *since)
 {
@@ -77,12 +83,12 @@ static int start(struct clone *clone, const struct machine_order *order,
         (has_browser && settings->boot && machine_start_browser(machine, browser) < 0) ||
         (has_browser && choose_tab(machine, &settings->terms, target) < 0))
         return machine_explain(machine);
-    return clone_open(clone);
+    return clone_open(clone) < 0 ? -1 : open_port(clone, &settings->terms);
 }
 
 static void answer_failure(struct job *job, struct machine *machine)
 {
-    job_fail(job, machine->step);
+    job_fail(job, machine->phase);
     AUTO_FREE char *console =
         machine->vm.plan.vmm ? vm_console_tail(&machine->vm, CONSOLE_TAIL) : NULL;
     if (console && *console)
@@ -99,11 +105,11 @@ static int read_order(struct machine_order *order, const struct request *request
     order->limits = settings->limits;
     order->closed = request->is_local && !settings->terms.keep;
     order->descriptor = job->descriptor;
-    job->step = "mem";
+    job->phase = "mem";
     if ((!settings->boot || settings->fill) &&
         mem_settings_read(&order->mem, request->mem, order->golden) < 0)
         return -1;
-    job->step = "net";
+    job->phase = "net";
     if (!settings->fill && options_apply(own_proxy, request->options, own) < 0)
         return -1;
     if (net_settings_read(&order->net, request->net, own) < 0)
@@ -132,18 +138,18 @@ int keeper_work(struct job *job)
     AUTO_REQUEST struct request request = request_read(job->descriptor);
     AUTO_GOLDEN struct golden golden = {0};
     AUTO_MACHINE_ORDER struct machine_order order = {&golden};
-    struct clone clone = {&golden};
+    struct clone clone = {&golden, .filter = settings->filter};
     AUTO_FREE char *target = NULL;
     AUTO_CLOSE int pool = -1;
 
-    job->step = "golden";
+    job->phase = "golden";
     if (golden_open_for(&golden, &request, job->descriptor) < 0)
         return -1;
     if (!settings->fill)
         descriptor_time(job->descriptor, "golden_ms", &since);
     if (read_order(&order, &request, job) < 0)
         return -1;
-    job->step = "clone";
+    job->phase = "clone";
     if (settings->fill)
         return prepared_pool_fill(&order, settings);
     if (order.mem.described)
@@ -194,21 +200,23 @@ static int await_handover(struct clone *clone, struct handover *handover)
     return -1;
 }
 
-static void serve_handover(struct clone *clone, struct handover *handover, char **target)
+static void serve_handover(struct clone *clone, struct handover *handover,
+                           const struct clone_filter *for_leases, char **target)
 {
     struct machine *machine = &clone->machine;
 
+    clone->filter = handover->terms.leased ? for_leases : NULL;
     if (machine_resume(machine) < 0)
         return;
     descriptor_time(handover->job.descriptor, "restore_ms", &handover->since);
     if (machine_wake(machine) < 0 ||
         (machine->standby && choose_tab(machine, &handover->terms, target) < 0) ||
-        handover_confirm(PEER) < 0)
+        open_port(clone, &handover->terms) < 0 || handover_confirm(PEER) < 0)
         return;
     serve(clone, &handover->job, &handover->terms, *target, &handover->pool, &handover->since);
 }
 
-int keeper_wait_prepared(void)
+int keeper_wait_prepared(const struct clone_filter *for_leases)
 {
     AUTO_JSON cJSON *described = message_receive(PEER, NULL, deadline_in(ORDER_SECONDS));
     AUTO_GOLDEN struct golden golden = {0};
@@ -222,7 +230,7 @@ int keeper_wait_prepared(void)
         message_send_error(PEER);
     else if (message_send(PEER, cJSON_CreateObject(), NULL) == 0 &&
              await_handover(&clone, &handover) == 0)
-        serve_handover(&clone, &handover, &target);
+        serve_handover(&clone, &handover, for_leases, &target);
     close(PEER);
     clone_close(&clone);
     return STATUS_OK;

@@ -4,11 +4,11 @@
  */
 #pragma once
 
-#include "cli/stage.h"
 #include "clone/settings.h"
+#include "job/job.h"
 
 /* A stage's work. The job's context is a struct clone_settings. */
 int keeper_work(struct job *job);
 
 /* The life of a prepared clone's keeper, which the pool has started. */
-int keeper_wait_prepared(void);
+int keeper_wait_prepared(const struct clone_filter *for_leases);

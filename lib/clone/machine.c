@@ -13,10 +13,10 @@
 
 enum { START_SECONDS = 300, DOWNLOAD_SECONDS = 3600 };
 
-/* For patience_for(). Some goldens do not say how long their bake took. */
+/* For time_to_answer(). Some goldens do not say how long their bake took. */
 enum {
-    PATIENCE_MIN = 15,
-    BAKES_OF_PATIENCE = 3,
+    ANSWER_SECONDS_MIN = 15,
+    BAKES_AN_ANSWER = 3,
     KVM_BAKE_SECONDS = 10,
     EMULATED_BAKE_SECONDS = 50
 };
@@ -41,13 +41,13 @@ static void note_time(const struct machine_order *order, const char *name, doubl
 
 static int request_slot(struct machine *machine, const struct machine_order *order)
 {
-    machine->step = "net";
+    machine->phase = "net";
     return replay_slot_request(&machine->slot, &order->net, order->closed && !order->net.online);
 }
 
 static int request_memory(struct machine *machine, const struct machine_order *order)
 {
-    machine->step = "mem";
+    machine->phase = "mem";
     return memory_request(&machine->memory, order->golden, &order->mem, machine->id);
 }
 
@@ -57,7 +57,7 @@ static int await_memory(struct machine *machine, const struct machine_order *ord
     struct mem_settings copied = order->mem;
     struct memory first;
 
-    machine->step = "mem";
+    machine->phase = "mem";
     if (memory_await(&machine->memory, deadline) < 0)
         return -1;
     if (!machine->memory.is_own_file || order->mem.mode != MEMORY_FILE ||
@@ -101,13 +101,13 @@ static int confine(struct machine *machine, const struct machine_order *order)
                                    order->limits.cpus > 0 ? order->limits.cpus : vcpus + 0.5,
                                    THREADS + vcpus};
 
-    machine->step = "clone";
+    machine->phase = "clone";
     return cgroup_make(&machine->cgroup, machine->id, &limits);
 }
 
 static int await_slot(struct machine *machine, double deadline)
 {
-    machine->step = "net";
+    machine->phase = "net";
     return slot_await(&machine->slot, deadline);
 }
 
@@ -146,7 +146,7 @@ static int start_vm(struct machine *machine, const struct machine_order *order, 
                                machine->memory.is_own_file && order->mem.mode == MEMORY_FILE,
                            .takes_blocks = restore && mem_takes_blocks(&order->mem, order->golden)};
 
-    machine->step = "clone";
+    machine->phase = "clone";
     if (!program || (plan.hugepages && hugepages_check(plan.memory_bytes / HUGE_PAGE) < 0) ||
         (proxy && relay_start(&machine->relay, &machine->slot, proxy) < 0) ||
         traffic_start(&machine->traffic, machine->slot.fds.fd[SLOT_REFUSALS], &order->net) < 0 ||
@@ -163,7 +163,7 @@ static int start_vm(struct machine *machine, const struct machine_order *order, 
  * is the time that this golden took to boot and warm its browser, which is far more than any
  * answer.
  */
-static double patience_for(const struct machine_order *order)
+static double time_to_answer(const struct machine_order *order)
 {
     const struct manifest *manifest = &order->golden->manifest;
     double slowed =
@@ -174,13 +174,13 @@ static double patience_for(const struct machine_order *order)
 
     if (!manifest->is_baked || golden_is_lazy(order->golden))
         return START_SECONDS; /* it is being baked, or its pages come over a network */
-    return MIN(MAX(BAKES_OF_PATIENCE * bake, PATIENCE_MIN) * slowed, START_SECONDS);
+    return MIN(MAX(BAKES_AN_ANSWER * bake, ANSWER_SECONDS_MIN) * slowed, START_SECONDS);
 }
 
 static void begin(struct machine *machine, const struct machine_order *order)
 {
     *machine = (struct machine){.id = random_hex(6),
-                                .patience = patience_for(order),
+                                .answer_seconds = time_to_answer(order),
                                 .slot.server = -1,
                                 .memory = {-1, -1, -1},
                                 .disk = -1,
@@ -206,7 +206,7 @@ static int drain_console(void *vm)
 static int connect_agent(struct machine *machine)
 {
     machine->channel.side = (struct side_job){drain_console, &machine->vm};
-    machine->channel.fd = vm_connect(&machine->vm, deadline_in(machine->patience));
+    machine->channel.fd = vm_connect(&machine->vm, deadline_in(machine->answer_seconds));
     return machine->channel.fd < 0 ? -1 : 0;
 }
 
@@ -227,7 +227,7 @@ int machine_restore(struct machine *machine, const struct machine_order *order, 
     note_time(order, "memory_ms", since);
 
     deadline = deadline_in(START_SECONDS);
-    machine->step = "clone";
+    machine->phase = "clone";
     if (file_read(order->golden->dir, "state", VM_STATE_MAX, &state) < 0 ||
         copy_disk(machine, order->golden) < 0 || start_vm(machine, order, true, deadline) < 0 ||
         vm_load(&machine->vm, &state, &(struct memory_client){attach_memory, machine}, deadline) <
@@ -271,7 +271,7 @@ int machine_boot(struct machine *machine, const struct machine_order *order, dou
 
 int machine_wake(struct machine *machine)
 {
-    return channel_greet(&machine->channel, deadline_in(machine->patience));
+    return channel_greet(&machine->channel, deadline_in(machine->answer_seconds));
 }
 
 int machine_fit_network(struct machine *machine, const struct golden *golden)
@@ -280,13 +280,14 @@ int machine_fit_network(struct machine *machine, const struct golden *golden)
 
     return machine->slot.has_ipv6 || !golden->manifest.runs_linux
                ? 0
-               : channel_run(&machine->channel, argv, deadline_in(machine->patience));
+               : channel_run(&machine->channel, argv, deadline_in(machine->answer_seconds));
 }
 
 /* Once the agent is hushed, no frame is on its way in either direction. */
 int machine_pause(struct machine *machine)
 {
-    return channel_call(&machine->channel, FRAME_HUSH, NULL, deadline_in(machine->patience)) < 0
+    return channel_call(&machine->channel, FRAME_HUSH, NULL, deadline_in(machine->answer_seconds)) <
+                   0
                ? -1
                : vm_pause(&machine->vm, deadline_in(START_SECONDS));
 }

@@ -20,9 +20,9 @@ struct machine_limits {
 
 struct machine {
     char *id;
-    const char *step; /* what it is doing, for error.stage */
+    const char *phase; /* what it is doing, for error.stage */
     const char *warning;
-    double patience; /* the seconds that its guest has for any one answer */
+    double answer_seconds; /* the seconds that its guest has for any one answer */
     struct slot slot;
     struct relay relay;
     struct traffic traffic;

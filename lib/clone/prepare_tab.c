@@ -28,7 +28,7 @@ static cJSON *attach(struct cdp *cdp, const char *target, double deadline)
 /* Returns when a new tab's renderer has started. */
 static int settle(struct machine *machine, const char *target)
 {
-    double deadline = deadline_in(machine->patience);
+    double deadline = deadline_in(machine->answer_seconds);
     AUTO_CDP struct cdp cdp;
 
     cdp_open(&cdp, channel_wire(&machine->channel));
@@ -42,7 +42,7 @@ static int settle(struct machine *machine, const char *target)
 /* Loads and draws a page of our own, in a tab that it then closes. */
 static int rehearse(struct machine *machine)
 {
-    double deadline = deadline_in(machine->patience);
+    double deadline = deadline_in(machine->answer_seconds);
     AUTO_CDP struct cdp cdp;
 
     cdp_open(&cdp, channel_wire(&machine->channel));
@@ -60,7 +60,7 @@ static int rehearse(struct machine *machine)
 static int rehearse_in_standby(struct machine *machine)
 {
     const struct standby_tab *standby = machine->standby;
-    double deadline = deadline_in(machine->patience);
+    double deadline = deadline_in(machine->answer_seconds);
     AUTO_CDP struct cdp cdp;
 
     cdp_open(&cdp, channel_wire(&machine->channel));

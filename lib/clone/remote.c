@@ -1,14 +1,15 @@
 #include "clone/remote.h"
 
+#include "agent/channel.h"
 #include "base/wait.h"
-#include "clone/control_socket.h"
+#include "clone/control_client.h"
 
 enum { ANSWER_SECONDS = 60, QUOTED_MAX = 300, RUNNING = 256 };
 
 int remote_open(const char *id)
 {
     AUTO_FDS struct fds fds = {0};
-    AUTO_CLOSE int keeper = control_socket_ask(id, json_make("{'ask':'exec'}"), NULL);
+    AUTO_CLOSE int keeper = control_ask(id, json_make("{'ask':'exec'}"), NULL);
     AUTO_JSON cJSON *reply =
         keeper < 0 ? NULL : message_receive(keeper, &fds, deadline_in(ANSWER_SECONDS));
 

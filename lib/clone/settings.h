@@ -12,7 +12,17 @@ struct clone_terms {
     bool leased; /* it ends when its job's channel is hung up, and holds that open until then */
     double ttl, idle; /* seconds, or INFINITY */
     bool for_shot;    /* a lease whose one client is our own, and can use the standby tab */
-    char *share;      /* see share.h */
+    char *share;      /* see lease/share.h */
+};
+
+struct clone;
+
+/* Edits the CDP of a leased clone. The first two return whether they have taken the message. */
+struct clone_filter {
+    bool (*from_client)(struct clone *clone, const char *text);
+    bool (*from_browser)(struct clone *clone, const char *text);
+    cJSON *(*list_downloads)(const struct clone *clone); /* the caller owns the array */
+    void (*end)(struct clone *clone);
 };
 
 struct clone_settings {
@@ -21,6 +31,7 @@ struct clone_settings {
     bool boot, fill;
     int prepared; /* how many to keep restored ahead */
     double linger;
+    const struct clone_filter *filter;
 };
 
 /* From the command line of the filter or, with `leased`, of the lease server. */

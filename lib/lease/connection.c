@@ -4,9 +4,63 @@
 #include "base/http.h"
 #include "base/tcp.h"
 #include "base/text.h"
-#include "lease/lobby.h"
+#include "base/wait.h"
 
 #include <netdb.h>
+#include <sys/epoll.h>
+
+static int watch(struct connection *connection, int change)
+{
+    uint32_t events = connection->state == CONNECTION_WAITING ? EPOLLRDHUP
+                      : connection->out.length                ? EPOLLOUT
+                                                              : EPOLLIN;
+
+    return epoll_ctl(connection->all->events, change, connection->fd,
+                     &(struct epoll_event){events, {connection}});
+}
+
+static bool is_stranger(const struct connection *connection)
+{
+    return connection->state == CONNECTION_READING || connection->state == CONNECTION_ANSWERED;
+}
+
+static void start_clock(struct connection *connection)
+{
+    connection->since = now_ms();
+    TAILQ_INSERT_TAIL(&connection->all->timed, connection, link);
+    connection->all->strangers++;
+}
+
+void connection_move(struct connection *connection, enum connection_state state)
+{
+    struct connections *all = connection->all;
+    bool changes = state != connection->state;
+
+    if (connection->state == CONNECTION_OVER)
+        return;
+    if (changes && is_stranger(connection)) {
+        TAILQ_REMOVE(&all->timed, connection, link);
+        all->strangers--;
+    }
+    connection->state = state;
+    if (changes && is_stranger(connection))
+        start_clock(connection);
+    /* Closing alone would not end the watch on a socket that a keeper has been given. */
+    watch(connection, state == CONNECTION_OVER ? EPOLL_CTL_DEL : EPOLL_CTL_MOD);
+    if (state != CONNECTION_OVER)
+        return;
+    close_fd(&connection->fd);
+    TAILQ_INSERT_TAIL(&all->over, connection, link);
+    all->count--;
+}
+
+int connection_join(struct connection *connection, struct connections *all)
+{
+    connection->all = all;
+    all->count++;
+    start_clock(connection);
+    return watch(connection, EPOLL_CTL_ADD);
+}
 
 struct connection *connection_accept(int listener)
 {
@@ -17,10 +71,10 @@ struct connection *connection_accept(int listener)
     if (fd < 0)
         return NULL;
     struct connection *connection = xalloc(sizeof *connection);
-    *connection = (struct connection){fd, CONNECTION_READING};
+    *connection = (struct connection){fd, CONNECTION_READING, .waiter.connection = connection};
     if (getpeername(fd, (struct sockaddr *)&peer, &size) == 0)
-        getnameinfo((struct sockaddr *)&peer, size, connection->peer, sizeof connection->peer, NULL,
-                    0, NI_NUMERICHOST);
+        getnameinfo((struct sockaddr *)&peer, size, connection->waiter.peer,
+                    sizeof connection->waiter.peer, NULL, 0, NI_NUMERICHOST);
     return connection;
 }
 
@@ -105,7 +159,7 @@ static void send_answer(struct connection *connection)
 
     if (!failed && !connection->out.length)
         shutdown(connection->fd, SHUT_WR);
-    lobby_move(connection, failed ? CONNECTION_OVER : CONNECTION_ANSWERED);
+    connection_move(connection, failed ? CONNECTION_OVER : CONNECTION_ANSWERED);
 }
 
 bool connection_serve(struct connection *connection)
@@ -118,7 +172,7 @@ bool connection_serve(struct connection *connection)
                       ? 0
                       : buf_read_snug(&connection->in, connection->fd);
     if (got == 0 || (got < 0 && errno != EAGAIN))
-        lobby_move(connection, CONNECTION_OVER);
+        connection_move(connection, CONNECTION_OVER);
     if (connection->state == CONNECTION_ANSWERED)
         buf_free(&connection->in);
     int parsed =
@@ -126,7 +180,7 @@ bool connection_serve(struct connection *connection)
     if (parsed < 0)
         connection_refuse(connection, -parsed);
     if (parsed > 0)
-        lobby_move(connection, CONNECTION_WAITING);
+        connection_move(connection, CONNECTION_WAITING);
     return parsed > 0;
 }
 

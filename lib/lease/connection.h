@@ -15,19 +15,35 @@ enum connection_state {
     CONNECTION_OVER
 };
 
+/* Whoever waits for a lease to start or end: a connection, or a process of fc-http. See waiter.h.
+ */
+struct waiter {
+    char peer[48];                 /* the client's address */
+    struct lease *lease;           /* or NULL */
+    struct connection *connection; /* NULL for fc-http */
+    int socket;                    /* for fc-http */
+};
+
+/* All of a server's. A stranger is one whose request is arriving, or which has been answered. */
+struct connections {
+    int events;  /* readable when admission_serve() has work */
+    size_t most; /* connections */
+    size_t count, strangers;
+    double resume_at;                     /* after accept(2) has met a shortage */
+    TAILQ_HEAD(, connection) timed, over; /* the strangers, by deadline; those to be freed */
+};
+
 struct connection {
     int fd;
-    enum connection_state state; /* changed by lobby_move() */
-    char peer[48];
-    bool attended;      /* it is an attendant's, whose own client was let in */
-    struct buf in, out; /* `in` ends up holding the body */
+    enum connection_state state; /* changed by connection_move() */
+    struct buf in, out;          /* `in` ends up holding the body */
 
     struct http_request request;
     char *path;
-    cJSON *query;        /* its parameters, as options for options_read() */
-    struct lease *lease; /* that it waits for, or NULL */
+    cJSON *query; /* its parameters, as options for options_read() */
+    struct waiter waiter;
 
-    struct lobby *lobby;
+    struct connections *all;
     double since; /* when it began to be read, or answered */
     TAILQ_ENTRY(connection) link;
 };
@@ -36,8 +52,14 @@ struct connection {
 struct connection *connection_accept(int listener);
 void connection_free(struct connection *connection);
 
+/* Makes it one of `all`. */
+int connection_join(struct connection *connection, struct connections *all);
+
+/* Call it when a connection is to change state, or has only its input left to wait for. */
+void connection_move(struct connection *connection, enum connection_state state);
+
 /* Takes what it can from `in`: 1 once the request is whole, else 0, or minus an HTTP status.
- * The head is enough if an attendant is to read the body. */
+ * The head is enough if fc-http is to read the body. */
 int connection_parse(struct connection *connection);
 
 /* Acts on poll events. Returns true when the request has just become whole. */

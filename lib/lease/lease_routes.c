@@ -1,6 +1,6 @@
-/* The routes below /leases/ID. */
+#include "lease/lease_routes.h"
+
 #include "base/text.h"
-#include "lease/server.h"
 
 #define PAGES "/devtools/page/"
 
@@ -28,13 +28,13 @@ static void show_version(const struct call *call)
     lease_show_version(call->connection, url);
 }
 
-static void attend(const struct call *call)
+static void start_worker(const struct call *call)
 {
     AUTO_FREE char *url = lease_url(&call->server->table, call->lease, call->connection);
 
-    attendants_start(&call->server->attendants, call->connection, call->route,
-                     json_make("{'lease':%s,'url':%s}", call->lease->request.clone.id,
-                               call->lease->settings.terms.keep ? url : NULL));
+    http_workers_start(&call->server->http_workers, call->connection, call->route,
+                       json_make("{'lease':%s,'url':%s}", call->lease->request.clone.id,
+                                 call->lease->settings.terms.keep ? url : NULL));
 }
 
 /* A lease's own URL gives what its browser could give. To be root in its guest takes the token. */
@@ -46,13 +46,13 @@ static const struct lease_route {
 } routes[] = {{"GET", "", SECRET, connect_to},
               {"GET", PAGES, SECRET, connect_to},
               {"DELETE", "", TOKEN, delete_lease},
-              {"POST", "/exec", TOKEN, attend, ROUTE_EXEC},
-              {"GET", "/files/", TOKEN, attend, ROUTE_FILES},
-              {"PUT", "/files/", TOKEN, attend, ROUTE_FILES},
-              {"GET", "/downloads", SECRET | TOKEN, attend, ROUTE_DOWNLOADS},
-              {"GET", "/downloads/", SECRET | TOKEN, attend, ROUTE_DOWNLOADS},
-              {"GET", "/json", SECRET | TOKEN, attend, ROUTE_TABS},
-              {"GET", "/json/list", SECRET | TOKEN, attend, ROUTE_TABS},
+              {"POST", "/exec", TOKEN, start_worker, ROUTE_EXEC},
+              {"GET", "/files/", TOKEN, start_worker, ROUTE_FILES},
+              {"PUT", "/files/", TOKEN, start_worker, ROUTE_FILES},
+              {"GET", "/downloads", SECRET | TOKEN, start_worker, ROUTE_DOWNLOADS},
+              {"GET", "/downloads/", SECRET | TOKEN, start_worker, ROUTE_DOWNLOADS},
+              {"GET", "/json", SECRET | TOKEN, start_worker, ROUTE_TABS},
+              {"GET", "/json/list", SECRET | TOKEN, start_worker, ROUTE_TABS},
               {"GET", "/json/version", SECRET, show_version}};
 
 static const struct lease_route *choose(struct connection *connection, const char *rest)
@@ -72,7 +72,7 @@ static const struct lease_route *choose(struct connection *connection, const cha
     return NULL;
 }
 
-void lease_route_within(struct lease_server *server, struct connection *connection)
+void lease_routes_serve(struct lease_server *server, struct connection *connection)
 {
     AUTO_LEASE_PATH struct lease_path parts = lease_path_read(connection->path);
     const struct lease_route *route = choose(connection, parts.rest);

@@ -1,4 +1,4 @@
-#include "lease/server.h"
+#include "lease/metrics.h"
 
 static void declare(struct buf *text, const char *name, const char *type, const char *help)
 {
@@ -18,20 +18,20 @@ static void add_checkouts(struct buf *text, const char *start, const struct chec
     buf_printf(text, "fcvm_checkout_seconds_count{start=\"%s\"} %.0f\n", start, kind->count);
 }
 
-static void add_requests(struct buf *text, const struct attendants *attendants)
+static void add_requests(struct buf *text, const struct http_workers *http_workers)
 {
     static const char *const outcomes[OUTCOMES] = {"ok", "failed", "refused", "abandoned"};
 
     declare(text, "http_requests", "gauge", "Captures, commands and copies that are under way.");
-    buf_printf(text, "fcvm_http_requests %zu\n", attendants->count);
+    buf_printf(text, "fcvm_http_requests %zu\n", http_workers->count);
     declare(text, "http_requests_total", "counter", "Those that have ended, by route and outcome.");
     for (enum route route = 0; route < ROUTES; route++)
         for (size_t i = 0; i < OUTCOMES; i++)
             buf_printf(text, "fcvm_http_requests_total{route=\"%s\",outcome=\"%s\"} %.0f\n",
-                       route_name(route), outcomes[i], attendants->ended[route][i]);
+                       route_name(route), outcomes[i], http_workers->ended[route][i]);
 }
 
-char *lease_server_metrics(const struct lease_server *server)
+char *metrics_print(const struct lease_server *server)
 {
     const struct lease_table *table = &server->table;
     static const char *const states[LEASE_STATES] = {"queued", "starting", "live", "ending"};
@@ -51,7 +51,7 @@ char *lease_server_metrics(const struct lease_server *server)
     for (enum ending each = 0; each < ENDINGS; each++)
         buf_printf(&text, "fcvm_leases_ended_total{reason=\"%s\"} %.0f\n", ending_name(each),
                    table->ended[each]);
-    add_requests(&text, &server->attendants);
+    add_requests(&text, &server->http_workers);
     declare(&text, "checkout_seconds", "histogram",
             "From a request to its clone, queueing included.");
     add_checkouts(&text, "cold", &table->on_demand);

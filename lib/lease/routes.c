@@ -1,8 +1,12 @@
+#include "lease/routes.h"
+
 #include "api/launch.h"
 #include "base/text.h"
 #include "base/wait.h"
 #include "clone/gateway.h"
-#include "lease/server.h"
+#include "lease/lease_routes.h"
+#include "lease/metrics.h"
+#include "lease/waiter.h"
 #include "net/proxy.h"
 #include "urllist/urllist.h"
 
@@ -68,37 +72,54 @@ static int read_choices(const struct lease_defaults *defaults, const struct conn
     return 0;
 }
 
+/* It opens the golden only to see whether an unusable one has been mended: each keeper opens its
+ * own. */
+static void request_lease(struct lease_server *server, struct waiter *waiter,
+                          const struct choices *chosen, struct clone_settings settings)
+{
+    if (!server->defaults.usable && lease_defaults_keep_warm(&server->defaults) < 0 &&
+        !chosen->golden) {
+        waiter_refuse(waiter, 503);
+        return;
+    }
+    cJSON *descriptor = json_copy(server->defaults.descriptor);
+    if (chosen->url)
+        json_set_string(descriptor, "url", chosen->url);
+    if (chosen->golden)
+        json_set(descriptor, "golden", json_make("{'name':%s}", chosen->golden));
+    if (chosen->proxy)
+        json_set(descriptor, "options", json_make("{'proxy':%s}", chosen->proxy));
+    if (chosen->ttl > 0)
+        settings.terms.ttl = chosen->ttl;
+    lease_table_request(&server->table, waiter, descriptor, &settings, chosen->name,
+                        chosen->golden);
+}
+
 /* A `kept` lease outlasts its connections. */
 static void check_out(struct lease_server *server, struct connection *connection, bool kept)
 {
     __attribute__((cleanup(choices_free))) struct choices chosen = {0};
     struct clone_settings settings = server->defaults.settings;
-    bool stopping = connection->attended ? server->released : server->draining;
 
-    if (stopping)
-        error_set(ERROR_BUSY, "the server is stopping");
-    if (stopping || read_choices(&server->defaults, connection, &chosen) < 0) {
-        connection_refuse(connection, stopping ? 503 : 400);
-        return;
-    }
-    if (lease_defaults_keep_warm(&server->defaults) < 0 && !chosen.golden) {
-        connection_refuse(connection, 503);
-        return;
-    }
-    cJSON *descriptor = json_copy(server->defaults.descriptor);
-    if (chosen.url)
-        json_set_string(descriptor, "url", chosen.url);
-    if (chosen.golden)
-        json_set(descriptor, "golden", json_make("{'name':%s}", chosen.golden));
-    if (chosen.proxy)
-        json_set(descriptor, "options", json_make("{'proxy':%s}", chosen.proxy));
-    if (chosen.ttl > 0)
-        settings.terms.ttl = chosen.ttl;
     settings.terms.keep = kept;
-    settings.terms.for_shot = connection->attended;
-    if (connection->attended) /* it is silent during waitForTimeout */
-        settings.terms.idle = INFINITY;
-    lease_table_request(&server->table, connection, descriptor, &settings, chosen.name);
+    error_set(ERROR_BUSY, "the server is stopping");
+    if (server->draining || read_choices(&server->defaults, connection, &chosen) < 0)
+        connection_refuse(connection, server->draining ? 503 : 400);
+    else
+        request_lease(server, &connection->waiter, &chosen, settings);
+}
+
+void routes_lease_to_worker(struct lease_server *server, struct waiter *waiter, const char *golden)
+{
+    struct clone_settings settings = server->defaults.settings;
+
+    settings.terms.for_shot = true;
+    settings.terms.idle = INFINITY; /* it is silent during waitForTimeout */
+    error_set(ERROR_BUSY, "the server is stopping");
+    if (server->released || (golden && golden_check_name(golden) < 0))
+        waiter_refuse(waiter, server->released ? 503 : 400);
+    else
+        request_lease(server, waiter, &(struct choices){.golden = (char *)golden}, settings);
 }
 
 static void post_lease(struct lease_server *server, struct connection *connection)
@@ -127,7 +148,7 @@ static void post_capture(struct lease_server *server, struct connection *connect
     if (server->draining)
         connection_refuse(connection, 503);
     else
-        attendants_start(&server->attendants, connection, route, cJSON_CreateObject());
+        http_workers_start(&server->http_workers, connection, route, cJSON_CreateObject());
 }
 
 static void list_leases(struct lease_server *server, struct connection *connection)
@@ -163,15 +184,8 @@ static void show_health(struct lease_server *server, struct connection *connecti
 
 static void show_metrics(struct lease_server *server, struct connection *connection)
 {
-    AUTO_FREE char *text = lease_server_metrics(server);
+    AUTO_FREE char *text = metrics_print(server);
     connection_answer(connection, 200, "text/plain; version=0.0.4", text);
-}
-
-void lease_show_version(struct connection *connection, const char *url)
-{
-    connection_answer_json(
-        connection, 200,
-        json_make("{'Browser':%s,'webSocketDebuggerUrl':%s}", "fcvm/" FCVM_VERSION, url));
 }
 
 /* chromedp asks this first, as it would of a browser, and so may the others. */
@@ -211,17 +225,13 @@ static bool leads_to(const struct server_route *route, const char *path)
                                                          : !strcmp(path, route->path);
 }
 
-void lease_route(struct lease_server *server, struct connection *connection)
+void routes_serve(struct lease_server *server, struct connection *connection)
 {
     const struct server_route *chosen = NULL;
     bool known = false;
 
-    if (connection->attended) {
-        check_out(server, connection, false);
-        return;
-    }
     if (starts_with(connection->path, LEASES "/")) {
-        lease_route_within(server, connection);
+        lease_routes_serve(server, connection);
         return;
     }
     for (const struct server_route *route = routes; route < routes + COUNT(routes); route++) {

@@ -4,11 +4,12 @@
 #include "base/text.h"
 #include "base/wait.h"
 #include "cdp/websocket.h"
-#include "clone/control_socket.h"
+#include "clone/control_client.h"
+#include "clone/gateway.h"
 #include "clone/keeper.h"
 #include "descriptor/descriptor.h"
 #include "lease/access.h"
-#include "lease/lobby.h"
+#include "lease/waiter.h"
 
 #include <sys/socket.h>
 
@@ -57,11 +58,11 @@ static void release_for(struct lease_table *table, struct lease *lease, enum end
 }
 
 /* The one that waits for it, or NULL. */
-static struct connection *take_connection(struct lease *lease)
+static struct waiter *take_waiter(struct lease *lease)
 {
-    if (lease->connection)
-        lease->connection->lease = NULL;
-    return TAKE(lease->connection);
+    if (lease->waiter)
+        lease->waiter->lease = NULL;
+    return TAKE(lease->waiter);
 }
 
 static const char *id_of(const struct lease *lease)
@@ -83,11 +84,11 @@ static bool has_room(const struct lease_table *table)
            lease_table_begun(table) < table->most_leases;
 }
 
-static void turn_away(struct lease_table *table, struct connection *connection)
+static void turn_away(struct lease_table *table, struct waiter *waiter)
 {
     table->refused++;
     error_set(ERROR_BUSY, "the server is at its limit and its queue is full; try again");
-    connection_refuse(connection, 429);
+    waiter_refuse(waiter, 429);
 }
 
 static bool make_way(struct lease_table *table, const char *address)
@@ -95,19 +96,20 @@ static bool make_way(struct lease_table *table, const char *address)
     struct lease *surplus = lease_queue_surplus(&table->queue, address);
 
     if (surplus) {
-        turn_away(table, take_connection(surplus));
+        turn_away(table, take_waiter(surplus));
         release(table, surplus);
     }
     return surplus;
 }
 
-void lease_table_request(struct lease_table *table, struct connection *connection,
-                         cJSON *descriptor, const struct clone_settings *settings, const char *name)
+void lease_table_request(struct lease_table *table, struct waiter *waiter, cJSON *descriptor,
+                         const struct clone_settings *settings, const char *name,
+                         bool has_own_golden)
 {
     lease_table_advance(table);
     if (!has_room(table) && table->count[LEASE_QUEUED] >= table->most_queued &&
-        !make_way(table, connection->peer)) {
-        turn_away(table, connection);
+        !make_way(table, waiter->peer)) {
+        turn_away(table, waiter);
         cJSON_Delete(descriptor);
         return;
     }
@@ -117,27 +119,28 @@ void lease_table_request(struct lease_table *table, struct connection *connectio
                             *settings,
                             .name = xstrdup_or_null(name),
                             .asked_at = now_ms(),
-                            .connection = connection,
+                            .waiter = waiter,
+                            .has_own_golden = has_own_golden,
                             .worker.pidfd = -1,
                             .channel = -1};
-    connection->lease = lease;
-    lease_queue_add(&table->queue, lease, connection->peer);
+    waiter->lease = lease;
+    lease_queue_add(&table->queue, lease, waiter->peer);
     table->count[LEASE_QUEUED]++;
 }
 
 void lease_table_delete(struct lease_table *table, struct lease *lease,
                         struct connection *connection)
 {
-    lease->connection = connection;
-    connection->lease = lease;
+    lease->waiter = &connection->waiter;
+    lease->waiter->lease = lease;
     release_for(table, lease, ENDING_DELETED);
 }
 
 static void cancel(struct lease_table *table, struct lease *lease)
 {
     error_set(ERROR_BUSY, "the server is stopping");
-    if (lease->connection && lease->state != LEASE_ENDING)
-        connection_refuse(take_connection(lease), 503);
+    if (lease->waiter && lease->state != LEASE_ENDING)
+        waiter_refuse(take_waiter(lease), 503);
     release_for(table, lease, ENDING_STOPPED);
 }
 
@@ -156,17 +159,19 @@ static void give_up(struct lease_table *table, struct lease *lease, bool ran_sho
 {
     enum error_code code = error_named(json_string(lease->descriptor, "error.code", ""));
     bool asked_wrongly = code == ERROR_GOLDEN || code == ERROR_USAGE || code == ERROR_BLOCKED;
+    bool unusable = code == ERROR_GOLDEN && !lease->has_own_golden;
 
     table->failed += !ran_short;
     table->refused += ran_short;
     note(table, lease, json_string(lease->descriptor, "error.message", ""));
     descriptor_redact(lease->descriptor);
-    if (lease->connection)
-        connection_answer_json(take_connection(lease),
-                               ran_short       ? 429
-                               : asked_wrongly ? 400
-                                               : 500,
-                               json_copy(lease->descriptor));
+    if (lease->waiter)
+        waiter_report_failure(take_waiter(lease),
+                              ran_short       ? 429
+                              : unusable      ? 503
+                              : asked_wrongly ? 400
+                                              : 500,
+                              lease->descriptor);
     release(table, lease);
 }
 
@@ -187,19 +192,18 @@ static bool name_is_taken(const struct lease_table *table, const char *name)
 
 static void start(struct lease_table *table, struct lease *lease)
 {
-    struct stage stage = {.step = "clone", .detached = true, .work = keeper_work};
-    struct job job = {lease->descriptor, &lease->settings, stage.step, .output = -1};
+    struct job job = {lease->descriptor, &lease->settings, "clone", .output = -1};
     double since = lease->asked_at;
 
     if (lease->name && name_is_taken(table, lease->name)) {
         error_set(ERROR_INPUT, "another lease has the name \"%s\"", lease->name);
-        connection_refuse(take_connection(lease), 409);
+        waiter_refuse(take_waiter(lease), 409);
         release(table, lease);
         return;
     }
     descriptor_time(lease->descriptor, "queue_ms", &since);
     move(table, lease, LEASE_STARTING);
-    lease->channel = job_start(&stage, &job, &lease->worker);
+    lease->channel = job_start(&job, keeper_work, true, &lease->worker);
     if (lease->channel < 0) {
         descriptor_fail(lease->descriptor, "clone");
         give_up(table, lease, error_is_shortage());
@@ -221,8 +225,8 @@ static void free_ended(struct lease_table *table)
         next = TAILQ_NEXT(lease, link);
         if (lease->state != LEASE_ENDING || lease->channel >= 0 || lease->worker.pid)
             continue;
-        if (lease->connection)
-            connection_answer(take_connection(lease), 204, NULL, "");
+        if (lease->waiter)
+            connection_answer(take_waiter(lease)->connection, 204, NULL, "");
         if (*id_of(lease))
             note_end(table, lease);
         TAILQ_REMOVE(&table->begun, lease, link);
@@ -253,33 +257,44 @@ bool lease_opens_with(const struct lease *lease, const char *secret)
     return lease->settings.terms.keep && secret_equal(secret, secret_of(lease));
 }
 
-/* An attendant gets no descriptor, and needs this much of one for its shot. */
-static char *introduce(const struct lease *lease)
+/* Gives a client's socket to the keeper, which first writes `acceptance` to it. */
+static int hand_to_keeper(const struct lease *lease, int client, const char *acceptance,
+                          const char *page, bool is_local)
 {
-    AUTO_FREE char *about = json_print(json_get(lease->descriptor, "clone"));
-    return lease->settings.terms.for_shot ? xformat("Fcvm-Clone: %s\r\n", about) : xstrdup("");
+    AUTO_CLOSE int keeper =
+        control_ask(id_of(lease),
+                    json_make("{'ask':'adopt','acceptance':%s,'page':%s,'local':%b}", acceptance,
+                              page, is_local),
+                    &(struct fds){{client}, 1});
+    return MIN(keeper, 0);
 }
 
 void lease_connect(const struct lease *lease, struct connection *connection, const char *page)
 {
-    AUTO_FREE char *headers = introduce(lease);
-    AUTO_FREE char *acceptance =
-        websocket_acceptance(http_request_header(&connection->request, "Sec-WebSocket-Key"),
-                             lease->request.clone.proof, headers);
+    AUTO_FREE char *acceptance = websocket_acceptance(
+        http_request_header(&connection->request, "Sec-WebSocket-Key"), lease->request.clone.proof);
 
     if (!acceptance)
         error_set(ERROR_INPUT, "this address takes a WebSocket");
-    AUTO_CLOSE int keeper =
-        acceptance
-            ? control_socket_ask(id_of(lease),
-                                 json_make("{'ask':'adopt','acceptance':%s,'page':%s,'local':%b}",
-                                           acceptance, page, access_is_local(connection)),
-                                 &(struct fds){{connection->fd}, 1})
-            : -1;
-    if (keeper < 0)
+    if (!acceptance ||
+        hand_to_keeper(lease, connection->fd, acceptance, page, access_is_local(connection)) < 0)
         connection_refuse(connection, acceptance ? 404 : 400);
     else
-        lobby_move(connection, CONNECTION_OVER);
+        connection_move(connection, CONNECTION_OVER);
+}
+
+/* fc-http and the keeper each get one end of a WebSocket that needs no handshake. */
+static void connect_worker(const struct lease *lease, struct waiter *waiter)
+{
+    AUTO_CLOSE int client = -1;
+    AUTO_CLOSE int server = socket_pair(SOCK_STREAM, &client);
+
+    if (server < 0 || hand_to_keeper(lease, server, "", NULL, false) < 0)
+        waiter_refuse(waiter, 503);
+    else
+        message_send(waiter->socket,
+                     json_make("{'status':200,'clone':%j}", json_get(lease->descriptor, "clone")),
+                     &(struct fds){{client}, 1});
 }
 
 char *lease_table_address(const struct lease_table *table, const struct connection *connection)
@@ -314,19 +329,21 @@ static void grant(struct lease_table *table, struct lease *lease)
     struct checkouts *kind = lease->request.clone.prepared ? &table->prepared : &table->on_demand;
     double ms = now_ms() - lease->asked_at;
     AUTO_FREE char *event = xformat("%s, in %.1f ms", start, ms);
-    struct connection *connection = take_connection(lease);
+    struct waiter *waiter = take_waiter(lease);
 
     kind->count++;
     kind->seconds += ms / 1e3;
     for (size_t i = 0; i < CHECKOUT_BUCKETS; i++)
         kind->within[i] += ms / 1e3 <= bounds[i];
     move(table, lease, LEASE_LIVE);
-    if (!connection)
+    if (!waiter)
         release_for(table, lease, ENDING_ABANDONED);
+    else if (!waiter->connection)
+        connect_worker(lease, waiter);
     else if (lease->settings.terms.keep)
-        send_descriptor(table, lease, connection);
+        send_descriptor(table, lease, waiter->connection);
     else
-        lease_connect(lease, connection, NULL);
+        lease_connect(lease, waiter->connection, NULL);
     note(table, lease, event);
 }
 
@@ -397,10 +414,17 @@ struct lease *lease_table_find(const struct lease_table *table, const char *id)
 }
 
 /* One that is being restored goes on counting as such until it is done. */
-void lease_table_forget(struct lease_table *table, struct connection *connection)
+void lease_table_forget(struct lease_table *table, struct waiter *waiter)
 {
-    struct lease *lease = connection->lease;
+    struct lease *lease = waiter->lease;
 
-    if (lease && take_connection(lease) && lease->state == LEASE_QUEUED)
+    if (lease && take_waiter(lease) && lease->state == LEASE_QUEUED)
         release(table, lease);
+}
+
+void lease_show_version(struct connection *connection, const char *url)
+{
+    connection_answer_json(
+        connection, 200,
+        json_make("{'Browser':%s,'webSocketDebuggerUrl':%s}", "fcvm/" FCVM_VERSION, url));
 }

@@ -7,9 +7,9 @@
 #pragma once
 
 #include "base/child.h"
-#include "cli/stage.h"
 #include "clone/ending.h"
 #include "clone/settings.h"
+#include "job/job.h"
 #include "lease/connection.h"
 #include "lease/queue.h"
 
@@ -34,8 +34,9 @@ struct lease {
     char *name; /* that its client chose, or NULL */
     double asked_at;
     enum ending ending;
-    char *last_words;              /* its keeper's, or NULL */
-    struct connection *connection; /* waits for its start, or for its end; or NULL */
+    char *last_words;      /* its keeper's, or NULL */
+    struct waiter *waiter; /* for its start, or for its end; or NULL */
+    bool has_own_golden;   /* its client chose that */
 
     struct child worker;
     int channel;
@@ -64,10 +65,10 @@ void lease_table_open(struct lease_table *table);
 /* How many leases are not in the queue. */
 size_t lease_table_begun(const struct lease_table *table);
 
-/* Takes over `descriptor`, and answers `connection` in due course. `name` may be NULL. */
-void lease_table_request(struct lease_table *table, struct connection *connection,
-                         cJSON *descriptor, const struct clone_settings *settings,
-                         const char *name);
+/* Takes over `descriptor`, and answers `waiter` in due course. `name` may be NULL. */
+void lease_table_request(struct lease_table *table, struct waiter *waiter, cJSON *descriptor,
+                         const struct clone_settings *settings, const char *name,
+                         bool has_own_golden);
 
 /* Starts the queued leases that there is room for, and frees those that are over. */
 void lease_table_advance(struct lease_table *table);
@@ -91,8 +92,8 @@ void lease_table_delete(struct lease_table *table, struct lease *lease,
                         struct connection *connection);
 void lease_table_release_all(struct lease_table *table);
 
-/* Call before freeing a connection: a lease that was on its way to it is released. */
-void lease_table_forget(struct lease_table *table, struct connection *connection);
+/* Call before freeing a waiter: a lease that was on its way to it is released. */
+void lease_table_forget(struct lease_table *table, struct waiter *waiter);
 
 /* Whether `secret` is the last part of this lease's own URL. */
 bool lease_opens_with(const struct lease *lease, const char *secret);
@@ -100,3 +101,6 @@ bool lease_opens_with(const struct lease *lease, const char *secret);
 /* Hands a WebSocket request, for one `page` or NULL, to the lease's clone; or answers that it
  * cannot. */
 void lease_connect(const struct lease *lease, struct connection *connection, const char *page);
+
+/* Answers /json/version, with this as the browser's URL. */
+void lease_show_version(struct connection *connection, const char *url);

@@ -11,7 +11,7 @@
 #include "base/service.h"
 #include "base/wait.h"
 #include "golden/store.h"
-#include "mem/lessons.h"
+#include "mem/learning.h"
 #include "mem/session_loop.h"
 #include "mem/settings.h"
 #include "mem/whole_blocks.h"
@@ -87,18 +87,18 @@ static void write_trace(int fd, const struct opening *opening, cJSON *figures,
 static void review(const struct session *session, const struct opening *opening, bool may_teach,
                    int trace)
 {
-    bool learn = opening->prefault && may_teach && (opening->trial || lessons_take_turn());
+    bool learn = opening->prefault && may_teach && (opening->trial || learning_take_turn());
     bool traced = trace >= 0 && session->order;
 
-    if (!learn && !traced && (opening->prefault || !lessons_take_look()))
+    if (!learn && !traced && (opening->prefault || !learning_take_look()))
         return;
     AUTO_JSON cJSON *figures = memory_state_review(&state, session, learn);
     if (traced)
         write_trace(trace, opening, figures, session->order);
     if (learn)
-        lessons_note(&state);
+        learning_note(&state);
     if (learn && opening->trial)
-        lessons_save(&state);
+        learning_save(&state);
 }
 
 static int attend(int client, struct session *session, const struct opening *opening)
@@ -206,7 +206,7 @@ int memory_serve(const char *name)
     if (service_keep_only(needed, COUNT(needed)) < 0)
         return -1;
     int result = service_run(name, serve);
-    lessons_save(&state);
+    learning_save(&state);
 
     /* We may be the last user of a golden that has been rebuilt or removed. */
     if (state.golden.folder && access(state.golden.folder, F_OK) == 0) {

@@ -20,25 +20,6 @@ static struct {
     bool walking;
 } walks = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
 
-/* libnl holds a lock of the whole process while it connects or frees a socket. A slot's builder
- * that was forked just then would wait on its copy for ever, so a fork waits for this one. */
-static pthread_mutex_t ports = PTHREAD_MUTEX_INITIALIZER;
-
-static void lock_ports(void)
-{
-    pthread_mutex_lock(&ports);
-}
-
-static void unlock_ports(void)
-{
-    pthread_mutex_unlock(&ports);
-}
-
-__attribute__((constructor)) static void guard_forks(void)
-{
-    pthread_atfork(lock_ports, unlock_ports, unlock_ports);
-}
-
 static bool is_listed(const struct waiter *waiter, const char *address)
 {
     while (waiter && strcmp(address, waiter->address) != 0 &&
@@ -53,10 +34,7 @@ static void remove_connections(const struct waiter *waiters)
     struct nl_cache *tracked = NULL;
     char address[INET6_ADDRSTRLEN + 4];
 
-    lock_ports();
-    bool connected = nfnl_connect(socket) == 0;
-    unlock_ports();
-    if (connected && nfnl_ct_alloc_cache(socket, &tracked) == 0) {
+    if (nfnl_connect(socket) == 0 && nfnl_ct_alloc_cache(socket, &tracked) == 0) {
         for (struct nl_object *each = nl_cache_get_first(tracked); each;
              each = nl_cache_get_next(each)) {
             struct nfnl_ct *connection = (struct nfnl_ct *)each;
@@ -66,9 +44,7 @@ static void remove_connections(const struct waiter *waiters)
         }
     }
     nl_cache_free(tracked);
-    lock_ports();
     nl_socket_free(socket);
-    unlock_ports();
 }
 
 /* It is called, and returns, with the lock held. */
@@ -88,9 +64,9 @@ static void walk(void)
     pthread_cond_broadcast(&walks.walked);
 }
 
-void conntrack_forget(const char *address, const char *address6, double patience)
+void conntrack_forget(const char *address, const char *address6, double batch_seconds)
 {
-    long long ns = (long long)(clock_ms(CLOCK_MONOTONIC) * 1e6 + patience * 1e9);
+    long long ns = (long long)(clock_ms(CLOCK_MONOTONIC) * 1e6 + batch_seconds * 1e9);
     struct timespec until = {ns / 1000000000, ns % 1000000000};
     struct waiter self = {address, address6};
 

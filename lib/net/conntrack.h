@@ -8,6 +8,6 @@
 
 /*
  * Returns once no connection is left that came from either address before the call. It waits up to
- * `patience` seconds for another thread's walk before it makes its own.
+ * `batch_seconds` for another thread's walk before it makes its own.
  */
-void conntrack_forget(const char *address, const char *address6, double patience);
+void conntrack_forget(const char *address, const char *address6, double batch_seconds);

@@ -3,8 +3,9 @@
 #include "base/service.h"
 #include "base/wait.h"
 #include "net/nat64.h"
+#include "net/ready_slots.h"
 #include "net/slot.h"
-#include "net/stock.h"
+#include "net/slot_maker.h"
 
 #include <pthread.h>
 
@@ -37,7 +38,7 @@ static int configure(const cJSON *described)
     int result = pool.described ? 0 : prepare(described);
     if (result == 0 && !pool.described) {
         pool.described = json_copy(described);
-        stock_open(&pool.settings);
+        ready_slots_open(&pool.settings);
     }
     pthread_mutex_unlock(&pool.lock);
     return result;
@@ -47,7 +48,7 @@ static void lend(int client)
 {
     struct built_slot slot;
 
-    if (stock_take(&slot, (size_t)pool.in_use) < 0) {
+    if (ready_slots_take(&slot, (size_t)pool.in_use) < 0) {
         message_send_error(client);
         return;
     }
@@ -57,10 +58,10 @@ static void lend(int client)
                  &slot.fds);
     fds_close(&slot.fds);
     /* Building the next takes as much CPU as a restore, so it waits for this one if it can. */
-    if (!stock_figures().ready)
-        stock_refill();
+    if (!ready_slots_figures().ready)
+        ready_slots_refill();
     AUTO_JSON cJSON *running = message_receive(client, NULL, NO_DEADLINE);
-    stock_refill();
+    ready_slots_refill();
     if (running)
         wait_fd(client, POLLIN, NO_DEADLINE);
     pool.in_use--;
@@ -69,12 +70,12 @@ static void lend(int client)
 
 static cJSON *statistics(void)
 {
-    struct stock_figures stock = stock_figures();
+    struct ready_slots_figures figures = ready_slots_figures();
     cJSON *report = json_make("{'v':1,'pid':%d,'ready':%d,'in_use':%d,'checkouts':%f,"
                               "'on_demand':%f,'built':%f,'build_ms':%f}",
-                              getpid(), (int)stock.ready, (int)pool.in_use, (double)pool.checkouts,
-                              stock.on_demand, stock.built,
-                              (double)(long)(stock.build_ms / MAX(stock.built, 1) * 10) / 10);
+                              getpid(), (int)figures.ready, (int)pool.in_use,
+                              (double)pool.checkouts, figures.on_demand, figures.built,
+                              (double)(long)(figures.build_ms / MAX(figures.built, 1) * 10) / 10);
 
     pthread_mutex_lock(&pool.lock);
     json_merge(report, pool.described);
@@ -107,7 +108,7 @@ int pool_serve(const char *name)
                                          CAP_SETPCAP,        CAP_SETFCAP, CAP_NET_BIND_SERVICE,
                                          CAP_DAC_READ_SEARCH};
 
-    if (service_keep_only(needed, COUNT(needed)) < 0)
+    if (service_keep_only(needed, COUNT(needed)) < 0 || slot_maker_start() < 0)
         return -1;
     return service_run(name, serve);
 }

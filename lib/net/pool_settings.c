@@ -45,7 +45,8 @@ int pool_settings_read(struct pool_settings *settings, const cJSON *described)
     *settings = (struct pool_settings){.proxied = json_true(described, "proxied"),
                                        .closed = json_true(described, "closed"),
                                        .replayed = replay,
-                                       .replay = replay_ports_read(replay)};
+                                       .replay = replay_ports_read(replay),
+                                       .described = json_copy(described)};
     json_remove(net, "replay"); /* here it is ports, and not captures */
     return net_settings_read(&settings->net, net, NULL);
 }
@@ -55,4 +56,5 @@ void pool_settings_free(struct pool_settings *settings)
     net_settings_free(&settings->net);
     strings_free(&settings->replay.tls);
     strings_free(&settings->nat64);
+    cJSON_Delete(TAKE(settings->described));
 }

@@ -19,6 +19,7 @@ struct pool_settings {
     bool replayed;
     struct replay_ports replay;
     struct strings nat64; /* prefixes, which the pool finds */
+    cJSON *described;     /* what they were read from */
 };
 
 /* For the wire, and as the key that a pool is found by. The caller owns it. `replay` may be NULL.

@@ -13,13 +13,14 @@ struct built_slot {
     bool has_ipv6;
 };
 
-/* `host` is from host_view_take(), and `patience` is as for conntrack_forget(). Call
+/* `host` is from host_view_take(), and `batch_seconds` is as for conntrack_forget(). Call
  * slot_demolish() even if this fails. */
 int slot_build(struct built_slot *slot, const struct pool_settings *settings,
-               const struct host_view *host, double patience);
+               const struct host_view *host, double batch_seconds);
 
 /* Lets go of it, and tidies up once its user has too. */
-void slot_demolish(struct built_slot *slot, const struct pool_settings *settings, double patience);
+void slot_demolish(struct built_slot *slot, const struct pool_settings *settings,
+                   double batch_seconds);
 
 /* Checks that this host can build such slots, and does what they all need. */
 int slots_prepare(const struct pool_settings *settings);

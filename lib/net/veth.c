@@ -131,12 +131,12 @@ int veth_attach(struct links *inside, int outside, const struct pool_settings *s
 }
 
 /* A slot keeps its addresses while it waits, which a narrow range cannot spare. */
-void veth_forget(const struct pool_settings *settings, int index, double patience)
+void veth_forget(const struct pool_settings *settings, int index, double batch_seconds)
 {
     enum { WIDE_RANGE = 1024 };
     struct end slot = end_of(network_of(settings, index), SLOT_END);
     uint32_t slots;
 
     first_address(settings, &slots);
-    conntrack_forget(slot.plain[0], slot.plain[1], slots >= WIDE_RANGE ? patience : 0);
+    conntrack_forget(slot.plain[0], slot.plain[1], slots >= WIDE_RANGE ? batch_seconds : 0);
 }

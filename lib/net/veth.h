@@ -15,4 +15,4 @@ int veth_install(void);
 int veth_attach(struct links *inside, int outside, const struct pool_settings *settings);
 
 /* conntrack_forget(), for a slot's addresses. */
-void veth_forget(const struct pool_settings *settings, int index, double patience);
+void veth_forget(const struct pool_settings *settings, int index, double batch_seconds);

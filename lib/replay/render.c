@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/wait.h"
-#include "bench/pipeline.h"
 #include "cdp/endpoint.h"
+#include "job/pipeline.h"
 
 /* The programs keep to the page's own timeout; this is for what comes before and after it. */
 enum { SPARE_SECONDS = 900, OUTPUT_MAX = 512 * MIB };

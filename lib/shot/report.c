@@ -23,7 +23,7 @@ int report_take_certificate(struct tab *tab, int id)
     if (id && !reply && error_code() != ERROR_BROWSER)
         return -1;
     if (first && cJSON_IsObject(certificate) && base64_decode(first, &bytes) == 0) {
-        AUTO_FREE char *sum = digest_small(bytes.data, bytes.length);
+        AUTO_FREE char *sum = digest_bytes(bytes.data, bytes.length);
         json_set_string(certificate, "fingerprint", sum);
     }
     return 0;

@@ -12,5 +12,5 @@ if [ -n "${FCVM_AGAINST-}" ]; then
 fi
 rm -f "$record"
 FCVM_NESTED_NAME=kvm "$top/t/nested/run.sh" amd64 firecracker:t/bench/kvm-counts.sh || :
-install -D -m 644 "$record" "$build/bench/kvm.json"
+install -D -m 644 "$record" "$build/bench/kvm${FCVM_AGAINST:+-against}.json"
 jq -e '.gates | all(.met)' "$record" >/dev/null || exit 5

@@ -1,6 +1,19 @@
 # shellcheck shell=sh
 # For benchmarks, after ../lib.sh. Arms are interleaved in one run, and targets are ratios within it.
 
+# $FCVM_AGAINST names an earlier commit, for the benchmarks that can run it as one more arm.
+# shellcheck disable=SC2154
+earlier=${FCVM_AGAINST:+$build/releases/$FCVM_AGAINST}
+[ -z "$earlier" ] || "$top/t/tools/build-release.sh" "$FCVM_AGAINST" "$earlier" ||
+	bail_out "$FCVM_AGAINST cannot be built from git's history"
+
+# as_earlier COMMAND...
+as_earlier() (
+	# shellcheck disable=SC2030
+	PATH="$earlier/build/bin:$earlier/build/tools:$PATH" FCVM_HOME="$scratch/earlier"
+	"$@"
+)
+
 # progress TEXT
 progress() {
 	[ ! -t 2 ] || printf '\r\033[K%s' "$1" >&2
@@ -28,13 +41,14 @@ settle() {
 # shellcheck disable=SC2154
 report() {
 	progress ""
-	record=${FCVM_RECORDS:-$build/bench}/$1.json
+	record=${FCVM_RECORDS:-$build/bench}/$1${earlier:+-against}.json
 	mkdir -p "${record%/*}"
 	jq -s --arg name "$1" --arg date "$(date -u +%F)" --arg cores "$(nproc)" --arg nested "${FCVM_NESTED-}" \
 		--arg cpu "$(sed -n 's/^model name.*: //p' /proc/cpuinfo | head -n 1)" \
 		--arg load "$(cut -d' ' -f1 /proc/loadavg)" --argjson golden "$(fc-golden show 2>/dev/null || echo null)" '
 		def median: sort | (.[(length - 1) / 2 | floor] + .[length / 2 | floor]) / 2;
 		def of($arm; f): map(select(.arm == $arm) | f) | median;
+		def has_arm($arm): any(.arm == $arm);
 		def short: . * 100 | round / 100;
 		def at_most($what; $limit): {what: $what, value: short, target: "at most \($limit)", met: (. <= $limit)};
 		def at_least($what; $limit): {what: $what, value: short, target: "at least \($limit)", met: (. >= $limit)};

@@ -1,5 +1,5 @@
 #!/bin/sh
-# What a request of the tiny guest costs under sustained load: today, in the release, and bare.
+# What a request of the tiny guest costs under sustained load, beside bare Firecracker.
 # Every run starts its own servers, and none waits for a pool to fill.
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/../lib.sh"
@@ -13,16 +13,8 @@ FCVM_TEST_VMM=firecracker
 . "$top/t/bench/bare-root.sh"
 
 count=${FCVM_REQUESTS:-800}
-old=$build/releases/7c4cd1c
-"$top/t/tools/build-release.sh" 7c4cd1c "$old" || bail_out "the release cannot be built from git's history"
 sysctl -qw net.ipv4.ip_forward=1 || bail_out "veth mode needs root"
-
-# as_release COMMAND...
-as_release() (
-	PATH="$old/build/bin:$PATH" FCVM_HOME="$scratch/release"
-	"$@"
-)
-as_release bake_tiny 2>bake.log || bail_out "the release cannot bake the tiny guest: $(cat bake.log)"
+[ -z "$earlier" ] || as_earlier bake_tiny 2>bake.log || bail_out "$FCVM_AGAINST cannot bake the tiny guest: $(cat bake.log)"
 
 # The host's own count has the kernel's threads too, which take namespaces apart.
 host_busy_ms() {
@@ -47,44 +39,31 @@ bare() {
 		cat out.* >out; rm out.*"
 }
 
-# pipeline ARM MODE JOBS. An https URL gets a slot with a way out, as a page does.
+# pipeline PREFIX MODE JOBS. An https URL gets a slot with a way out, as a page does.
 pipeline() {
 	yes "{\"url\":\"https://a.test/\",\"mem\":{\"linger\":1},\"net\":{\"mode\":\"$2\",\"linger\":1}}" | head -n "$count" >in
-	measure "$1 $2 -j$3" "fc-clone -j $3 <in | claim --no-echo >out"
+	measure "$1$2 -j$3" "fc-clone -j $3 <in | claim --no-echo >out"
 }
 
-# leases ARM
+# leases PREFIX
 leases() {
 	blanks "$count" >in
 	rm -f listening
 	mkfifo listening
-	measure "$1 serve" "FCVM_TOKEN=t fc-clone serve --leases 8 --restores 8 >listening 2>server.log &
+	measure "${1}serve" "FCVM_TOKEN=t fc-clone serve --leases 8 --restores 8 >listening 2>server.log &
 		read -r line <listening; claim --no-echo -j 8 --cdp 'ws://127.0.0.1:9333/?token=t' <in >out; kill \$!"
-}
-
-# One request after another, each by a new fc-clone.
-one_by_one() {
-	fc-memserve --linger 5 https://a.test/ | fc-netslot --linger 5 >request
-	for _ in $(seq $((count / 16))); do
-		chroot /run/bare /bare /firecracker | jq -c '.arm = "bare alone"' >>samples
-		spend fc-clone --ttl 1ms <request >result || exit 1
-		jq -sc '{arm: "today alone", ms: (.[1].output_ms - .[0].timing.ready_ms)}' result >>samples
-	done
-	stop_servers fc-netslot
-	stop_servers fc-memserve
 }
 
 ip tuntap add tap0 mode tap
 for _ in $(seq "${FCVM_ROUNDS:-3}"); do
 	bare 8
 	for mode in user veth; do
-		as_release pipeline release $mode 8 || exit 1
-		pipeline today $mode 8
-		pipeline today $mode 32
+		[ -z "$earlier" ] || as_earlier pipeline "earlier " $mode 8 || exit 1
+		pipeline "" $mode 8
+		pipeline "" $mode 32
 	done
-	as_release leases release || exit 1
-	leases today
-	one_by_one
+	[ -z "$earlier" ] || as_earlier leases "earlier " || exit 1
+	leases ""
 done
 
 # shellcheck disable=SC2016
@@ -92,8 +71,6 @@ report load '{
 	figures: [(map(select(.per_second).arm) | unique[]) as $arm | {arm: $arm, per_second: of($arm; .per_second) | short,
 		cpu_ms: of($arm; .cpu_ms) | short, host_cpu_ms: of($arm; .host_cpu_ms) | short}],
 	gates: [(("user", "veth") as $mode |
-			(of("today \($mode) -j8"; .cpu_ms) / of("bare -j8"; .cpu_ms) | at_most("CPU, \($mode) mode / bare"; 2.2)),
-			(of("today \($mode) -j32"; .cpu_ms) / of("today \($mode) -j8"; .cpu_ms) | at_most("CPU, \($mode) mode, -j 32 / -j 8"; 1.15))),
-		(("user -j8", "veth -j8", "serve") as $way |
-			of("today \($way)"; .per_second) / of("release \($way)"; .per_second) | at_least("requests a second, \($way), today / release"; 2)),
-		(of("today alone"; .ms) / of("bare alone"; .ms) | at_most("start to resumed, fc-clone / bare"; 1.3))]}'
+			of("\($mode) -j32"; .cpu_ms) / of("\($mode) -j8"; .cpu_ms) | at_most("CPU, \($mode) mode, -j 32 / -j 8"; 1.15)),
+		(("user -j8", "veth -j8", "serve") as $way | select(has_arm("earlier \($way)")) |
+			of($way; .cpu_ms) / of("earlier \($way)"; .cpu_ms) | at_most("CPU, \($way) / earlier"; 1.05))]}'

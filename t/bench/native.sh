@@ -1,6 +1,6 @@
 #!/bin/sh
-# What a page costs at native speed: the guest's browser and standby tab on this host, against the
-# release's tab and flags, and against a warm Chromium that Playwright gives a new context a page.
+# What a page costs at native speed: the guest's browser and standby tab on this host, beside a warm
+# Chromium in which Playwright opens a new context for each page.
 # shellcheck source=t/tools/online.sh
 . "$(dirname "$0")/../tools/online.sh"
 # shellcheck source=t/lib.sh
@@ -40,11 +40,11 @@ measure() {
 # round NAME URL
 round() {
 	progress "$2"
-	measure "$1 release" "$2" as_user native killed "$2" release.jpg "$trust" --disable-features=CDPScreenshotNewSurface
-	measure "$1 today" "$2" as_user native warm "$2" today.jpg "$trust"
+	[ -z "$earlier" ] || measure "$1 earlier" "$2" as_earlier as_user native warm "$2" earlier.jpg "$trust"
+	measure "$1 fcvm" "$2" as_user native warm "$2" fcvm.jpg "$trust"
 	[ "$1" != light ] || measure "$1 as-is" "$2" as_user native as-is "$2" as-is.jpg "$trust"
 	measure "$1 playwright" "$2" playwright "$2"
-	cmp -s release.jpg today.jpg || echo "{\"arm\":\"$1 differs\",\"url\":\"$2\"}" >>samples
+	[ -z "$earlier" ] || cmp -s earlier.jpg fcvm.jpg || echo "{\"arm\":\"$1 differs\",\"url\":\"$2\"}" >>samples
 }
 
 for _ in 1 2 3; do
@@ -62,15 +62,15 @@ exec 3>&-
 cat <&4 # until Playwright has closed its browser
 
 # shellcheck disable=SC2016
-report native 'def ratio($pages; f): of("\($pages) today"; f) / of("\($pages) release"; f); {
+report native '{
 	emulated: false, vmm: null,
-	figures: [("light", "corpus") as $pages | ("release", "today", "playwright") as $way | "\($pages) \($way)" as $arm |
-		{arm: $arm, n: map(select(.arm == $arm)) | length, ms: of($arm; .ms) | short,
+	figures: [("light", "corpus") as $pages | ("earlier", "fcvm", "playwright") as $way | "\($pages) \($way)" as $arm |
+		select(has_arm($arm)) | {arm: $arm, n: map(select(.arm == $arm)) | length, ms: of($arm; .ms) | short,
 		 cpu_ms: (if $way == "playwright" then null else of($arm; .cpu_ms) | short end)}],
 	gates: [
-		(ratio("light"; .ms) | at_most("light page, time / release"; 0.45)),
-		(ratio("light"; .cpu_ms) | at_most("light page, CPU / release"; 0.5)),
-		(ratio("corpus"; .ms) | at_most("corpus, time / release"; 0.7)),
-		(of("light today"; .ms) / of("light playwright"; .ms) | at_most("light page, time / Playwright"; 0.3)),
-		(of("light today"; .ms) / of("light as-is"; .ms) | at_most("light page, time / with --as-is"; 1.05)),
-		(map(select(.arm == "light differs")) | length | at_most("light pictures that differ"; 0))]}'
+		(of("light fcvm"; .ms) / of("light playwright"; .ms) | at_most("light page, time / Playwright"; 0.3)),
+		(of("light fcvm"; .ms) / of("light as-is"; .ms) | at_most("light page, time / with --as-is"; 1.05)),
+		(select(has_arm("light earlier")) |
+			(("light", "corpus") as $pages | ("ms", "cpu_ms") as $what |
+				of("\($pages) fcvm"; .[$what]) / of("\($pages) earlier"; .[$what]) | at_most("\($pages), \($what) / earlier"; 1.05)),
+			(map(select(.arm == "light differs")) | length | at_most("light pictures that differ"; 0)))]}'

@@ -64,7 +64,7 @@ static void fuzz_http(const char *bytes, size_t length)
     const char *key = http_request_parse(&request, head) < 0
                           ? NULL
                           : http_request_header(&request, "Sec-WebSocket-Key");
-    AUTO_FREE char *acceptance = websocket_acceptance(key, "proof", "");
+    AUTO_FREE char *acceptance = websocket_acceptance(key, "proof");
     AUTO_FREE char *rewritten = proxy_rewrite(&proxy, head, "a.test", 80, &body);
     REQUIRE(strlen(head) + in.length == length && http_status(head) < 1000);
     REQUIRE(!value || !strpbrk(value, "\r\n"));

@@ -27,8 +27,10 @@ mixed() {
 	eventually 60 health_is 0 0
 	eventually 60 sh -c "curl -s '$api/metrics?token=$token' | grep -qx 'fcvm_http_requests 0'"
 	is "$(descriptors)" "$before"
-	is "$(pgrep -P "$pid" fc-http)$(ls tmp)" ""
-	is "$(fc-clone ls | jq -r 'select(.clone.state != "prepared")')" ""
+	exits 1 pgrep -P "$pid" fc-http
+	quiet ls tmp
+	fc-clone ls >clones
+	holds clones 'all(.clone.state == "prepared")'
 	ask /metrics >metrics
 	is "$(awk '/^fcvm_http_requests_total/ { n += $2 } END { print n }' metrics)" "$(jq .attended counts)"
 	has metrics 'fcvm_leases_ended_total{reason="crashed"} 0'

@@ -62,7 +62,7 @@ check "the next run captures that page alone, and each replays as itself" whole
 
 finished() {
 	make_corpus
-	is "$(cat said)" ""
+	quiet cat said
 }
 check "a third has nothing to do" finished
 

@@ -31,7 +31,7 @@ main_job() {
 check "an ordinary user builds a golden with the full browser, and renders a page" main_job
 
 stale() {
-	is "$(build_golden --if-stale 2>&1)" ""
+	quiet build_golden --if-stale
 	forge_manifest default '.browser.version = "1.0"' home
 	# The reason comes first, so it need not finish.
 	build_golden --if-stale 2>err &

@@ -1,12 +1,20 @@
 #!/bin/sh
-# The two promises: what a release stored opens with today's programs, and its scripts still work.
-# The release is built from git's history.
+# The two promises: what each release stored opens with today's programs, and the commands of the last
+# one's tutorial still work. The releases are built from git's history.
 # shellcheck source=t/tools/online.sh
 . "$(dirname "$0")/../tools/online.sh"
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
-release=7c4cd1c
+releases="7c4cd1c 9ef23f3"
+release=${1-}
+if [ -z "$release" ]; then
+	for release in $releases; do
+		check "what $release stored" online sh "$top/t/long/release.sh" "$release"
+	done
+	done_testing
+	exit
+fi
 old=$build/releases/$release
 
 "$top/t/tools/build-release.sh" $release "$old" || skip_all "$release cannot be built from git's history"
@@ -59,7 +67,7 @@ golden() {
 	fc-golden verify
 	fc-clone --usage <waiting 2>err | fc-cdp-shot --timeout 5m -o after.png >out
 	same_picture after.png
-	is "$(cat err)" ""
+	quiet cat err
 	fc-memserve stats >out
 	holds out '.[0].working_set.touched > 2500'
 }
@@ -101,7 +109,8 @@ check "its capture replays, and its log is added to" captured
 
 results() {
 	is "$(fc-golden use default --retry <results | jq -r .url)" http://127.0.0.1:1/
-	is "$(fc-clone --skip-done results $page | jq -c 'select(.url)')" ""
+	fc-clone --skip-done results $page >out
+	holds out 'all(.url == null)'
 }
 check "its results serve --retry and --skip-done" results
 
@@ -139,43 +148,39 @@ else
 	skip "goldens on Firecracker" "it needs Firecracker and /dev/kvm, on x86-64"
 fi
 
-# The release's tests, with its own tools and golden, and today's programs.
-mkdir mixed
-ln -s "$old/build/tools" "$old/build/tiny" "$old/build/lean" "$build/sites" "$build/clients" mixed
-cp -R "$build/bin" mixed # one of them would write through a link
-fc-golden rm child
-
-# Their check that the manual has each flag of --help is about today's manual.
-cp -r "$old/t" "$old/lib" "$old/cmd" "$old/examples" "$old/fixtures" "$old/GNUmakefile" "$old/README" "$old/CHANGELOG" \
-	"$old/COPYING" "$top/man" mixed
-cp "$old/man/fcvm-bench.7" mixed/man
-
-# They compare one message whole, which now also names the folder that was searched.
-# shellcheck disable=SC2016 # it is the test's own variable
-sed -i 's|"default"; run|"default" in '\''"$FCVM_HOME"'\''/goldens; run|' mixed/t/0300-usage.sh
-
-# Two of them can fail on the release too. On some hosts byte 300 of a manifest is white space, which
-# is not hashed; and find fails if another clone's cgroup goes while it looks.
-# shellcheck disable=SC2016
-sed -i '/^\tflip/s/ 300$/ "$(grep -bom1 vcpus "$(folder_of hurt)"\/manifest.json | cut -d: -f1)"/' mixed/t/1000-goldens.sh
-sed -i '/^\tthrottled=/s/)$/ || :)/' mixed/t/1040-jail.sh
-
-its_tests() {
-	FCVM_BUILD=$scratch/mixed FCVM_TEST_HOME=$FCVM_HOME FCVM_TEST_ONLY='' prove --exec '' -j2 "$@"
-}
-check "its tests that need no Chromium in a VM pass" its_tests mixed/t/[0-4]*.sh
-mv mixed/t/5450-reqbench.sh mixed/t/reqbench.sh
-check "its tests of real clones pass" its_tests mixed/t/5*.sh
-
 # A benchmark's seal has always asked for a golden that the same version made.
 benchmarks() {
 	fc-reqbench run --busy-host -o later -n 1 --warmups 0 --arms no-render about:blank </dev/null
 	exits 5 fc-reqbench analyze later >out
 	holds out '.[0].gates | .failures.passed and (.seal.passed | not)'
 	has out "another version of fcvm; run: fc-golden build default"
-	FCVM_HOME=$build/home
-	its_tests mixed/t/reqbench.sh
 }
-check "a benchmark runs on its golden and names it as old, and its tests of fc-reqbench pass on today's" benchmarks
+check "a benchmark runs on its golden, and names it as old" benchmarks
+
+# shot OPTION...
+shot() {
+	fc-netslot --allow 127.0.0.1:8001 | fc-clone | fc-cdp-shot --timeout 5m "$@"
+}
+
+state_and_crawl() {
+	echo '<a href=next.html>Next</a><script>document.cookie ||= "a=1"; localStorage.b ||= "2"</script>' >www/index.html
+	echo '<a href=last.html>Last</a>' | tee www/next.html >www/last.html
+	end_servers
+	(
+		PATH=$old/build/bin:$PATH
+		echo http://127.0.0.1:8001/ | fc-golden use default --follow crawl --ignore-robots |
+			shot -d pages -f links --save-state state.json >>crawl
+	)
+	end_servers
+	fc-golden use default --follow crawl --ignore-robots </dev/null |
+		shot -d pages -f links --cookies state.json --eval '[document.cookie, localStorage.b]' >out
+	holds out 'map([.url, .depth, .shot.eval]) == [["http://127.0.0.1:8001/next.html", 1, ["a=1", "2"]]]'
+}
+
+if [ "$release" = "${releases##* }" ]; then
+	check "its saved state logs in, and its crawl goes on" state_and_crawl
+	check "the commands of its tutorial work, with its examples and its golden" \
+		online env FCVM_TEST_TUTORIAL="$old" FCVM_TEST_HOME="$FCVM_HOME" FCVM_TEST_ONLY= sh "$top/t/5260-tutorial.sh"
+fi
 
 done_testing

@@ -131,7 +131,7 @@ check "root's clones do not escape into the slice either" root_stays_in
 logins_share() {
 	as ann 'fc-memserve --linger 5m --no-replay about:blank | fc-clone | claim; fc-memserve stats' | tail -n +2 | jq .pid | sort >one
 	as ann 'fc-memserve --linger 5m --no-replay about:blank | fc-clone | claim; fc-memserve stats' | tail -n +2 | jq .pid | sort >two
-	is "$(comm -13 one two)" ""
+	quiet comm -13 one two
 	test -s two
 }
 check "a user's logins share their servers" logins_share

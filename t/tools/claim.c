@@ -47,7 +47,7 @@ static int run(const cJSON *given, const struct strings *operands)
 
     return stage_run(
         &(struct stage){
-            .step = "claim", .jobs = jobs, .last = true, .work = work, .context = (void *)given},
+            .phase = "claim", .jobs = jobs, .last = true, .work = work, .context = (void *)given},
         given, operands);
 }
 

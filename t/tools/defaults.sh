@@ -177,7 +177,7 @@ crawls() {
 		echo "$site/redirect?$www/b%25C3%25BCcher/" | capture "--follow crawl.jsonl --scope $www/bücher/" -d crawled -f text,links --main >round
 		cat round >>crawl.jsonl
 	done
-	is "$(cat round)" ""
+	quiet cat round
 	is "$(cat crawled/*.txt | sort | xargs)" "#/fees Second Start"
 	lacks server-8002.log private
 	lacks requests.jsonl /any/beyond

@@ -18,8 +18,7 @@ tables='
 	def taken($accel): select($accel == "tcg") | ".Pp", ".Sy Under emulation.";
 	if .benchmark then
 		taken(if .emulated then "tcg" else .vmm.accel end),
-		(.figures | [(.[0] | keys_unsorted | map(gsub("_"; " "))), (.[] | map(.))] | table),
-		([["result", "value", "target"], (.gates[] | [.what, .value, .target + if .met then "" else ", missed" end])] | table)
+		(.figures | [(.[0] | keys_unsorted | map(gsub("_"; " "))), (.[] | map(.))] | table)
 	else
 		taken((.runs[0] // .).golden.accel),
 		if .spread then [["arm", "vCPUs", "runs", "median ms", "least", "most", "CPU ms"],

@@ -35,7 +35,7 @@ vmm_is_jailed() {
 		[ ! -e "/proc/$vmm/root/$path" ]
 	done
 	is "$(find "/proc/$vmm/root/proc/" -maxdepth 1 -name '[0-9]*' | wc -l) $(wc -c <"/proc/$vmm/environ")" "1 0"
-	is "$(find "/proc/$vmm/fd" -lname "$FCVM_HOME*" -o -lname 'net:*' -o -lname /dev/userfaultfd)" ""
+	quiet find "/proc/$vmm/fd" -lname "$FCVM_HOME*" -o -lname 'net:*' -o -lname /dev/userfaultfd
 	fc-clone rm "$id"
 }
 

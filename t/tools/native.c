@@ -1,6 +1,6 @@
 /*
- * native warm|as-is|killed URL FILE [FLAG...]: starts the guest's browser on this host, brings it
- * to the state that a golden holds, with that kind of standby tab, and takes one default shot;
+ * native warm|as-is URL FILE [FLAG...]: starts the guest's browser on this host, brings it
+ * to the state that a golden holds, and takes one default shot;
  * as-is is warm, with no settling. It prints the shot's time, and the CPU of the browser and of
  * itself. It is for bench-native alone: there is no VM here, so the page must be one that is
  * trusted.
@@ -17,7 +17,7 @@
 #include <stdio.h>
 #include <sys/prctl.h>
 
-enum { PATIENCE_SECONDS = 120, QUIET_MS = 100 };
+enum { WAIT_SECONDS = 120, QUIET_MS = 100 };
 
 static struct {
     int to, from;
@@ -83,7 +83,7 @@ static int measure(struct cdp *cdp, const struct standby_tab *standby, char **ar
     AUTO_SHOT_SETTINGS struct shot_settings settings = shot_settings_default();
     AUTO_SHOT struct shot shot = {cdp,     descriptor,          &settings, standby->target,
                                   standby, .deadline = deadline};
-    settings.capture.as_is = strcmp(argv[1], "warm") != 0; /* the release did not settle */
+    settings.capture.as_is = strcmp(argv[1], "warm") != 0;
     double others = await_quiet(deadline), own = clock_ms(CLOCK_PROCESS_CPUTIME_ID);
     double began = shot.clock = now_ms();
 
@@ -102,7 +102,7 @@ static int measure(struct cdp *cdp, const struct standby_tab *standby, char **ar
 
 static int run(char **argv)
 {
-    double deadline = deadline_in(PATIENCE_SECONDS);
+    double deadline = deadline_in(WAIT_SECONDS);
     AUTO_WARM_SITE struct warm_site site = {0};
     AUTO_CDP struct cdp cdp;
     struct standby_tab standby;
@@ -112,7 +112,7 @@ static int run(char **argv)
         warm_browser(wire, &site, deadline) < 0 || warm_close_tabs(&cdp, deadline) < 0)
         return -1;
     await_quiet(deadline);
-    if (shot_make_standby(&cdp, strcmp(argv[1], "killed") != 0, &standby, deadline) < 0)
+    if (shot_make_standby(&cdp, true, &standby, deadline) < 0)
         return -1;
     return measure(&cdp, &standby, argv, deadline);
 }
@@ -120,11 +120,11 @@ static int run(char **argv)
 int main(int argc, char **argv)
 {
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    int result = argc < 4 ? fail(ERROR_USAGE, "usage: native warm|as-is|killed URL FILE [FLAG...]")
-                          : run(argv);
+    int result =
+        argc < 4 ? fail(ERROR_USAGE, "usage: native warm|as-is URL FILE [FLAG...]") : run(argv);
 
     if (result < 0)
         fprintf(stderr, "native: %s\n", error_message());
-    process_tree_end(&(struct process_tree){0}, SIGKILL, deadline_in(PATIENCE_SECONDS));
+    process_tree_end(&(struct process_tree){0}, SIGKILL, deadline_in(WAIT_SECONDS));
     return result < 0;
 }

@@ -7,9 +7,11 @@ with TLS, and 8444, which demands a client certificate. Each request is a JSON l
 """
 
 import base64
+import contextlib
 import html
 import http.server
 import json
+import socket
 import ssl
 import subprocess
 import sys
@@ -126,6 +128,15 @@ class Handler(http.server.SimpleHTTPRequestHandler):
 
 class Server(http.server.ThreadingHTTPServer):
     request_queue_size = 128
+
+    def shutdown_request(self, request):
+        # Closing with input unread would send a reset, which may overtake a refusal of the handshake.
+        with contextlib.suppress(OSError, ValueError):
+            request.shutdown(socket.SHUT_WR)
+            request.settimeout(10)
+            while request.recv(65536):
+                pass
+        request.close()
 
     def handle_error(self, *args):
         if not isinstance(sys.exc_info()[1], OSError):

@@ -27,7 +27,7 @@ static int work(struct job *job)
 
 static int run(const cJSON *options, const struct strings *operands)
 {
-    struct stage stage = {.step = "stand-in",
+    struct stage stage = {.phase = "stand-in",
                           .jobs = (size_t)json_int(options, "jobs", 0),
                           .last = json_true(options, "last"),
                           .work = work};

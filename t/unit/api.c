@@ -28,7 +28,7 @@ static bool path_reads(void)
     bool captures = capture_path_read(path, &route) != DIALECT_OWN;
     return captures == (route == ROUTE_PDF) &&
            (!captures || (ends_with(path, "/pdf") && !*parts.id)) && ends_with(path, parts.rest) &&
-           !strchr(parts.id, '/') && (!*parts.secret || strlen(parts.secret) == 32);
+           !strchr(parts.id, '/') && !strchr(parts.secret, '/');
 }
 
 /* Mostly of the right shape, so that it gets past the schema to what reads it. */

@@ -1,7 +1,7 @@
 /* What a hostile guest can do with a lease's downloads. */
 #include "tap.h"
 
-#include "clone/clone.h"
+#include "lease/downloads.h"
 
 static void hear(struct clone *clone, const char *method, cJSON *params)
 {
@@ -37,16 +37,16 @@ static bool download_stays_put(void)
          json_make("{'guid':'g','state':'completed','filePath':%s,'receivedBytes':%f}",
                    paths[pick(COUNT(paths))], sizes[pick(COUNT(sizes))]));
 
-    AUTO_FREE struct errand *errand = clone.errands.first;
-    AUTO_JSON cJSON *order = errand ? errand->order : NULL;
-    AUTO_JSON cJSON *downloads = clone.files.downloads;
+    AUTO_FREE struct transfer *transfer = clone.transfers.first;
+    AUTO_JSON cJSON *order = transfer ? transfer->order : NULL;
+    AUTO_JSON cJSON *downloads = lease_downloads_describe(&clone);
     const char *chosen = json_string(order, "name", "");
-    cJSON_Delete(clone.files.folders);
+    lease_downloads_free(&clone);
     buf_free(&clone.machine.channel.out);
-    deliveries += errand != NULL;
-    return errand ? json_is(order, "folder", "/shared") && *chosen && *chosen != '.' &&
-                        !strpbrk(chosen, "/\n") && json_number(order, "bytes", -1) <= 5
-                  : json_string(downloads, "g.undelivered", NULL) != NULL;
+    deliveries += transfer != NULL;
+    return transfer ? json_is(order, "folder", "/shared") && *chosen && *chosen != '.' &&
+                          !strpbrk(chosen, "/\n") && json_number(order, "bytes", -1) <= 5
+                    : json_string(downloads->child, "undelivered", NULL) != NULL;
 }
 
 int main(void)

@@ -64,7 +64,7 @@ int main(void)
     http_request_parse(&request,
                        "GET / HTTP/1.1\r\nsec-websocket-key:  dGhlIHNhbXBsZSBub25jZQ== \r\n\r\n");
     AUTO_FREE char *reply =
-        websocket_acceptance(http_request_header(&request, "Sec-WebSocket-Key"), "proof", "");
+        websocket_acceptance(http_request_header(&request, "Sec-WebSocket-Key"), "proof");
     ok(strstr(reply, ": s3pPLMBiTxaQ9kYGzzhZRbK+xOo=\r\n"),
        "the handshake gives RFC 6455's answer");
     return tap_done();

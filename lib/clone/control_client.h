@@ -1,0 +1,12 @@
+/* Asking a clone's keeper, on the socket of control_socket.h. */
+#pragma once
+
+#include "base/message.h"
+
+#define CLONE_SOCKET_PREFIX "clone."
+
+/* A connection to a clone's keeper, with `question`, which it frees, and any `fds` sent on it. */
+int control_ask(const char *id, cJSON *question, const struct fds *fds);
+
+/* Asks for its "targets" or its "downloads". The caller owns the array. */
+cJSON *control_list(const char *id, const char *what);
