@@ -170,7 +170,7 @@ void commands_reaped(pid_t pid, int status, struct buf *out)
     for (struct command *command = commands; command < commands + COMMANDS_MAX; command++) {
         if (!command->stream || command->pid != pid)
             continue;
-        /* Enough reads for what it left behind, but not for a child that writes on. */
+        /* Drains its output, but with a limit, since a child of it may still be writing. */
         for (int which = 1; which < FDS_PER_COMMAND; which++)
             for (int reads = 0; reads < 32 && forward(command, which, out);)
                 reads++;

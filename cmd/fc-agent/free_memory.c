@@ -26,7 +26,7 @@ static size_t block_of(uint64_t entry)
     return (entry & FRAME_NUMBER) / BLOCK_PAGES;
 }
 
-/* What is kept, the kernel takes back when it runs short. */
+/* Frees the blocks that we hold whole. The rest gets MADV_FREE, so the kernel takes it last. */
 static void free_whole_blocks(const uint64_t *entries)
 {
     size_t blocks = 0;

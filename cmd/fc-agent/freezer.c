@@ -28,7 +28,10 @@ int freezer_enter(void)
     return file_poke(GROUP "/cgroup.procs", "0");
 }
 
-/* The write alone keeps every thread from its own code. Waiting spares each clone their parking. */
+/*
+ * The write already keeps every thread out of user code. We wait until all have stopped so that
+ * each clone need not finish stopping them.
+ */
 int freezer_freeze(void)
 {
     double deadline = deadline_in(SETTLE_SECONDS);

@@ -24,7 +24,7 @@ static void cache_file(const char *path)
         continue;
 }
 
-/* Caching takes long enough for a renderer that was being started to appear. */
+/* Renderers are checked twice, since one that was starting may appear while files are cached. */
 int snapshot_prepare(const struct strings *files, bool warm)
 {
     if (!warm && renderers_await_none() < 0)

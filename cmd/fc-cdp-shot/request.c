@@ -53,7 +53,7 @@ static int check_secrets(const struct secrets *secrets, const cJSON *descriptor,
     return 0;
 }
 
-/* Where the user's own steps and scripts lead is not the crawl's choice. */
+/* The crawl's bounds do not apply if the user's own steps or scripts may navigate. */
 static void keep_to_crawl(struct shot *shot, struct shot_settings *settings)
 {
     settings->capture.all_links = crawl_bounds_apply(shot->descriptor);

@@ -1,6 +1,6 @@
 #include "agent/v8_random.h"
 
-/* Pointers and small numbers are below this. Both words of a state are, once in 2^32 times. */
+/* Pointers and small numbers are below this. A real state is too, but only once in 2^32. */
 #define PLAIN_MAX (UINT64_C(1) << 48)
 
 /* MurmurHash3's finaliser. */

@@ -34,6 +34,6 @@ void capture_request_free(struct capture_request *asked);
 cJSON *capture_options(const struct capture_request *asked);
 const char *capture_options_name(const struct capture_request *asked);
 
-/* When a time limit of the body, in ms at `path` of `json`, runs out. 0 there means never. */
+/* The deadline for the limit in ms at `path` of `json`, or else `seconds`. A limit of 0 is none. */
 double capture_deadline(const struct capture_request *asked, const cJSON *json, const char *path,
                         double seconds);

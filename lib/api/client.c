@@ -87,7 +87,7 @@ ssize_t client_read(void *context, struct buf *into)
     return (ssize_t)length;
 }
 
-/* The clone, or the place in the queue, ends with our connection to it. */
+/* Exits if the client hangs up. That also gives up our clone, or our place in the queue. */
 static void *watch(void *unused)
 {
     (void)unused;

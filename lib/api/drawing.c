@@ -108,7 +108,7 @@ static int read_paper(const cJSON *given, const char *name, struct print_setting
         read_length(given, name, "margin.bottom", &margins.bottom) < 0 ||
         read_length(given, name, "margin.left", &margins.left) < 0)
         return -1;
-    if (!json_get(given, "format")) /* which comes first, as it does in Puppeteer */
+    if (!json_get(given, "format")) /* a format wins over these, as it does in Puppeteer */
         paper = sides;
     bool turned = json_true(given, "landscape");
     if (margins.left + margins.right >= (turned ? paper.height : paper.width) ||

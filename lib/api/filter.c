@@ -124,7 +124,7 @@ static bool refuses(const struct filter *filter, const char *url, const char *ty
            (cJSON_GetArraySize(allowed) && !list_has(allowed, type));
 }
 
-/* browserless takes any body that can be base64 for that. */
+/* browserless treats any body that looks like base64 as base64. */
 static bool is_base64(const char *text)
 {
     size_t digits =

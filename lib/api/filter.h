@@ -1,5 +1,4 @@
-/* What a capture's body says of the page's requests: which to refuse, and which to answer itself.
- */
+/* What a capture's body says of the page's requests: which to refuse, and which to answer. */
 #pragma once
 
 #include "tab/settings.h"

@@ -36,8 +36,7 @@ static void allow_for_action(const struct capture_request *asked, struct tab *ta
                              : capture_deadline(asked, pdf, "timeout", 0));
 }
 
-/* Judges a wait that had a time limit of its own. With bestAttempt, the capture goes on, flagged.
- */
+/* Judges a wait with its own time limit. With bestAttempt, the capture goes on, flagged. */
 static int judge(const struct capture_request *asked, struct tab *tab, int result,
                  const char *field)
 {
@@ -75,8 +74,7 @@ static int call_for_each(const struct capture_request *asked, struct tab *tab, c
     return 0;
 }
 
-/* Cloudflare goes on once the page is parsed. Its pictures would be missing, so they get a while.
- */
+/* Cloudflare captures once the page is parsed. We wait a little longer, for its pictures. */
 static int await_load(struct tab *tab)
 {
     double until = deadline_in(tab_spare_seconds(tab));

@@ -1,11 +1,10 @@
-/* What a capture's body asks of the loaded page: tags, waits with limits of their own, and reading.
- */
+/* What a capture's body asks of the loaded page: tags, waits with their own limits, and reads. */
 #pragma once
 
 #include "api/capture_request.h"
 #include "tab/tab.h"
 
-/* The context of a shot's hooks. Set the first, and free the second. */
+/* The context of a shot's hooks. The caller sets `asked`, and frees `found`. */
 struct in_page {
     const struct capture_request *asked;
     cJSON *found;  /* "content", "accessibilityTree" and "elements", once the page has been read */

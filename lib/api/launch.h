@@ -4,7 +4,7 @@
 #include "base/json.h"
 
 /*
- * Removes what a clone meets as it is, or can do without. Fails with ERROR_INPUT on a launch option
- * that would change the page. *timeout_ms is left alone if the query has none.
+ * Removes the parameters that a clone already satisfies, or can ignore. Fails with ERROR_INPUT on a
+ * launch option that would change the page. *timeout_ms is left alone if the query has none.
  */
 int launch_take_query(cJSON *query, double *timeout_ms);

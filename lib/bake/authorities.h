@@ -3,6 +3,5 @@
 
 #include "base/strings.h"
 
-/* Appends each certificate in these files, as PEM. Nothing else in them, such as a key, is taken.
- */
+/* Appends each certificate in these files, as PEM. Anything else, such as a key, is left out. */
 int authorities_load(const struct strings *paths, struct strings *certificates);

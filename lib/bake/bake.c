@@ -10,7 +10,7 @@
 #include "golden/store.h"
 #include "mem/hugepages.h"
 
-/* A KVM that cannot run Linux hangs without a word. A slow one that was asked for gets longer. */
+/* A KVM that cannot run Linux hangs silently. We wait longer when there is no fallback. */
 enum { PROBE_SILENCE_SECONDS = 6, PATIENT_SILENCE_SECONDS = 60 };
 
 struct boot_plan {

@@ -45,7 +45,7 @@ static int tidy_browser(struct machine *machine, const struct fork *fork,
 {
     AUTO_CDP struct cdp cdp;
 
-    /* The client that was there is not here, and a new tab must not wait for it. */
+    /* The original clone's client is not connected here, so new tabs must not wait for it. */
     cdp_open(&cdp, channel_wire(&machine->channel));
     if (standby_tab_or_null(&fork->standby))
         standby_close(&machine->channel, &fork->standby);

@@ -13,10 +13,10 @@
 
 #define HASHES "hashes.json"
 
-/* Of an image in the cache. */
+/* The files of an image in the cache. */
 static const char *const parts[] = {"kernel", "root", "modules"};
 
-/* Of one that is ready to boot, they are the first of a golden's. */
+/* The files of a bootable image are the first few of enum golden_file. */
 enum { BOOTABLE_FILES = GOLDEN_ROOT + 1 };
 
 static cJSON *hash_parts(int image)

@@ -64,7 +64,8 @@ int step_freeze_browser(struct machine *machine, const struct manifest *manifest
     if (manifest->browser.warm_renderer && machine->channel.reseeds) {
         if (leave_one_tab(machine, manifest, true, cached, standby) == 0)
             return 0;
-        /* With the tab made, the agent has refused it. If the guest has crashed, so does this. */
+        /* If the warm tab was made, either the agent refused it and we retry without one, or the
+         * guest crashed and waking it fails. */
         if (!standby->warm || machine_wake(machine) < 0)
             return -1;
     }

@@ -35,8 +35,7 @@ int step_inherit(struct golden *draft, const struct golden *parent);
 int step_seal(struct golden *draft, const struct standby_tab *standby,
               void (*progress)(const char *));
 
-/* pack.c: replaces a sealed draft with one that is yet to be sealed. A failure leaves it as it was.
- */
+/* pack.c: replaces a sealed draft with an unsealed one. A failure leaves it as it was. */
 int step_pack(struct golden *draft, const struct warm_site *site, void (*progress)(const char *));
 
 /*

@@ -65,7 +65,7 @@ static void compose(enum error_code code, int number, const char *cause, const c
     size_t length = strlen(next.message);
     if (cause)
         snprintf(next.message + length, sizeof next.message - length, ": %s", cause);
-    /* Whatever could not be opened, the host and the golden are not to blame for this. */
+    /* Running out of descriptors is not a fault of the host's abilities or of the golden. */
     if ((code == ERROR_UNSUPPORTED || code == ERROR_GOLDEN) &&
         strstr(next.message, strerror(EMFILE))) {
         next.code = ERROR_SYSTEM;

@@ -84,7 +84,7 @@ const char *error_message(void);
 /* Whether the last error is that descriptors, processes or memory ran out. */
 bool error_is_shortage(void);
 
-/* Makes it one if `said`, the words of a library or another program, names one. */
+/* Makes the last error a shortage if `said`, a library's or a program's message, names one. */
 void error_blame_shortage(const char *said);
 
 /* For clean-up that may fail in its turn, and must not hide the cause. error_restore() is -1. */

@@ -26,6 +26,5 @@ char *http_header(const char *head, const char *name);
 /* A response's status, or 0. */
 int http_status(const char *head);
 
-/* Appends the status line of a connection's one response, and the headers that always go with it.
- */
+/* Appends the status line of a connection's one response, and the headers that it always has. */
 void http_begin_response(struct buf *out, int status);

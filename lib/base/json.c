@@ -76,7 +76,7 @@ static const char *mend_number(struct mender *mender, const char *at)
     const char *next = at;
     while (next < end && (unsigned char)*next <= ' ')
         next++;
-    bool is_key = next < end && *next == ':'; /* malformed, and must stay so */
+    bool is_key = next < end && *next == ':'; /* quoting it would make bad JSON valid */
     if (integer && !is_key && at - start > EXACT_DIGITS && start[*start == '-'] != '0') {
         replace(mender, start, 0, (char[]){'"', LONG_INTEGER, 0});
         replace(mender, at, 0, "\"");

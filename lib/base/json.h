@@ -64,8 +64,7 @@ void json_remove(cJSON *object, const char *key);
 /* Adds `value`, and takes it over, to the array at `key`, put there if need be. */
 void json_append(cJSON *object, const char *key, cJSON *value);
 
-/* Takes over `value`. Some releases of cJSON_InsertItemInArray() refuse every place but the first.
- */
+/* Takes over `value`. In some releases, cJSON_InsertItemInArray() works only at index 0. */
 void json_insert(cJSON *array, int index, cJSON *value);
 
 /* Copies each member of `from` over `into`. */

@@ -191,7 +191,7 @@ static double limit_in(const char *folder, const char *file)
     return limit > 0 ? limit : INFINITY;
 }
 
-/* Cached files give way to a clone. */
+/* The page cache counts as free, since the kernel reclaims it when a clone needs the memory. */
 static double memory_room(const char *folder, bool v2)
 {
     double limit = v2 ? MIN(limit_in(folder, "memory.max"), limit_in(folder, "memory.high"))

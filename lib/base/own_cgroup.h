@@ -17,8 +17,7 @@ enum cgroup_controller { CGROUP_MEMORY, CGROUP_CPU, CGROUP_PIDS, CGROUP_CONTROLL
 
 extern const char *const cgroup_controller_names[CGROUP_CONTROLLERS];
 
-/* Divides our unit, or $FCVM_CGROUP, if it is ours to divide. Several processes may do so at once.
- */
+/* Divides our unit, or $FCVM_CGROUP, if it is ours to divide. Processes may race to do so. */
 void own_cgroup_divide(void);
 
 /* The group that we are in now, for this controller, which the caller frees; or NULL. */

@@ -81,7 +81,7 @@ static bool among(cap_value_t value, const cap_value_t *values, size_t count)
     return false;
 }
 
-/* This fails, harmlessly, for a process that had nothing: no_new_privs then keeps it so. */
+/* Shrinks the bounding set. That fails without capabilities, but then no_new_privs is enough. */
 static void limit_future(const cap_value_t *kept, size_t count)
 {
     for (cap_value_t value = 0; value < cap_max_bits(); value++)

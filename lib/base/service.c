@@ -203,7 +203,7 @@ static void *attend(void *argument)
     return NULL;
 }
 
-/* With no descriptor to spare, the client must stay at the door: that returns false. */
+/* Returns false if a shortage, as of descriptors, leaves the client in the listener's backlog. */
 static bool admit(void)
 {
     int client = socket_accept(SERVICE_LISTENER_FD);
@@ -219,7 +219,7 @@ static bool admit(void)
     return true;
 }
 
-/* Gives up the socket, unless a client is at the door. */
+/* Removes and closes the listener, unless a client is waiting to be accepted. */
 static bool leave(int run, const char *name, bool regardless)
 {
     int locked = file_lock(run, LOCK_EX, deadline_in(ANSWER_SECONDS));

@@ -16,8 +16,7 @@ enum { SERVICE_LINGER_SECONDS = 10, SERVICE_LISTENER_FD = 3 };
  * none of our streams. `name` may be NULL. */
 int service_spawn(const char *program, const char *flag, const char *name, int socket);
 
-/* Connects to `program`'s server for `key`, this user, network namespace, systemd unit and ulimits.
- */
+/* Connects to `program`'s server for `key` and our user, network namespace, unit and ulimits. */
 int service_connect(const char *program, const char *key);
 
 /* Sends `question`, which it frees, to each live socket whose name starts with `prefix`.

@@ -1,5 +1,4 @@
-/* A list of strings that it owns. Zeroed, it is empty; otherwise NULL ends it, as it does an argv.
- */
+/* A list of strings that it owns. Zeroed, it is empty; otherwise NULL ends it, like an argv. */
 #pragma once
 
 #include <stdbool.h>

@@ -50,7 +50,7 @@ void load_server_stop(struct load_server *server)
     *server = (struct load_server){0};
 }
 
-/* The server announces no such event, and no session is being timed meanwhile. */
+/* It polls, since the server does not say when it is full. Nothing is being timed meanwhile. */
 int load_server_fill(const struct load_server *server, const cJSON *limits)
 {
     int wanted = json_int(limits, "prepared", 0);

@@ -10,8 +10,7 @@ struct load_server {
     char *port, *token;
 };
 
-/* `limits` has "leases", "restores", "queue", "prepared" and "proxy". Stop it even if this fails.
- */
+/* `limits` has "leases", "restores", "queue", "prepared" and "proxy". Stop it even on failure. */
 int load_server_start(struct load_server *server, const struct environment *env,
                       const cJSON *limits);
 void load_server_stop(struct load_server *server);

@@ -45,7 +45,7 @@ void pages_find_captures(const char *corpus, struct strings *captures)
             strings_add(captures, xformat("%s/%s", corpus, name));
 }
 
-/* Requests pass through `fc-reqbench replay` now: a user's pipeline has no such stage to time. */
+/* `fc-reqbench replay` runs before the timing starts, since a user's pipeline has no such stage. */
 int pages_replay(cJSON *requests, const struct strings *captures, const char *log, int linger,
                  double seconds)
 {

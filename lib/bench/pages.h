@@ -3,8 +3,7 @@
 
 #include "base/json.h"
 
-/* Appends each page of the file `urls`, or else of `operands`, to `requests`, as a copy of `model`.
- */
+/* Appends a copy of `model` to `requests` for each page of the file `urls`, or of `operands`. */
 int pages_read(const char *urls, const struct strings *operands, const cJSON *model,
                cJSON *requests);
 

@@ -140,7 +140,7 @@ static double binomial_at_most(size_t events, size_t trials, double p)
     return sum;
 }
 
-/* The proportion at which no more than `events` has this chance. */
+/* Finds the p for which P(at most `events` in `trials`) is `chance`. */
 static double proportion_for(size_t events, size_t trials, double chance)
 {
     double low = 0, high = 1;

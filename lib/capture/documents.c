@@ -48,7 +48,7 @@ static int capture_mhtml(struct tab *tab, struct buf *file)
     return reply ? add_text(json_get(reply, "data"), file) : -1;
 }
 
-/* What the page shows is in its picture too, and stays in its text. */
+/* A secret that the page displays is in its picture anyway, so it is not scrubbed from its text. */
 static int choose_needles(struct tab *tab, struct needles *all, struct needles *for_files)
 {
     if (!all->count)

@@ -23,7 +23,7 @@ void download_files_begin(struct tab *tab)
                                downloads_keep(tab_downloads(tab)))));
 }
 
-/* With --cdp, the browser is most often on this host. */
+/* With --cdp the browser is most often on this host, so its folder is removed from here. */
 void download_files_end(struct tab *tab)
 {
     ignore_certificates(tab, false);

@@ -32,7 +32,7 @@ static int prepare(struct tab *tab, const struct print_settings *print)
         "printing");
 }
 
-/* Settling has visited the frames. A clone's browser keeps them all in the page's process. */
+/* Settling has already listed the frames. In a clone, none has a process of its own. */
 static void warn_of_frames(struct tab *tab)
 {
     const struct frame_list *frames = tab_frames(tab);

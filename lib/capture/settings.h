@@ -33,7 +33,7 @@ struct capture_settings {
 
     char *within;
     bool main_content, visible_links;
-    bool all_links; /* whatever those leave out of the other formats */
+    bool all_links; /* even those in parts that the other formats leave out */
 
     struct print_settings print;
 };

@@ -25,13 +25,13 @@ static void report(struct tab *tab, const char *name)
     }
 }
 
-/* A clone's browser is started with no smooth scrolling. Any other is used in a context of ours. */
+/* Only a browser given by --cdp may scroll smoothly, and only there do we make a context. */
 static bool may_slide(const struct tab *tab)
 {
     return tab_context(tab);
 }
 
-/* A page that breaks the question is taken to say yes. */
+/* If the page makes our script throw, it is taken to be still changing. */
 static int is_restless(struct tab *tab)
 {
     AUTO_FREE char *question = xformat("%s(%d)", restless_js, may_slide(tab));

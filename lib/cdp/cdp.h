@@ -13,8 +13,7 @@
  */
 #define CDP_KEEPER_PREFIX "{\"fcvm\":"
 
-/* A folder for downloads whose path starts so is the guest's own, and a lease's keeper leaves it
- * be. */
+/* A lease's keeper does not redirect downloads to a folder whose path starts with this. */
 #define CDP_GUEST_DOWNLOADS "/tmp/fcvm-downloads."
 
 /* Of a target or a session. Chromium's have 32 digits. */

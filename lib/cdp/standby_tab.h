@@ -20,8 +20,8 @@ struct standby_tab {
 };
 
 /*
- * From {"target", "session", "setup", "warm"}; `target` stands in for a missing first. It is none
- * if an id is one that no honest browser gave.
+ * Reads {"target", "session", "setup", "warm"}, with `target` as the default for "target". The
+ * result is zeroed if an id is missing or malformed.
  */
 struct standby_tab standby_tab_read(const cJSON *json, const char *target);
 

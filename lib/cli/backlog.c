@@ -12,7 +12,7 @@ struct piece {
     struct piece *next;
 };
 
-/* Others share the stream's own flags, so a pipe is opened a second time. */
+/* O_NONBLOCK would affect every process that shares the stream, so a pipe is opened anew. */
 static int unblocked(int stream)
 {
     int fd = fd_is_pipe(stream) && (fcntl(stream, F_GETFL) & O_ACCMODE) != O_RDONLY
@@ -27,7 +27,7 @@ void backlog_open(struct backlog *backlog)
                                 .last = &backlog->first};
 }
 
-/* As a crash or a full disk leaves a file of results. */
+/* Whether standard output appends to a file that a crash or a full disk left in mid-line. */
 static bool appends_to_cut_line(void)
 {
     struct stat file;

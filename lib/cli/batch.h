@@ -16,7 +16,7 @@ struct batch {
     struct skip_done done;
     size_t per_host; /* 0 for any number */
     double delay_ms;
-    bool paces, crawls; /* see struct stage; a request has come with delays of its own */
+    bool paces, crawls; /* as in struct stage; whether a request has brought its own delay */
     struct waiting *first, **last;
     size_t count;
     void *hosts; /* a tsearch(3) tree */

@@ -30,8 +30,7 @@ void cli_progress(const char *text);
 /* One line of JSON on standard output. */
 int cli_print(const cJSON *json);
 
-/* An array of objects: JSON Lines, or on a terminal a table of NULL-ended "HEADING=path" columns.
- */
+/* Prints objects as JSON Lines, or on a terminal as NULL-ended "HEADING=path" columns. */
 int cli_list(const cJSON *rows, const char *const *columns);
 
 /* What cli_print() and cli_warn() would write. The caller frees it. */

@@ -43,8 +43,8 @@ static cJSON *next_request(struct source *source, struct stage_marker *marker)
 }
 
 /*
- * The last stage's secrets belong to the origin of the first request. Lines overtake each other and
- * are skipped on their way there, so each that is for another origin says so.
+ * The last stage's secrets belong to the origin of the first request. That line may reach it late
+ * or never, so each line for another origin carries the first one in "first_origin".
  */
 static void note_origin(struct source *source, cJSON *request)
 {

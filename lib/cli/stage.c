@@ -13,8 +13,7 @@
 
 #include <sys/socket.h>
 
-/* Lines that hold no clone, such as earlier stages' failures, are not held back by anything else.
- */
+/* Nothing else limits the backlog of lines that hold no clone, such as earlier failures. */
 enum { BACKLOG_MAX = 16 * MIB };
 
 struct worker {
@@ -86,7 +85,7 @@ static int emit(struct run *run, cJSON *given)
 
     stage_progress_add(&run->progress, request);
     if (run->stage->last) {
-        if (!json_get(request, "error")) /* one that has may come back, for --retry */
+        if (!json_get(request, "error")) /* a failed one needs it for --retry */
             json_remove(request, "first_origin");
         descriptor_tag_secrets(request);
         descriptor_redact(request);

@@ -27,7 +27,7 @@ char *machine_open_tab(struct machine *machine)
     const struct standby_tab *standby = TAKE(machine->standby);
     AUTO_CDP struct cdp cdp;
 
-    /* Any answer comes after what is said about the standby tab, which is no client's business. */
+    /* Awaiting any reply drains the events about the standby tab, which no client should see. */
     cdp_open(&cdp, channel_wire(&machine->channel));
     if (standby)
         standby_make_blank(&machine->channel, standby);

@@ -40,7 +40,7 @@ void cdp_session_end(struct cdp_session *session)
     session->awaited = 0;
 }
 
-/* The last answer comes after all that is said about the tab, which is no client's business. */
+/* Browser.getVersion is a barrier: events about the tab come before its reply, and are dropped. */
 void cdp_session_pass_over_standby(struct cdp_session *session)
 {
     if (!session->standby)
@@ -127,7 +127,7 @@ size_t cdp_session_from_browser(struct cdp_session *session, char *text, size_t 
     /* Chromium names the session last, so a large message need not be parsed. */
     size_t tail = strlen(SESSION_KEY) + strlen(session->id) + strlen("\"}");
     char *key = length > tail ? text + length - tail : NULL;
-    /* The refusal of a command to a session that has ended names none. */
+    /* The error reply to a command for an ended session has no session id, but must get through. */
     if (!key || !starts_with(key, SESSION_KEY) || !ends_with(key, "\"}"))
         return starts_with(text, "{\"id\":") && !starts_with(text, "{\"id\":-") ? length : 0;
     if (!starts_with(key + strlen(SESSION_KEY), session->id))

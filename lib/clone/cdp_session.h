@@ -33,7 +33,7 @@ struct cdp_session {
 void cdp_session_begin(struct cdp_session *session, struct channel *channel,
                        enum cdp_session_kind kind);
 
-/* As the last with CDP_SESSION_PAGE, for one page rather than the likeliest. */
+/* As cdp_session_begin() with CDP_SESSION_PAGE, but for this page and not the likeliest. */
 void cdp_session_begin_at(struct cdp_session *session, struct channel *channel, const char *page);
 void cdp_session_end(struct cdp_session *session);
 

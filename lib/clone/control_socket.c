@@ -81,7 +81,7 @@ static void send_as_file(int caller, const cJSON *json)
         message_send(caller, cJSON_CreateObject(), &(struct fds){{file}, 1});
 }
 
-/* One reply serves all who wait. If the guest gives none, they give way to later ones. */
+/* One reply serves all who wait. If the guest gives none and the list fills, they are dropped. */
 static void ask_for_targets(struct clone *clone, int caller)
 {
     if (clone->askers.count == MESSAGE_FDS_MAX)

@@ -111,7 +111,7 @@ static void admit(struct clone *clone)
     }
 }
 
-/* The seconds count from when its line was last seen to be held up on its way. */
+/* The time to claim a clone starts again whenever its line is still stuck in the pipeline. */
 static bool has_waited_too_long(struct clone *clone)
 {
     clone->look_at = deadline_in(1);
@@ -180,7 +180,7 @@ static int turn(struct clone *clone)
         return 0;
     if (fds[CONTROL].revents && control_socket_serve(clone) < 0)
         return -1;
-    if (fds[CONTROL].revents && hear_guest(clone) < 0) /* a save reads ahead */
+    if (fds[CONTROL].revents && hear_guest(clone) < 0) /* a save may have buffered frames */
         return machine_explain(&clone->machine);
     transfers_advance(&clone->transfers, clone, fds[TRANSFER].revents);
     admit(clone);

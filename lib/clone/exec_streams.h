@@ -1,5 +1,4 @@
-/* The keeper's side of `fc-clone exec`: each client's frames, to and from a stream of the agent's.
- */
+/* The keeper's side of `fc-clone exec`: it relays frames between each client and the agent. */
 #pragma once
 
 #include "agent/channel.h"

@@ -52,7 +52,7 @@ void gateway_close(struct gateway *gateway)
     free(TAKE(gateway->page));
 }
 
-/* Any local user can connect, so a stranger is pushed out to make room, never the reverse. */
+/* Any local user can connect, so only a visitor that has not shown the secret may be dropped. */
 static size_t oldest_stranger(const struct gateway *gateway)
 {
     size_t index = 0;

@@ -22,8 +22,7 @@ struct gateway {
     char *page;
     bool client_is_local;
 
-    /* In order of arrival. One that has shown the secret has its `acceptance`, and waits its turn.
-     */
+    /* In order of arrival. One that has shown the secret has its `acceptance`. */
     size_t count;
     struct visitor {
         int fd;

@@ -64,7 +64,7 @@ static int choose_tab(struct machine *machine, const struct clone_terms *terms, 
     return *target ? 0 : -1;
 }
 
-/* The only client of a clone for an HTTP capture is handed to it. */
+/* A clone for an HTTP capture needs no port, since it is handed its one client's socket. */
 static int open_port(struct clone *clone, const struct clone_terms *terms)
 {
     return terms->for_shot ? 0 : gateway_listen(&clone->gateway);

@@ -93,8 +93,9 @@ static int confine(struct machine *machine, const struct machine_order *order)
     const struct manifest *manifest = &order->golden->manifest;
     int vcpus = manifest->options.vcpus;
     int guest_mib = manifest->options.memory_mib;
-    /* In file mode the first clone to write a zero page pays for the shared page and its copy. No
-     * page that the golden uses is paid for twice, which leaves room for the helpers. */
+    /* In file mode, the first clone to write a zero page is charged for both the shared page and
+     * its copy, so the guest counts twice. Pages that the golden fills are charged only once,
+     * which leaves room for the helpers. */
     int most_mib = guest_mib + (order->mem.mode == MEMORY_FILE ? guest_mib : HELPERS_MIB) +
                    (manifest->vmm.emulated ? EMULATED_OVERHEAD_MIB : OVERHEAD_MIB);
     struct cgroup_limits limits = {(size_t)(order->limits.memory_mib ?: most_mib) * MIB,
@@ -253,7 +254,7 @@ int machine_boot(struct machine *machine, const struct machine_order *order, dou
                  double *since)
 {
     double deadline = deadline_in(START_SECONDS);
-    bool baked = order->golden->manifest.is_baked; /* its disk is then one in use */
+    bool baked = order->golden->manifest.is_baked; /* its disk was saved while mounted */
 
     begin(machine, order);
     if (request_slot(machine, order) < 0 || confine(machine, order) < 0 ||

@@ -62,8 +62,7 @@ int machine_boot(struct machine *machine, const struct machine_order *order, dou
 /* Sets the guest's clock and reseeds it. */
 int machine_wake(struct machine *machine);
 
-/* On a kernel without IPv6, takes that route from a woken guest, which would wait for each answer.
- */
+/* If the host has no IPv6, removes a woken guest's IPv6 route, or each connection would stall. */
 int machine_fit_network(struct machine *machine, const struct golden *golden);
 
 /* browser.c, once it is awake. The caller frees a tab's id. */

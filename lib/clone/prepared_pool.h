@@ -10,8 +10,7 @@
 /* fc-clone's hidden flag for a prepared clone's keeper. */
 #define PREPARED_POOL_PREPARE_FLAG "prepare"
 
-/* What makes two orders the same one; the caller owns it. The reverse opens `golden`, and borrows.
- */
+/* An order's identity, which the caller owns. The reverse opens `golden`, and borrows. */
 cJSON *prepared_order_describe(const struct machine_order *order);
 int prepared_order_read(const cJSON *described, struct golden *golden, struct machine_order *order);
 

@@ -9,8 +9,7 @@ enum { ANSWER_SECONDS = 60, FILL_SECONDS = 3600 };
 
 cJSON *prepared_order_describe(const struct machine_order *order)
 {
-    /* A slot's rules name the host's addresses and routes, so a clone from before a change will not
-     * do. */
+    /* A slot's rules name the host's addresses and routes, so a change needs new clones. */
     AUTO_HOST_VIEW struct host_view host = host_view_take();
     cJSON *described = json_make(
         "{'folder':%s,'closed':%b,'cpus':%f,'memory':%d,"

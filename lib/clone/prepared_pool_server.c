@@ -34,7 +34,7 @@ static int prepare_one(void)
     return ready ? take_fd(&keeper) : -1;
 }
 
-/* The rest, but for the threads, is called with the lock held. */
+/* The functions below, other than the threads' own, are called with the lock held. */
 
 static void start_filling(void)
 {

@@ -148,8 +148,7 @@ int remote_script(int stream, const char *script, const char *argument, remote_s
     return run_script(stream, script, argument, (struct script){source, sink, context}, 0);
 }
 
-/* A piece is sent only when the last has been taken, or a slow sink would hold up the whole clone.
- */
+/* A piece is sent only once the last was taken, or a slow sink would hold up the whole clone. */
 int remote_get(int stream, const char *path, remote_sink *sink, void *context)
 {
     return run_script(

@@ -65,7 +65,7 @@ void status_answer(struct clone *clone, const char *question)
     if (json_is(asked, "fcvm", "failed"))
         clone_move(clone, CLONE_FAIL);
     if (clone->terms.keep_failed)
-        clone_move(clone, CLONE_KEEP); /* only a failing one is */
+        clone_move(clone, CLONE_KEEP); /* this moves only a clone that is failing */
 
     /* The record is whole only if the guest sends nothing after it. */
     if (machine->traffic.ring && json_true(asked, "last") && !clone_state_is_kept(clone->state))
@@ -81,7 +81,7 @@ void status_reset(struct clone *clone)
     free(TAKE(clone->machine.relay.last_error));
 }
 
-/* A lease's client is seldom ours, and would not ask. */
+/* Leases are skipped: their clients are seldom fcvm's own, and would not ask for the record. */
 void status_linger(struct clone *clone)
 {
     struct websocket *client = &clone->gateway.client;

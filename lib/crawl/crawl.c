@@ -143,7 +143,7 @@ static void add_pace(cJSON *request, const struct site *site)
         json_set_number(json_object(request, "crawl"), "not_before", not_before);
 }
 
-/* Only prefixes of its own origin are given: the next round judges a way to another. */
+/* Only scopes on its own origin are given. A redirect to another is left to the next round. */
 static void add_bounds(cJSON *request, const struct crawl *crawl, const struct place *place)
 {
     AUTO_FREE char *root = xformat("%s/", place->site->origin);

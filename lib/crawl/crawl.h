@@ -26,8 +26,7 @@ void crawl_add_start(struct crawl *crawl, cJSON *request);
 /* Once all starts are in: the next request, which the caller owns, or NULL. */
 cJSON *crawl_next(struct crawl *crawl);
 
-/* Whether it knows of any URL, so that giving nothing means that it is done. `crawl` may be NULL.
- */
+/* Whether it knows of any URL, so that giving nothing means it is done. `crawl` may be NULL. */
 bool crawl_has_begun(const struct crawl *crawl);
 
 /* Of its first start, which is the same in every round; or NULL. */

@@ -26,7 +26,7 @@ static struct place *want(struct map *map, const char *url, const char *written,
     return place;
 }
 
-/* An index may name sitemaps on its own origin, wherever the pages are to be. */
+/* An index may name sitemaps on its own origin, even outside the crawl's scope. */
 static bool add(struct map *map, const struct bounds *bounds, const struct place *from,
                 const char *text, bool is_sitemap)
 {
@@ -71,7 +71,7 @@ static int follow_sitemap(struct map *map, const struct bounds *bounds, const st
     sitemap_close(sitemap);
     if (found < 0)
         return fail_context("line %ld", line);
-    /* One of an index's may rightly be about another part of the site. */
+    /* A sitemap that an index named may rightly list only pages outside the scope. */
     return held || place->from
                ? 0
                : fail(ERROR_INPUT,

@@ -6,7 +6,7 @@
 
 #include <search.h>
 
-/* A route that leads nowhere shows what the page shows without one. */
+/* Keeps only a fragment that is an application's route. An empty route, as in "#/", goes too. */
 static void cut_fragment(char *url)
 {
     char *fragment = strchr(url, '#');
@@ -44,7 +44,7 @@ static int by_name(const void *left, const void *right)
     return strcmp(*(char *const *)left, *(char *const *)right);
 }
 
-/* Its name is NULL if it is new. */
+/* Finds or adds the entry for `name`. A new one is zeroed, and the caller must set its name. */
 static void *enter(void **tree, const char *name, size_t size)
 {
     void **held = tsearch(&name, tree, by_name);

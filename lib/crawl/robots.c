@@ -25,7 +25,7 @@ static char *canonical(const char *text, bool is_rule)
     return buf_take(&out);
 }
 
-/* Taking the first place of each piece is never wrong, so no rule costs more than one pass. */
+/* Each piece between stars can take its earliest match, so there is no need to backtrack. */
 static bool matches(const char *rule, const char *path)
 {
     size_t size = strcspn(rule, "*$");
@@ -104,7 +104,7 @@ static void take_record(struct parser *parser, const char *key, const char *valu
 
 struct robots robots_parse(const char *text, size_t length)
 {
-    struct lines lines = {.ended = length <= ROBOTS_BYTES_MAX}; /* half a rule would mean more */
+    struct lines lines = {.ended = length <= ROBOTS_BYTES_MAX}; /* a cut rule would match more */
     struct parser parser = {0};
 
     lines_feed(&lines, text, MIN(length, ROBOTS_BYTES_MAX));

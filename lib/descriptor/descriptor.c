@@ -195,8 +195,7 @@ static char *print_own(const cJSON *request)
     return buf_take(&text);
 }
 
-/* Returns that text without its secrets. *tag, which the caller frees, stands for them; or is NULL.
- */
+/* The URL and options as text, less secrets. The caller frees *tag: their tag, or NULL. */
 static char *print_bare(const cJSON *request, char **tag)
 {
     AUTO_JSON cJSON *bare = json_make("{'url':%s,'options':%j}", json_string(request, "url", ""),

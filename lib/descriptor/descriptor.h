@@ -16,7 +16,7 @@ bool descriptor_is_local(const cJSON *request);
 /* Records this thread's last error in it. */
 void descriptor_fail(cJSON *request, const char *stage);
 
-/* Gives its error "evidence", unless it has some: what "shot" has, or else empty lists. */
+/* If its error lacks "evidence", adds that from "shot", or else as empty lists. */
 void descriptor_ensure_evidence(cJSON *request);
 
 /* The seconds for which a result's server asked to be left alone, or 0. */
@@ -37,7 +37,7 @@ char *descriptor_quote(const char *text);
 /* Removes the passwords, cookies and header values that were given as input. */
 void descriptor_redact(cJSON *request);
 
-/* Before that, for a result: puts a tag in the place of the request's own. See secret_tag.h. */
+/* Call it before descriptor_redact(): adds a tag for the request's secrets. See secret_tag.h. */
 void descriptor_tag_secrets(cJSON *request);
 
 /* Whether it has such a tag, and none of the secrets: it is a result that has come back. */

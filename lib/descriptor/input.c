@@ -176,7 +176,7 @@ static cJSON *next_in_lines(struct input *input)
     return !request && input->lines.ended && input->object.length ? end_object(input) : request;
 }
 
-/* What looked like titles is told as the mistakes that it was, once no header has followed. */
+/* Bad lines at the top may be a spreadsheet's titles, so they are errors only with no header. */
 cJSON *input_next(struct input *input)
 {
     if (!cJSON_GetArraySize(input->due)) {

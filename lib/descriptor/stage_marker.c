@@ -65,7 +65,7 @@ int stage_marker_check(const struct stage_marker *marker)
         const char *name = marker->upstream.item[i];
         AUTO_CLOSE int fd = openat(run, name, O_RDONLY | O_CLOEXEC);
 
-        /* One that still holds its lock is alive: a filter between us ended the input. */
+        /* A filter that still holds its lock is alive, and a later one cut the input short. */
         if (fd >= 0 && file_lock(fd, LOCK_SH, deadline_in(EXIT_SECONDS)) == 0 &&
             unlinkat(run, name, 0) == 0)
             result =

@@ -189,7 +189,7 @@ int golden_check(const struct golden *golden)
 
     if (verdict <= 0)
         return verdict;
-    /* Clones that start together let one of them do it. */
+    /* Of clones that start together, one does the hashing while the others wait on this lock. */
     double deadline = deadline_in(VERIFY_SECONDS);
     AUTO_CLOSE int turn = openat(golden->dir, GOLDEN_MANIFEST, O_RDONLY | O_CLOEXEC);
     AUTO_FREE char *verifier = find_sibling("fc-golden");

@@ -58,7 +58,10 @@ int golden_check(const struct golden *golden);
 /* As golden_check(), but it never hashes, and returns 1 where that would be needed. */
 int golden_recall(const struct golden *golden);
 
-/* For golden_verify(): the cheap checks; and keeping a verdict, which is NULL for "whole". */
+/*
+ * For golden_verify(). The first checks the host, and returns a stamp of the files, or NULL. The
+ * second stores the verdict for that stamp; `problem` is NULL if the golden is whole.
+ */
 char *golden_stamp(const struct golden *golden);
 void golden_keep_verdict(const struct golden *golden, const char *stamp, const char *problem);
 

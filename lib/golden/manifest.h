@@ -51,11 +51,9 @@ struct manifest {
     const char *sha256[GOLDEN_FILES];
 };
 
-/* Takes over `document`, which may be NULL, in place of any other. Fails if its options are wrong.
- */
+/* Replaces its document with `document`, or NULL, and takes that over. Fails on bad options. */
 int manifest_take(struct manifest *manifest, cJSON *document);
 void manifest_free(struct manifest *manifest);
 
-/* Sets `key`, in the object `section` unless that is NULL, and takes over `value`. NULL removes it.
- */
+/* Sets `key`, in the object `section` if there is one. It takes over `value`; NULL removes it. */
 void manifest_set(struct manifest *manifest, const char *section, const char *key, cJSON *value);

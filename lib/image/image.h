@@ -10,7 +10,6 @@
 int image_stitch(const struct codec *codec, struct buf *tiles, size_t count, int quality,
                  struct buf *file);
 
-/* A JPEG at most `width` wide, of as much of the file's top as is `aspect` times as high as wide.
- */
+/* A JPEG at most `width` wide of the top of the file, with a height of `aspect` widths at most. */
 int image_thumbnail(const struct codec *codec, const struct buf *file, size_t width, double aspect,
                     int quality, struct buf *thumbnail);

@@ -16,7 +16,7 @@ static void put(uint8_t *at, size_t number, int bytes)
         at[i] = (uint8_t)(number >> 8 * i);
 }
 
-/* Chromium's have the extended header, so scripts find a picture's size at one place in all. */
+/* Adds the VP8X header that Chromium's files have, so the size is always at the same offset. */
 static void add_extended(const uint8_t *bytes, size_t length, size_t width, size_t height,
                          struct buf *file)
 {

@@ -72,7 +72,7 @@ static bool has_bytes(int fd, unsigned long queue)
     return ioctl(fd, queue, &bytes) == 0 && bytes > 0;
 }
 
-/* The pipe is a writer's only for a moment, so that its reader still sees it end. */
+/* The pipe is opened for writing only briefly, or its reader would never see the end of file. */
 bool job_is_held_up(const struct job *job)
 {
     AUTO_CLOSE int pipe = job->output < 0 ? -1 : fd_reopen(job->output, O_WRONLY | O_NONBLOCK);

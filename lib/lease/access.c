@@ -61,7 +61,7 @@ static bool is_listed(const struct strings *list, const char *text)
     return false;
 }
 
-/* Nobody can rebind an address, or localhost. */
+/* An IP address and localhost are always accepted, since DNS rebinding cannot fake them. */
 static bool is_ours(const char *origin, const struct access *access)
 {
     AUTO_URL struct url parts = {0};
@@ -88,8 +88,7 @@ int access_check_origin(const struct connection *connection, const struct access
     return 0;
 }
 
-/* A proxy on this host connects from it too. It adds a header, or passes on the name that it goes
- * by. */
+/* A reverse proxy on this host is a local peer too. Its added headers, or its Host, reveal it. */
 bool access_is_local(const struct connection *connection)
 {
     static const char *const of_proxies[] = {"Forwarded",         "Via",

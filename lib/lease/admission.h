@@ -1,9 +1,8 @@
 /*
- * Letting connections in to the lease server, and showing them out. What each costs does not depend
- * on how many there are.
+ * Accepting and closing the lease server's connections, each at a constant cost.
  *
- * Anyone can be a stranger, so when the server is full the oldest of those gives way, once it has
- * had two seconds. Until then, newcomers wait in the kernel's backlog.
+ * Anyone can hold a connection open. So a full server closes its oldest stranger (see connection.h)
+ * once that is two seconds old. Until then, new connections wait in the kernel's backlog.
  */
 #pragma once
 
@@ -21,5 +20,5 @@ void admission_accept(struct connections *all, int listener, connection_handler 
                       void *context);
 void admission_serve(struct connections *all, connection_handler *route, void *context);
 
-/* Ends the overdue, and frees what is over after telling `forget`. Returns the next deadline. */
+/* Ends overdue connections, and frees ended ones after `forget`. Returns the next deadline. */
 double admission_review(struct connections *all, connection_handler *forget, void *context);

@@ -15,8 +15,7 @@ enum connection_state {
     CONNECTION_OVER
 };
 
-/* Whoever waits for a lease to start or end: a connection, or a process of fc-http. See waiter.h.
- */
+/* A connection, or a process of fc-http, that waits for a lease to start or end. See waiter.h. */
 struct waiter {
     char peer[48];                 /* the client's address */
     struct lease *lease;           /* or NULL */

@@ -39,7 +39,7 @@ void lease_downloads_free(struct clone *clone)
     cJSON_Delete(ledger ? ledger->downloads : NULL);
 }
 
-/* The events of every context come to whoever has asked for any, whatever a client turns off. */
+/* The keeper asks for events itself, so it hears every context's, whatever a client turns off. */
 static void listen_to_downloads(struct clone *clone)
 {
     clone->filter_state = xalloc(sizeof(struct ledger));
@@ -223,8 +223,7 @@ static void note_start(struct clone *clone, const char *id, const cJSON *params)
                            id, url, name));
 }
 
-/* One download's events come on every session that listens, and only the browser's name the file.
- */
+/* A download's events come on every session that listens. Only Browser.* ones name the file. */
 bool lease_downloads_from_browser(struct clone *clone, const char *text)
 {
     bool of_browser = starts_with(text, "{\"method\":\"Browser.download");

@@ -12,7 +12,7 @@
 #include "lease/table.h"
 
 struct http_workers {
-    int events; /* readable when one has spoken or ended */
+    int events; /* readable when a worker has sent a message or ended */
     size_t most, count;
     size_t bytes; /* of the large bodies that they hold */
     double ended[ROUTES][OUTCOMES];

@@ -27,6 +27,8 @@ void lease_queue_part(struct lease *lease);
 /* The oldest of those whose address holds the fewest, or NULL. */
 struct lease *lease_queue_next(const struct lease_queue *queue);
 
-/* So that one address cannot fill the queue against the rest: the lease, if there is one, that
- * should give way to a new one from `address`. It is the newest of the longest line. */
+/*
+ * The lease to drop for a new one from `address`, or NULL. It is the newest of the longest line, so
+ * that one address cannot fill the queue against the rest.
+ */
 struct lease *lease_queue_surplus(const struct lease_queue *queue, const char *address);

@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
-/* From the shared folder, which the caller frees; or NULL. */
+/* `path` relative to the shared folder, which the caller frees; NULL if it is not inside. */
 static char *relative_path(const char *share, const char *path)
 {
     AUTO_FREE char *real = share && *path == '/' ? realpath(path, NULL) : NULL;

@@ -154,7 +154,7 @@ void lease_table_release_all(struct lease_table *table)
         cancel(table, lease);
 }
 
-/* With the error that its request has. After a shortage, the client may try again. */
+/* Fails a lease with the error in its descriptor. A shortage is a 429, so the client may retry. */
 static void give_up(struct lease_table *table, struct lease *lease, bool ran_short)
 {
     enum error_code code = error_named(json_string(lease->descriptor, "error.code", ""));
@@ -413,7 +413,7 @@ struct lease *lease_table_find(const struct lease_table *table, const char *id)
     return lease;
 }
 
-/* One that is being restored goes on counting as such until it is done. */
+/* A lease that is being restored is released later, so that it still counts against the limit. */
 void lease_table_forget(struct lease_table *table, struct waiter *waiter)
 {
     struct lease *lease = waiter->lease;

@@ -6,8 +6,7 @@
 
 enum { TRANSFERS_MAX = 2000 };
 
-/* A path outside the shared folder is the guest's own, and the browser would not say if it lacks
- * it. */
+/* A path outside the shared folder must exist in the guest. The browser does not check that. */
 static int provide(int stream, cJSON *order)
 {
     const char *share = json_string(order, "share", NULL), *path = json_string(order, "path", "");

@@ -3,7 +3,7 @@
 #include "base/thread.h"
 #include "base/wait.h"
 
-/* An odd interval meets each of the working set's held-out rounds in turn. */
+/* The interval is odd so that, over time, every held-out part of the working set is learnt from. */
 enum { FIRST_LESSONS = 4, LESSON_INTERVAL = 15 };
 enum { FIRST_SAVE_SECONDS = 1, SAVE_SECONDS = 60 };
 

@@ -18,7 +18,7 @@ struct copying {
     atomic_size_t next, touched; /* pages */
 };
 
-/* The kernel's work is by the span, so each stands for as many pages as it can. */
+/* The kernel's cost is for each iovec, so each is made to touch as many pages as it can. */
 struct batch {
     struct iovec spans[BATCH];
     size_t count, bytes, pages;

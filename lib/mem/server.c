@@ -160,7 +160,7 @@ static int serve_clone(int client, const struct opening *opening)
     struct shared_memory *shared =
         memory_state_open(&state, opening->folder) < 0 ? NULL : choose_memory(opening);
 
-    /* Only copy mode keeps a VMM from reading the memfd itself, and so a page yet to arrive. */
+    /* Except in copy mode the VMM maps the memfd itself, so remote pages must all come first. */
     if (!shared || (mode != MEMORY_COPY && shared_memory_need(shared, 0, shared->pages) < 0) ||
         send_memory(client, opening, shared) < 0)
         return -1;

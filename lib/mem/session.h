@@ -10,7 +10,7 @@ enum { REGIONS_MAX = 16 };
 
 struct region {
     uint64_t address;    /* in the VMM */
-    size_t first, count; /* pages of the shared */
+    size_t first, count; /* in pages of the shared memory */
 };
 
 struct fault_counts {

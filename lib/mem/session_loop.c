@@ -58,7 +58,7 @@ int session_serve(struct session *session, int control)
             return 0;
         if (watched[0].revents)
             result = timed(session, userfaultfd_serve, &counts->fault_ms, &counts->fault_cpu_ms);
-        /* A piece after each batch of faults, since it is the prefault that puts an end to them. */
+        /* Prefault goes on between batches of faults, since it is what makes the faults stop. */
         if (prefaulting && result == 0)
             result = timed(session, prefault_some, &counts->prefault_ms, &counts->prefault_cpu_ms);
     }

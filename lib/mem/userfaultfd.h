@@ -9,6 +9,5 @@ int userfaultfd_register(struct session *session);
 /* Serves one batch of waiting events. */
 int userfaultfd_serve(struct session *session);
 
-/* Prefaults from session->next up to the page `end`, or until the kernel says to read events first.
- */
+/* Prefaults from session->next up to the page `end`, or until there are events to read first. */
 int userfaultfd_prefault(struct session *session, size_t end);

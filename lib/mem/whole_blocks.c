@@ -9,8 +9,7 @@
 /* The guest waits for the copies, so threads share them out. */
 enum { THREADS_MAX = 4, BLOCKS_FOR_A_THREAD = 4 };
 
-/* Empty blocks are left for the guest to fault in only where the host has this many more to give.
- */
+/* The guest may fault in empty blocks only if the host has this many huge pages to spare. */
 enum { SPARE_FOR_EMPTY_BLOCKS = 16 };
 
 /* Each is a system call that the guest waits for. Blocks beyond these stay as they were. */
@@ -121,7 +120,7 @@ static int most_written_first(const void *left, const void *right)
     return (int)((const struct block *)right)->written - (int)((const struct block *)left)->written;
 }
 
-/* The guest's free memory is empty blocks, and it fills each before it starts on the next. */
+/* Any write qualifies an empty block: it is free memory, which the guest fills block by block. */
 static size_t choose(const struct session *session, struct block *blocks)
 {
     size_t count = 0;

@@ -104,7 +104,7 @@ static bool is_link_chatter(const struct packet *packet)
            (type == MLD_REPORT || (type >= MLD_LISTENER_QUERY && type <= ND_NEIGHBOR_ADVERT));
 }
 
-/* What goes to a resolver is listed by name. If it has none that can be read, it is a contact. */
+/* A DNS query is listed by the name asked for. One that cannot be parsed counts as a contact. */
 static void see_sent(struct contacts *contacts, const struct packet *packet)
 {
     if (is_resolver(packet->to, packet->to_port) &&

@@ -98,7 +98,7 @@ static char *remedy_for(const cJSON *items, const cJSON *chain)
         if (json_is(item, "chain.table", json_string(chain, "table", "")) &&
             json_is(item, "chain.name", "ufw-user-forward"))
             return xstrdup("ufw route allow in on fcvm+ && ufw allow in on fcvm+");
-    /* iptables can read these two rules, in a table that it owns, as Docker's is. */
+    /* These rules are plain enough for iptables, which may own the table, as it does Docker's. */
     const char *family = json_string(chain, "family", ""), *table = json_string(chain, "table", "");
     const char *name = json_string(chain, "name", "");
     return xformat("nft 'insert rule %s %s %s iifname \"" OUR_LINKS "\" accept; "

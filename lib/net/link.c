@@ -47,7 +47,7 @@ void links_close(struct links *links)
     links->socket = NULL;
 }
 
-/* Through sysctl, this would spin as links_forward() could. It fails where IPv6 is off. */
+/* It uses netlink, since a sysctl could spin (see links_forward()). It fails where IPv6 is off. */
 static void forgo_link_local_address(struct links *links, const char *name)
 {
     struct rtnl_link *change = rtnl_link_alloc();

@@ -48,7 +48,7 @@ char *nat64_prefix_in(const struct in6_addr *address)
     return NULL;
 }
 
-/* The first request waits for the answer, so other hosts are spared the question. */
+/* The lookup delays the first request, so it is made only on a host that has nothing but IPv6. */
 struct strings nat64_find_prefixes(void)
 {
     struct addrinfo wanted = {.ai_family = AF_INET6, .ai_socktype = SOCK_STREAM}, *found;

@@ -93,7 +93,7 @@ static void add_guest_chain(struct buf *rules, const struct pool_settings *setti
     else if (!closed)
         add_dns(rules, resolvers, false);
 
-    /* A translator may ignore the ninth byte, which must be zero, and the rules would not. */
+    /* NAT64 may ignore the ninth byte, so a value other than zero there could dodge the rules. */
     STRINGS_EACH (prefix, settings->nat64)
         if (!ends_with(prefix, "/96"))
             buf_printf(rules, "ip6 daddr %s @nh,256,8 != 0 goto refuse\n", prefix);

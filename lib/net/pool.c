@@ -57,7 +57,8 @@ static void lend(int client)
     message_send(client, json_make("{'helper':%d,'ipv6':%b}", slot.slirp.pid, slot.has_ipv6),
                  &slot.fds);
     fds_close(&slot.fds);
-    /* Building the next takes as much CPU as a restore, so it waits for this one if it can. */
+    /* Building a slot takes as much CPU as a restore, so unless the pool is empty, the refill
+     * waits until this clone is running. */
     if (!ready_slots_figures().ready)
         ready_slots_refill();
     AUTO_JSON cJSON *running = message_receive(client, NULL, NO_DEADLINE);

@@ -22,8 +22,7 @@ struct pool_settings {
     cJSON *described;     /* what they were read from */
 };
 
-/* For the wire, and as the key that a pool is found by. The caller owns it. `replay` may be NULL.
- */
+/* The JSON that is sent to a pool, and is its key. The caller owns it. `replay` may be NULL. */
 cJSON *pool_settings_describe(const struct net_settings *net, bool closed,
                               const struct replay_ports *replay);
 

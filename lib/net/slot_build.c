@@ -97,8 +97,7 @@ int slot_build(struct built_slot *slot, const struct pool_settings *settings,
     slot->has_ipv6 = json_true(result, "ipv6");
     if (!uplink || !veth)
         return uplink ? start_slirp(slot) : 0;
-    veth_forget(settings, slot->index,
-                batch_seconds); /* in case its addresses' last pool was killed */
+    veth_forget(settings, slot->index, batch_seconds); /* a killed pool may have left connections */
     slot->claim = fcntl(slot->fds.fd[SLOT_NETNS], F_DUPFD_CLOEXEC, 0);
     return slot->claim < 0 ? fail_errno("cannot hold a slot") : 0;
 }

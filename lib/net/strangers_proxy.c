@@ -35,7 +35,7 @@ int strangers_proxy_admit(struct net_settings *settings)
                 verdicts_accept(&verdicts, address, (int)strtol(proxy_port(&proxy), NULL, 10));
         freeaddrinfo(found);
     }
-    /* A client is not told which, or what the host's names lead to. */
+    /* One message covers both causes, so that a client cannot probe the host's DNS. */
     if (!accepted)
         return fail(ERROR_BLOCKED,
                     "the proxy %.200s was not found, or the network policy refuses it; "

@@ -1,5 +1,4 @@
-/* A proxy that a client of the lease server has named. The host connects to it, and not the guest.
- */
+/* A proxy that a lease's client has named. It is the host, not the guest, that connects to it. */
 #pragma once
 
 #include "net/settings.h"

@@ -23,8 +23,7 @@ struct traffic {
     bool pcap_full, pcap_cut;
 };
 
-/* Does nothing unless the settings ask. `fd` is the slot's SLOT_REFUSALS, which stays the slot's.
- */
+/* Does nothing unless the settings ask. `fd` is borrowed: it is the slot's SLOT_REFUSALS. */
 int traffic_start(struct traffic *traffic, int fd, const struct net_settings *settings);
 void traffic_stop(struct traffic *traffic);
 
@@ -34,6 +33,5 @@ void traffic_read(struct traffic *traffic, struct strings *refused);
 /* Likewise, but it waits until it has every packet that has passed by now. */
 void traffic_catch_up(struct traffic *traffic, struct strings *refused);
 
-/* {"contacts", "contacts_cut", "pcap_bytes", "pcap_cut"}, as far as they apply. The caller owns it.
- */
+/* {"contacts", "contacts_cut", "pcap_bytes", "pcap_cut"}, where they apply. The caller owns it. */
 cJSON *traffic_describe(const struct traffic *traffic);

@@ -130,7 +130,7 @@ int veth_attach(struct links *inside, int outside, const struct pool_settings *s
     return index < 0 || set_up(inside, UPLINK, network_of(settings, index), false) < 0 ? -1 : index;
 }
 
-/* A slot keeps its addresses while it waits, which a narrow range cannot spare. */
+/* Waiting to share a walk ties up the slot's addresses, so it is done only in a wide range. */
 void veth_forget(const struct pool_settings *settings, int index, double batch_seconds)
 {
     enum { WIDE_RANGE = 1024 };

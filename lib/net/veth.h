@@ -1,5 +1,4 @@
-/* A slot's uplink in veth mode: a pair of links, four addresses of the range, and NAT on the host.
- */
+/* A slot's uplink in veth mode: a pair of links, four addresses, and NAT on the host. */
 #pragma once
 
 #include "net/link.h"

@@ -14,8 +14,7 @@
  */
 int replay_hold(const struct replay_settings *settings, cJSON **server);
 
-/* net_hold() and slot_request(), with the replay server that the settings name, if they name one.
- */
+/* net_hold() and slot_request(), with the replay server that the settings name, if any. */
 int replay_net_hold(const struct net_settings *net);
 int replay_slot_request(struct slot *slot, const struct net_settings *net, bool closed);
 

@@ -12,8 +12,7 @@ typedef int har_visit(const cJSON *entry, void *context);
 cJSON *har_parse(const char *bytes, size_t length, har_visit *visit, void *context);
 cJSON *har_read(const char *path, har_visit *visit, void *context);
 
-/* Reads a body that the HAR at `path` keeps in a file, which must be in or below the HAR's folder.
- */
+/* Reads a body that the HAR at `path` keeps in a file in or below its own folder. */
 int har_read_beside(const char *path, const char *name, struct buf *body);
 
 /* Replaces `path`, gzipped if that ends in .gz. */

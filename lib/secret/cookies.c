@@ -16,7 +16,7 @@ struct cookie {
     bool crosses_sites;    /* there, it is for frames below one of another site */
 };
 
-/* The last key is Playwright's, for Chromium. */
+/* "_crHasCrossSiteAncestor" is Playwright's own key for Chromium's partitioned cookies. */
 static cJSON *describe(const struct cookie *cookie)
 {
     AUTO_FREE char *domain =
@@ -125,8 +125,7 @@ static const char *same_site_of(const cJSON *given)
     return !strcasecmp(word, "lax") ? "Lax" : !strcasecmp(word, "strict") ? "Strict" : NULL;
 }
 
-/* Playwright, Puppeteer, the protocol and browsers' extensions each write it in a way of their own.
- */
+/* Playwright, Puppeteer, the protocol and browsers' extensions each write it differently. */
 static void read_partition(const cJSON *given, struct cookie *cookie)
 {
     const cJSON *key = json_get(given, "partitionKey");

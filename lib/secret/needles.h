@@ -29,8 +29,7 @@ struct needles {
 struct needles needles_choose(const struct secrets *secrets, const cJSON *state, const char *url);
 void needles_add_password(struct needles *needles, const char *password);
 
-/* A copy without those that occur in `text`; or, with `keep_passwords`, without the others that do.
- */
+/* A copy without those that occur in `text`. With `keep_passwords`, passwords always stay. */
 struct needles needles_not_in(const struct needles *needles, const char *text, bool keep_passwords);
 
 /* Whether a value under this key may be a password or a token. */

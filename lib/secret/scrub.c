@@ -13,9 +13,9 @@ struct scrubber {
         char *text;
         enum needle_place place;
         bool may_be_cut;
-        size_t next;         /* that starts alike, from 1; or 0 */
+        size_t next;         /* 1 + the index of the next with the same two first bytes; or 0 */
     } * forms;               /* of the needles, as they may be written */
-    uint32_t first[1 << 16]; /* by their first two bytes, likewise */
+    uint32_t first[1 << 16]; /* by two first bytes: 1 + the index of a form; or 0 */
 };
 
 /* Bytes, and for each where it began in the original. `origin` is NULL for the original itself. */

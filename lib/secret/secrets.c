@@ -124,7 +124,7 @@ static int add_origin(struct secrets *secrets, const char *text, bool is_own)
     return 0;
 }
 
-/* The path is not quoted, since the slip is to give the secret itself in its place. */
+/* A missing file is not named in the error, since the user may have given the secret instead. */
 static int add_typed(struct secrets *secrets, const char *text, bool is_own)
 {
     AUTO_FREE char *name = xstrndup(text, strcspn(text, "="));
@@ -215,8 +215,8 @@ bool secrets_follow_first_request(const struct secrets *secrets)
 struct strings secret_origins(const struct secrets *secrets, const struct secret *secret,
                               const char *home)
 {
-    /* With secrets beside it, the command line's flag is for those, and for requests to its
-     * origins. */
+    /* If the command line has secrets, its --secret-origin is meant for those. It then covers a
+     * request's own secrets only if that request is to one of its origins. */
     bool is_apart =
         secret->is_own && has_shared(secrets) && !(home && strings_have(&secrets->origins, home));
     struct strings origins = strings_copy(&secrets->own_origins);

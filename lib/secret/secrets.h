@@ -47,8 +47,7 @@ void secrets_add(struct secrets *secrets, enum secret_kind kind, const char *nam
 const struct secret *secrets_find(const struct secrets *secrets, enum secret_kind kind,
                                   const char *name);
 
-/* Whether the command line has secrets, and has left it to the first request to say whose they are.
- */
+/* Whether the command line has secrets, and leaves their origin to the first request. */
 bool secrets_follow_first_request(const struct secrets *secrets);
 
 /* The origins that a secret is for, given that of its request, which may be NULL. */

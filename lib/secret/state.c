@@ -96,7 +96,7 @@ static void add_held_cookies(cJSON *state, const cJSON *held)
     }
 }
 
-/* The browser saw none of these items, so its own for that origin are laid over them. */
+/* Merges an origin's held-back storage into `state`. The browser's items win over held ones. */
 static void add_held_storage(cJSON *state, const cJSON *held)
 {
     cJSON *fresh = cJSON_GetArrayItem(json_get(state, "origins"), 0);

@@ -38,7 +38,7 @@ static const struct {
     {"", ERROR_NETWORK, "it could not be loaded"},
 };
 
-/* A browser with no route at all says so in place of the true cause. */
+/* With no route at all, Chromium reports every failure as INTERNET_DISCONNECTED. */
 static const char *cause_of(const char *url, const char *failure)
 {
     const char *name = starts_with(failure, "net::ERR_") ? failure + strlen("net::ERR_") : failure;

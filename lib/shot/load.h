@@ -10,8 +10,7 @@ int load_await_start(struct tab *tab, int id);
 /* Follows the page to a document that has had this event. Each step may lead on to others. */
 int load_wait(struct tab *tab, enum wait_event event, size_t steps_done);
 
-/* These fail if the document that is shown is an error; or does not fit a pattern that is not NULL.
- */
+/* These fail if the document that is shown is an error; or does not fit the pattern, if any. */
 int load_check(struct tab *tab, bool fail_on_status);
 int load_check_url(struct tab *tab, const char *pattern);
 

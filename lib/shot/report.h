@@ -7,6 +7,5 @@
 int report_ask_certificate(struct tab *tab);
 int report_take_certificate(struct tab *tab, int id);
 
-/* A result's "shot", which the caller owns. `value` is that of --eval. All but `tab` may be NULL.
- */
+/* A result's "shot", which the caller owns. `value` is --eval's. All but `tab` may be NULL. */
 cJSON *report_result(struct tab *tab, const char *title, const cJSON *value, const char *led_to);

@@ -80,7 +80,7 @@ static int capture(struct run *run)
         return -1;
     shot->phase = "capture";
 
-    /* The console repeats what it holds. Listening from the start makes the whole load dearer. */
+    /* Enabling Runtime replays earlier console messages. Doing it sooner would slow the load. */
     tab_post(tab, "Runtime.enable", NULL);
     if (layout_arrange(layout) < 0)
         return -1;

@@ -108,7 +108,7 @@ static int insert_secret(struct tab *tab, const struct page_frame *frame, const 
     struct cdp *cdp = tab_cdp(tab);
     AUTO_JSON cJSON *text = cJSON_CreateString(origin);
     AUTO_FREE char *quoted = json_print(text);
-    /* A context's number may by now stand for another site's, where nobody can forge `location`. */
+    /* The context id may now be another site's, so check `location`, which cannot be forged. */
     AUTO_FREE char *guarded = xformat("location.origin === %s && fcvm.target", quoted);
     AUTO_JSON cJSON *element = tab_await(
         tab, cdp_send(cdp, frame->session, "Runtime.evaluate",

@@ -37,7 +37,7 @@ static void set_up(struct children *self, const char *child, enum child_kind kin
     intercept_in_child(self->interception, child, kind);
 }
 
-/* Each frame that a service worker serves brings it to us, and it must be heard only once. */
+/* A service worker is attached once for each frame that it serves, but must be logged only once. */
 static bool is_known_worker(struct children *self, const cJSON *target)
 {
     AUTO_FREE char *id = xstrndup(json_string(target, "targetId", ""), CDP_ID_MAX);

@@ -38,7 +38,7 @@ static bool intercepts(const struct interception *self)
            secrets_find(&self->settings->secrets, SECRET_HEADER, NULL);
 }
 
-/* A service worker's own script is fetched with no regard for the agent that was set. */
+/* Chromium fetches a service worker's script without our user agent, so that is paused too. */
 void intercept_in_child(struct interception *self, const char *session, enum child_kind kind)
 {
     if (kind == CHILD_POPUP ? intercepts(self) : blocks(self) && !tab_local(self->tab)->base)

@@ -52,7 +52,7 @@ static void requested(struct navigation *navigation, const cJSON *params)
 
 void navigation_abandon(struct navigation *navigation)
 {
-    /* With no page to stay on, the way to the first is all that there is to tell. */
+    /* Its redirects are dropped, unless no page was shown and they are all there is to report. */
     for (; navigation->commits && navigation->coming.hops; navigation->coming.hops--)
         cJSON_DeleteItemFromArray(navigation->redirects,
                                   cJSON_GetArraySize(navigation->redirects) - 1);

@@ -64,7 +64,7 @@ cJSON *tab_open(struct tab *tab, const struct tab_source *source, const cJSON *s
 {
     const struct standby_tab *standby = source->target ? source->standby : NULL;
 
-    /* A live renderer can be told of other settings. They all add to the default, or replace it. */
+    /* A warm tab suits any settings, since they only add to its defaults or replace them. */
     if (standby && standby->warm)
         tab_bind(tab, source->target, standby->session);
     if (setup_needs_agent(tab_settings(tab)) && choose_agent(tab) < 0)

@@ -164,7 +164,7 @@ static void network_event(struct request_log *log, const char *session, const ch
     }
 }
 
-/* For a request whose start may not be told. Until it is, it has the time of the last. */
+/* Logs a request whose start Chromium may not report. For now it gets the last request's time. */
 static void expect(struct request_log *log, const char *id, const char *type, const char *url)
 {
     AUTO_JSON cJSON *made =

@@ -3,8 +3,7 @@
 
 #include "secret/secrets.h"
 
-/* What messages call each setting: a flag, or a field of an HTTP body. NULL if the user has none.
- */
+/* What messages call each setting: a flag, or a field of an HTTP body. NULL if it has neither. */
 struct setting_names {
     const char *timeout, *load_timeout, *best_effort, *wait_idle, *wait_selector, *scroll;
     const char *selector, *max_height, *viewport, *user_agent, *cookie, *block, *insecure;

@@ -165,7 +165,7 @@ cJSON *setup_renderer(const struct tab_settings *settings, const cJSON *storage,
     add_events(commands, settings);
     add_device(commands, settings);
     add_surroundings(commands, settings);
-    if (foreign_browser) /* a clone's is started without them */
+    if (foreign_browser) /* a clone's browser is started without scroll bars */
         setup_add(commands, NULL, "Emulation.setScrollbarsHidden", json_make("{'hidden':true}"));
     add_scripts(commands, settings, storage);
     add_agent(commands, settings);

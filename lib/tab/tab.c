@@ -175,7 +175,7 @@ cJSON *tab_in_context(const struct tab *tab, cJSON *params)
     return params;
 }
 
-/* From about:blank, only the user's own steps and scripts can lead anywhere. */
+/* After about:blank, the first URL counts: only the user's steps and scripts can have chosen it. */
 char *tab_home(const struct tab *tab)
 {
     return url_origin(tab->navigation.blank ? tab->navigation.first_url ?: "" : tab->address.url);
@@ -257,7 +257,9 @@ int tab_navigate(struct tab *tab)
     return tab_send(tab, "Page.navigate", params);
 }
 
-/* If no script is running, the termination waits for the next one. So it is given a dummy to end.
+/*
+ * With no script running, Runtime.terminateExecution would kill the next one, which may be ours. So
+ * a dummy script follows it.
  */
 void tab_interrupt(struct tab *tab)
 {

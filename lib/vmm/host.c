@@ -50,7 +50,7 @@ bool vmm_find_loader(const char *program, char *path, size_t room)
     return false;
 }
 
-/* Firecracker has its seccomp filter only with musl, whose words for EMFILE are its own. */
+/* Only Firecracker's musl build has a seccomp filter. musl is recognised by its text for EMFILE. */
 const char *vmm_build(const char *program)
 {
     static const char musl[] = "No file descriptors available";

@@ -95,8 +95,7 @@ extern const struct vmm *const vmm_all[];
 
 const struct vmm *vmm_named(const char *name);
 
-/* The program's real path, and its version, which fails if that is too old. The caller frees them.
- */
+/* The program's real path, and its version, which fails if too old. The caller frees them. */
 char *vmm_find(const struct vmm *vmm);
 char *vmm_version(const struct vmm *vmm, const char *program);
 
