@@ -4,7 +4,7 @@
 #include "base/wait.h"
 
 /* The interval is odd so that, over time, every held-out part of the working set is learnt from. */
-enum { FIRST_LESSONS = 4, LESSON_INTERVAL = 15 };
+enum { FIRST_TEACHERS = 4, TEACHER_INTERVAL = 15 };
 enum { FIRST_SAVE_SECONDS = 1, SAVE_SECONDS = 60 };
 
 static atomic_bool unsaved, timer_is_set;
@@ -14,14 +14,14 @@ bool learning_take_turn(void)
     static atomic_ulong offered;
     unsigned long number = offered++;
 
-    return number < FIRST_LESSONS || number % LESSON_INTERVAL == 0;
+    return number < FIRST_TEACHERS || number % TEACHER_INTERVAL == 0;
 }
 
 bool learning_take_look(void)
 {
     static atomic_ulong offered;
 
-    return offered++ < FIRST_LESSONS;
+    return offered++ < FIRST_TEACHERS;
 }
 
 void learning_save(struct memory_state *state)
