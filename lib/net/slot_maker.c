@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
+#include <sys/wait.h>
 
 #include "base/child.h"
 #include "base/file.h"
@@ -124,10 +125,21 @@ static void start_making(const struct fds *given)
         _exit(0);
 }
 
+/* With the signal ignored they would vanish too, but their CPU time would be counted nowhere. */
+static void reap(int unused)
+{
+    int saved = errno;
+
+    (void)unused;
+    while (waitpid(-1, NULL, WNOHANG) > 0)
+        continue;
+    errno = saved;
+}
+
 static int take_orders(void *unused)
 {
     (void)unused;
-    signal(SIGCHLD, SIG_IGN);
+    signal(SIGCHLD, reap);
     limits_raise();
     if (chdir("/") < 0)
         return -1;
