@@ -23,6 +23,7 @@ enum format {
 enum {
     FORMATS_PICTURES = (2 << FORMAT_THUMBNAIL) - 1,
     FORMATS_DRAWN = FORMATS_PICTURES | 1 << FORMAT_PDF,
+    FORMATS_READ = (2 << FORMAT_MHTML) - (1 << FORMAT_HTML), /* from the page's elements */
 };
 
 const char *format_name(enum format format);

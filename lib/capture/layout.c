@@ -2,6 +2,7 @@
 
 #include "base/wait.h"
 #include "capture/settle.h"
+#include "tab/cut.h"
 #include "tab/frames.h"
 #include "tab/script.h"
 
@@ -87,6 +88,16 @@ static int choose(struct layout *layout, const cJSON *element)
     return metrics ? 0 : -1;
 }
 
+int layout_check_lists(struct tab *tab, const char *within)
+{
+    const char *scroll = tab_settings(tab)->names->scroll;
+    AUTO_JSON cJSON *lacks = script_call(tab, "lists.lacksRows", json_make("%s", within));
+
+    if (cJSON_IsTrue(lacks))
+        cut_because(tab, "a list holds only the rows that are in sight; %s gathers them", scroll);
+    return lacks ? 0 : -1;
+}
+
 static int measure(struct layout *layout)
 {
     struct tab *tab = layout->tab;
@@ -95,13 +106,17 @@ static int measure(struct layout *layout)
 
     if (!found)
         return -1;
-    tab_flag(tab, TAB_CUT, json_true(found, "cut"));
+    if (json_true(found, "cut"))
+        cut_because(tab, "a box hides part of what was to be in the picture");
+    if (layout->settings->full_page && layout_check_lists(tab, NULL) < 0)
+        return -1;
     layout->home = layout->viewport = rect_of(json_get(found, "viewport"));
     layout->foreign = xalloc(FOREIGN_MAX * sizeof *layout->foreign);
     cJSON_ArrayForEach (each, json_get(found, "foreign")) {
-        tab_flag(tab, TAB_CUT, layout->foreign_count == FOREIGN_MAX);
         if (layout->foreign_count < FOREIGN_MAX)
             layout->foreign[layout->foreign_count++] = rect_of(each);
+        else
+            cut_because(tab, "there are more than %d frames", FOREIGN_MAX);
     }
     return choose(layout, json_get(found, "element"));
 }
@@ -147,7 +162,8 @@ static int await_frames(const struct layout *layout, double since)
 
     if (!drawn)
         return -1;
-    tab_flag(tab, TAB_CUT, !cJSON_IsTrue(drawn));
+    if (!cJSON_IsTrue(drawn))
+        cut_because(tab, "a frame was not drawn in time");
     return settle_requests(tab, since) < 0 ? -1 : settle_page(tab, layout->settings);
 }
 
@@ -167,6 +183,7 @@ int layout_show(struct layout *layout, struct rect strip)
         return -1;
     layout->viewport.x = home.x + json_int(reached, "x", 0);
     layout->viewport.y = home.y + json_int(reached, "y", 0);
-    tab_flag(tab, TAB_CUT, unseen(layout, strip, layout->viewport).width > 0);
+    if (unseen(layout, strip, layout->viewport).width > 0)
+        cut_because(tab, "part of a frame of another site could not be brought into sight");
     return needed ? await_frames(layout, began) : 0;
 }

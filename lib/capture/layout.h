@@ -28,3 +28,6 @@ struct rect layout_viewport(const struct layout *layout);
 /* Whether this strip of the page can be drawn only once it is scrolled to; and does so if it is. */
 bool layout_needs_scroll(const struct layout *layout, struct rect strip);
 int layout_show(struct layout *layout, struct rect strip);
+
+/* Flags the tab if a virtual list, in the element that `within` selects or anywhere, lacks rows. */
+int layout_check_lists(struct tab *tab, const char *within);

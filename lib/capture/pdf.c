@@ -1,7 +1,12 @@
 #include "capture/pdf.h"
 
 #include "base/text.h"
+#include "capture/layout.h"
+#include "tab/cut.h"
+#include "tab/frames.h"
 #include "tab/script.h"
+
+enum { PIXELS_AN_INCH = 96, PRINTINGS_MAX = 3 };
 
 /* Left alone, Chromium sets a template in letters too small to read, from the paper's very edge. */
 static void add_template(cJSON *params, const char *key, const char *html,
@@ -28,8 +33,7 @@ static int prepare(struct tab *tab, const struct print_settings *print)
         buf_printf(&rules, "@page{margin:%fin %fin %fin %fin!important}", margins.top,
                    margins.right, margins.bottom, margins.left);
     return script_outcome(
-        script_call(tab, "scrollers.preparePrint", cJSON_CreateString(buf_text(&rules))),
-        "printing");
+        frames_visit(tab, "print.prepare", cJSON_CreateString(buf_text(&rules)), NULL), "printing");
 }
 
 /* Settling has already listed the frames. In a clone, none has a process of its own. */
@@ -43,10 +47,29 @@ static void warn_of_frames(struct tab *tab)
                      "a frame has its own process, so a headless shell leaves it out of a PDF");
 }
 
+/* In CSS pixels, between the margins. */
+static int width_of(const struct print_settings *print)
+{
+    double width = print->turned ? print->paper.height : print->paper.width;
+
+    return (int)((width - print->margins.left - print->margins.right) * PIXELS_AN_INCH /
+                 print->scale);
+}
+
+/* Returns whether js/print.js has changed the page since it was last asked. */
+static int was_mended(struct tab *tab, const struct print_settings *print)
+{
+    AUTO_JSON cJSON *outcome =
+        script_call(tab, "print.outcome", cJSON_CreateNumber(width_of(print)));
+
+    if (json_true(outcome, "cut"))
+        cut_because(tab, "a table or a formula is too wide for the paper");
+    return outcome ? json_true(outcome, "changed") : -1;
+}
+
 /* The lines break as they will on the paper only while the window is as wide as that. */
 static int fit_one_sheet(struct tab *tab, const struct print_settings *print, struct paper *paper)
 {
-    enum { PIXELS_AN_INCH = 96 };
     double zoom = print->scale / PIXELS_AN_INCH;
     double width = paper->width - print->margins.left - print->margins.right;
 
@@ -56,6 +79,8 @@ static int fit_one_sheet(struct tab *tab, const struct print_settings *print, st
     tab_post(tab, "Emulation.setDeviceMetricsOverride",
              json_make("{'width':%d,'height':%d,'deviceScaleFactor':1,'mobile':false}",
                        (int)(width / zoom), tab_settings(tab)->screen.height));
+    if (was_mended(tab, print) < 0)
+        return -1;
     AUTO_JSON cJSON *metrics = tab_call(tab, "Page.getLayoutMetrics", NULL);
     paper->height = (json_number(metrics, "cssContentSize.height", 0) + 1) * zoom +
                     print->margins.top + print->margins.bottom;
@@ -85,11 +110,19 @@ int pdf_capture(struct tab *tab, const struct print_settings *print, struct buf 
     struct paper paper = print->paper;
 
     warn_of_frames(tab);
-    if (prepare(tab, print) < 0 || (print->one_sheet && fit_one_sheet(tab, print, &paper) < 0))
+    if (prepare(tab, print) < 0 || layout_check_lists(tab, NULL) < 0 ||
+        (print->one_sheet && fit_one_sheet(tab, print, &paper) < 0))
         return -1;
-    AUTO_JSON cJSON *reply = tab_call(tab, "Page.printToPDF", params_for(print, paper));
+    AUTO_JSON cJSON *reply = NULL;
 
-    if (!reply || base64_decode(json_string(reply, "data", ""), file) < 0)
+    for (int i = 0, again = 1; again && i < PRINTINGS_MAX; i++) {
+        cJSON_Delete(reply);
+        reply = tab_call(tab, "Page.printToPDF", params_for(print, paper));
+        if (!reply || (again = was_mended(tab, print)) < 0)
+            return -1;
+    }
+    if (script_outcome(script_call(tab, "print.restore", NULL), "printing") < 0 ||
+        base64_decode(json_string(reply, "data", ""), file) < 0)
         return -1;
     return starts_with(buf_text(file), "%PDF-")
                ? 0

@@ -1,6 +1,8 @@
 #include "shot/waits.h"
 
 #include "base/wait.h"
+#include "shot/scroll.h"
+#include "tab/cut.h"
 #include "tab/frames.h"
 #include "tab/script.h"
 
@@ -54,16 +56,14 @@ static int load_lazy_frames(struct tab *tab)
     AUTO_JSON cJSON *loaded =
         script_call(tab, "waits.lazyFrames", cJSON_CreateNumber(tab_spare_seconds(tab) * 1e3));
 
-    tab_flag(tab, TAB_CUT, cJSON_IsFalse(loaded));
+    if (cJSON_IsFalse(loaded))
+        cut_because(tab, "a lazy frame did not load in time");
     return loaded ? 0 : fail_context("lazy frames");
 }
 
 static int wake_lazy_content(struct tab *tab, const struct shot_settings *settings)
 {
-    if (settings->scroll &&
-        script_outcome(
-            script_call(tab, "waits.scroll", cJSON_CreateNumber(settings->capture.max_height)),
-            tab_settings(tab)->names->scroll) < 0)
+    if (settings->scroll && scroll_through(tab, settings->capture.max_height) < 0)
         return -1;
     if (!settings->scroll && !capture_has_region(&settings->capture))
         return 0;

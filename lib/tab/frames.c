@@ -1,6 +1,7 @@
 #include "tab/frames.h"
 
 #include "base/wait.h"
+#include "tab/cut.h"
 #include "tab/script.h"
 
 enum { DEPTH_MAX = 8, RESULTS_BYTES_MAX = 64 * MIB };
@@ -131,7 +132,7 @@ cJSON *frames_visit(struct tab *tab, const char *task, cJSON *options, bool *mis
 
     if (missed)
         *missed |= visit.missed;
-    else
-        tab_flag(tab, TAB_CUT, visit.missed);
+    else if (visit.missed)
+        cut_because(tab, "a frame did not answer in time, or there are too many frames");
     return value;
 }

@@ -15,6 +15,7 @@ enum { LOCAL_FILE_MAX = 32 * MIB };
 struct local {
     int folder;
     char *base; /* the folder's file: URL, without its last slash; NULL if the page is not local */
+    struct mhtml_site *saved; /* if the page is an MHTML file, its parts stand for the folder */
 };
 
 /* Opens the folder of a file: URL. Returns the URL for the browser, which the caller frees. */

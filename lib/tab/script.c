@@ -5,6 +5,15 @@
 
 EMBED(dom_js, "lib/shot/js/dom.js");
 EMBED(scrollers_js, "lib/shot/js/scrollers.js");
+EMBED(shown_js, "lib/shot/js/shown.js");
+EMBED(main_content_js, "lib/shot/js/main_content.js");
+EMBED(code_js, "lib/shot/js/code.js");
+EMBED(formula_js, "lib/shot/js/formula.js");
+EMBED(widgets_js, "lib/shot/js/widgets.js");
+EMBED(lists_js, "lib/shot/js/lists.js");
+EMBED(fades_js, "lib/shot/js/fades.js");
+EMBED(scroll_js, "lib/shot/js/scroll.js");
+EMBED(print_js, "lib/shot/js/print.js");
 EMBED(part_js, "lib/shot/js/part.js");
 EMBED(waits_js, "lib/shot/js/waits.js");
 EMBED(settle_js, "lib/shot/js/settle.js");
@@ -17,7 +26,20 @@ EMBED(markdown_js, "lib/shot/js/markdown.js");
 EMBED(elements_js, "lib/shot/js/elements.js");
 EMBED(accessibility_js, "lib/shot/js/accessibility.js");
 
-enum { DOM = 1 << 0, SCROLLERS = 1 << 1, PART = 1 << 2, MARKDOWN_LINE = 1 << 3 };
+/* The places in the table below of those that others need. */
+enum {
+    DOM = 1 << 0,
+    SCROLLERS = 1 << 1,
+    SHOWN = 1 << 2,
+    MAIN_CONTENT = 1 << 3,
+    PART = 1 << 4 | DOM | SHOWN | MAIN_CONTENT,
+    CODE = 1 << 5,
+    FORMULA = 1 << 6,
+    WIDGETS = 1 << 7,
+    MARKDOWN_LINE = 1 << 8,
+    LISTS = 1 << 9,
+    FADES = 1 << 10,
+};
 
 /* Each is sent to a frame when it is first needed there, after those that it needs. */
 static const struct {
@@ -26,15 +48,24 @@ static const struct {
 } scripts[] = {
     {"dom.", dom_js},
     {"scrollers.", scrollers_js, DOM},
-    {"part.", part_js, DOM},
+    {"shown.", shown_js, DOM},
+    {"mainContent.", main_content_js, DOM | SHOWN},
+    {"part.", part_js, PART},
+    {"code.", code_js, DOM | SHOWN},
+    {"formula.", formula_js},
+    {"widgets.", widgets_js, DOM | SHOWN},
     {"markdownLine.", markdown_line_js},
-    {"waits.", waits_js, DOM | SCROLLERS},
+    {"lists.", lists_js, DOM | SCROLLERS},
+    {"fades.", fades_js, DOM},
+    {"scroll.", scroll_js, DOM | SCROLLERS | LISTS | FADES},
+    {"print.", print_js, DOM | SCROLLERS},
+    {"waits.", waits_js, DOM},
     {"settle.", settle_js, DOM},
     {"region.", region_js, DOM | SCROLLERS},
     {"steps.", steps_js, DOM},
-    {"text.", text_js, DOM | PART},
-    {"html.", html_js, DOM | PART},
-    {"markdown.", markdown_js, DOM | PART | MARKDOWN_LINE},
+    {"text.", text_js, PART | CODE | FORMULA | WIDGETS},
+    {"html.", html_js, PART},
+    {"markdown.", markdown_js, PART | CODE | FORMULA | WIDGETS | MARKDOWN_LINE},
     {"elements.", elements_js, DOM},
     {"accessibility.", accessibility_js, DOM},
 };

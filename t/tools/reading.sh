@@ -24,7 +24,7 @@ reading_requests() {
 }
 
 composed_text() {
-	is "$(grep . out/composed.txt | tr '\n' '|')" "Before|Shadow slotted link|Near frame|Far frame|After  last once|"
+	is "$(grep . out/composed.txt | tr '\n' '|')" "Before|Shadow slotted link|Near frame|Far frame|After typed last once|"
 	is "$(xargs <out/composed.links)" "$site/shadow $site/near http://$foreign/far $site/reading/last"
 	has out/composed.md "Far [frame](http://$foreign/far)"
 }

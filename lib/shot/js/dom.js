@@ -118,6 +118,7 @@ fcvm.dom = (() => {
         ancestors,
         shownFrames,
         inViewport,
+        pause,
         within,
         draw,
         Restyling,

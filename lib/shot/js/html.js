@@ -5,6 +5,7 @@
  */
 fcvm.html = (() => {
     let inert;
+    const blobs = new Map();
 
     function make(name, attributes, text = '') {
         const element = inert.createElement(name);
@@ -45,6 +46,41 @@ fcvm.html = (() => {
         }
     }
 
+    /* A page often revokes a blob's URL once its picture has loaded, so that is what is copied. */
+    function keepPicture(image) {
+        const canvas = document.createElement('canvas');
+        if (!image.naturalWidth || blobs.has(image.currentSrc)) return;
+        [canvas.width, canvas.height] = [image.naturalWidth, image.naturalHeight];
+        try {
+            canvas.getContext('2d').drawImage(image, 0, 0);
+            blobs.set(
+                image.currentSrc,
+                canvas.toDataURL(
+                    canvas.width * canvas.height > 1e6 ? 'image/webp' : 'image/png', 0.95));
+        } catch {
+        }
+    }
+
+    async function dataOf(url) {
+        const blob = await (await fetch(url)).blob(),
+              bytes = new Uint8Array(await blob.arrayBuffer());
+        let text = '';
+        for (let at = 0; at < bytes.length; at += 8192)
+            text += String.fromCharCode(...bytes.subarray(at, at + 8192));
+        return `data:${/^[\w/+.-]*/.exec(blob.type)[0]};base64,${btoa(text)}`;
+    }
+
+    /* A blob: URL dies with its page, so the pictures, fonts and style sheets go into the file. */
+    async function withBlobs(html) {
+        const used = new RegExp(
+            '(?=blob:)(?<=<(?:img|image|input|link) [^<>]*(?:src|href)="|(?:poster|srcset)="|' +
+                'url\\((?:["\']|&quot;)?)[\\w:/.[\\]-]+',
+            'g');
+        for (const url of new Set(html.match(used)))
+        if (!blobs.has(url)) blobs.set(url, await dataOf(url).catch(() => url));
+        return html.replace(used, url => blobs.get(url));
+    }
+
     function keepState(element, copy) {
         if (element.sheet instanceof CSSStyleSheet) {
             if (element.localName === 'style' && wasEdited(element))
@@ -52,15 +88,17 @@ fcvm.html = (() => {
             if (element.sheet.disabled) copy.setAttribute('media', 'not all');
         } else if (element instanceof HTMLInputElement) {
             if (/checkbox|radio/.test(element.type))
-                copy.toggleAttribute('checked', element.checked);
-            else if (!/password|file/.test(element.type) && element.value !== element.defaultValue)
-                copy.setAttribute('value', element.value);
+        copy.toggleAttribute('checked', element.checked);
+        else if (!/password|file/.test(element.type) && element.value !== element.defaultValue)
+        copy.setAttribute('value', element.value);
         } else if (element instanceof HTMLOptionElement && (element.index || !element.selected)) {
             copy.toggleAttribute('selected', element.selected);
         } else if (element instanceof HTMLTextAreaElement) {
             copy.textContent = element.value;
         } else if (element instanceof HTMLCanvasElement) {
             keepDrawing(element, copy);
+        } else if (element instanceof HTMLImageElement && element.currentSrc.startsWith('blob:')) {
+            keepPicture(element);
         }
     }
 
@@ -126,7 +164,7 @@ fcvm.html = (() => {
         }
         fixHead(root);
         const type = document.doctype && new XMLSerializer().serializeToString(document.doctype);
-        return (type ? type + '\n' : '') + root.outerHTML;
+        return withBlobs((type ? type + '\n' : '') + root.outerHTML);
     }
 
     return {read};

@@ -1,15 +1,17 @@
 /*
  * The markdown format: CommonMark with GitHub's tables. It is made from the page as it is drawn, so
- * what is hidden stays out, and a style decides what is a block. A page's text stays text.
+ * what is hidden stays out unless it is only folded, and a style decides what is a block. A page's
+ * text stays text.
  *
  * Each node gives a list of pieces. A string is part of a line, as a draft of markdown_line.js. An
  * object is a block: it has a `draft` of itself for a place that takes one line, and unless it is a
  * paragraph or a heading, its Markdown as `block`.
  */
 fcvm.markdown = (() => {
-    const {task, shown, words} = fcvm.part;
+    const {all} = fcvm.dom, {task} = fcvm.part, {shown, words, unfolded} = fcvm.shown;
+    const {formula, widgets} = fcvm;
     const line = fcvm.markdownLine;
-    let omitted, inner, linked;
+    let omitted, inner, linked, formulas, numbers;
 
     const isBlock = piece => typeof piece !== 'string';
     const block = (text, draft, more) => text ? [{block: text, draft, ...more}] : [];
@@ -50,43 +52,35 @@ fcvm.markdown = (() => {
             [mark(pieces.join(''))];
     }
 
-    /* What an element shows, with its spaces and line ends as they are. */
-    function verbatim(element) {
-        const {style, nodes} = (!omitted.has(element) && shown(element)) || {nodes: []};
-        const text = nodes
-                         .map(
-                             node => node instanceof Text ? words(node, style) :
-                                 node instanceof Element  ? verbatim(node) :
-                                                            '')
-                         .join('');
-        const ends = style &&
-            (element.localName === 'br' || (style.display === 'block' && !text.endsWith('\n')));
-        return ends ? text + '\n' : text;
+    const verbatim = element => fcvm.code.verbatim(element, omitted);
+
+    function fenced(text, language, draft) {
+        const ticks = line.fence(text, 3);
+        return block(text && `${ticks}${language}\n${text}\n${ticks}`, draft);
     }
 
     function codeBlock(element) {
-        const text = line.text(verbatim(element)).replace(/^\n+/, '').trimEnd(),
-              ticks = line.fence(text, 3);
-        const around = [
-            element.querySelector('code'), element, element.parentElement,
-            element.parentElement?.parentElement
-        ];
-        const names = around.map(each => each?.getAttribute('class')).join(' ');
-        const language =
-            /\b(?:language|lang|highlight(?:-source)?)-(?!default|none)([\w+#]+)/.exec(names)
-                ?.[1] ??
-            '';
-        return block(
-            text && `${ticks}${language}\n${text}\n${ticks}`,
-            text.split('\n').map(line.code).join('\n'));
+        const text = line.text(verbatim(element)).replace(/^\n+/, '').trimEnd();
+        return fenced(
+            text, fcvm.code.language(element), text.split('\n').map(line.code).join('\n'));
+    }
+
+    function math({tex, alone}) {
+        const draft = line.math(tex);
+        if (!alone) return [draft];
+        return line.isPlainTex(tex) ? block(`$$${tex}$$`, draft) :
+                                      fenced(line.text(tex), 'math', draft);
     }
 
     /* Only a list that starts from 1 can follow a line of text at once. */
     const gapBefore = piece => /^(-|1\.) /.test(piece.list ? piece.block : '') ? '\n' : '\n\n';
 
+    /*
+     * Markdown counts on from a list's first number, so after a jump another list begins, with the
+     * other delimiter. It has no letters or Roman numerals, so those are the start of the text.
+     */
     function list(element, pieces) {
-        let number =
-            element instanceof HTMLOListElement ? Math.min(Math.max(element.start, 0), 1e8) : null;
+        let next = element instanceof HTMLOListElement ? element.start : null, delimiter = '.';
         const items = [];
 
         for (const piece of blocks(pieces)) {
@@ -95,8 +89,13 @@ fcvm.markdown = (() => {
             else
                 items.at(-1).push(piece);
         }
-        const marked =
-            items.map(each => ({mark: number === null ? '- ' : `${number++}. `, ...item(each)[0]}));
+        const marked = items.map((each, i) => {
+            const {number = next, label = ''} = each[0].place ?? {};
+            if (next === null || /^[^\d]/.test(label)) return {mark: '- ', ...item(each)[0]};
+            if (i && number !== next) delimiter = delimiter === '.' ? ')' : '.';
+            next = number + 1;
+            return {mark: `${Math.min(Math.max(number, 0), 1e8)}${delimiter} `, ...item(each)[0]};
+        });
         return block(
             marked
                 .map(
@@ -106,9 +105,33 @@ fcvm.markdown = (() => {
             marked.map(({mark, draft}) => mark + draft).join('\n'), {list: true});
     }
 
-    function item(pieces) {
-        const parts = blocks(pieces).map((each, i) => (i ? gapBefore(each) : '') + written(each));
-        return block(parts.join(''), oneLine(pieces), {item: true});
+    function item(pieces, place) {
+        const inside = blocks(pieces);
+        if (/^[^\d]/.test(place?.label ?? '') && inside.length) {
+            const first = inside[0].block || inside[0].level ? '' : inside.shift().draft;
+            inside.unshift({draft: `${place.label}. ${first}`.trim()});
+        }
+        const parts = inside.map((each, i) => (i ? gapBefore(each) : '') + written(each));
+        return block(parts.join(''), oneLine(inside), {item: true, place});
+    }
+
+    function tableOf(grid, headed) {
+        const width = grid.reduce((most, row) => Math.max(most, row.length), 0);
+        const draft = grid.map(cells => cells.join(' ')).join('\n');
+        const row = cells =>
+            `| ${Array.from({length: width}, (_, x) => line.cell(cells[x] ?? '')).join(' | ')} |`;
+        const lines = [headed ? grid.shift() : [], Array(width).fill('---'), ...grid].map(row);
+        return block(width && lines.join('\n'), draft);
+    }
+
+    /* What it holds besides its rows follows them. */
+    function ariaGrid({rows, cells}, content) {
+        const drafts = cells.map(row => row.map(cell => oneLine(convert(cell))));
+        rows.forEach(row => omitted.add(row));
+        return [
+            ...tableOf(drafts, cells[0].some(cell => cell.matches('[role=columnheader], th'))),
+            ...content()
+        ];
     }
 
     /* A table that lays a page out, and holds no data, is just its cells one after another. */
@@ -128,17 +151,9 @@ fcvm.markdown = (() => {
                 grid[y][x] = oneLine(convert(cell));
             }
         });
-        const width = grid.reduce((most, row) => Math.max(most, row.length), 0);
-        const draft = grid.map(cells => cells.join(' ')).join('\n');
-        const row = cells =>
-            `| ${Array.from({length: width}, (_, x) => line.cell(cells[x] ?? '')).join(' | ')} |`;
         const headed = rows[0].parentNode.localName === 'thead' ||
             [...rows[0].cells].slice(1).every(cell => cell.localName === 'th');
-        const lines = [headed ? grid.shift() : [], Array(width).fill('---'), ...grid].map(row);
-        return [
-            ...(element.caption ? convert(element.caption) : []),
-            ...block(width && lines.join('\n'), draft)
-        ];
+        return [...(element.caption ? convert(element.caption) : []), ...tableOf(grid, headed)];
     }
 
     /* A link cannot hold another. */
@@ -172,14 +187,36 @@ fcvm.markdown = (() => {
     const emphasis = (name, same) => (element, content) =>
         element.parentElement?.closest(same) ? content() : tagged(name, content);
 
+    /* Some editors wrap a whole document in a <b> that is not bold. */
+    const isLight = element =>
+        element.style.fontWeight && getComputedStyle(element).fontWeight < 500;
+
     function quotation(element, content) {
         const pieces = content(), text = joined(pieces);
         return block(text && indent(text, '> ', '>'), oneLine(pieces));
     }
 
+    function field(element) {
+        const held = widgets.held(element);
+        return [
+            ' ', /checkbox|radio/.test(element.type) && held ? line.ours(held) : line.text(held),
+            ' '
+        ];
+    }
+
+    /* All of a set of tabs are there, one after another, so each needs its name. */
+    function tabPanel(element, content) {
+        const tab = element.ariaLabelledByElements?.find(each => each.role === 'tab');
+        const name = line.text(tab?.textContent.replace(/\s+/g, ' ').trim() ?? ''),
+              pieces = content();
+        return name && blocks(pieces).length ? [{draft: line.tag(name, 'strong')}, ...pieces] :
+                                               pieces;
+    }
+
     const rules = {
         a: link,
-        b: emphasis('strong', 'b, strong'),
+        b: (element, content) =>
+            isLight(element) ? content() : emphasis('strong', 'b, strong')(element, content),
         blockquote: quotation,
         br: () => ['\n'],
         code,
@@ -187,13 +224,9 @@ fcvm.markdown = (() => {
         em: emphasis('em', 'em, i'),
         hr: () => block('---', ''),
         img: image,
-        input: element => element.type === 'checkbox' && element.closest('li') ?
-            [line.ours(element.checked ? '[x]' : '[ ]') + ' '] :
-            [],
-        li: (element, content) => item(content()),
-        pre: codeBlock,
-        select: element => [line.text(
-            [...element.selectedOptions].map(option => option.text).join(', '))],
+        button: (element, content) => [' ', ...content(), ' '],
+        input: field,
+        li: (element, content) => item(content(), numbers.get(element)),
         sup: (element, content) =>
             element.querySelector('a') || element.closest('a') ? content() : tagged('sup', content),
         sub: (element, content) => tagged('sub', content),
@@ -201,6 +234,8 @@ fcvm.markdown = (() => {
         ul: (element, content) => list(element, content()),
     };
     for (const [name, like] of Object.entries({
+             select: 'input',
+             textarea: 'input',
              strong: 'b',
              i: 'em',
              s: 'del',
@@ -214,6 +249,15 @@ fcvm.markdown = (() => {
     for (let level = 1; level <= 6; level++)
         rules['h' + level] = (element, content) => [{level, draft: oneLine(content()).trim()}];
 
+    function ruleFor(element) {
+        const grid = widgets.grid(element), {localName, role} = element;
+        if (grid) return (element, content) => ariaGrid(grid, content);
+        if (fcvm.code.isBlock(element, omitted)) return codeBlock;
+        if (Object.hasOwn(rules, localName)) return rules[localName];
+        if (role === 'heading') return rules['h' + element.ariaLevel] ?? rules.h2;
+        return role === 'tabpanel' ? tabPanel : null;
+    }
+
     function convert(element) {
         const {style, nodes} = (!omitted.has(element) && shown(element)) || {};
         if (!style) return [];
@@ -222,15 +266,22 @@ fcvm.markdown = (() => {
             node => node instanceof Text ? line.text(words(node, style)) :
                 node instanceof Element  ? convert(node) :
                                            []);
-        const known = element instanceof HTMLElement && style.visibility === 'visible' &&
-            Object.hasOwn(rules, element.localName);
-        const pieces = known ? rules[element.localName](element, content) : content();
+        const isVisible = style.visibility === 'visible';
+        if (isVisible && formulas.has(element)) return math(formulas.get(element));
+        const rule = isVisible && element instanceof HTMLElement && ruleFor(element);
+        const pieces = rule ? rule(element, content) : content();
         return /^(inline|contents|ruby|math)/.test(style.display) ? pieces : [{}, ...pieces, {}];
     }
 
     const markdown = task((root, ...rest) => {
         [omitted, inner] = rest;
-        const pieces = convert(root);
+        const pieces = unfolded(() => {
+            const elements = [root, ...all('*', root)];
+            [formulas, numbers] =
+                [formula.find(elements), new Map(elements.flatMap(widgets.numbers))];
+            fcvm.code.gutters(elements).forEach(gutter => omitted.add(gutter));
+            return convert(root);
+        });
         return window === top ? joined(pieces) : {block: joined(pieces), draft: oneLine(pieces)};
     });
 

@@ -39,6 +39,19 @@ fcvm.markdownLine = (() => {
         return core && ours('`' + core);
     }
 
+    /**
+     * Whether it stays as it is where formulas are not known, and it is read as Markdown.
+     * @type {(tex: string) => boolean}
+     */
+    const isPlainTex = tex =>
+        !/[\0-\x1f<[\]*~&`|$]|\\(?![a-z])|(?<![a-z\d])_|:\/\/|www\./i.test(tex);
+
+    /**
+     * Other TeX goes in a span of code, which is GitHub's second way to write a formula.
+     * @type {(tex: string) => string}
+     */
+    const math = tex => isPlainTex(tex) ? ours(`$${tex}$`) : `$${code(tex)}$`;
+
     /** @type {(alt: string, url: string) => string} */
     const image = (alt, url) => ours(`![${
         escape(text(alt).replace(/\s+/g, ' ').trim()).replace(/^\^/, '\\^')}](${target(url)})`);
@@ -139,7 +152,10 @@ fcvm.markdownLine = (() => {
     function lines(draft) {
         const tidy =
             draft.split('\n').map(line => line.replace(/ {2,}/g, ' ').trim()).filter(Boolean);
-        const parts = tidy.join('\n').split(/[\x01\x02]/);
+        /* Emphasis that ends and at once begins again is one. */
+        const parts = tidy.join('\n')
+                          .replace(/\x01<\/(em|strong|del)>\x02\x01<\1>\x02/g, '')
+                          .split(/[\x01\x02]/);
 
         chooseMarks(parts);
         return parts
@@ -165,5 +181,5 @@ fcvm.markdownLine = (() => {
         lines(draft.replace(/\s*\n\s*/g, '\n').trim().replace(/\n/g, ours('<br>')))[0].replace(
             /\|/g, '\\|');
 
-    return {ours, text, code, image, tag, link, fence, paragraph, heading, cell};
+    return {ours, text, code, isPlainTex, math, image, tag, link, fence, paragraph, heading, cell};
 })();

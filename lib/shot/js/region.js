@@ -4,7 +4,8 @@
  */
 fcvm.region = (() => {
     const {all, find, ancestors, shownFrames, inViewport, draw, within, Restyling} = fcvm.dom;
-    const {axes, hidden, pageExtra, isMain, main, grow, unpinContent} = fcvm.scrollers;
+    const {axes, hidden, hidesContent, pageExtra, isMain, main, grow, unpinContent, dropStrays} =
+        fcvm.scrollers;
     const restyling = new Restyling(), positions = new Map();
     let target = null, boxes = [], pinned = null, holds = [];
 
@@ -58,6 +59,7 @@ fcvm.region = (() => {
             if (full && scrolled) await draw(2);
             fcvm.hushed = true;
             restyling.reveal();
+            if (full) dropStrays(restyling);
             if (full) unpinContent(restyling);
             if (full || target)
                 growMain(
@@ -92,6 +94,8 @@ fcvm.region = (() => {
     const isForeign = frame => !frame.contentDocument || frame.contentWindow.length > 0;
 
     async function measure({selector}) {
+        /* A page that manages content-visibility itself has answered the change. */
+        if (restyling.changed) restyling.reveal();
         const corner = origin();
         const place = ({left, top, right, bottom}) => {
             const x = Math.max(Math.round(left + corner.x), 0),
@@ -107,7 +111,7 @@ fcvm.region = (() => {
             viewport: {...corner, width: innerWidth, height: innerHeight},
             foreign:
                 shownFrames().filter(isForeign).map(frame => place(frame.getBoundingClientRect())),
-            cut: boxes.some(box => axes.some(axis => hidden(box, axis)))
+            cut: boxes.some(box => axes.some(axis => hidesContent(box, axis)))
         };
 
         if (selector !== null && target) {
@@ -158,12 +162,15 @@ fcvm.region = (() => {
         }
     };
 
+    /* A list that filled the room that it was given is as it was before the text is read. */
     function restore() {
+        const hasGrown = restyling.changed && boxes.length > 0;
         release();
         restyling.restore();
         for (const [box, position] of positions) box.scrollTo(position);
         positions.clear();
-        draw(2).then(() => fcvm.hushed = false);
+        const drawn = draw(2).then(() => fcvm.hushed = false);
+        return hasGrown ? drawn : null;
     }
 
     return {arrange, measure, scroll, drawn, restore};

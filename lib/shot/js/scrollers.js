@@ -53,6 +53,26 @@ fcvm.scrollers = (() => {
         all('*').filter(box => test(box) && isMain(box));
     const main = () => mainOf(box => axes.some(axis => hidden(box, axis)));
 
+    /* An application's status bar may be placed by coordinates, and then makes no way by itself. */
+    function placedBelow(element) {
+        const isPlaced = each => getComputedStyle(each).position === 'absolute';
+        const edge = element.getBoundingClientRect().bottom - 1;
+        const siblings = isPlaced(element) ? [...element.parentElement?.children ?? []] : [];
+        return siblings.map(each => [each, each.getBoundingClientRect().top])
+            .filter(([each, top]) => top >= edge && isPlaced(each));
+    }
+
+    /* Room to scroll past the end, which grows with the box, is no loss. */
+    function hidesContent(box, axis) {
+        const edge = box.getBoundingClientRect().bottom;
+        return hidden(box, axis) > 0 &&
+            (axis !== axes[0] || box.scrollTop > 0 ||
+             children(box).some(node => node.data?.trim()) ||
+             all('*', box).some(
+                 each => each.getBoundingClientRect().bottom > edge + 1 &&
+                     (!each.children.length || children(each).some(node => node.data?.trim()))));
+    }
+
     /*
      * Makes a box and all around it larger by `extra`, as a larger window would; but what is sized
      * by the window or by the box keeps its size, or there would be no end to it.
@@ -62,6 +82,7 @@ fcvm.scrollers = (() => {
         const chain = measured([box, ...ancestors(box)]);
         const content = measured(children(box).filter(node => node instanceof HTMLElement));
         const border = {'box-sizing': 'border-box'};
+        const below = axis === axes[0] ? chain.flatMap(([element]) => placedBelow(element)) : [];
 
         for (const [element, size] of chain) {
             if (getComputedStyle(element).position === 'fixed')
@@ -69,6 +90,9 @@ fcvm.scrollers = (() => {
             if (element[axis.inner] && element[axis.outer] < size + extra)
                 restyling.set(element, {...border, [`min-${axis.size}`]: `${size + extra}px`});
         }
+        for (const [element, top] of below)
+            if (element.getBoundingClientRect().top === top)
+                restyling.set(element, {translate: `0 ${extra}px`});
         for (const [element, size] of content.filter(([each, old]) => each[axis.outer] > old))
             restyling.set(
                 element, {...border, [`min-${axis.size}`]: '0', [`max-${axis.size}`]: `${size}px`});
@@ -85,23 +109,42 @@ fcvm.scrollers = (() => {
                 grow(box, axes[0], box.scrollHeight - box.clientHeight, restyling);
     }
 
-    /*
-     * Paper has a size of its own, on which a box may overflow that does not now. So there the
-     * boxes take whatever size their content has.
-     */
-    function preparePrint(rules) {
-        const restyling = new fcvm.dom.Restyling(), sheet = new CSSStyleSheet();
+    /* The part of the window through which a box, or the page, is seen. */
+    const sightOf = box => box === document.scrollingElement ?
+        {top: 0, height: innerHeight} :
+        {top: box.getBoundingClientRect().top, height: box.clientHeight};
 
-        sheet.replaceSync(rules);
-        document.adoptedStyleSheets.push(sheet);
-        const scrolls = box =>
-            hidden(box, axes[0]) || /auto|scroll/.test(getComputedStyle(box).overflowY);
-        for (const box of mainOf(scrolls).flatMap(each => [each, ...ancestors(each)])) {
-            restyling.set(box, {overflow: 'visible', height: 'auto', 'max-height': 'none'});
-            if (/fixed|absolute/.test(getComputedStyle(box).position))
-                restyling.set(box, {position: 'static'});
+    /*
+     * A link for screen readers is often put far to the left. On a page that is written from the
+     * right, that side can be scrolled to, and so the page seems that much wider.
+     */
+    function dropStrays(restyling) {
+        if (pageExtra(axes[1]) < 500) return;
+        const isFarOut = (style, side) => [side, `margin-${side}`].some(name => {
+            const {value, unit} = style.get(name);
+            return value <= (unit === 'percent' ? -100 : -500);
+        });
+
+        for (const element of all('*')) {
+            const {left, right} = element.getBoundingClientRect();
+            const side = right <= 0 ? 'left' : left >= innerWidth ? 'right' : null;
+            if (side && /absolute|relative/.test(getComputedStyle(element).position) &&
+                isFarOut(element.computedStyleMap(), side))
+                restyling.set(element, {[side]: '0', [`margin-${side}`]: '0', opacity: '0'});
         }
     }
 
-    return {axes, hidden, pageExtra, isMain, main, grow, unpinContent, preparePrint};
+    return {
+        axes,
+        hidden,
+        hidesContent,
+        pageExtra,
+        isMain,
+        mainOf,
+        main,
+        sightOf,
+        grow,
+        unpinContent,
+        dropStrays
+    };
 })();

@@ -7,23 +7,6 @@ fcvm.waits = (() => {
         while (!find(css)) await draw(1);
     }
 
-    /* Observers see a position one frame after it is reached. */
-    async function scrollThrough(box, limit) {
-        const start = box.scrollTop;
-        const go = top => (box.scrollTo({top, behavior: 'instant'}), draw(2));
-
-        for (let top = 0; top < limit;) {
-            await go(top += Math.max(Math.min(box.clientHeight, innerHeight), 100));
-            if (top + box.clientHeight >= box.scrollHeight) break;
-        }
-        await go(start);
-    }
-
-    async function scroll(limit) {
-        for (const box of [document.scrollingElement, ...fcvm.scrollers.main()])
-            if (box) await scrollThrough(box, limit);
-    }
-
     const ended = element => new Promise(done => {
         element.addEventListener('load', done);
         element.addEventListener('error', done);
@@ -84,5 +67,5 @@ fcvm.waits = (() => {
         }
     }
 
-    return {selector, scroll, lazyFrames, images, style, beginDrawing};
+    return {selector, lazyFrames, images, style, beginDrawing};
 })();
