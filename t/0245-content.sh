@@ -16,6 +16,16 @@ run_all() {
 	paper='"format":"pdf","paper":"600x400px","margin":"0"'
 	{
 		content_requests
+		request story "$pages/story.html" '"format":"markdown,links","main":true'
+		for name in thread shop manual; do
+			request $name "$pages/$name.html" '"format":"text","main":true'
+		done
+		request closed "$site/html?<p id=p></p><script>p.attachShadow({mode:'closed'}).append('Shut')</script>" '"format":"text"'
+		request endless "$pages/feed.html?endless" "$small"',"format":"text","scroll":true,"max_height":1500'
+		request spaced "$pages/virtual.html?spaced" "$small"',"format":"markdown","scroll":true'
+		request unscrolled "$pages/virtual.html?placed" "$small"',"format":"text"'
+		request stray "$pages/stray.html" "$small"',"format":"png","full_page":true'
+		request panels "$pages/panels.html" '"format":"pdf"'
 		request screen "$site/content/paper.html" "$paper"',"media":"screen"'
 		request sandboxed "$site/sandboxed/content/paper.html" "$paper"
 		request too-wide "$site/html?<table width=9000><td>Wide</table>" '"format":"pdf"'
@@ -23,6 +33,38 @@ run_all() {
 		request veiled "$site/html?<body style=visibility:hidden>Veiled" '"format":"markdown"'
 		request blank "$site/any" '"format":"text"'
 	} | shot -j 3 -d out >results.jsonl 2>messages.txt
+}
+
+story_alone() {
+	diff "$hard/content/story.md" out/story.md
+	[ ! -s out/story.links ]
+}
+
+others_whole() {
+	for word in ann 'dry dock' bob Afloat 'Cut the rings'; do has out/thread.txt "$word"; done
+	for word in Windlasses 'Short throw' £32 'two sockets'; do has out/shop.txt "$word"; done
+	for word in 'The jar' 'a hash' 'no longer read'; do has out/manual.txt "$word"; done
+	exits 1 grep Boards out/thread.txt out/shop.txt out/manual.txt
+}
+
+printed_panels() {
+	unflagged panels
+	is "$(pdftotext -layout out/panels.pdf - | tr -d '\f' | xargs)" "Toolbar Files $(seq -f 'Entry%g' 0 79 | xargs)"
+}
+
+saved_blobs() {
+	serve_folder 8009 out
+	opens_again http://127.0.0.1:8009/saved.html "$@"
+}
+
+other_lists() {
+	is "$(xargs <out/spaced.md)" "$rows"
+	unflagged spaced
+	gives unscrolled '.shot | .cut and (.warnings[0] | endswith("--scroll gathers them"))'
+}
+
+endless_feed() {
+	gives endless '.shot | .cut and (.warnings[0] | endswith("after 1500 pixels; raise --max-height"))'
 }
 
 other_printings() {
@@ -53,6 +95,16 @@ damaged_mhtml() {
 
 check "the requests run" run_all
 check_content shot
+check "--main finds a story that its markup hides, and nothing else" story_alone
+check "and keeps all of a thread, a shop and a manual" others_whole
+check "an empty text from a page that has some is flagged" \
+	gives closed '.shot.warnings[0] | startswith("the text is empty")'
+check "a link far out of sight does not widen a page written from the right" \
+	is_whole stray 600x300 "$across" "$green:300 $red:300"
+check "a PDF has the whole of a panel" printed_panels
+check "saved HTML keeps the pictures that were blobs" saved_blobs shot
+check "a virtual list that is drawn late, and one that was not scrolled" other_lists
+check "an endless feed is cut at the limit, and says so" endless_feed
 check "printing with the screen's styles, without scripts, of a frame, and of what cannot fit" other_printings
 check "hidden text is flagged, and a blank page is not" empty_texts
 check "a secret that a step typed into a field is in no text" typed_secret

@@ -1,5 +1,5 @@
 #!/bin/sh
-# The main content, rich text, scrolling, printing and saved pages, in clones.
+# Rich text, scrolling, printing and saved pages, in clones.
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
 # shellcheck source=t/tools/shot.sh

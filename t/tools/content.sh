@@ -3,22 +3,14 @@
 # test runs content_requests through `fc-cdp-shot -d out >results.jsonl`, then check_content. It
 # also uses is_whole and the colours of regions.sh.
 
+pages=$site/content small='"viewport":"400x300"'
+rows=$(seq 0 59 | sed 's/^.\?[01]$/Ditto/; s/^[0-9]/Row &/' | xargs)
+
 content_requests() {
-	pages=$site/content small='"viewport":"400x300"'
-	request story "$pages/story.html" '"format":"markdown,links","main":true'
-	for name in thread shop manual; do
-		request $name "$pages/$name.html" '"format":"text","main":true'
-	done
 	request rich "$pages/rich.html" '"format":"markdown,text"'
-	request closed "$site/html?<p id=p></p><script>p.attachShadow({mode:'closed'}).append('Shut')</script>" '"format":"text"'
 	request feed "$pages/feed.html" "$small"',"format":"text","scroll":true'
-	request endless "$pages/feed.html?endless" "$small"',"format":"text","scroll":true,"max_height":1500'
 	request fades "$pages/fades.html" "$small"',"format":"png","scroll":true,"full_page":true'
 	request placed "$pages/virtual.html?placed" "$small"',"format":"text,png,pdf","scroll":true,"full_page":true'
-	request spaced "$pages/virtual.html?spaced" "$small"',"format":"markdown","scroll":true'
-	request unscrolled "$pages/virtual.html?placed" "$small"',"format":"text"'
-	request stray "$pages/stray.html" "$small"',"format":"png","full_page":true'
-	request panels "$pages/panels.html" '"format":"pdf"'
 	request paper "$pages/paper.html" '"format":"pdf","paper":"600x400px","margin":"0"'
 	request saved "$pages/saved.html" "$small"',"format":"html,mhtml"'
 }
@@ -27,18 +19,6 @@ unflagged() {
 	for name; do
 		gives "$name" '.error == null and (.shot | .cut == null and .warnings == null)'
 	done
-}
-
-story_alone() {
-	diff "$hard/content/story.md" out/story.md
-	[ ! -s out/story.links ]
-}
-
-others_whole() {
-	for word in ann 'dry dock' bob Afloat 'Cut the rings'; do has out/thread.txt "$word"; done
-	for word in Windlasses 'Short throw' £32 'two sockets'; do has out/shop.txt "$word"; done
-	for word in 'The jar' 'a hash' 'no longer read'; do has out/manual.txt "$word"; done
-	exits 1 grep Boards out/thread.txt out/shop.txt out/manual.txt
 }
 
 rich_text() {
@@ -50,22 +30,12 @@ rich_text() {
 feeds() {
 	unflagged feed
 	is "$(xargs <out/feed.txt)" "$(seq -f 'Item %g' 20 | xargs)"
-	gives endless '.shot | .cut and (.warnings[0] | endswith("after 1500 pixels; raise --max-height"))'
 }
 
 virtual_lists() {
-	rows=$(seq 0 59 | sed 's/^.\?[01]$/Ditto/; s/^[0-9]/Row &/' | xargs)
 	is_whole placed 400x2400 "$down" "$green:1200 $blue:1200"
 	is "$(xargs <out/placed.txt)" "$rows"
 	is "$(pdftotext -layout out/placed.pdf - | tr -d '\f' | xargs)" "$rows"
-	is "$(xargs <out/spaced.md)" "$rows"
-	unflagged spaced
-	gives unscrolled '.shot | .cut and (.warnings[0] | endswith("--scroll gathers them"))'
-}
-
-printed_panels() {
-	unflagged panels
-	is "$(pdftotext -layout out/panels.pdf - | tr -d '\f' | xargs)" "Toolbar Files $(seq -f 'Entry%g' 0 79 | xargs)"
 }
 
 # printed_whole NAME, of paper.html
@@ -92,26 +62,13 @@ opens_again() {
 	done
 }
 
-saved_blobs() {
-	serve_folder 8009 out
-	opens_again http://127.0.0.1:8009/saved.html "$@"
-}
-
 # check_content COMMAND...: as for opens_again.
 check_content() {
-	check "--main finds a story that its markup hides, and nothing else" story_alone
-	check "and keeps all of a thread, a shop and a manual" others_whole
 	check "code, formulas, emphasis, lists, grids, fields and folded sections" rich_text
-	check "an empty text from a page that has some is flagged" \
-		gives closed '.shot.warnings[0] | startswith("the text is empty")'
-	check "--scroll follows a slow feed to its end, or to its limit" feeds
+	check "--scroll follows a slow feed to its end" feeds
 	check "what fades in is in the picture" \
 		is_whole fades 400x1800 "$down" "$white:700 $green:200 $blue:200 $white:700"
-	check "a virtual list gives all its rows to every format, or says that it did not" virtual_lists
-	check "a link far out of sight does not widen a page written from the right" \
-		is_whole stray 600x300 "$across" "$green:300 $red:300"
-	check "a PDF has the whole of a panel" printed_panels
-	check "and of wide code and tables, and no bar hides any of it" printed_whole paper
-	check "saved HTML keeps the pictures that were blobs" saved_blobs "$@"
+	check "a virtual list gives all its rows to every format" virtual_lists
+	check "a PDF has all of wide code and tables, and no bar hides any of it" printed_whole paper
 	check "MHTML opens as its page" opens_again "file://$PWD/out/saved.mhtml" "$@"
 }
