@@ -26,7 +26,7 @@ LINT_PACKAGES = clang clang-format clang-tidy libclang-rt-dev shellcheck mandoc 
 
 # The sources that decide what is in a golden. `fc-golden build --if-stale` compares their hash.
 RECIPE_FILES = $(sort $(wildcard lib/bake/*.c lib/bake/site/* cmd/fc-agent/*.c)) cmd/fc-golden/fc-image.sh \
-	lib/cdp/rehearsal.c lib/tab/setup.c lib/tab/settings.c
+	$(wildcard lib/shot/application.c lib/shot/application/*) lib/cdp/rehearsal.c lib/tab/setup.c lib/tab/settings.c
 RECIPE := $(shell cat $(RECIPE_FILES) | sha256sum | cut -c-16)
 
 FCVM_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -DFCVM_VERSION='"$(VERSION)"' -DFCVM_RECIPE='"$(RECIPE)"' -Ilib \
@@ -73,6 +73,7 @@ $(B)/san/%.o: %.c GNUmakefile
 
 $(foreach name,bake settings,$(B)/obj/lib/bake/$(name).o $(B)/san/lib/bake/$(name).o): $(RECIPE_FILES)
 $(B)/obj/lib/bake/warm_site.o $(B)/san/lib/bake/warm_site.o: $(wildcard lib/bake/site/*)
+$(B)/obj/lib/shot/application.o $(B)/san/lib/shot/application.o: $(wildcard lib/shot/application/*)
 $(foreach name,tab/script tab/setup capture/settle,$(B)/obj/lib/$(name).o $(B)/san/lib/$(name).o): $(wildcard lib/shot/js/*)
 
 $(B)/libfcvm.a: $(LIB_SOURCES:%.c=$(B)/obj/%.o)
@@ -257,7 +258,7 @@ bench-%: test-programs golden sites
 	@t/bench/$*.sh
 
 C_FILES = $(wildcard lib/*/*.[ch] cmd/*/*.[ch] t/*/*.[ch])
-PAGE_SCRIPTS = $(wildcard lib/shot/js/*.js)
+PAGE_SCRIPTS = $(wildcard lib/shot/*/*.js)
 SHELL_FILES = $(wildcard .ci/run .ci/*.sh cmd/*/*.sh lib/*/*.bash t/*.sh t/*/*.sh examples/*.sh)
 
 format:

@@ -7,4 +7,5 @@ module.exports = [
     // Scripts that read a page's text have to name control characters.
     rules: { "no-control-regex": "off" },
   },
+  { files: ["lib/shot/application/*.js"], languageOptions: { sourceType: "module" } },
 ];

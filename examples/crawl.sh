@@ -1,5 +1,6 @@
 #!/bin/sh
-# Saves every page of a site as Markdown and as a picture, in FOLDER/pages.
+# Saves every page of a site as Markdown and as a picture, in FOLDER/pages. The site's styles,
+# scripts and pictures are fetched once, and kept in FOLDER/cache.
 #
 #   PATH=/usr/local/bin:/usr/bin:/bin
 #   17 3 * * 0 crawl.sh https://example.com/docs/ site --scope https://example.com/docs/ --depth 3
@@ -30,7 +31,7 @@ while [ "$before" != "$(wc -c <results.jsonl)" ]; do
 	before=$(wc -c <results.jsonl) status=0
 	# shellcheck disable=SC2094
 	fc-netslot --follow results.jsonl "$@" "$url" | fc-clone --per-host 2 |
-		fc-cdp-shot -d pages --format markdown,jpeg,links --main --fail >>results.jsonl || status=$?
+		fc-cdp-shot -d pages --format markdown,jpeg,links --main --fail --cache cache >>results.jsonl || status=$?
 done
 [ "$status" = 0 ] || exit "$status"
 

@@ -22,9 +22,9 @@ enum { SLOW_CLIENTS = 256 };
 enum { OWN_FILES = 32, SPARE_CONNECTIONS = 16 };
 
 struct options {
-    char *listen, *token_file, *advertise, *golden;
+    char *listen, *token_file, *advertise, *golden, *cache;
     struct strings hosts, origins, modes;
-    int leases, restores, queue;
+    int leases, restores, queue, cache_mib;
 };
 
 #define INTO(member) FIELD(struct options, member)
@@ -44,6 +44,10 @@ static const struct option_spec options[] = {
     {"restores", 0, OPTION_INTEGER, "N", "restores at once (default: by cores)", 1, 16384,
      INTO(restores)},
     {"queue", 0, OPTION_INTEGER, "N", "requests that may wait (default 128)", 0, 4096, INTO(queue)},
+    {"cache", 0, OPTION_TEXT, "DIR", "keep sites' static files here, for later captures",
+     INTO(cache)},
+    {"cache-size", 0, OPTION_SIZE, "SIZE", "the most that it may hold (default 1G)", 1, 1e6,
+     INTO(cache_mib)},
     {"mode", 0, OPTION_LIST, "MODE", "file, minor or copy; user or veth; may be repeated",
      INTO(modes)},
     {0}};
@@ -140,6 +144,20 @@ static int resolve_share(char **share)
     return 0;
 }
 
+/* What each process of fc-http is told of the operator's choices. */
+static int instruct_workers(struct http_workers *workers, const struct options *own,
+                            const cJSON *descriptor)
+{
+    if (own->cache &&
+        (!*own->cache || make_folders(own->cache, 0700) < 0 || access(own->cache, W_OK) < 0))
+        return fail(ERROR_USAGE, "--cache: cannot write in %s: %s", own->cache, strerror(errno));
+    workers->standing_order =
+        own->cache ? json_make("{'cache':%s,'cache_mib':%d,'golden':%s,'net':%j}", own->cache,
+                               own->cache_mib, own->golden, json_get(descriptor, "net"))
+                   : NULL;
+    return 0;
+}
+
 static int run(const cJSON *given, const struct strings *operands)
 {
     static struct lease_server server;
@@ -167,7 +185,7 @@ static int run(const cJSON *given, const struct strings *operands)
         advertised, log_line};
 
     lease_table_open(&server.table);
-    if (fit_limits(&server) < 0)
+    if (fit_limits(&server) < 0 || instruct_workers(&server.http_workers, &own, descriptor) < 0)
         return -1;
     own_cgroup_divide();
     close(stop_signals()); /* from its first line on, a signal drains it */

@@ -52,8 +52,8 @@ static void unquote(const struct schema *field, cJSON *value)
                                  ? json_parse(value->valuestring, strlen(value->valuestring))
                                  : NULL;
 
-    if (cJSON_IsNumber(meant) ? is_number || field->type == SCHEMA_SCALAR
-                              : cJSON_IsBool(meant) && is_bool) {
+    if (meant && (cJSON_IsNumber(meant) ? is_number || field->type == SCHEMA_SCALAR
+                                        : cJSON_IsBool(meant) && is_bool)) {
         value->type = meant->type;
         cJSON_SetNumberHelper(value, meant->valuedouble);
     }

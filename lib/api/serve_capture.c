@@ -54,6 +54,19 @@ static int take_clone(const struct capture_request *asked, const struct client *
     return json_int(answer, "status", 500);
 }
 
+/* The scope of its entries comes from the descriptor, as in a pipeline. */
+static void use_cache(struct capture_request *asked, const cJSON *order, cJSON *descriptor)
+{
+    if (!json_get(order, "cache"))
+        return;
+    asked->settings.cache = xstrdup(json_string(order, "cache", ""));
+    asked->settings.cache_mib = json_int(order, "cache_mib", 0) ?: asked->settings.cache_mib;
+    json_set(descriptor, "golden",
+             json_make("{'name':%s}",
+                       json_string(order, "query.golden", json_string(order, "golden", NULL))));
+    json_set(descriptor, "net", json_copy(json_get(order, "net")));
+}
+
 static void shoot(struct capture_request *asked, struct client *client)
 {
     AUTO_JSON cJSON *descriptor = json_make("{'url':%s}", asked->url);
@@ -64,6 +77,7 @@ static void shoot(struct capture_request *asked, struct client *client)
         client_refuse(client, "lease", status);
         return;
     }
+    use_cache(asked, client->order, descriptor);
     AUTO_REQUEST struct request request = request_read(descriptor);
     asked->slowdown = request.clone.emulated ? SHOT_EMULATION_FACTOR : 1;
     struct in_page work = {asked};

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/wait.h"
 #include "secret/scrub.h"
+#include "tab/cut.h"
 #include "tab/response.h"
 
 enum { BODIES_MAX = 64 * MIB };
@@ -130,7 +131,8 @@ static int add_body(struct tab *tab, const cJSON *exchange, cJSON *content, stru
 
     if (!json_get(exchange, "ended.encodedDataLength"))
         return 0;
-    tab_flag(tab, TAB_CUT, bodies->bytes > BODIES_MAX);
+    if (bodies->bytes > BODIES_MAX)
+        cut_because(tab, "the HAR has reached its limit of bodies");
     if (bodies->bytes > BODIES_MAX)
         return 0;
     if (!tab_has_flag(tab, TAB_SILENT) && now_ms() < until) {
@@ -213,10 +215,13 @@ int har_capture(struct tab *tab, const char *title, const struct needles *needle
     struct bodies bodies = {scrubber, 0, deadline_in(tab_spare_seconds(tab))};
 
     scrub_json(scrubber, json_get(har, "log.pages"));
-    tab_flag(tab, TAB_CUT, tab_log(tab)->overflowed);
+    if (tab_log(tab)->overflowed)
+        cut_because(tab, "the HAR has reached its limit of requests");
     add_unreported(tab, exchanges);
     cJSON_ArrayForEach (exchange, exchanges) {
         cJSON *entry = entry_of(tab, exchange);
+        if (strings_have(&tab_log(tab)->from_cache, json_string(exchange, "id", "?")))
+            json_set_string(entry, "_fromCache", "disk");
         scrub_json(scrubber, entry);
         json_append(json_get(har, "log"), "entries", entry);
         if (add_body(tab, exchange, json_get(entry, "response.content"), &bodies) < 0)

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "image/image.h"
+#include "tab/cut.h"
 
 enum {
     WEBP_SIDE_MAX = 16383,
@@ -34,7 +35,13 @@ static struct rect within_limits(const struct camera *camera, struct rect region
             : IMAGE_SIDE_MAX;
     int height = MIN(camera->settings->max_height, (int)(rows / scale));
 
-    tab_flag(camera->tab, TAB_CUT, region.width > width || region.height > height);
+    struct rect seen = layout_viewport(camera->layout);
+
+    if (region.width > width || region.height > height)
+        cut_because(camera->tab, "a picture may be at most %d by %d CSS pixels", width, height);
+    /* A page that is written from the right begins at that side. */
+    if (camera->settings->full_page)
+        region.x = MAX(region.x, MIN(seen.x, seen.x + seen.width - width));
     region.width = MIN(region.width, width);
     region.height = MIN(region.height, height);
     return region;

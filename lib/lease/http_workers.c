@@ -81,6 +81,7 @@ void http_workers_start(struct http_workers *workers, struct connection *connect
     *worker =
         (struct http_worker){.route = route, .bytes = is_held ? length : 0, .waiter.socket = -1};
     memcpy(worker->waiter.peer, connection->waiter.peer, sizeof connection->waiter.peer);
+    json_merge(order, workers->standing_order);
     bool full = workers->count >= workers->most || workers->bytes + 2 * worker->bytes > BODIES_MAX;
     int result = full
                      ? fail(ERROR_BUSY, "the server has as many requests as it can hold; try again")

@@ -14,7 +14,8 @@
 struct http_workers {
     int events; /* readable when a worker has sent a message or ended */
     size_t most, count;
-    size_t bytes; /* of the large bodies that they hold */
+    cJSON *standing_order; /* is added to each order; or NULL */
+    size_t bytes;          /* of the large bodies that they hold */
     double ended[ROUTES][OUTCOMES];
 };
 

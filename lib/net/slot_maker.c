@@ -139,7 +139,7 @@ static void reap(int unused)
 static int take_orders(void *unused)
 {
     (void)unused;
-    signal(SIGCHLD, reap);
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = reap, .sa_flags = SA_RESTART}, NULL);
     limits_raise();
     if (chdir("/") < 0)
         return -1;

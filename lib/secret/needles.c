@@ -98,7 +98,7 @@ static void add_entry(struct needles *needles, const char *name, const char *val
     const char *text = buf_text(&decoded);
     AUTO_JSON cJSON *json = *text && strchr("{[\"", *text) ? json_parse(text, strlen(text)) : NULL;
     if (cJSON_IsString(json))
-        add_token(needles, json->valuestring, is_named_so, url);
+        add_token(needles, cJSON_GetStringValue(json), is_named_so, url);
     else if (json)
         add_from_json(needles, json, is_named_so, url);
     else

@@ -200,7 +200,7 @@ static void mark(const struct scrubber *scrubber, const struct view *view, int l
 static void add_form(struct scrubber *scrubber, char *text, enum needle_place place,
                      bool may_be_cut)
 {
-    uint32_t *first = &scrubber->first[index_of(text[0], text[0] ? text[1] : text[0])];
+    uint32_t *first = &scrubber->first[index_of(text[0], text[text[0] != 0])];
 
     scrubber->forms[scrubber->count++] = (struct form){text, place, may_be_cut, *first};
     *first = (uint32_t)scrubber->count;

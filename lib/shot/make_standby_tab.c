@@ -1,6 +1,7 @@
 #include "shot/make_standby_tab.h"
 
 #include "cdp/rehearsal.h"
+#include "shot/application.h"
 #include "tab/open.h"
 #include "tab/setup.h"
 
@@ -18,7 +19,7 @@ static int make(struct tab *tab, bool warm, struct standby_tab *standby)
     AUTO_FREE char *opened = NULL;
     AUTO_JSON cJSON *commands = tab_open(tab, &(struct tab_source){0}, NULL, &opened);
 
-    if (!commands || setup_run(tab, commands) < 0 ||
+    if (!commands || setup_run(tab, commands) < 0 || (warm && rehearse_application(tab) < 0) ||
         (warm ? rehearse_in_place(tab_cdp(tab), tab_session(tab), opened, tab_deadline(tab))
               : kill_renderer(tab)) < 0)
         return -1;

@@ -40,14 +40,14 @@ cJSON *report_result(struct tab *tab, const char *title, const cJSON *value, con
     const struct navigation *navigation = tab_navigation(tab);
     const struct document *document =
         navigation->commits ? &navigation->shown : &navigation->coming;
+    const char *url = document->url ?: tab_url(tab);
     AUTO_FREE char *now = text_utc_now();
-    cJSON *result =
-        json_make("{'url':%s,'status':null,'title':%s,'files':{},'eval':null,'redirects':[]}",
-                  document->url ?: tab_url(tab), title);
+    cJSON *result = json_make(
+        "{'url':%s,'status':null,'title':%s,'files':{},'eval':null,'redirects':[]}", url, title);
 
-    if (document->status && starts_with(document->url, "http"))
+    if (document->status && starts_with(url, "http"))
         json_set_number(result, "status", document->status);
-    if (document->loaded_url && strcmp(document->loaded_url, document->url) != 0)
+    if (document->loaded_url && strcmp(document->loaded_url, url) != 0)
         json_set_string(result, "loaded_url", document->loaded_url);
     if (led_to)
         json_set_string(result, "led_to", led_to);

@@ -102,6 +102,10 @@ const struct option_spec shot_options[] = {
      INTO(tab.blocked)},
     {"block-type", 0, OPTION_LIST, "LIST", "of image, font, media, script, stylesheet, xhr, frame",
      INTO(given.blocked_types)},
+    {"cache", 0, OPTION_TEXT, "DIR", "keep sites' static files here, for their later pages",
+     INTO(cache)},
+    {"cache-size", 0, OPTION_SIZE, "SIZE", "the most that it may hold (default 1G)", 1, 1e6,
+     INTO(cache_mib)},
     {"insecure", 'k', OPTION_FLAG, NULL, "accept any certificate", INTO(tab.insecure)},
     {0}};
 
@@ -110,7 +114,8 @@ struct shot_settings shot_settings_default(void)
     return (struct shot_settings){
         tab_settings_default(),
         {1 << FORMAT_JPEG, .quality = 80, .max_height = 32768,
-         .print = {.prefers_own_paper = true, .background = true, .scale = 1}}};
+         .print = {.prefers_own_paper = true, .background = true, .scale = 1}},
+        .cache_mib = 1024};
 }
 
 void shot_settings_free(struct shot_settings *settings)
@@ -245,6 +250,8 @@ static int check_words(const struct shot_settings *settings)
          locale[strspn(locale, "-0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ")]))
         return fail(ERROR_USAGE, "--locale takes a language tag such as de or de-CH, not \"%s\"",
                     locale);
+    if (settings->cache && !*settings->cache)
+        return fail(ERROR_USAGE, "--cache takes a folder");
     if (strings_have(&settings->tab.blocked, ""))
         return fail(ERROR_USAGE, "--block takes a pattern; * matches everything");
     return 0;

@@ -25,6 +25,8 @@ struct shot_settings {
     char *script_after, *eval;
     struct step_list steps;
     char *expect_url, *save_state;
+    char *cache;
+    int cache_mib;
 
     /* As they were typed. shot_settings_apply() turns them into the fields above. */
     struct {

@@ -12,6 +12,7 @@
 #include "shot/body.h"
 #include "shot/evidence.h"
 #include "shot/load.h"
+#include "shot/page_cache.h"
 #include "shot/report.h"
 #include "shot/steps.h"
 #include "shot/waits.h"
@@ -29,6 +30,7 @@ struct run {
     struct steps *steps;
     struct interception *interception;
     struct children *children;
+    struct page_cache *cache;
     bool scripted; /* --script-after may leave the page, and is not run again on the next */
     char *title;
     cJSON *value; /* of --eval */
@@ -251,6 +253,7 @@ static int load_and_capture(struct run *run)
     if (result < 0 || download_files_read(tab, shot->downloads) < 0 ||
         (settings->save_state && storage_save(run->storage, &shot->state) < 0))
         return -1;
+    page_cache_store(run->cache);
     time_as(run, "capture_ms");
     return 0;
 }
@@ -291,10 +294,11 @@ static int set_up(struct run *run)
     AUTO_JSON cJSON *commands =
         tab_open(tab, &(struct tab_source){shot->target, shot->standby, shot->own_context}, state,
                  &shot->opened);
-    if (!commands)
+    if (!commands || page_cache_open(&run->cache, tab, run->settings, shot->descriptor) < 0)
         return -1;
     run->interception =
-        intercept_begin(tab, commands, (struct page_bounds){shot->may_lead_to, shot->descriptor});
+        intercept_begin(tab, commands, (struct page_bounds){shot->may_lead_to, shot->descriptor},
+                        page_cache_answers(run->cache));
     run->children = children_begin(tab, run->interception);
     download_files_begin(tab);
     return setup_run(tab, commands);
@@ -314,6 +318,9 @@ static int take(struct run *run)
                                    ?: result == 0 ? ""
                                                   : NULL,
                                run->value, intercept_refused_page(run->interception)));
+    if (result == 0 && run->settings->cache)
+        json_set(json_get(run->shot->descriptor, "shot"), "cache",
+                 cache_answers_describe(page_cache_answers(run->cache)));
     return result == 0 ? 0 : explain_failure(run);
 }
 
@@ -322,6 +329,7 @@ static void end(struct run *run)
     download_files_end(run->tab);
     children_end(run->children);
     intercept_end(run->interception);
+    page_cache_close(run->cache);
     if (tab_session(run->tab))
         cdp_post(run->shot->cdp, NULL, "Target.detachFromTarget",
                  json_make("{'sessionId':%s}", tab_session(run->tab)));

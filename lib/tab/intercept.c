@@ -9,6 +9,7 @@ struct interception {
     struct tab *tab;
     const struct tab_settings *settings;
     struct page_bounds bounds;
+    struct cache_answers *cache;
     bool navigated; /* its first request has been paused */
     char *refused_page;
     struct strings challenged; /* ids of the requests that were given the credentials */
@@ -133,6 +134,33 @@ static enum request_verdict judge(const struct interception *self, const char *u
     return is_local ? serve(self, url, answer) : REQUEST_GOES;
 }
 
+static const char *fulfil(cJSON *reply, struct request_answer answer)
+{
+    json_set_number(reply, "responseCode", answer.status);
+    json_set(reply, "responseHeaders", headers_with(answer.headers, &(struct strings){0}));
+    json_set_string(reply, "body", answer.base64 ?: "");
+    cJSON_Delete(answer.headers);
+    free(answer.base64);
+    return "Fetch.fulfillRequest";
+}
+
+static const char *let_go(struct interception *self, const cJSON *params, cJSON *reply)
+{
+    AUTO_STRINGS struct strings validators = {0};
+    struct request_answer answer = {0};
+    enum cache_verdict verdict =
+        self->cache ? cache_answers_request(self->cache, params, &answer, &validators) : CACHE_MISS;
+
+    if (verdict == CACHE_HIT)
+        return fulfil(reply, answer);
+    if (verdict == CACHE_STALE) {
+        json_set(reply, "headers", headers_with(json_get(params, "request.headers"), &validators));
+        json_set(reply, "interceptResponse", cJSON_CreateTrue());
+    }
+    add_headers(self, json_get(params, "request"), reply);
+    return "Fetch.continueRequest";
+}
+
 /* Fills in `reply`, and returns the command that it is for. */
 static const char *decide(struct interception *self, const cJSON *params, cJSON *reply)
 {
@@ -155,15 +183,9 @@ static const char *decide(struct interception *self, const cJSON *params, cJSON 
         json_set_string(reply, "errorReason", "BlockedByClient");
         return "Fetch.failRequest";
     case REQUEST_ANSWERED:
-        json_set_number(reply, "responseCode", answer.status);
-        json_set(reply, "responseHeaders", headers_with(answer.headers, &(struct strings){0}));
-        json_set_string(reply, "body", answer.base64 ?: "");
-        cJSON_Delete(answer.headers);
-        free(answer.base64);
-        return "Fetch.fulfillRequest";
+        return fulfil(reply, answer);
     default:
-        add_headers(self, json_get(params, "request"), reply);
-        return "Fetch.continueRequest";
+        return let_go(self, params, reply);
     }
 }
 
@@ -200,11 +222,15 @@ static bool take_response(struct interception *self, const char *session, const 
 
     if (!status && !json_get(params, "responseErrorReason"))
         return false;
-    if (status && !self->paused && !is_redirect(params))
+    if (self->settings->holds_response && status && !self->paused && !is_redirect(params)) {
         self->paused = json_copy(params);
-    else
-        cdp_post(tab_cdp(self->tab), session, "Fetch.continueRequest",
-                 json_make("{'requestId':%j}", json_get(params, "requestId")));
+        return true;
+    }
+    cJSON *reply = json_make("{'requestId':%j}", json_get(params, "requestId"));
+    struct request_answer answer = {0};
+    bool hit = self->cache && cache_answers_response(self->cache, params, &answer) == CACHE_HIT;
+    cdp_post(tab_cdp(self->tab), session, hit ? fulfil(reply, answer) : "Fetch.continueRequest",
+             reply);
     return true;
 }
 
@@ -265,23 +291,35 @@ static bool hear(void *context, const char *method, const cJSON *event)
     return false;
 }
 
-struct interception *intercept_begin(struct tab *tab, cJSON *commands, struct page_bounds bounds)
+static cJSON *choose_patterns(const struct interception *self)
+{
+    const char *only = self->settings->filter.only;
+
+    if (self->settings->holds_response)
+        return json_make("[{},{'requestStage':'Response'}]");
+    if (intercepts(self) && !only)
+        return json_make("[{}]");
+    cJSON *patterns = only ? json_make("[{'urlPattern':%s}]", only)
+                           : json_make(self->bounds.allow ? "[{'resourceType':'Document'}]" : "[]");
+    if (self->cache)
+        cache_answers_add_patterns(self->cache, patterns);
+    return patterns;
+}
+
+struct interception *intercept_begin(struct tab *tab, cJSON *commands, struct page_bounds bounds,
+                                     struct cache_answers *cache)
 {
     struct interception *self = xalloc(sizeof *self);
     const struct tab_settings *settings = tab_settings(tab);
 
-    *self = (struct interception){tab, settings, bounds};
+    *self = (struct interception){tab, settings, bounds, cache};
     tab_listen(tab, hear, self);
-    if (!intercepts(self) && !settings->holds_response && !bounds.allow)
-        return self;
-    cJSON *params = fetch_params(self);
-    if (settings->holds_response)
-        json_set(params, "patterns", json_make("[{},{'requestStage':'Response'}]"));
-    else if (settings->filter.only)
-        json_set(params, "patterns", json_make("[{'urlPattern':%s}]", settings->filter.only));
-    else if (!intercepts(self))
-        json_set(params, "patterns", json_make("[{'resourceType':'Document'}]"));
-    setup_add(commands, SETUP_OURS, "Fetch.enable", params);
+    cJSON *patterns = choose_patterns(self), *params = fetch_params(self);
+    json_set(params, "patterns", patterns);
+    if (patterns->child)
+        setup_add(commands, SETUP_OURS, "Fetch.enable", params);
+    else
+        cJSON_Delete(params);
     return self;
 }
 

@@ -1,12 +1,13 @@
 /*
  * Requests that the browser pauses for us. Each costs a round trip, so nothing is paused unless the
- * page is local or the settings block something or hold a secret.
+ * page is local, the settings block something or hold a secret, or the cache has that file.
  *
  * Headers are added here, hop by hop, because Network.setExtraHTTPHeaders sends them to every
  * origin that the page names or redirects to.
  */
 #pragma once
 
+#include "tab/cache_answers.h"
 #include "tab/setup.h"
 
 struct interception;
@@ -17,8 +18,9 @@ struct page_bounds {
     const cJSON *request;
 };
 
-/* Adds its command, if it needs one, to those for setup_run(). */
-struct interception *intercept_begin(struct tab *tab, cJSON *commands, struct page_bounds bounds);
+/* Adds its command, if it needs one, to those for setup_run(). `cache` may be NULL. */
+struct interception *intercept_begin(struct tab *tab, cJSON *commands, struct page_bounds bounds,
+                                     struct cache_answers *cache);
 void intercept_in_child(struct interception *self, const char *session, enum child_kind kind);
 void intercept_end(struct interception *self);
 

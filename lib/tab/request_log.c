@@ -30,6 +30,7 @@ void request_log_free(struct request_log *log)
         forget(log, &log->open[log->open_count - 1]);
     free(log->open);
     free(log->polled);
+    strings_free(&log->from_cache);
     cJSON_Delete(log->failed);
     cJSON_Delete(log->errors);
     cJSON_Delete(log->exchanges);

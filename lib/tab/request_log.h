@@ -29,7 +29,8 @@ struct request_log {
 
     double timestamp, wall_time; /* of the last request, by the browser's two clocks */
 
-    cJSON *exchanges; /* those that have ended; NULL unless they are kept */
+    cJSON *exchanges;          /* those that have ended; NULL unless they are kept */
+    struct strings from_cache; /* the ids of the requests that our cache answered */
     size_t kept_bytes;
     bool overflowed;
 };

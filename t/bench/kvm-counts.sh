@@ -99,6 +99,7 @@ golden=$(fc-golden show)
 
 if [ -d "$build/earlier" ]; then (
 	stop_server
+	# shellcheck disable=SC2031
 	export PATH="$build/earlier:$PATH" FCVM_HOME="$scratch/earlier"
 	echo "$golden" | jq -r '"--vmm", .vmm.name, "--accel", .vmm.accel, "--vcpus", .options.vcpus, "--memory", .options.memory' |
 		xargs -d '\n' fc-golden build --image "$build/earlier-image" || exit 1

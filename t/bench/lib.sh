@@ -9,7 +9,7 @@ earlier=${FCVM_AGAINST:+$build/releases/$FCVM_AGAINST}
 
 # as_earlier COMMAND...
 as_earlier() (
-	# shellcheck disable=SC2030
+	# shellcheck disable=SC2030,SC2034
 	PATH="$earlier/build/bin:$earlier/build/tools:$PATH" FCVM_HOME="$scratch/earlier"
 	"$@"
 )

@@ -43,6 +43,7 @@ connect_ms() {
 for round in $(seq "${FCVM_ROUNDS:-15}"); do
 	progress "round $round"
 	for arm in host user veth; do
+		# shellcheck disable=SC2015
 		bulk=$(from curl -fsS -o /dev/null -w '%{time_total}' http://$site/bulk) &&
 			from curl -fsS --no-progress-meter --parallel --parallel-immediate --parallel-max 100 -o /dev/null \
 				-w '%{time_total}\n' "http://$site/part?[1-100]" >parts &&

@@ -17,7 +17,7 @@ if [ -z "$release" ]; then
 fi
 old=$build/releases/$release
 
-"$top/t/tools/build-release.sh" $release "$old" || skip_all "$release cannot be built from git's history"
+"$top/t/tools/build-release.sh" "$release" "$old" || skip_all "$release cannot be built from git's history"
 
 # as_released COMMAND...
 as_released() {
@@ -152,16 +152,22 @@ fi
 benchmarks() {
 	fc-reqbench run --busy-host -o later -n 1 --warmups 0 --arms no-render about:blank </dev/null
 	exits 5 fc-reqbench analyze later >out
-	holds out '.[0].gates | .failures.passed and (.seal.passed | not)'
-	has out "another version of fcvm; run: fc-golden build default"
+	holds out '.[0].gates.failures.passed'
+	if [ "$(as_released fc-golden --version)" = "$(fc-golden --version)" ]; then
+		holds out '.[0].gates.seal.passed'
+	else
+		holds out '.[0].gates.seal.passed | not'
+		has out "another version of fcvm; run: fc-golden build default"
+	fi
 }
-check "a benchmark runs on its golden, and names it as old" benchmarks
+check "a benchmark runs on its golden, and names it if it is of another version" benchmarks
 
 # shot OPTION...
 shot() {
 	fc-netslot --allow 127.0.0.1:8001 | fc-clone | fc-cdp-shot --timeout 5m "$@"
 }
 
+# shellcheck disable=SC2094
 state_and_crawl() {
 	echo '<a href=next.html>Next</a><script>document.cookie ||= "a=1"; localStorage.b ||= "2"</script>' >www/index.html
 	echo '<a href=last.html>Last</a>' | tee www/next.html >www/last.html

@@ -1,5 +1,5 @@
 // What users of Playwright and Puppeteer do, against a lease or a kept clone.
-//   node clients.js playwright|puppeteer|first|screenshot|login|inspect WS-URL [PAGE-URL]
+//   node clients.js playwright|puppeteer|first|login|inspect WS-URL [PAGE-URL]
 const [which, endpoint, url] = process.argv.slice(2);
 const timeout = 300000;
 
@@ -34,14 +34,6 @@ const scripts = {
   },
 
   // What fc-cdp-shot does by default.
-  async screenshot() {
-    const browser = await require("playwright-core").chromium.connectOverCDP(endpoint);
-    const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
-    await page.goto(url);
-    await page.screenshot({ path: "screenshot.jpg", quality: 80 });
-    await browser.close();
-  },
-
   // It stays connected, with its page open, until its input ends.
   async login() {
     const browser = await require("playwright-core").chromium.connectOverCDP(endpoint, { timeout });
