@@ -36,7 +36,7 @@ warns_of_a_typo() {
 # Every code that a request can fail with.
 # An unclaimed clone is only a warning, since its line has already gone.
 lists_every_code() {
-	grep -rhoE --exclude='error.[ch]' --exclude-dir=bake --exclude-dir=bench --exclude-dir=lease --exclude=pipeline.c '\bERROR_[A-Z_]+' \
+	grep -rhoE --exclude='error.[ch]' --exclude-dir=bake --exclude-dir=bench --exclude-dir=lease --exclude='pipeline.[ch]' '\bERROR_[A-Z_]+' \
 		"$top/lib" "$top/cmd/fc-clone" "$top/cmd/fc-cdp-shot" | grep -vxE 'ERROR_(CODES|UNCLAIMED)' | sort -u | while read -r code; do
 		sed -n "s/^ *\[$code\] = {\"\([a-z_]*\)\".*/\1/p" "$top/lib/base/error.c"
 	done >codes
