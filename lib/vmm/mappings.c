@@ -183,5 +183,5 @@ long long mappings_count_huge(const struct vm *vm, const cJSON *regions)
             if (counts && starts_with(line, kinds[i]))
                 kib += strtol(line + strlen(kinds[i]), NULL, 10);
     }
-    return kib * KIB;
+    return kib * (long long)KIB;
 }
