@@ -34,8 +34,11 @@ void cache_answers_add_patterns(const struct cache_answers *self, cJSON *pattern
 {
     STRINGS_EACH (url, self->urls) {
         AUTO_BUF struct buf pattern = {0};
-        for (const char *at = url; *at; at++)
-            buf_printf(&pattern, "%s%c", strchr("*?\\", *at) ? "\\" : "", *at);
+        for (const char *at = url; *at; at++) {
+            if (strchr("*?\\", *at))
+                buf_add_text(&pattern, "\\");
+            buf_add(&pattern, at, 1);
+        }
         cJSON_AddItemToArray(patterns, json_make("{'urlPattern':%s}", pattern.data));
     }
 }
