@@ -1,6 +1,6 @@
 #!/bin/sh
-# The renderer that is alive in the snapshot: it is used, it has random numbers of its own in every
-# clone, and no page can tell that it was used before.
+# The renderers that are alive in the snapshot: they are used, they have random numbers of their own
+# in every clone, and no page can tell that they were used before.
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
 # shellcheck source=t/tools/guest.sh
@@ -64,16 +64,16 @@ served_by_it() {
 	eventually 600 grep -q cross-site server-8000.log
 	eventually 300 renderers_are "$processes"
 	renderers >running
-	in_guest grep -h ^Seccomp_filters "/proc/$(head -n 1 running)/status" /proc/1/status >filters
+	in_guest grep -h ^Seccomp_filters "/proc/$(sed -n 2p running)/status" /proc/1/status >filters
 	cat held >/dev/null
 	wait $!
-	is "$(head -n 1 running)" "$warm"
+	is "$(head -n 2 running)" "$warm"
 	is "$(cut -f2 filters | xargs)" "2 0" # ours, and Chromium's sandbox
 }
 
 # A claimant that says nothing leaves the guest as it was in the snapshot.
 is_used() {
-	processes=$(fc-golden show | jq 'if .browser.argv | index("--site-per-process") then 2 else 1 end')
+	processes=$(fc-golden show | jq 'if .browser.argv | index("--site-per-process") then 3 else 2 end')
 	clones 1 >line
 	id=$(jq -r .clone.id line)
 	curl -sN -H 'Sec-WebSocket-Key: x' "$(jq -r '.clone.cdp | sub("^ws"; "http")' line)" >/dev/null &
@@ -113,7 +113,7 @@ forked() {
 	id=$(fc-clone --keep about:blank | jq -r .clone.id)
 	fc-golden fork "$id" child
 	fc-clone rm "$id"
-	is "$(fc-golden show child | jq .browser.standby.warm)" true
+	is "$(fc-golden show child | jq '.browser.standby | .warm and .on_demand != null')" true
 	golden=child
 	clones 2 | look >forks
 	cat cold forks >both

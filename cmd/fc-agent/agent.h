@@ -11,8 +11,8 @@ enum { BROWSER_UID = 1000, COMMANDS_MAX = 64, FDS_PER_COMMAND = 3 };
 int boot_system(void);
 int boot_network(void);
 
-/* snapshot.c: either side of one. `warm` lets one renderer stay. */
-int snapshot_prepare(const struct strings *files, bool warm);
+/* snapshot.c: either side of one. That many renderers stay. */
+int snapshot_prepare(const struct strings *files, size_t renderers);
 int snapshot_resume(const struct frame *hello);
 
 /* free_memory.c: leaves it zeroed, and in whole blocks of 2 MiB. */
@@ -27,7 +27,7 @@ int pages_visit(pid_t pid, page_visit *visit, void *context);
 
 /* renderers.c: the last two are for a frozen browser. What is found is reseeded once. */
 int renderers_await_none(void);
-int renderers_find_generators(void);
+int renderers_find_generators(size_t expected);
 int renderers_reseed(void);
 
 /* freezer.c: the browser's process enters it. With no browser, freezing does nothing. */

@@ -83,7 +83,8 @@ static void accept_host(void)
 
 static void reply(int result)
 {
-    const char *message = result < 0 ? error_message() : AGENT_RESEEDS " " AGENT_PACKS;
+    const char *message =
+        result < 0 ? error_message() : AGENT_RESEEDS " " AGENT_PACKS " " AGENT_TWINS;
 
     frame_add(&host.out, result < 0 ? FRAME_FAILED : FRAME_DONE, 0, message, strlen(message));
     buf_flush(&host.out, host.fd);
@@ -104,11 +105,12 @@ static void handle(const struct frame *frame)
     } else if (frame->type == FRAME_CDP) {
         buf_add(&browser.pending, frame->payload, frame->length);
     } else if (frame->type == FRAME_BROWSER || frame->type == FRAME_QUIESCE ||
-               frame->type == FRAME_QUIESCE_WARM) {
+               frame->type == FRAME_QUIESCE_WARM || frame->type == FRAME_QUIESCE_TWINS) {
+        size_t renderers =
+            frame->type == FRAME_QUIESCE_TWINS ? 2 : frame->type == FRAME_QUIESCE_WARM;
         AUTO_STRINGS struct strings strings = frame_unpack(frame->payload, frame->length);
-        reply(frame->type == FRAME_BROWSER
-                  ? browser_start(&browser, strings.item)
-                  : snapshot_prepare(&strings, frame->type == FRAME_QUIESCE_WARM));
+        reply(frame->type == FRAME_BROWSER ? browser_start(&browser, strings.item)
+                                           : snapshot_prepare(&strings, renderers));
     } else {
         commands_handle(frame, &host.out);
     }

@@ -1,7 +1,7 @@
 /*
  * Renderers and snapshots. V8 seeds Math.random from generators that a renderer fills when it
  * starts, so every clone of a live renderer would repeat its numbers. A snapshot therefore has no
- * renderer, or has one whose generators were found beforehand and are overwritten in each clone.
+ * renderer, or has those whose generators were found beforehand and are overwritten in each clone.
  */
 #include "agent.h"
 
@@ -13,11 +13,11 @@
 
 enum { EXIT_SECONDS = 60, RENDERERS_MAX = 256, GENERATORS_MAX = 256 };
 
-static struct {
+static struct generators {
     int memory; /* /proc/PID/mem */
     size_t count;
     uint64_t address[GENERATORS_MAX];
-} found = {-1};
+} kept[] = {{-1}, {-1}};
 
 static size_t list(pid_t pids[RENDERERS_MAX])
 {
@@ -50,53 +50,60 @@ int renderers_await_none(void)
 }
 
 /* A generator may end on the next page. */
-static int scan_page(void *unused, uint64_t address, uint64_t entry)
+static int scan_page(void *context, uint64_t address, uint64_t entry)
 {
+    struct generators *found = context;
     uint64_t words[PAGE / sizeof(uint64_t) + 2];
-    ssize_t got = pread(found.memory, words, sizeof words, (off_t)address);
+    ssize_t got = pread(found->memory, words, sizeof words, (off_t)address);
 
-    (void)unused, (void)entry;
+    (void)entry;
     for (ssize_t i = 0; i + 2 < got / (ssize_t)sizeof *words; i++) {
         if (!v8_random_is_one(&(struct v8_random){words[i], {words[i + 1], words[i + 2]}}))
             continue;
-        if (found.count == GENERATORS_MAX)
+        if (found->count == GENERATORS_MAX)
             return fail(ERROR_GOLDEN, "the renderer has too many generators");
-        found.address[found.count++] = address + (uint64_t)i * sizeof *words;
+        found->address[found->count++] = address + (uint64_t)i * sizeof *words;
     }
     return 0;
 }
 
-static int scan(pid_t pid)
+static int scan(pid_t pid, struct generators *found)
 {
     AUTO_FREE char *path = xformat("/proc/%d/mem", pid);
 
-    found.memory = open(path, O_RDWR | O_CLOEXEC);
-    return found.memory < 0 ? fail_errno("cannot read the renderer's memory")
-                            : pages_visit(pid, scan_page, NULL);
+    found->memory = open(path, O_RDWR | O_CLOEXEC);
+    if (found->memory < 0)
+        return fail_errno("cannot read the renderer's memory");
+    if (pages_visit(pid, scan_page, found) < 0)
+        return -1;
+    return found->count ? 0 : fail(ERROR_GOLDEN, "V8's generators were not found in the renderer");
 }
 
-int renderers_find_generators(void)
+int renderers_find_generators(size_t expected)
 {
     pid_t pids[RENDERERS_MAX];
     size_t count = list(pids);
 
-    if (count != 1)
-        return fail(ERROR_GOLDEN, "Chromium has %zu renderers for one tab", count);
-    if (scan(*pids) < 0)
-        return -1;
-    return found.count ? 0 : fail(ERROR_GOLDEN, "V8's generators were not found in the renderer");
+    if (count != expected)
+        return fail(ERROR_GOLDEN, "Chromium has %zu renderers, and not %zu", count, expected);
+    for (size_t i = 0; i < count; i++)
+        if (scan(pids[i], &kept[i]) < 0)
+            return -1;
+    return 0;
 }
 
 int renderers_reseed(void)
 {
-    for (; found.count; found.count--) {
-        uint64_t seed;
-        random_bytes(&seed, sizeof seed);
-        struct v8_random fresh = v8_random_seeded(seed);
-        if (pwrite(found.memory, &fresh, sizeof fresh, (off_t)found.address[found.count - 1]) !=
-            sizeof fresh)
-            return fail_errno("cannot reseed the renderer");
+    for (struct generators *found = kept; found < kept + COUNT(kept); found++) {
+        for (; found->count; found->count--) {
+            uint64_t seed;
+            random_bytes(&seed, sizeof seed);
+            struct v8_random fresh = v8_random_seeded(seed);
+            if (pwrite(found->memory, &fresh, sizeof fresh,
+                       (off_t)found->address[found->count - 1]) != sizeof fresh)
+                return fail_errno("cannot reseed the renderer");
+        }
+        close_fd(&found->memory);
     }
-    close_fd(&found.memory);
     return 0;
 }

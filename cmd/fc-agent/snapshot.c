@@ -25,14 +25,14 @@ static void cache_file(const char *path)
 }
 
 /* Renderers are checked twice, since one that was starting may appear while files are cached. */
-int snapshot_prepare(const struct strings *files, bool warm)
+int snapshot_prepare(const struct strings *files, size_t renderers)
 {
-    if (!warm && renderers_await_none() < 0)
+    if (!renderers && renderers_await_none() < 0)
         return -1;
     for (size_t i = 0; i < files->count; i++)
         cache_file(files->item[i]);
-    if ((!warm && renderers_await_none() < 0) || freezer_freeze() < 0 ||
-        (warm && renderers_find_generators() < 0))
+    if ((!renderers && renderers_await_none() < 0) || freezer_freeze() < 0 ||
+        (renderers && renderers_find_generators(renderers) < 0))
         return -1;
     sync();
     free_memory_tidy();

@@ -83,10 +83,9 @@ static int run(const cJSON *given, const struct strings *operands)
         cli_warn("built \"%s\" on %s with %s, because%s%s", name, golden.manifest.vmm.name,
                  golden.manifest.vmm.emulated ? "software emulation, which is slow" : "KVM",
                  strchr(why, ':') ? " of:\n" : " ", why);
-        if (bake_fell_back(&golden.manifest))
-            cli_warn("its pages will be slower: clones of a warm renderer could not be given "
-                     "random numbers of their own, so each will start a new one%s",
-                     options.image ? "; an --image of an older fcvm cannot give them" : "");
+        if (bake_shortfall(&golden.manifest))
+            cli_warn("its pages will be slower: %s%s", bake_shortfall(&golden.manifest),
+                     options.image ? "; an --image of an older fcvm may be the cause" : "");
         if (*golden.manifest.not_packed)
             cli_warn("its clones will take more memory: %s", golden.manifest.not_packed);
         if (!options.image)

@@ -68,6 +68,7 @@ static int await_done(struct channel *channel, double deadline)
             channel->reseeds =
                 memmem(frame.payload, frame.length, AGENT_RESEEDS, strlen(AGENT_RESEEDS));
             channel->packs = memmem(frame.payload, frame.length, AGENT_PACKS, strlen(AGENT_PACKS));
+            channel->twins = memmem(frame.payload, frame.length, AGENT_TWINS, strlen(AGENT_TWINS));
             return 0;
         }
         if (frame.type == FRAME_FAILED)

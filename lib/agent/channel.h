@@ -7,8 +7,8 @@
 struct channel {
     int fd;
     struct buf in, out;
-    struct buf cdp;      /* what the browser has said */
-    bool reseeds, packs; /* see AGENT_RESEEDS */
+    struct buf cdp;             /* what the browser has said */
+    bool reseeds, packs, twins; /* see AGENT_RESEEDS */
 
     /* Optional: done before each wait. It returns a descriptor whose input calls for it again. */
     struct side_job {

@@ -12,9 +12,10 @@
 /* Printed on the console, once the host may connect. */
 #define AGENT_LISTENING "fc-agent: listening"
 
-/* In the payload of FRAME_DONE: the agent knows the frames for a warm renderer, and FRAME_PACK. */
+/* In the payload of FRAME_DONE: the agent knows the frames that name each of these below. */
 #define AGENT_RESEEDS "reseeds"
 #define AGENT_PACKS "packs"
+#define AGENT_TWINS "twins"
 
 enum { AGENT_PROTOCOL = 1, AGENT_VSOCK_PORT = 52, FRAME_PAYLOAD_MAX = 256 * 1024 };
 
@@ -51,6 +52,8 @@ enum frame_type {
      * pages together, in this order. Each is a uint32_t, its number in the golden's memory file.
      */
     FRAME_PACK,
+
+    FRAME_QUIESCE_TWINS, /* only if it has said AGENT_TWINS: as FRAME_QUIESCE_WARM, with two */
 };
 
 struct frame_header {

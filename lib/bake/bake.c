@@ -209,15 +209,17 @@ static int make_disk(const struct golden *draft, int mib)
 }
 
 static void describe_browser(struct manifest *manifest, const struct build_options *options,
-                             const struct strings *authorities, bool warm_renderer)
+                             const struct strings *authorities, enum standby_kind kind)
 {
     manifest_set(manifest, "browser", "package", cJSON_CreateString(options->browser));
     if (!options->has_browser)
         return;
     AUTO_STRINGS struct strings argv = browser_argv(options->browser, &options->chromium_flags);
+    if (kind == STANDBY_TWINS)
+        browser_allow_on_demand(&argv);
     manifest_set(manifest, "browser", "argv", json_of_strings(&argv));
     manifest_set(manifest, "browser", "authorities", json_of_strings(authorities));
-    manifest_set(manifest, "browser", "warm_renderer", cJSON_CreateBool(warm_renderer));
+    manifest_set(manifest, "browser", "warm_renderer", cJSON_CreateBool(kind != STANDBY_KILLED));
 }
 
 /* Packing only saves memory, so a guest that cannot do it, as with another kernel, goes without. */
@@ -238,7 +240,7 @@ static int pack(struct golden *draft, const struct snapshot *snapshot, const str
 }
 
 static int bake_once(struct golden *golden, const char *name, const struct build_options *options,
-                     bool warm_renderer, void (*progress)(const char *))
+                     enum standby_kind kind, void (*progress)(const char *))
 {
     size_t huge = options->hugepages ? (size_t)options->memory_mib / 2 : 0;
     AUTO_STRINGS struct strings authorities = {0};
@@ -259,27 +261,47 @@ static int bake_once(struct golden *golden, const char *name, const struct build
     if (image_provide(golden, options, progress) < 0 ||
         (options->disk_mib && make_disk(golden, options->disk_mib) < 0))
         return -1;
-    describe_browser(&golden->manifest, options, &authorities, warm_renderer);
-    if (warm_site_start(&site) < 0 || snapshot_on_best(&plan, options, &snapshot, progress) < 0 ||
-        pack(golden, &snapshot, &site, progress) < 0)
+    describe_browser(&golden->manifest, options, &authorities, kind);
+    if (warm_site_start(&site) < 0 || snapshot_on_best(&plan, options, &snapshot, progress) < 0)
         return -1;
-    return step_finish(golden, &snapshot.standby, &site, progress);
+    /* Its browser would pay for frames on demand, and have none. */
+    if (kind == STANDBY_TWINS && !standby_tab_has_twin(&snapshot.standby))
+        return STEP_MISDRAWS;
+    return pack(golden, &snapshot, &site, progress) < 0
+               ? -1
+               : step_finish(golden, &snapshot.standby, &site, progress);
+}
+
+static enum standby_kind wanted_standby(const struct build_options *options)
+{
+    return !browser_can_stand_by(options->browser)       ? STANDBY_KILLED
+           : json_true(options->recorded, "always_draw") ? STANDBY_WARM
+                                                         : STANDBY_TWINS;
 }
 
 int bake(struct golden *golden, const char *name, const struct build_options *options,
          void (*progress)(const char *))
 {
-    int result = bake_once(golden, name, options, browser_can_stand_by(options->browser), progress);
+    int result = bake_once(golden, name, options, wanted_standby(options), progress);
 
-    if (result != STEP_REPEATS)
-        return result;
-    golden_close(golden);
-    return bake_once(golden, name, options, false, progress);
+    while (result > 0) {
+        golden_close(golden);
+        result = bake_once(golden, name, options,
+                           result == STEP_REPEATS ? STANDBY_KILLED : STANDBY_WARM, progress);
+    }
+    return result;
 }
 
-bool bake_fell_back(const struct manifest *manifest)
+const char *bake_shortfall(const struct manifest *manifest)
 {
-    return browser_can_stand_by(manifest->options.browser) && !manifest->browser.standby.warm;
+    enum standby_kind wanted = wanted_standby(&manifest->options);
+
+    if (wanted != STANDBY_KILLED && !manifest->browser.standby.warm)
+        return "clones of a warm renderer could not be given random numbers of their own, so each "
+               "will start a new one";
+    if (wanted == STANDBY_TWINS && !standby_tab_has_twin(&manifest->browser.standby))
+        return "its browser could not be shown to draw on demand, so it will draw all the time";
+    return NULL;
 }
 
 int bake_probe(const struct golden *golden, const char *vmm, const char *accel)

@@ -14,8 +14,8 @@ int bake_is_stale(const struct golden *golden, const struct build_options *optio
 int bake(struct golden *golden, const char *name, const struct build_options *options,
          void (*progress)(const char *));
 
-/* Whether bake() had to do without a warm renderer, since it could not be reseeded. */
-bool bake_fell_back(const struct manifest *manifest);
+/* Why bake() had to make a slower golden than was asked for; or NULL. */
+const char *bake_shortfall(const struct manifest *manifest);
 
 /* As bake(), from the live clone `id`. */
 int bake_fork(struct golden *golden, const char *id, const char *name, bool keep_tabs,

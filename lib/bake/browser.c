@@ -6,6 +6,9 @@
 #define ENABLE "--enable-features="
 #define DISABLE "--disable-features="
 
+/* Frames on demand need this. Its price is that each ordinary tab wakes 60 times a second. */
+#define ON_DEMAND "--run-all-compositor-stages-before-draw"
+
 static const char *const flags[] = {
     "--headless",
     "--remote-debugging-pipe", /* a port could be reached by a page */
@@ -62,9 +65,7 @@ static const char *const flags[] = {
 static const char enabled[] =
     "NetworkServiceInProcess2,"
     /*
-     * A screenshot copies the next frame, and does not first wait for one to be shown. Drawing
-     * on demand (--enable-begin-frame-control) is faster still, but holds for the whole browser:
-     * a lease's client, which asks for no frames, would wait for its screenshot for ever.
+     * A screenshot copies the next frame, and does not first wait for one to be shown.
      * --disable-frame-rate-limit costs more CPU than it saves time.
      */
     "CDPScreenshotNewSurface";
@@ -108,6 +109,16 @@ struct strings browser_argv(const char *package, const struct strings *theirs)
 bool browser_can_stand_by(const char *package)
 {
     return !strcmp(package, "chromium-headless-shell");
+}
+
+void browser_allow_on_demand(struct strings *argv)
+{
+    strings_add(argv, xstrdup(ON_DEMAND));
+}
+
+bool browser_allows_on_demand(const struct strings *argv)
+{
+    return strings_have(argv, ON_DEMAND);
 }
 
 struct strings browser_files(const char *package)

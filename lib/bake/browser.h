@@ -9,5 +9,9 @@ struct strings browser_argv(const char *package, const struct strings *theirs);
 /* Whether it can be left with one tab, and no renderer but that tab's. */
 bool browser_can_stand_by(const char *package);
 
+/* Adds what lets a tab be drawn on demand to a command line; and looks for it. */
+void browser_allow_on_demand(struct strings *argv);
+bool browser_allows_on_demand(const struct strings *argv);
+
 /* The files that the guest should have in its cache at the snapshot, most needed first. */
 struct strings browser_files(const char *package);

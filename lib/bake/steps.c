@@ -42,34 +42,45 @@ int step_in_child(step_work *work, void *context, void *answer, size_t size)
     return result;
 }
 
-static int leave_one_tab(struct machine *machine, const struct manifest *manifest, bool warm,
-                         char *const *cached, struct standby_tab *standby)
+static int leave_standby(struct machine *machine, const struct manifest *manifest,
+                         enum standby_kind kind, char *const *cached, struct standby_tab *standby)
 {
+    static const enum frame_type quiesce[] = {[STANDBY_KILLED] = FRAME_QUIESCE,
+                                              [STANDBY_WARM] = FRAME_QUIESCE_WARM,
+                                              [STANDBY_TWINS] = FRAME_QUIESCE_TWINS};
     double deadline = deadline_in(STEP_SECONDS);
     AUTO_CDP struct cdp cdp;
 
     cdp_open(&cdp, channel_wire(&machine->channel));
     if (warm_close_tabs(&cdp, deadline) < 0 ||
-        (warm && channel_call(&machine->channel, FRAME_AWAIT_RENDERERS, NULL, deadline) < 0) ||
+        (kind != STANDBY_KILLED &&
+         channel_call(&machine->channel, FRAME_AWAIT_RENDERERS, NULL, deadline) < 0) ||
         (browser_can_stand_by(manifest->options.browser) &&
-         shot_make_standby(&cdp, warm, standby, deadline) < 0))
+         shot_make_standby(&cdp, kind, standby, deadline_in(machine->answer_seconds)) < 0))
         return -1;
-    return channel_call(&machine->channel, warm ? FRAME_QUIESCE_WARM : FRAME_QUIESCE, cached,
-                        deadline);
+    return channel_call(&machine->channel, quiesce[kind], cached, deadline);
+}
+
+static enum standby_kind best_standby(const struct manifest_browser *browser,
+                                      const struct channel *agent)
+{
+    return !browser->warm_renderer || !agent->reseeds                 ? STANDBY_KILLED
+           : agent->twins && browser_allows_on_demand(&browser->argv) ? STANDBY_TWINS
+                                                                      : STANDBY_WARM;
 }
 
 int step_freeze_browser(struct machine *machine, const struct manifest *manifest,
                         char *const *cached, struct standby_tab *standby)
 {
-    if (manifest->browser.warm_renderer && machine->channel.reseeds) {
-        if (leave_one_tab(machine, manifest, true, cached, standby) == 0)
+    for (enum standby_kind kind = best_standby(&manifest->browser, &machine->channel);; kind--) {
+        *standby = (struct standby_tab){0};
+        if (leave_standby(machine, manifest, kind, cached, standby) == 0)
             return 0;
-        /* If the warm tab was made, either the agent refused it and we retry without one, or the
-         * guest crashed and waking it fails. */
-        if (!standby->warm || machine_wake(machine) < 0)
+        /* If a warm tab was made, either the agent refused it and we retry with less, or the guest
+         * crashed and waking it fails. */
+        if ((!standby->warm && kind != STANDBY_TWINS) || machine_wake(machine) < 0)
             return -1;
     }
-    return leave_one_tab(machine, manifest, false, cached, standby);
 }
 
 int step_reopen(struct golden *draft)

@@ -15,7 +15,8 @@ typedef int step_work(void *context, void *answer);
 int step_in_child(step_work *work, void *context, void *answer, size_t size);
 int step_reopen(struct golden *draft);
 
-/* Leaves the browser with at most a standby tab, warm if it can be, and `cached` in memory. */
+/* Leaves the browser with at most a standby tab, the best that it can have, and `cached` in memory.
+ */
 int step_freeze_browser(struct machine *machine, const struct manifest *manifest,
                         char *const *cached, struct standby_tab *standby);
 
@@ -40,9 +41,9 @@ int step_pack(struct golden *draft, const struct warm_site *site, void (*progres
 
 /*
  * trials.c: seals it, tries clones of it on `site`, and publishes it.
- * STEP_REPEATS means that it was not published, since clones of its warm renderer drew the same
- * number.
+ * Or it does not publish it, and says why: clones of a warm renderer drew the same number, or the
+ * tab that is drawn on demand did not give the picture that the ordinary one gave.
  */
-enum { STEP_REPEATS = 1 };
+enum { STEP_REPEATS = 1, STEP_MISDRAWS };
 int step_finish(struct golden *draft, const struct standby_tab *standby,
                 const struct warm_site *site, void (*progress)(const char *));

@@ -9,6 +9,7 @@ struct trial {
     struct golden *draft;
     const struct warm_site *site;
     int number;
+    bool compares; /* the pictures of twins */
 };
 
 static int start(struct machine *machine, struct machine_order *order, const struct trial *trial,
@@ -42,38 +43,66 @@ static int teach(void *context, void *unused)
     return step_conclude(&machine, failed ? fail_context("a trial clone failed") : 0, true);
 }
 
+/* What a trial clone shows of its warm tab, and of that tab's twin. */
+struct proof {
+    double numbers[2];
+    bool draws_alike;
+};
+
 /* It is the first thing that the renderer does, so only its seeds can make two clones differ. */
-static int ask_for_number(struct machine *machine, double *number)
+static int ask_for_number(struct machine *machine, const char *session, double *number)
 {
     AUTO_CDP struct cdp cdp;
 
     cdp_open(&cdp, channel_wire(&machine->channel));
     AUTO_JSON cJSON *reply =
-        cdp_call(&cdp, machine->standby->session, "Runtime.evaluate",
-                 json_make("{'expression':'Math.random()'}"), deadline_in(STEP_SECONDS));
+        cdp_call(&cdp, session, "Runtime.evaluate", json_make("{'expression':'Math.random()'}"),
+                 deadline_in(STEP_SECONDS));
     *number = json_number(reply, "result.value", -1);
     return reply ? 0 : -1;
 }
 
-static int draw_number(void *context, void *number)
+static int examine(struct machine *machine, const struct trial *trial, struct proof *proof)
+{
+    const struct standby_tab *standby = machine->standby;
+
+    if (ask_for_number(machine, standby->session, &proof->numbers[0]) < 0)
+        return -1;
+    if (!standby_tab_has_twin(standby))
+        return 0;
+    if (ask_for_number(machine, standby->on_demand.session, &proof->numbers[1]) < 0)
+        return -1;
+    proof->draws_alike =
+        trial->compares && warm_twins_draw_alike(&machine->channel, standby, trial->site,
+                                                 deadline_in(machine->answer_seconds));
+    return 0;
+}
+
+static int take_proof(void *context, void *proof)
 {
     const struct trial *trial = context;
     AUTO_MACHINE_ORDER struct machine_order order = {trial->draft,
                                                      .net = warm_site_network(trial->site)};
     struct machine machine = {0};
-    bool failed = start(&machine, &order, trial, false) < 0 || ask_for_number(&machine, number) < 0;
+    bool failed = start(&machine, &order, trial, false) < 0 || examine(&machine, trial, proof) < 0;
 
     return step_conclude(&machine, failed ? fail_context("a trial clone failed") : 0, false);
 }
 
-static int prove_randomness(struct trial *trial)
+/* A fork's browser has been compared already, as its parent's. */
+static int prove(struct trial *trial, bool has_twin)
 {
-    double first, second;
+    struct proof first, second;
 
-    if (step_in_child(draw_number, trial, &first, sizeof first) < 0 ||
-        step_in_child(draw_number, trial, &second, sizeof second) < 0)
+    if (step_in_child(take_proof, trial, &first, sizeof first) < 0)
         return -1;
-    return first == second ? STEP_REPEATS : 0;
+    trial->compares = has_twin && !trial->draft->manifest.is_fork;
+    if (step_in_child(take_proof, trial, &second, sizeof second) < 0)
+        return -1;
+    if (first.numbers[0] == second.numbers[0] ||
+        (has_twin && first.numbers[1] == second.numbers[1]))
+        return STEP_REPEATS;
+    return trial->compares && !second.draws_alike ? STEP_MISDRAWS : 0;
 }
 
 int step_finish(struct golden *draft, const struct standby_tab *standby,
@@ -84,8 +113,8 @@ int step_finish(struct golden *draft, const struct standby_tab *standby,
     if (step_seal(draft, standby, progress) < 0)
         return -1;
     if (standby->warm) {
-        progress("checking that clones have random numbers of their own");
-        int proof = prove_randomness(&trial);
+        progress("checking that clones have random numbers of their own, and draw right");
+        int proof = prove(&trial, standby_tab_has_twin(standby));
         if (proof != 0)
             return proof;
     }

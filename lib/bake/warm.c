@@ -3,9 +3,9 @@
 #include "base/wait.h"
 #include "shot/shot.h"
 
-/* Loads and captures `url` just as a default request does, and discards the picture. */
+/* Loads and captures `url` just as a default request does, into `picture` if that is not NULL. */
 static int shoot(struct cdp *cdp, const char *target, const struct standby_tab *standby,
-                 const char *url, bool insecure, double deadline)
+                 const char *url, bool insecure, struct buf *picture, double deadline)
 {
     AUTO_JSON cJSON *descriptor = json_make("{'url':%s}", url);
     AUTO_SHOT_SETTINGS struct shot_settings settings = shot_settings_default();
@@ -13,7 +13,11 @@ static int shoot(struct cdp *cdp, const char *target, const struct standby_tab *
                                   standby, .deadline = deadline, .clock = now_ms()};
 
     settings.tab.insecure = insecure;
-    return shot_take(&shot);
+    if (shot_take(&shot) < 0)
+        return -1;
+    if (picture)
+        buf_add(picture, shot.output[FORMAT_JPEG].data, shot.output[FORMAT_JPEG].length);
+    return 0;
 }
 
 static char *url_for(const struct warm_site *site, const char *scheme, const char *host,
@@ -32,7 +36,7 @@ static int open_page(struct cdp *cdp, const char *context, const char *url, doub
         json_set_string(params, "browserContextId", context);
     AUTO_JSON cJSON *tab = cdp_call(cdp, NULL, "Target.createTarget", params, deadline);
     const char *target = json_string(tab, "targetId", "");
-    if (!tab || shoot(cdp, target, NULL, url, context, deadline) < 0)
+    if (!tab || shoot(cdp, target, NULL, url, context, NULL, deadline) < 0)
         return -1;
     return cdp_do(cdp, NULL, "Target.closeTarget", json_make("{'targetId':%s}", target), deadline);
 }
@@ -82,5 +86,21 @@ int warm_trial(struct channel *channel, const struct standby_tab *standby,
     AUTO_CDP struct cdp cdp;
 
     cdp_open(&cdp, channel_wire(channel));
-    return shoot(&cdp, standby ? standby->target : NULL, standby, url, rich, deadline);
+    return shoot(&cdp, standby ? standby->target : NULL, standby, url, rich, NULL, deadline);
+}
+
+bool warm_twins_draw_alike(struct channel *channel, const struct standby_tab *standby,
+                           const struct warm_site *site, double deadline)
+{
+    AUTO_FREE char *url = url_for(site, "http", "trial", "light.html");
+    AUTO_BUF struct buf on_demand = {0}, ordinary = {0};
+    struct standby_tab alone = *standby;
+    AUTO_CDP struct cdp cdp;
+
+    *alone.on_demand.target = '\0';
+    cdp_open(&cdp, channel_wire(channel));
+    return shoot(&cdp, standby->target, standby, url, false, &on_demand, deadline) == 0 &&
+           shoot(&cdp, standby->target, &alone, url, false, &ordinary, deadline) == 0 &&
+           on_demand.length == ordinary.length &&
+           !memcmp(on_demand.data, ordinary.data, ordinary.length);
 }

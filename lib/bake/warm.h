@@ -30,3 +30,7 @@ int warm_close_tabs(struct cdp *cdp, double deadline);
 /* One request, for the rich page or the light one. `standby` may be NULL. */
 int warm_trial(struct channel *channel, const struct standby_tab *standby,
                const struct warm_site *site, bool rich, double deadline);
+
+/* Whether a standby tab and its twin give the same picture of the light page. */
+bool warm_twins_draw_alike(struct channel *channel, const struct standby_tab *standby,
+                           const struct warm_site *site, double deadline);

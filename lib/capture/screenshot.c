@@ -47,25 +47,37 @@ static struct rect within_limits(const struct camera *camera, struct rect region
     return region;
 }
 
+/* A frame on demand holds the window's own pixels, and does not wait for a new background. */
+static bool fits_a_frame(const struct camera *camera)
+{
+    const struct tab_settings *settings = tab_settings(camera->tab);
+
+    return camera->screen.scale == 1 && settings->zoom == 1 && !settings->phone &&
+           !settings->mobile_layout && !camera->settings->transparent;
+}
+
 static int capture_tile(const struct camera *camera, enum format format, struct rect clip,
                         struct buf *file)
 {
-    cJSON *params =
+    AUTO_JSON cJSON *params =
         json_make("{'format':%s,'quality':%d,'optimizeForSpeed':%b}", format_name(format),
                   camera->settings->quality, camera->settings->packs_lightly);
 
     if (clip.width > 0 && clip.height > 0) {
-        if (layout_show(camera->layout, clip) < 0) {
-            cJSON_Delete(params);
+        if (layout_show(camera->layout, clip) < 0)
             return -1;
-        }
         json_set(params, "clip",
                  json_make("{'x':%f,'y':%f,'width':%f,'height':%f,'scale':%f}", clip.x, clip.y,
                            clip.width, clip.height, tab_settings(camera->tab)->zoom));
         json_set(params, "captureBeyondViewport",
                  cJSON_CreateBool(!rect_holds(layout_viewport(camera->layout), clip)));
+    } else if (fits_a_frame(camera)) {
+        AUTO_JSON cJSON *frame = tab_frame(camera->tab, params);
+        if (!frame || *json_string(frame, "screenshotData", ""))
+            return frame ? base64_decode(json_string(frame, "screenshotData", ""), file) : -1;
     }
-    AUTO_JSON cJSON *reply = tab_call(camera->tab, "Page.captureScreenshot", params);
+    tab_draw_all(camera->tab);
+    AUTO_JSON cJSON *reply = tab_call(camera->tab, "Page.captureScreenshot", TAKE(params));
     return reply ? base64_decode(json_string(reply, "data", ""), file) : -1;
 }
 

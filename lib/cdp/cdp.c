@@ -139,14 +139,27 @@ bool cdp_answered(const struct cdp *cdp, int id)
     return reply && reply->message;
 }
 
+static cJSON *take_reply(struct cdp *cdp, int id)
+{
+    struct cdp_reply *entry = find_reply(cdp, id);
+    cJSON *reply = entry->message;
+
+    *entry = cdp->replies[--cdp->awaited];
+    return reply;
+}
+
+cJSON *cdp_take_result(struct cdp *cdp, int id)
+{
+    AUTO_JSON cJSON *reply = take_reply(cdp, id);
+    return cJSON_DetachItemFromObjectCaseSensitive(reply, "result");
+}
+
 cJSON *cdp_await(struct cdp *cdp, int id, double deadline)
 {
     while (!cdp_answered(cdp, id))
         if (cdp_step(cdp, deadline) < 0)
             return NULL;
-    struct cdp_reply *entry = find_reply(cdp, id);
-    AUTO_JSON cJSON *reply = entry->message;
-    *entry = cdp->replies[--cdp->awaited];
+    AUTO_JSON cJSON *reply = take_reply(cdp, id);
     cJSON *result = cJSON_DetachItemFromObjectCaseSensitive(reply, "result");
     if (!result)
         error_set(ERROR_BROWSER, "%.500s", json_string(reply, "error.message", "no result"));

@@ -69,6 +69,9 @@ void cdp_post(struct cdp *cdp, const char *session, const char *method, cJSON *p
 int cdp_step(struct cdp *cdp, double deadline);
 bool cdp_answered(const struct cdp *cdp, int id);
 
+/* The result of an answered command, or NULL if it was refused. It leaves the last error alone. */
+cJSON *cdp_take_result(struct cdp *cdp, int id);
+
 /* A command's result, which the caller owns. Chromium's refusal is ERROR_BROWSER. */
 cJSON *cdp_await(struct cdp *cdp, int id, double deadline);
 cJSON *cdp_call(struct cdp *cdp, const char *session, const char *method, cJSON *params,

@@ -23,12 +23,18 @@ static int load(struct cdp *cdp, const char *session, const char *method, cJSON 
 }
 
 /* As a default shot does. Taking a real one would link the image libraries to fc-clone. */
-static int draw(struct cdp *cdp, const char *session, double deadline)
+static int draw(struct cdp *cdp, const char *session, bool on_demand, double deadline)
 {
+    static const char frame[] = "HeadlessExperimental.beginFrame";
+
     cdp_post(cdp, session, "Runtime.enable", NULL);
     cdp_post(cdp, session, "Runtime.evaluate", json_make("{'expression':'document.title'}"));
-    if (cdp_do(cdp, session, "Page.captureScreenshot", json_make("{'format':'jpeg'}"), deadline) <
-        0)
+    if (on_demand
+            ? cdp_do(cdp, session, frame, json_make("{'noDisplayUpdates':true}"), deadline) < 0 ||
+                  cdp_do(cdp, session, frame, json_make("{'screenshot':{'format':'jpeg'}}"),
+                         deadline) < 0
+            : cdp_do(cdp, session, "Page.captureScreenshot", json_make("{'format':'jpeg'}"),
+                     deadline) < 0)
         return -1;
     return cdp_do(cdp, session, "Runtime.disable", NULL, deadline);
 }
@@ -37,16 +43,19 @@ int rehearse_navigation(struct cdp *cdp, const char *session, double deadline)
 {
     cJSON *params = json_make("{'url':%s}", "data:text/html," REHEARSED);
 
-    return load(cdp, session, "Page.navigate", params, deadline) < 0 ? -1
-                                                                     : draw(cdp, session, deadline);
+    return load(cdp, session, "Page.navigate", params, deadline) < 0
+               ? -1
+               : draw(cdp, session, false, deadline);
 }
 
-int rehearse_in_place(struct cdp *cdp, const char *session, const char *tab, double deadline)
+int rehearse_in_place(struct cdp *cdp, const char *session, const char *tab, bool on_demand,
+                      double deadline)
 {
     if (cdp_do(cdp, session, "Page.setDocumentContent",
                json_make("{'frameId':%s,'html':%s}", tab, REHEARSED), deadline) < 0 ||
-        draw(cdp, session, deadline) < 0 || load(cdp, session, "Page.reload", NULL, deadline) < 0)
+        draw(cdp, session, on_demand, deadline) < 0 ||
+        load(cdp, session, "Page.reload", NULL, deadline) < 0)
         return -1;
     /* What the browser still has to say of that load must not reach a client. */
-    return draw(cdp, session, deadline);
+    return draw(cdp, session, on_demand, deadline);
 }

@@ -45,7 +45,22 @@ void cdp_session_pass_over_standby(struct cdp_session *session)
 {
     if (!session->standby)
         return;
+    session->closing = standby_tab_has_twin(session->standby) ? session->standby : NULL;
     standby_make_blank(session->channel, TAKE(session->standby));
+    if (!session->closing)
+        ask(session, "Browser.getVersion", NULL);
+}
+
+/* Target.closeTarget is answered while the tab is still listed. */
+static void hear_of_twin(struct cdp_session *session, const char *text, size_t length)
+{
+    AUTO_JSON cJSON *event = starts_with(text, "{\"method\":\"Target.detachedFromTarget\"")
+                                 ? json_parse(text, length)
+                                 : NULL;
+
+    if (!json_is(event, "params.sessionId", session->closing->on_demand.session))
+        return;
+    session->closing = NULL;
     ask(session, "Browser.getVersion", NULL);
 }
 
@@ -54,7 +69,9 @@ static void settle_standby(struct cdp_session *session, const char *first)
 {
     AUTO_JSON cJSON *command = json_parse(first, strlen(first));
 
-    if (json_is(command, "sessionId", session->standby->session))
+    if (json_is(command, "sessionId", session->standby->session) ||
+        (standby_tab_has_twin(session->standby) &&
+         json_is(command, "sessionId", session->standby->on_demand.session)))
         session->standby = NULL;
     cdp_session_pass_over_standby(session);
 }
@@ -63,7 +80,7 @@ void cdp_session_from_client(struct cdp_session *session, const char *text)
 {
     if (session->standby)
         settle_standby(session, text);
-    if (session->awaited) {
+    if (session->awaited || session->closing) {
         buf_add(&session->held, text, strlen(text) + 1);
         return;
     }
@@ -115,6 +132,10 @@ size_t cdp_session_from_browser(struct cdp_session *session, char *text, size_t 
 {
     if (session->standby)
         return 0;
+    if (session->closing) {
+        hear_of_twin(session, text, length);
+        return 0;
+    }
     if (session->awaited) {
         AUTO_JSON cJSON *reply = starts_with(text, "{\"id\":-") ? json_parse(text, length) : NULL;
         if (json_int(reply, "id", 0) == session->awaited && !json_get(reply, "sessionId"))

@@ -24,6 +24,7 @@ enum cdp_session_step { CDP_SESSION_LISTING = 1, CDP_SESSION_CREATING, CDP_SESSI
 struct cdp_session {
     struct channel *channel;
     const struct standby_tab *standby; /* until the only client has taken it, or passed it over */
+    const struct standby_tab *closing; /* until its twin has gone; no session may begin */
     int awaited, last_id;              /* our own commands have ids below -1 */
     enum cdp_session_step step;
     char *id;        /* of the client's own session, or NULL */

@@ -74,9 +74,7 @@ void clone_offer(struct clone *clone, const struct job *job, const char *target,
     if (target)
         json_set_string(about, "target", target);
     if (standby)
-        json_set(about, "standby",
-                 json_make("{'session':%s,'setup':%s,'warm':%b}", standby->session, standby->setup,
-                           standby->warm));
+        json_set(about, "standby", standby_tab_describe(standby));
     mark_if_kept(clone, about);
     if (terms->usage)
         json_set(about, "usage", cJSON_CreateTrue());

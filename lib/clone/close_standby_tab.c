@@ -1,9 +1,18 @@
 #include "clone/close_standby_tab.h"
 
+static void close_tab(struct channel *channel, const char *target)
+{
+    if (*target)
+        channel_post_cdp(
+            channel,
+            json_make("{'id':-1,'method':'Target.closeTarget','params':{'targetId':%s}}", target));
+}
+
 void standby_make_blank(struct channel *channel, const struct standby_tab *standby)
 {
     const char *session = standby->session;
 
+    close_tab(channel, standby->on_demand.target);
     if (!standby->warm)
         channel_post_cdp(channel,
                          json_make("{'id':-1,'method':'Page.reload','sessionId':%s}", session));
@@ -16,7 +25,6 @@ void standby_make_blank(struct channel *channel, const struct standby_tab *stand
 
 void standby_close(struct channel *channel, const struct standby_tab *standby)
 {
-    channel_post_cdp(channel,
-                     json_make("{'id':-1,'method':'Target.closeTarget','params':{'targetId':%s}}",
-                               standby->target));
+    close_tab(channel, standby->on_demand.target);
+    close_tab(channel, standby->target);
 }

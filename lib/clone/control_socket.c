@@ -91,13 +91,27 @@ static void ask_for_targets(struct clone *clone, int caller)
                      json_make("{'id':%d,'method':'Target.getTargets'}", CLONE_COMMAND_ID));
 }
 
+static void leave_out(cJSON *targets, const char *id)
+{
+    cJSON *each;
+
+    cJSON_ArrayForEach (each, targets) {
+        if (json_is(each, "targetId", id)) {
+            cJSON_Delete(cJSON_DetachItemViaPointer(targets, each));
+            return;
+        }
+    }
+}
+
 bool control_socket_hear_browser(struct clone *clone, const char *text)
 {
     if (!starts_with(text, "{\"id\":-") ||
         strtol(text + strlen("{\"id\":"), NULL, 10) != CLONE_COMMAND_ID)
         return false;
     AUTO_JSON cJSON *reply = clone->askers.count ? json_parse(text, strlen(text)) : NULL;
-    const cJSON *targets = json_get(reply, "result.targetInfos");
+    cJSON *targets = json_get(reply, "result.targetInfos");
+    if (targets && standby_tab_has_twin(&clone->golden->manifest.browser.standby))
+        leave_out(targets, clone->golden->manifest.browser.standby.on_demand.target);
     for (size_t i = 0; targets && i < clone->askers.count; i++)
         send_as_file(clone->askers.fd[i], targets);
     if (targets)

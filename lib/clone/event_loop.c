@@ -95,7 +95,7 @@ static void admit(struct clone *clone)
 
     if (clone_state_is_used(clone->state) && !kept) {
         gateway_turn_away(&clone->gateway);
-    } else if (gateway_admit(&clone->gateway)) {
+    } else if (!clone->session.closing && gateway_admit(&clone->gateway)) {
         clone_move(clone, CLONE_CLAIM);
         clone->heard = now_ms();
         clone->clients++;

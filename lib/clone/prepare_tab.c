@@ -65,7 +65,10 @@ static int rehearse_in_standby(struct machine *machine)
 
     cdp_open(&cdp, channel_wire(&machine->channel));
     if (cdp_do(&cdp, standby->session, "Page.bringToFront", NULL, deadline) < 0 ||
-        rehearse_in_place(&cdp, standby->session, standby->target, deadline) < 0)
+        rehearse_in_place(&cdp, standby->session, standby->target, false, deadline) < 0 ||
+        (standby_tab_has_twin(standby) &&
+         rehearse_in_place(&cdp, standby->on_demand.session, standby->on_demand.target, true,
+                           deadline) < 0))
         return fail_context("cannot rehearse a page");
     return 0;
 }

@@ -54,6 +54,7 @@ static int run(struct tab *tab)
     static const char ended[] = "new Promise(resolve => self.ended ? resolve() : "
                                 "addEventListener('load', resolve)).then(() => self.ended)";
 
+    tab_draw_all(tab);
     tab_post(tab, "Fetch.enable", NULL);
     AUTO_JSON cJSON *written =
         tab_call(tab, "Page.setDocumentContent",
@@ -63,7 +64,8 @@ static int run(struct tab *tab)
     tab_post(tab, "Fetch.disable", NULL);
     AUTO_JSON cJSON *picture =
         tab_call(tab, "Page.captureScreenshot", json_make("{'format':'jpeg'}"));
-    return picture ? 0 : -1;
+    AUTO_JSON cJSON *last = picture ? tab_frame(tab, NULL) : NULL; /* none is left under way */
+    return last ? 0 : -1;
 }
 
 int rehearse_application(struct tab *tab)

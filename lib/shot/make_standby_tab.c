@@ -14,30 +14,48 @@ static int kill_renderer(struct tab *tab)
     return cdp_await_event(tab_cdp(tab), &crashed, tab_deadline(tab));
 }
 
-static int make(struct tab *tab, bool warm, struct standby_tab *standby)
+static int prepare(struct tab *tab, const cJSON *commands, enum standby_kind kind)
 {
-    AUTO_FREE char *opened = NULL;
-    AUTO_JSON cJSON *commands = tab_open(tab, &(struct tab_source){0}, NULL, &opened);
-
-    if (!commands || setup_run(tab, commands) < 0 || (warm && rehearse_application(tab) < 0) ||
-        (warm ? rehearse_in_place(tab_cdp(tab), tab_session(tab), opened, tab_deadline(tab))
-              : kill_renderer(tab)) < 0)
+    if (setup_run(tab, commands) < 0)
         return -1;
-    AUTO_FREE char *name = setup_name(commands);
-    AUTO_JSON cJSON *ids =
-        json_make("{'session':%s,'setup':%s,'warm':%b}", tab_session(tab), name, warm);
-    *standby = standby_tab_read(ids, opened);
-    return standby_tab_or_null(standby)
-               ? 0
-               : fail(ERROR_PROTOCOL, "the browser gave its tab an id that is too long");
+    if (kind == STANDBY_KILLED)
+        return kill_renderer(tab);
+    return rehearse_application(tab) < 0
+               ? -1
+               : rehearse_in_place(tab_cdp(tab), tab_session(tab), tab_id(tab),
+                                   kind == STANDBY_TWINS, tab_deadline(tab));
 }
 
-int shot_make_standby(struct cdp *cdp, bool warm, struct standby_tab *standby, double deadline)
+/* One tab, as a manifest describes it. For STANDBY_TWINS it is the one that is drawn on demand. */
+static cJSON *make(struct cdp *cdp, enum standby_kind kind, double deadline)
 {
     struct tab_settings settings = tab_settings_default();
     struct tab *tab = tab_new(cdp, &settings, "about:blank", deadline, 0);
-    int result = make(tab, warm, standby);
+    AUTO_FREE char *opened = NULL;
+    AUTO_JSON cJSON *commands =
+        tab_open(tab, &(struct tab_source){.on_demand = kind == STANDBY_TWINS}, NULL, &opened);
+    AUTO_FREE char *name = commands ? setup_name(commands) : NULL;
+    cJSON *made = !commands || prepare(tab, commands, kind) < 0
+                      ? NULL
+                      : json_make("{'target':%s,'session':%s,'setup':%s,'warm':%b}", opened,
+                                  tab_session(tab), name, kind != STANDBY_KILLED);
 
     tab_free(tab);
-    return result;
+    return made;
+}
+
+int shot_make_standby(struct cdp *cdp, enum standby_kind kind, struct standby_tab *standby,
+                      double deadline)
+{
+    AUTO_JSON cJSON *made = make(cdp, MIN(kind, STANDBY_WARM), deadline);
+    AUTO_JSON cJSON *twin = made && kind == STANDBY_TWINS ? make(cdp, kind, deadline) : NULL;
+
+    if (!made || (kind == STANDBY_TWINS && !twin))
+        return -1;
+    if (twin)
+        json_set(made, "on_demand", TAKE(twin));
+    *standby = standby_tab_read(made, NULL);
+    return standby_tab_or_null(standby)
+               ? 0
+               : fail(ERROR_PROTOCOL, "the browser gave its tab an id that is too long");
 }

@@ -3,4 +3,5 @@
 
 #include "cdp/standby_tab.h"
 
-int shot_make_standby(struct cdp *cdp, bool warm, struct standby_tab *standby, double deadline);
+int shot_make_standby(struct cdp *cdp, enum standby_kind kind, struct standby_tab *standby,
+                      double deadline);

@@ -117,8 +117,9 @@ static int prepare(struct run *run)
     struct tab *tab = run->tab;
 
     shot->phase = "wait";
-    if (waits_begin_drawing(tab) < 0 ||
-        (shot->hooks.prepare && shot->hooks.prepare(shot->hooks.context, tab) < 0) ||
+    /* What a page puts off until it is first shown must begin before anything is waited for. */
+    AUTO_JSON cJSON *frame = waits_begin_drawing(tab) < 0 ? NULL : tab_frame(tab, NULL);
+    if (!frame || (shot->hooks.prepare && shot->hooks.prepare(shot->hooks.context, tab) < 0) ||
         (!tab_has_flag(tab, TAB_PARTIAL) && act(run) < 0))
         return -1;
     shot->phase = "wait";

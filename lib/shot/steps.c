@@ -4,6 +4,7 @@
 #include "base/wait.h"
 #include "tab/frames.h"
 #include "tab/keys.h"
+#include "tab/popups.h"
 #include "tab/script.h"
 
 enum { TYPED_MAX = 500 };
@@ -12,6 +13,8 @@ struct steps {
     struct tab *tab;
     const struct step_list *list;
     struct strings *secret_fields;
+    struct popups *popups; /* those that the steps have opened */
+    struct tab *window;    /* the tab or the pop-up that the step is in */
     size_t done;
     const struct step *at_work; /* until the page that it leads to has loaded */
     char *obstacle;             /* why its element cannot be acted on yet, or NULL */
@@ -22,12 +25,13 @@ struct steps *steps_new(struct tab *tab, const struct step_list *list,
 {
     struct steps *steps = xalloc(sizeof *steps);
 
-    *steps = (struct steps){tab, list, secret_fields};
+    *steps = (struct steps){tab, list, secret_fields, .window = tab};
     return steps;
 }
 
 void steps_free(struct steps *steps)
 {
+    popups_end(steps->popups);
     free(steps->obstacle);
     free(steps);
 }
@@ -139,18 +143,46 @@ static int pause_for(struct tab *tab, int frames)
     return drawn ? 0 : -1;
 }
 
+/* Whether the last failure was only that the step's pop-up closed, or went on to another page. */
+static bool popup_moved(const struct steps *steps)
+{
+    return steps->window != steps->tab &&
+           (error_code() == ERROR_REDIRECTS || error_code() == ERROR_BROWSER) &&
+           tab_pinned(steps->tab) == tab_navigation(steps->tab)->commits;
+}
+
+/* Looks in the pop-ups, the newest first, and then in the page. */
+static cJSON *locate(struct steps *steps, const struct step *step)
+{
+    AUTO_JSON cJSON *unready = NULL;
+    bool missed = false;
+
+    steps->window = steps->tab;
+    if (popups_await(steps->popups) < 0)
+        return NULL;
+    for (size_t place = 0;; place++) {
+        steps->window = popups_get(steps->popups, place) ?: steps->tab;
+        AUTO_JSON cJSON *found =
+            frames_visit(steps->window, "steps.locate", describe(step), &missed);
+        if (found ? cJSON_IsObject(found) && !json_string(found, "why", NULL) : !popup_moved(steps))
+            return TAKE(found);
+        if (!unready && cJSON_IsObject(found))
+            unready = TAKE(found);
+        if (steps->window == steps->tab)
+            return TAKE(unready) ?: cJSON_CreateNull();
+    }
+}
+
 /*
  * No event says that an element can be acted on, so it is looked for each time the page is drawn.
  * One that is to be pointed at must be found in the same place twice in a row.
  */
 static cJSON *await_element(struct steps *steps, const struct step *step)
 {
-    struct tab *tab = steps->tab;
     AUTO_JSON cJSON *before = NULL;
-    bool missed = false;
 
     do {
-        AUTO_JSON cJSON *found = frames_visit(tab, "steps.locate", describe(step), &missed);
+        AUTO_JSON cJSON *found = locate(steps, step);
         if (!found)
             break;
         const char *why =
@@ -161,13 +193,13 @@ static cJSON *await_element(struct steps *steps, const struct step *step)
         steps->obstacle = xstrndup(why ?: "it keeps moving", 200);
         cJSON_Delete(before);
         before = TAKE(found);
-    } while (pause_for(tab, 1) == 0);
+    } while (pause_for(steps->window, 1) == 0);
     return NULL;
 }
 
 static int use_keys(struct steps *steps, const struct step *step, const cJSON *found)
 {
-    struct tab *tab = steps->tab;
+    struct tab *tab = steps->window;
     struct page_frame *frame = frame_list_find(tab_frames(tab), json_string(found, "frame", ""));
     const char *origin = json_string(found, "origin", "");
     const struct secret *secret =
@@ -175,7 +207,7 @@ static int use_keys(struct steps *steps, const struct step *step, const cJSON *f
 
     if (!frame)
         return fail(ERROR_PROTOCOL, "the browser named a frame that it does not have");
-    if (secret && check_origin(tab, secret, origin) < 0)
+    if (secret && check_origin(steps->tab, secret, origin) < 0)
         return -1;
     if (secret)
         strings_add(steps->secret_fields, xstrndup(json_string(found, "name", ""), TYPED_MAX));
@@ -201,15 +233,31 @@ static int go_to(struct steps *steps, const struct step *step)
         return -1;
     if (!url || (!starts_with(url, "http://") && !starts_with(url, "https://")))
         return fail(ERROR_INPUT, "not an http(s) URL");
+    popups_end(steps->popups);
+    steps->popups = popups_begin(tab);
     steps->done++;
     return await_input(tab, tab_send(tab, "Page.navigate", json_make("{'url':%s}", url)));
 }
 
+static bool is_open(const struct steps *steps, const struct tab *popup)
+{
+    const struct tab *each;
+
+    for (size_t place = 0; (each = popups_get(steps->popups, place)) && each != popup; place++)
+        continue;
+    return each;
+}
+
 static int act(struct steps *steps, const struct step *step)
 {
-    struct tab *tab = steps->tab;
+    struct tab *last = steps->window;
+
+    steps->window = steps->tab;
     if (step->verb == STEP_GOTO)
         return go_to(steps, step);
+    /* A key with no element goes where the step before it did, if that is still open. */
+    if (!step->target && is_open(steps, last))
+        steps->window = last;
     AUTO_JSON cJSON *found = step->target ? await_element(steps, step) : cJSON_CreateObject();
     if (!found)
         return -1;
@@ -219,14 +267,17 @@ static int act(struct steps *steps, const struct step *step)
         return use_keys(steps, step, found);
     steps->done++;
     if (step->verb == STEP_PRESS)
-        return press(tab, key_named(step->value), true);
-    return step->verb == STEP_WAIT ? 0 : point(tab, found, step->verb == STEP_CLICK);
+        return press(steps->window, key_named(step->value), true);
+    return step->verb == STEP_WAIT ? 0 : point(steps->window, found, step->verb == STEP_CLICK);
 }
 
 /* The next step belongs to the page that this one leads to, if it leads anywhere. */
-static int await_consequences(struct tab *tab)
+static int await_consequences(struct steps *steps)
 {
-    if (pause_for(tab, 2) < 0)
+    struct tab *tab = steps->tab;
+
+    if ((steps->window != tab && pause_for(steps->window, 2) < 0 && !popup_moved(steps)) ||
+        pause_for(tab, 2) < 0 || popups_await(steps->popups) < 0)
         return -1;
     while (navigation_pending(tab_navigation(tab)) ||
            tab_pinned(tab) != tab_navigation(tab)->commits)
@@ -237,16 +288,25 @@ static int await_consequences(struct tab *tab)
 
 int steps_run(struct steps *steps)
 {
-    struct tab *tab = steps->tab;
     const struct step_list *list = steps->list;
 
+    if (list->count && !steps->popups) {
+        steps->popups = popups_begin(steps->tab);
+        tab_draw_all(steps->tab);
+    }
     while (steps->done < list->count) {
         const struct step *step = &list->each[steps->done];
         steps->at_work = step;
-        if (act(steps, step) < 0 || (step->verb != STEP_WAIT && await_consequences(tab) < 0))
+        if ((act(steps, step) < 0 && !popup_moved(steps)) ||
+            (step->verb != STEP_WAIT && await_consequences(steps) < 0))
             return -1;
     }
     steps->at_work = NULL;
+    if (steps->window != steps->tab && is_open(steps, steps->window))
+        tab_warn(steps->tab,
+                 "the last step was in another tab, at %.200s, but the capture is of the first; a "
+                 "goto step would lead there",
+                 tab_navigation(steps->window)->shown.url ?: "about:blank");
     return 0;
 }
 

@@ -5,6 +5,8 @@
  * A step may lead to another document, which ends the wait in progress. The count of steps done
  * outlasts that, so the next attempt goes on from there. A step counts as done once its input has
  * been sent.
+ *
+ * An element is looked for in the pop-ups that the steps have opened before it is in the page.
  */
 #pragma once
 

@@ -45,9 +45,15 @@ static int find(struct tab *tab, const struct tab_source *source, char **opened)
     if ((source->target && error_code() != ERROR_BROWSER) ||
         (source->own_context && make_context(tab) < 0))
         return -1;
-    *opened = ask(tab, "Target.createTarget",
-                  tab_in_context(tab, json_make("{'url':'about:blank'}")), "targetId");
-    return *opened ? attach(tab, *opened) : -1;
+    cJSON *params = tab_in_context(tab, json_make("{'url':'about:blank'}"));
+    if (source->on_demand)
+        json_set(params, "enableBeginFrameControl", cJSON_CreateTrue());
+    *opened = ask(tab, "Target.createTarget", params, "targetId");
+    if (!*opened || attach(tab, *opened) < 0)
+        return -1;
+    if (source->on_demand)
+        tab_set_on_demand(tab);
+    return 0;
 }
 
 static int choose_agent(struct tab *tab)
@@ -65,8 +71,12 @@ cJSON *tab_open(struct tab *tab, const struct tab_source *source, const cJSON *s
     const struct standby_tab *standby = source->target ? source->standby : NULL;
 
     /* A warm tab suits any settings, since they only add to its defaults or replace them. */
-    if (standby && standby->warm)
+    if (standby && standby_tab_has_twin(standby)) {
+        tab_bind(tab, standby->on_demand.target, standby->on_demand.session);
+        tab_set_on_demand(tab);
+    } else if (standby && standby->warm) {
         tab_bind(tab, source->target, standby->session);
+    }
     if (setup_needs_agent(tab_settings(tab)) && choose_agent(tab) < 0)
         return NULL;
     AUTO_JSON cJSON *commands =

@@ -8,6 +8,7 @@ struct tab_source {
     const char *target;                /* an about:blank tab to use, or NULL to open one */
     const struct standby_tab *standby; /* if that is a standby tab; or NULL */
     bool own_context; /* opens it in a browser context that ends with the connection */
+    bool on_demand;   /* opens one that is drawn on demand */
 };
 
 /*

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/url_compare.h"
 #include "base/wait.h"
+#include "tab/frame_clock.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -11,6 +12,7 @@ enum { WARNINGS_MAX = 20, SPARE_SECONDS = 10, PIECE_BYTES = MIB, LISTENERS_MAX =
 
 struct tab {
     struct cdp *cdp;
+    struct tab *opener; /* of a pop-up */
     struct tab_settings settings;
     struct address address;
     double deadline, grace;
@@ -26,6 +28,8 @@ struct tab {
     struct request_log log;
     struct downloads downloads;
     struct frame_list frames;
+    struct frame_clock clock;
+    bool draws_all;
     int pinned;
     unsigned flags;
     struct strings warnings;
@@ -36,11 +40,31 @@ struct tab *tab_new(struct cdp *cdp, const struct tab_settings *settings, const 
 {
     struct tab *tab = xalloc(sizeof *tab);
 
-    *tab = (struct tab){cdp, *settings, .deadline = deadline, .grace = grace};
+    *tab = (struct tab){cdp, NULL, *settings, .deadline = deadline, .grace = grace};
     request_log_begin(&tab->log, settings->keeps_exchanges);
     if (address_read(&tab->address, url, &settings->secrets) < 0)
         tab_free(TAKE(tab));
     return tab;
+}
+
+struct tab *tab_new_popup(struct tab *opener, const char *id, const char *session)
+{
+    struct tab *tab =
+        tab_new(opener->cdp, &opener->settings, "about:blank", opener->deadline, opener->grace);
+
+    tab->opener = opener;
+    tab->id = xstrndup(id, CDP_ID_MAX);
+    tab->session = xstrndup(session, CDP_ID_MAX);
+    tab->navigation = (struct navigation){.commits = 1, .blank = true};
+    return tab;
+}
+
+static enum frame_pace pace_of(const struct tab *tab)
+{
+    return tab->draws_all                                ? PACE_ORDINARY
+           : tab->pinned || tab->navigation.shown.loaded ? PACE_WAITING
+           : tab->navigation.commits                     ? PACE_LOADING
+                                                         : PACE_NONE;
 }
 
 static int on_event(void *context, const cJSON *event)
@@ -52,6 +76,7 @@ static int on_event(void *context, const cJSON *event)
 
     if (!strcmp(method, "Target.detachedFromTarget") && json_is(params, "sessionId", tab->session))
         return fail(ERROR_CRASHED, "the tab was closed");
+    frame_clock_event(&tab->clock, pace_of(tab), method, params);
     for (size_t i = tab->listener_count; i--;)
         if (tab->listeners[i].hear(tab->listeners[i].context, method, event))
             return 0;
@@ -79,6 +104,11 @@ void tab_bind(struct tab *tab, const char *id, const char *session)
     tab->cdp->context = tab;
 }
 
+void tab_set_on_demand(struct tab *tab)
+{
+    frame_clock_start(&tab->clock, tab->cdp, tab->session);
+}
+
 void tab_set_context(struct tab *tab, const char *context)
 {
     tab->context = xstrdup(context);
@@ -96,7 +126,9 @@ void tab_free(struct tab *tab)
     char *texts[] = {tab->id, tab->session, tab->context, tab->agent};
     for (size_t i = 0; i < COUNT(texts); i++)
         free(texts[i]);
-    tab->cdp->on_event = NULL;
+    if (!tab->opener)
+        tab->cdp->on_event = NULL;
+    frame_clock_free(&tab->clock);
     address_free(&tab->address);
     navigation_free(&tab->navigation);
     request_log_free(&tab->log);
@@ -290,7 +322,35 @@ int tab_step(struct tab *tab, double until)
 {
     if (tab->pinned && tab->pinned != tab->navigation.commits)
         return fail(ERROR_REDIRECTS, "the page went on to another");
-    return cdp_step(tab->cdp, MIN(until, tab->deadline));
+    until = MIN(until, tab->deadline);
+    if (tab->opener)
+        return tab_step(tab->opener, until);
+    for (double due; (due = frame_clock_run(&tab->clock, pace_of(tab))) < until;) {
+        struct error last = error_save();
+        int result = cdp_step(tab->cdp, due);
+        if (result == 0 || error_code() != ERROR_TIMEOUT || now_ms() < due)
+            return result;
+        error_restore(&last);
+    }
+    return cdp_step(tab->cdp, until);
+}
+
+cJSON *tab_frame(struct tab *tab, const cJSON *screenshot)
+{
+    cJSON *result;
+
+    if (!tab->clock.cdp)
+        return cJSON_CreateObject();
+    frame_clock_wish(&tab->clock, screenshot ? json_make("{'screenshot':%j}", screenshot)
+                                             : json_make("{'noDisplayUpdates':true}"));
+    while (!(result = frame_clock_take_result(&tab->clock)) && tab_step(tab, NO_DEADLINE) == 0)
+        continue;
+    return result;
+}
+
+void tab_draw_all(struct tab *tab)
+{
+    tab->draws_all = true;
 }
 
 int tab_pause(struct tab *tab, double until)

@@ -21,8 +21,12 @@ struct tab;
 struct tab *tab_new(struct cdp *cdp, const struct tab_settings *settings, const char *url,
                     double deadline, double grace);
 
+/* A pop-up of `opener`, whose waits are that tab's too. See popups.h for who tells it of events. */
+struct tab *tab_new_popup(struct tab *opener, const char *id, const char *session);
+
 /* These copy their text. The first starts the handling of events; see open.h for who calls them. */
 void tab_bind(struct tab *tab, const char *id, const char *session);
+void tab_set_on_demand(struct tab *tab);
 void tab_set_context(struct tab *tab, const char *context);
 void tab_set_agent(struct tab *tab, const char *agent);
 
@@ -79,6 +83,15 @@ int tab_read_stream(struct tab *tab, const char *session, const char *handle, si
 /* Handles one message, waiting no longer than `until` or the deadline; or all, until then. */
 int tab_step(struct tab *tab, double until);
 int tab_pause(struct tab *tab, double until);
+
+/*
+ * A tab that is drawn on demand gets frames while it is waited on; see frame_clock.h. The first of
+ * these gives it one now, which is drawn only for a `screenshot`, and returns the result of
+ * HeadlessExperimental.beginFrame. For any other tab that is empty. After the second, it is drawn
+ * as often as any other.
+ */
+cJSON *tab_frame(struct tab *tab, const cJSON *screenshot);
+void tab_draw_all(struct tab *tab);
 
 /* Whether the last failure was only that `until` came, with time left for the request. */
 bool tab_time_is_up(const struct tab *tab, double until);

@@ -24,6 +24,11 @@ step_requests() {
 		"eval":"log[0].length","steps":[{"fill":"#inner","secret":"pw"},{"press":"Enter"}]'
 	request stuck "$site/login/" '"timeout":'"$1"',"evidence":true,"best_effort":true,"steps":[{"wait":"form"},{"click":"#go"}]'
 	request turned_away "$site/status/403?No" '"timeout":'"$1"',"steps":[{"wait":"#account"}]'
+	club="$site/login/club.html?$foreign"
+	request popup "$club" '"format":"text","eval":"document.querySelector(\"#name\").value","steps":[{"click":"#window"},
+		{"fill":"#name","value":"ann"},{"press":"Enter"},{"click":"#allow"},{"wait":"h1"},{"fill":"#name","value":"back"}]'
+	request popup_secret "$club" '"steps":[{"click":"#window"},{"fill":"#name","secret":"pw"}]'
+	request new_tab "$club" '"format":"none","steps":[{"click":"#tab"},{"wait":"html"}]'
 	request expired "$site/account" '"expect_url":"*/account"'
 }
 
@@ -65,9 +70,17 @@ names_the_step() {
 	gives expired '.error | .code == "elsewhere" and (.message | contains("/login/?next=/account"))'
 }
 
+follows_popups() {
+	gives popup '.shot | .title == "Club" and .eval == "back" and .warnings == null'
+	has out/popup.txt 'Welcome, ann'
+	gives popup_secret '.error | .code == "denied" and (.message | contains("belongs to http://'"$foreign"'"))'
+	gives new_tab '.shot | .title == "Club" and (.warnings[0] | contains("another tab, at '"$site"'/landing.html"))'
+}
+
 check_steps() {
 	check "a form that wants real input is logged in to, and the state is saved" logs_in
 	check "steps reach shadow roots, frames, menus and later pages" works_widgets
+	check "steps follow a pop-up or a new tab, and come back" follows_popups
 	check "a secret is in no result, message or HAR, however the page encodes it" keeps_the_secret
 	check "a secret is typed only into its own origin" keeps_to_its_origin
 	check "a failure names its step; --expect-url sees an expired session" names_the_step
