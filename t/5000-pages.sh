@@ -74,7 +74,7 @@ standby() {
 	cmp standby.png blank.png
 
 	# Only a request that uses the standby session can miss it.
-	exits 1 edited '.clone.standby.on_demand.session = "0"' -o page.png --viewport 640x480 >out
+	exits 1 edited '.clone.standby.session = "0"' -o page.png --viewport 640x480 >out
 	has out 'Session with given id not found'
 }
 serve_folder 8001 "$top/fixtures/pages"

@@ -274,9 +274,12 @@ static int bake_once(struct golden *golden, const char *name, const struct build
 
 static enum standby_kind wanted_standby(const struct build_options *options)
 {
-    return !browser_can_stand_by(options->browser)       ? STANDBY_KILLED
-           : json_true(options->recorded, "always_draw") ? STANDBY_WARM
-                                                         : STANDBY_TWINS;
+    if (!browser_can_stand_by(options->browser))
+        return STANDBY_KILLED;
+    return json_true(options->recorded, "always_draw") ||
+                   !browser_can_draw_on_demand(&options->chromium_flags)
+               ? STANDBY_WARM
+               : STANDBY_TWINS;
 }
 
 int bake(struct golden *golden, const char *name, const struct build_options *options,

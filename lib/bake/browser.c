@@ -111,9 +111,21 @@ bool browser_can_stand_by(const char *package)
     return !strcmp(package, "chromium-headless-shell");
 }
 
+/* What the compositor would do over several frames must be done in the page's own, or in one. */
 void browser_allow_on_demand(struct strings *argv)
 {
     strings_add(argv, xstrdup(ON_DEMAND));
+    strings_add(argv, xstrdup("--disable-threaded-animation"));
+    strings_add(argv, xstrdup("--disable-checker-imaging"));
+}
+
+/* A frame in a process of its own would need several frames to appear. */
+bool browser_can_draw_on_demand(const struct strings *theirs)
+{
+    STRINGS_EACH (given, *theirs)
+        if (starts_with(given, "--site-per-process") || starts_with(given, "--isolate-origins"))
+            return false;
+    return true;
 }
 
 bool browser_allows_on_demand(const struct strings *argv)

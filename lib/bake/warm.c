@@ -78,6 +78,12 @@ int warm_browser(struct cdp_wire wire, const struct warm_site *site, double dead
     return 0;
 }
 
+static struct standby_tab without_twin(struct standby_tab standby)
+{
+    *standby.on_demand.target = '\0';
+    return standby;
+}
+
 int warm_trial(struct channel *channel, const struct standby_tab *standby,
                const struct warm_site *site, bool rich, double deadline)
 {
@@ -86,7 +92,12 @@ int warm_trial(struct channel *channel, const struct standby_tab *standby,
     AUTO_CDP struct cdp cdp;
 
     cdp_open(&cdp, channel_wire(channel));
-    return shoot(&cdp, standby ? standby->target : NULL, standby, url, rich, NULL, deadline);
+    if (shoot(&cdp, standby ? standby->target : NULL, standby, url, rich, NULL, deadline) < 0)
+        return -1;
+    if (!rich || !standby || !standby_tab_has_twin(standby))
+        return 0;
+    struct standby_tab alone = without_twin(*standby);
+    return shoot(&cdp, standby->target, &alone, url, rich, NULL, deadline);
 }
 
 bool warm_twins_draw_alike(struct channel *channel, const struct standby_tab *standby,
@@ -94,10 +105,9 @@ bool warm_twins_draw_alike(struct channel *channel, const struct standby_tab *st
 {
     AUTO_FREE char *url = url_for(site, "http", "trial", "light.html");
     AUTO_BUF struct buf on_demand = {0}, ordinary = {0};
-    struct standby_tab alone = *standby;
+    struct standby_tab alone = without_twin(*standby);
     AUTO_CDP struct cdp cdp;
 
-    *alone.on_demand.target = '\0';
     cdp_open(&cdp, channel_wire(channel));
     return shoot(&cdp, standby->target, standby, url, false, &on_demand, deadline) == 0 &&
            shoot(&cdp, standby->target, &alone, url, false, &ordinary, deadline) == 0 &&

@@ -27,7 +27,7 @@ int warm_browser(struct cdp_wire wire, const struct warm_site *site, double dead
 
 int warm_close_tabs(struct cdp *cdp, double deadline);
 
-/* One request, for the rich page or the light one. `standby` may be NULL. */
+/* A request for the light page, or for the rich one in each of twins. `standby` may be NULL. */
 int warm_trial(struct channel *channel, const struct standby_tab *standby,
                const struct warm_site *site, bool rich, double deadline);
 

@@ -29,12 +29,11 @@ static int draw(struct cdp *cdp, const char *session, bool on_demand, double dea
 
     cdp_post(cdp, session, "Runtime.enable", NULL);
     cdp_post(cdp, session, "Runtime.evaluate", json_make("{'expression':'document.title'}"));
-    if (on_demand
-            ? cdp_do(cdp, session, frame, json_make("{'noDisplayUpdates':true}"), deadline) < 0 ||
-                  cdp_do(cdp, session, frame, json_make("{'screenshot':{'format':'jpeg'}}"),
-                         deadline) < 0
-            : cdp_do(cdp, session, "Page.captureScreenshot", json_make("{'format':'jpeg'}"),
-                     deadline) < 0)
+    if (on_demand ? cdp_do(cdp, session, frame, NULL, deadline) < 0 ||
+                        cdp_do(cdp, session, frame, json_make("{'screenshot':{'format':'jpeg'}}"),
+                               deadline) < 0
+                  : cdp_do(cdp, session, "Page.captureScreenshot", json_make("{'format':'jpeg'}"),
+                           deadline) < 0)
         return -1;
     return cdp_do(cdp, session, "Runtime.disable", NULL, deadline);
 }

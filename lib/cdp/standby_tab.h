@@ -6,7 +6,7 @@
  * first navigation, to any site. The agent reseeds it in each clone. Otherwise the renderer has
  * been killed, and the browser gives the session's settings to the one that the navigation starts.
  *
- * A warm one may have a twin that is drawn only on demand, which a shot takes in its place. No
+ * A warm one may have a twin that is drawn only on demand, which most shots take in its place. No
  * other client asks for frames, so the twin is closed before one of those is let in.
  *
  * shot/make_standby_tab.c makes one, and clone/close_standby_tab.c disposes of one.

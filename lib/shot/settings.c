@@ -340,6 +340,9 @@ struct tab_settings shot_settings_for_tab(const struct shot_settings *settings)
     tab.reports_idle = settings->wait == WAIT_IDLE;
     tab.reports_console = settings->evidence;
     tab.keeps_exchanges = settings->evidence || settings->capture.formats & 1 << FORMAT_HAR;
+    tab.always_draws |= settings->steps.count || settings->scroll || settings->wait == WAIT_IDLE ||
+                        settings->wait_selector || settings->wait_expr || settings->delay > 0 ||
+                        settings->script_after || settings->eval;
     tab.hides_resizes = capture_has_region(&settings->capture);
     tab.holds_response = settings->capture.formats & 1 << FORMAT_BODY;
     return tab;

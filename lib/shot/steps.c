@@ -290,10 +290,8 @@ int steps_run(struct steps *steps)
 {
     const struct step_list *list = steps->list;
 
-    if (list->count && !steps->popups) {
+    if (list->count && !steps->popups)
         steps->popups = popups_begin(steps->tab);
-        tab_draw_all(steps->tab);
-    }
     while (steps->done < list->count) {
         const struct step *step = &list->each[steps->done];
         steps->at_work = step;

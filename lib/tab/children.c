@@ -80,9 +80,12 @@ static bool hear(void *context, const char *method, const cJSON *event)
         set_up(self, child, kind_of(target));
     if (ours)
         cdp_post(cdp, child, "Target.setAutoAttach", attach_params());
-    if (ours ||
-        json_true(event, "params.waitingForDebugger")) /* a pop-up waits without saying so */
+    /* A pop-up waits without saying so. A new tab's first request waits until its page is set up.
+     */
+    if (ours ? !is_tab : json_true(event, "params.waitingForDebugger"))
         cdp_post(cdp, child, "Runtime.runIfWaitingForDebugger", NULL);
+    if (ours && parent && kind_of(target) == CHILD_POPUP)
+        cdp_post(cdp, parent, "Runtime.runIfWaitingForDebugger", NULL);
     if (!ours)
         cdp_post(cdp, parent, "Target.detachFromTarget", json_make("{'sessionId':%s}", child));
     return false;

@@ -5,13 +5,12 @@
 
 enum { WINDOWS_MAX = 16 };
 
-static const struct {
-    double frame_ms, drawn_ms;
-} paces[] = {[PACE_LOADING] = {50, 1000}, [PACE_WAITING] = {16, 100}, [PACE_ORDINARY] = {16, 0}};
+/* A frame whose time is no later than the last one's is dropped. */
+#define TICK_MS 0.01
 
 void frame_clock_start(struct frame_clock *clock, struct cdp *cdp, const char *session)
 {
-    *clock = (struct frame_clock){cdp, .began = now_ms(), .drawn = now_ms()};
+    *clock = (struct frame_clock){cdp, .began = now_ms()};
     strings_add(&clock->windows, xstrdup(session));
 }
 
@@ -36,16 +35,12 @@ static void forget(struct frame_clock *clock, size_t index)
 }
 
 /* A pop-up that cannot reach its opener changes nothing of the page, and would only hold it up. */
-void frame_clock_event(struct frame_clock *clock, enum frame_pace pace, const char *method,
-                       const cJSON *params)
+static void hear_of_windows(struct frame_clock *clock, const char *method, const cJSON *params)
 {
-    const char *session = json_string(params, "sessionId", NULL);
+    const char *session = json_string(params, "sessionId", "");
 
-    if (!clock->cdp || !session)
-        return;
     if (!strcmp(method, "Target.attachedToTarget") && json_is(params, "targetInfo.type", "page") &&
-        json_string(params, "targetInfo.openerId", NULL) && clock->windows.count < WINDOWS_MAX &&
-        (pace == PACE_ORDINARY || json_true(params, "targetInfo.canAccessOpener")))
+        json_true(params, "targetInfo.canAccessOpener") && clock->windows.count < WINDOWS_MAX)
         strings_add(&clock->windows, xstrndup(session, CDP_ID_MAX));
     for (size_t i = 1; i < clock->windows.count; i++)
         if (!strcmp(method, "Target.detachedFromTarget") &&
@@ -53,25 +48,44 @@ void frame_clock_event(struct frame_clock *clock, enum frame_pace pace, const ch
             forget(clock, i);
 }
 
+void frame_clock_event(struct frame_clock *clock, const char *method, const cJSON *params)
+{
+    if (!clock->cdp)
+        return;
+    hear_of_windows(clock, method, params);
+    /* Each of these comes a little after its time, so the earliest is the truest. */
+    if ((starts_with(method, "Network.") || starts_with(method, "Page.")) &&
+        json_get(params, "timestamp")) {
+        double ahead = json_number(params, "timestamp", 0) * 1e3 - now_ms();
+        clock->ahead = clock->knows_time ? MAX(clock->ahead, ahead) : ahead;
+        clock->knows_time = true;
+    }
+}
+
+/* A page that has nothing to show yet gives no screenshot, and the next frame asks again. */
 static void collect(struct frame_clock *clock)
 {
     if (!clock->pending || !cdp_answered(clock->cdp, clock->pending))
         return;
     AUTO_JSON cJSON *result = cdp_take_result(clock->cdp, clock->pending);
-    if (clock->is_wished)
-        clock->answer = result ? TAKE(result) : cJSON_CreateObject();
+    if (clock->is_wished &&
+        (!json_get(clock->wish, "screenshot") || *json_string(result, "screenshotData", ""))) {
+        clock->answer = TAKE(result) ?: cJSON_CreateObject();
+        cJSON_Delete(TAKE(clock->wish));
+    }
     clock->pending = 0;
     clock->is_wished = false;
     clock->turn = (clock->turn + 1) % clock->windows.count;
 }
 
-static cJSON *begin_round(struct frame_clock *clock, enum frame_pace pace)
+static void begin_round(struct frame_clock *clock)
 {
     clock->began = now_ms();
     clock->is_wished = clock->wish;
-    if (clock->wish || clock->began >= clock->drawn + paces[pace].drawn_ms)
-        clock->drawn = clock->began;
-    return TAKE(clock->wish) ?: json_make("{'noDisplayUpdates':%b}", clock->drawn < clock->began);
+    clock->is_urgent = false;
+    if (clock->knows_time)
+        clock->time = MAX(clock->time + TICK_MS, clock->is_still ? 0 : clock->began + clock->ahead);
+    clock->is_still = clock->draws && clock->knows_time;
 }
 
 double frame_clock_run(struct frame_clock *clock, enum frame_pace pace)
@@ -79,25 +93,37 @@ double frame_clock_run(struct frame_clock *clock, enum frame_pace pace)
     if (!clock->cdp)
         return NO_DEADLINE;
     collect(clock);
-    if (pace == PACE_NONE && !clock->wish)
-        clock->began = clock->drawn = now_ms();
-    if (clock->pending || (pace == PACE_NONE && !clock->wish))
+    if (clock->draws || clock->wish)
+        pace = PACE_SCREEN;
+    if (pace == PACE_NONE)
+        clock->began = now_ms();
+    if (pace == PACE_NONE || clock->pending)
         return NO_DEADLINE;
-    double due = clock->began + paces[pace].frame_ms;
-    if (!clock->turn && !clock->wish && now_ms() < due)
-        return due;
-    cJSON *params = clock->turn ? json_make("{'noDisplayUpdates':%b}", clock->drawn < clock->began)
-                                : begin_round(clock, pace);
+    if (!clock->turn && !clock->is_urgent && now_ms() < clock->began + pace)
+        return clock->began + pace;
+    if (!clock->turn)
+        begin_round(clock);
+    cJSON *params = clock->is_wished ? json_copy(clock->wish) : cJSON_CreateObject();
+    json_set(params, "noDisplayUpdates", cJSON_CreateBool(clock->turn || !clock->draws));
+    if (clock->knows_time && !clock->turn)
+        json_set_number(params, "frameTimeTicks", clock->time);
     clock->pending = cdp_send(clock->cdp, clock->windows.item[clock->turn],
                               "HeadlessExperimental.beginFrame", params);
     return NO_DEADLINE;
 }
 
-void frame_clock_wish(struct frame_clock *clock, cJSON *params)
+void frame_clock_draw(struct frame_clock *clock)
+{
+    clock->draws = true;
+}
+
+void frame_clock_wish(struct frame_clock *clock, const cJSON *screenshot)
 {
     cJSON_Delete(clock->wish);
     cJSON_Delete(TAKE(clock->answer));
-    clock->wish = params;
+    clock->wish = screenshot ? json_make("{'screenshot':%j}", screenshot) : cJSON_CreateObject();
+    clock->draws |= screenshot != NULL;
+    clock->is_urgent = true;
     clock->is_wished = false;
 }
 

@@ -1,23 +1,20 @@
 /*
  * The frames of a tab that is drawn on demand, and of its pop-ups, which inherit that.
  *
- * Such a tab has no clock of its own: animation frames, observers and input wait for ours. A frame
- * that is not drawn runs all of those and rasterizes nothing. Transitions, paint timing and hit
- * tests across processes need one that is drawn.
+ * Such a tab has no clock of its own: animation frames, observers and transitions wait for ours.
+ * Until a picture is wanted, our frames run all of those and rasterize nothing.
  *
- * Chromium ends if two windows are each in a frame at once, so there is only ever one under way.
+ * From then on they are drawn, and their time stands still. If it moved, an animated image could
+ * change in the same frame as the page, and Chromium would wait for the next frame to end that one.
+ * Chromium also dies if two windows are each in a frame at once, so they take turns.
  */
 #pragma once
 
 #include "base/strings.h"
 #include "cdp/cdp.h"
 
-enum frame_pace {
-    PACE_NONE,
-    PACE_LOADING, /* few frames, and hardly any drawn */
-    PACE_WAITING, /* a screen's rate, and some drawn */
-    PACE_ORDINARY /* a screen's rate, all drawn, and in unrelated pop-ups too */
-};
+/* The ms between frames. */
+enum frame_pace { PACE_NONE = 0, PACE_LOADING = 50, PACE_SCREEN = 16 };
 
 /* Zeroed, it is stopped, and does nothing. */
 struct frame_clock {
@@ -25,25 +22,28 @@ struct frame_clock {
     struct strings windows; /* their sessions, the tab's first */
     size_t turn;            /* the window whose frame is under way, or next */
     int pending;            /* the id of that frame's command, or 0 */
-    double began, drawn;    /* when the last round of frames did, and the last that was drawn */
-    cJSON *wish;            /* for the tab's next frame */
-    bool is_wished;         /* the pending frame */
-    cJSON *answer;
+    double began;           /* when the tab's last frame did */
+    double time, ahead;     /* that frame's time by the browser's clock; and its lead on ours */
+    bool knows_time, draws, is_still;
+    cJSON *wish, *answer;
+    bool is_urgent, is_wished; /* the next frame; and the pending one */
 };
 
 void frame_clock_start(struct frame_clock *clock, struct cdp *cdp, const char *session);
 void frame_clock_free(struct frame_clock *clock);
 
-/* Learns of pop-ups. */
-void frame_clock_event(struct frame_clock *clock, enum frame_pace pace, const char *method,
-                       const cJSON *params);
+/* Learns of pop-ups, and of the browser's time. */
+void frame_clock_event(struct frame_clock *clock, const char *method, const cJSON *params);
 
 /* Begins a frame if one is due. Returns when to call it again, if no message comes before. */
 double frame_clock_run(struct frame_clock *clock, enum frame_pace pace);
 
+/* Every frame from now on is drawn. */
+void frame_clock_draw(struct frame_clock *clock);
+
 /*
- * Has the tab's next frame come at once, with these parameters of HeadlessExperimental.beginFrame,
- * which it takes over. Its result is NULL until it has ended, and is empty if it was refused.
+ * Has the tab's next frame come at once, with a screenshot of these parameters unless they are
+ * NULL. Its result, which the caller owns, is NULL until a frame has given what was wished for.
  */
-void frame_clock_wish(struct frame_clock *clock, cJSON *params);
+void frame_clock_wish(struct frame_clock *clock, const cJSON *screenshot);
 cJSON *frame_clock_take_result(struct frame_clock *clock);

@@ -71,7 +71,7 @@ cJSON *tab_open(struct tab *tab, const struct tab_source *source, const cJSON *s
     const struct standby_tab *standby = source->target ? source->standby : NULL;
 
     /* A warm tab suits any settings, since they only add to its defaults or replace them. */
-    if (standby && standby_tab_has_twin(standby)) {
+    if (standby && standby_tab_has_twin(standby) && !tab_settings(tab)->always_draws) {
         tab_bind(tab, standby->on_demand.target, standby->on_demand.session);
         tab_set_on_demand(tab);
     } else if (standby && standby->warm) {

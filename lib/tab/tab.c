@@ -29,7 +29,6 @@ struct tab {
     struct downloads downloads;
     struct frame_list frames;
     struct frame_clock clock;
-    bool draws_all;
     int pinned;
     unsigned flags;
     struct strings warnings;
@@ -61,10 +60,9 @@ struct tab *tab_new_popup(struct tab *opener, const char *id, const char *sessio
 
 static enum frame_pace pace_of(const struct tab *tab)
 {
-    return tab->draws_all                                ? PACE_ORDINARY
-           : tab->pinned || tab->navigation.shown.loaded ? PACE_WAITING
-           : tab->navigation.commits                     ? PACE_LOADING
-                                                         : PACE_NONE;
+    if (!tab->navigation.commits)
+        return PACE_NONE;
+    return tab->pinned || tab->navigation.shown.loaded ? PACE_SCREEN : PACE_LOADING;
 }
 
 static int on_event(void *context, const cJSON *event)
@@ -76,7 +74,7 @@ static int on_event(void *context, const cJSON *event)
 
     if (!strcmp(method, "Target.detachedFromTarget") && json_is(params, "sessionId", tab->session))
         return fail(ERROR_CRASHED, "the tab was closed");
-    frame_clock_event(&tab->clock, pace_of(tab), method, params);
+    frame_clock_event(&tab->clock, method, params);
     for (size_t i = tab->listener_count; i--;)
         if (tab->listeners[i].hear(tab->listeners[i].context, method, event))
             return 0;
@@ -341,8 +339,7 @@ cJSON *tab_frame(struct tab *tab, const cJSON *screenshot)
 
     if (!tab->clock.cdp)
         return cJSON_CreateObject();
-    frame_clock_wish(&tab->clock, screenshot ? json_make("{'screenshot':%j}", screenshot)
-                                             : json_make("{'noDisplayUpdates':true}"));
+    frame_clock_wish(&tab->clock, screenshot);
     while (!(result = frame_clock_take_result(&tab->clock)) && tab_step(tab, NO_DEADLINE) == 0)
         continue;
     return result;
@@ -350,7 +347,7 @@ cJSON *tab_frame(struct tab *tab, const cJSON *screenshot)
 
 void tab_draw_all(struct tab *tab)
 {
-    tab->draws_all = true;
+    frame_clock_draw(&tab->clock);
 }
 
 int tab_pause(struct tab *tab, double until)
