@@ -56,7 +56,9 @@ static int run(const cJSON *given, const struct strings *operands)
                           .quiet = program.output && !strcmp(program.output, "-"),
                           .work = request_work,
                           .context = &program};
-    return stage_run(&stage, options, operands);
+    struct strings any_tab = {(char *[]){"about:blank", NULL}, 1};
+    bool needs_no_url = program.cdp && program.settings.tab.is_current && !operands->count;
+    return stage_run(&stage, options, needs_no_url ? &any_tab : operands);
 }
 
 static const struct command shoot = {

@@ -78,10 +78,13 @@ static int apply_own_options(struct job *job, const struct request *request)
         if (!options_find(shot_options, member->string) && strcmp(member->string, "proxy") != 0)
             job_warn(job, warning);
     }
-    return shot_settings_apply(&program->settings, own, SHOT_FROM_REQUEST) < 0 ||
-                   check_secrets(&program->settings.tab.secrets, job->descriptor, request) < 0
-               ? -1
-               : output_check(program, request->wants_pcap);
+    if (shot_settings_apply(&program->settings, own, SHOT_FROM_REQUEST) < 0 ||
+        check_secrets(&program->settings.tab.secrets, job->descriptor, request) < 0)
+        return -1;
+    if (program->settings.tab.is_current && !program->cdp && !request->clone.kept)
+        return fail(ERROR_USAGE,
+                    "--current needs a kept clone, a lease or --cdp; a new clone shows nothing");
+    return output_check(program, request->wants_pcap);
 }
 
 /* A kept clone outlives the connection, and would gather tabs. */
@@ -183,7 +186,7 @@ int request_work(struct job *job)
                     &shot.clock);
     json_remove(json_get(job->descriptor, "clone"), "standby"); /* it serves once */
     job_answer(job);
-    if (connected && request.clone.kept && tab)
+    if (connected && request.clone.kept && tab && !program->settings.tab.is_current)
         close_tab(&shot, tab);
     return 0;
 }

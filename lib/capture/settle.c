@@ -42,7 +42,7 @@ static int is_restless(struct tab *tab)
 
 int settle_page(struct tab *tab, const struct capture_settings *settings)
 {
-    if (settings->as_is || tab_has_flag(tab, TAB_PARTIAL) ||
+    if (settings->as_is || tab_settings(tab)->is_current || tab_has_flag(tab, TAB_PARTIAL) ||
         !(capture_formats(settings) & FORMATS_DRAWN))
         return 0;
     int restless = is_restless(tab);

@@ -37,6 +37,8 @@ const struct option_spec shot_options[] = {
      INTO(capture.print.header)},
     {"pdf-footer", 0, OPTION_TEXT, "HTML", "at the bottom; <span class=pageNumber> numbers it",
      INTO(capture.print.footer)},
+    {"current", 0, OPTION_FLAG, NULL, "capture the tab as it stands, with no navigation",
+     INTO(tab.is_current)},
     {"name", 0, OPTION_TEXT, "NAME", "name the files NAME.EXT, not after the URL", INTO(name)},
     {"viewport", 0, OPTION_TEXT, "WxH", "in CSS pixels (default 1280x800)", INTO(given.viewport)},
     {"scale", 0, OPTION_NUMBER, "N", "picture pixels for each CSS pixel (default 1)", 0.25, 4,
@@ -316,6 +318,35 @@ int shot_settings_apply(struct shot_settings *settings, const cJSON *original,
     return read_formats(settings);
 }
 
+/* The first option that would change a tab, or needs to have seen its page load; or NULL. */
+static const char *unfit_for_current(const struct shot_settings *settings)
+{
+    const struct tab_settings *tab = &settings->tab;
+    const struct {
+        bool given;
+        const char *name;
+    } options[] = {
+        {settings->given.viewport || settings->given.scale > 0 || tab->phone,
+         "--viewport, --scale or --mobile"},
+        {tab->dark || tab->media != MEDIA_BY_FORMAT, "--dark or --media"},
+        {tab->user_agent || tab->locale || tab->timezone, "--user-agent, --locale or --timezone"},
+        {tab->secrets.count || tab->secrets.saved, "headers, passwords or cookies"},
+        {tab->blocked.count || tab->blocked_types.count, "blocking"},
+        {tab->script_before || settings->script_after, "--script-before or --script-after"},
+        {settings->steps.count || settings->scroll || settings->style,
+         "--steps, --scroll or --style"},
+        {settings->cache || tab->keeps_downloads || tab->insecure,
+         "--cache, --downloads or --insecure"},
+        {settings->wait == WAIT_IDLE || settings->evidence, "--wait idle or --evidence"},
+        {settings->capture.formats & (1 << FORMAT_HAR | 1 << FORMAT_BODY),
+         "a format that is a record of the page's load"}};
+
+    for (size_t i = 0; i < COUNT(options); i++)
+        if (options[i].given)
+            return options[i].name;
+    return NULL;
+}
+
 int shot_settings_check(const struct shot_settings *settings)
 {
     int formats = settings->capture.formats;
@@ -323,6 +354,10 @@ int shot_settings_check(const struct shot_settings *settings)
     if (settings->capture.transparent && formats & 1 << FORMAT_JPEG &&
         !(formats & (1 << FORMAT_PNG | 1 << FORMAT_WEBP)))
         return fail(ERROR_USAGE, "a JPEG cannot be --transparent; use --format png or webp");
+    if (settings->tab.is_current && unfit_for_current(settings))
+        return fail(ERROR_USAGE,
+                    "--current takes a loaded tab and leaves it as it is, so it cannot go with %s",
+                    unfit_for_current(settings));
     for (size_t i = 0; i < settings->steps.count; i++) {
         const char *name = settings->steps.each[i].secret;
         if (name && !secrets_find(&settings->tab.secrets, SECRET_TYPED, name))

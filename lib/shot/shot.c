@@ -17,6 +17,7 @@
 #include "shot/steps.h"
 #include "shot/waits.h"
 #include "tab/children.h"
+#include "tab/current.h"
 #include "tab/open.h"
 #include "tab/script.h"
 
@@ -43,6 +44,11 @@ static const char read_title[] = "typeof document.title == 'string' ? document.t
 static void time_as(struct run *run, const char *name)
 {
     descriptor_time(run->shot->descriptor, name, &run->shot->clock);
+}
+
+static const char *refused_page(const struct run *run)
+{
+    return run->interception ? intercept_refused_page(run->interception) : NULL;
 }
 
 static int evaluate(struct run *run)
@@ -238,8 +244,8 @@ static int load_and_capture(struct run *run)
     if (shot->formats & 1 << FORMAT_BODY)
         return body_capture(tab, run->interception, settings->fail_on_status,
                             &shot->output[FORMAT_BODY]);
-    if (load_await_start(tab, tab_navigate(tab)) < 0) {
-        if (intercept_refused_page(run->interception) && error_code() == ERROR_NETWORK) {
+    if (!settings->tab.is_current && load_await_start(tab, tab_navigate(tab)) < 0) {
+        if (refused_page(run) && error_code() == ERROR_NETWORK) {
             shot->formats = 0;
             return 0;
         }
@@ -279,7 +285,7 @@ static int explain_failure(struct run *run)
     if (error_code() == ERROR_TIMEOUT && shown->status >= 400)
         error_set(ERROR_TIMEOUT, "%s (the page has status %d)", error_message(), shown->status);
     tab_forget_document(tab);
-    shot->evidence = evidence_gather(tab, shot, late, intercept_refused_page(run->interception));
+    shot->evidence = evidence_gather(tab, shot, late, refused_page(run));
     AUTO_FREE char *message = local_restore(tab_local(tab), error_message());
     return fail(error_code(), "%s", message);
 }
@@ -292,6 +298,10 @@ static int set_up(struct run *run)
 
     shot->needles = needles_choose(&run->settings->tab.secrets, state, tab_url(tab));
     needles_add_password(&shot->needles, tab_url_auth(tab) ? tab_url_auth(tab)->value : "");
+    if (run->settings->tab.is_current)
+        return current_bind(tab) < 0                         ? -1
+               : capture_has_region(&run->settings->capture) ? current_check_device(tab)
+                                                             : 0;
     AUTO_JSON cJSON *commands =
         tab_open(tab, &(struct tab_source){shot->target, shot->standby, shot->own_context}, state,
                  &shot->opened);
@@ -318,7 +328,7 @@ static int take(struct run *run)
                                run->title
                                    ?: result == 0 ? ""
                                                   : NULL,
-                               run->value, intercept_refused_page(run->interception)));
+                               run->value, refused_page(run)));
     if (result == 0 && run->settings->cache)
         json_set(json_get(run->shot->descriptor, "shot"), "cache",
                  cache_answers_describe(page_cache_answers(run->cache)));

@@ -161,6 +161,16 @@ void navigation_event(struct navigation *navigation, const char *frame, const ch
     }
 }
 
+void navigation_assume(struct navigation *navigation, const char *url, int status)
+{
+    forget(&navigation->shown);
+    navigation->shown =
+        (struct document){.status = status, .parsed = true, .loaded = true, .parsed_at = 1};
+    replace(&navigation->shown.url, url);
+    navigation->fetching = false;
+    navigation->commits++;
+}
+
 bool navigation_pending(const struct navigation *navigation)
 {
     return navigation->fetching || navigation->refreshing;

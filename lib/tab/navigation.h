@@ -30,6 +30,9 @@ struct navigation {
 void navigation_event(struct navigation *navigation, const char *frame, const char *method,
                       const cJSON *params);
 
+/* For a tab that had shown its page before it was listened to. */
+void navigation_assume(struct navigation *navigation, const char *url, int status);
+
 /* Whether another document is on its way. */
 bool navigation_pending(const struct navigation *navigation);
 

@@ -33,6 +33,10 @@ static void tell(struct popups *self, struct popup *popup, const char *method, c
 
     if (own)
         navigation_event(navigation, tab_id(popup->tab), method, json_get(event, "params"));
+    /* A new tab's renderer shows its first document before it can be told to say so. */
+    if (own && navigation->commits == 1 && navigation->fetching && navigation->shown.parsed &&
+        navigation->coming.status)
+        navigation_assume(navigation, navigation->coming.url, navigation->coming.status);
     if (!was_pending && navigation_pending(navigation))
         self->until = deadline_in(tab_spare_seconds(self->tab));
     if (own ? !strcmp(method, "Inspector.targetCrashed")

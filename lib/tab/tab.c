@@ -83,7 +83,7 @@ static int on_event(void *context, const cJSON *event)
     if (surplus && tab->downloads.folder)
         cdp_post(tab->cdp, NULL, "Browser.cancelDownload",
                  tab_in_context(tab, json_make("{'guid':%s}", surplus)));
-    if (!strcmp(method, "Page.javascriptDialogOpening"))
+    if (!strcmp(method, "Page.javascriptDialogOpening") && !tab->settings.is_current)
         cdp_post(tab->cdp, session, "Page.handleJavaScriptDialog",
                  json_make("{'accept':%b}", json_is(params, "type", "beforeunload")));
     if (strcmp(session, tab->session) != 0)
@@ -293,6 +293,8 @@ int tab_navigate(struct tab *tab)
  */
 void tab_interrupt(struct tab *tab)
 {
+    if (tab->settings.is_current)
+        return;
     tab_post(tab, "Page.stopLoading", NULL);
     tab_post(tab, "Runtime.terminateExecution", NULL);
     tab_post(tab, "Runtime.evaluate", json_make("{'expression':'0'}"));

@@ -73,7 +73,7 @@ char *tab_ask(struct tab *tab, const char *session, const char *method, cJSON *p
 /* Sends the navigation to its URL, and returns the command's id. */
 int tab_navigate(struct tab *tab);
 
-/* Stops what the page is fetching and running. */
+/* Stops what the page is fetching and running, unless the tab is somebody else's. */
 void tab_interrupt(struct tab *tab);
 
 /* Appends a stream of the browser's, and stops once it has more than `limit` bytes. */
