@@ -15,16 +15,21 @@
 #include <sys/syscall.h>
 #include <time.h>
 
+int fd_read_all(int fd, const char *name, size_t limit, struct buf *into)
+{
+    size_t start = into->length;
+    ssize_t got;
+
+    while ((got = buf_read(into, fd)) > 0)
+        if (into->length - start > limit)
+            return fail(ERROR_INPUT, "%s is larger than %zu bytes", name, limit);
+    return got < 0 ? fail_errno("cannot read %s", name) : 0;
+}
+
 int file_read(int dir, const char *path, size_t limit, struct buf *into)
 {
     AUTO_CLOSE int fd = openat(dir, path, O_RDONLY | O_CLOEXEC);
-    size_t start = into->length;
-    ssize_t got = -1;
-
-    while (fd >= 0 && (got = buf_read(into, fd)) > 0)
-        if (into->length - start > limit)
-            return fail(ERROR_INPUT, "%s is larger than %zu bytes", path, limit);
-    return got < 0 ? fail_errno("cannot read %s", path) : 0;
+    return fd < 0 ? fail_errno("cannot read %s", path) : fd_read_all(fd, path, limit, into);
 }
 
 static int write_synced(int fd, const void *bytes, size_t length)

@@ -9,6 +9,9 @@
 /* Appends a whole file, which may be a pipe, and refuses one longer than `limit`. */
 int file_read(int dir, const char *path, size_t limit, struct buf *into);
 
+/* The same for the rest of one that is open. Errors call it `name`. */
+int fd_read_all(int fd, const char *name, size_t limit, struct buf *into);
+
 /* Replaces a file in one step: readers, and a crash, find the old contents or the new. */
 int file_replace(int dir, const char *path, const void *bytes, size_t length, mode_t mode);
 

@@ -8,6 +8,8 @@
 #include <limits.h>
 #include <stdarg.h>
 
+enum { LOADED_MAX = 16 * MIB };
+
 #define HELD_NUL "\xc0\x80"
 #define REPLACEMENT "\xef\xbf\xbd"
 #define LONG_INTEGER '\xff' /* starts a string that stands for one; never valid in UTF-8 */
@@ -201,7 +203,7 @@ cJSON *json_load(int dir, const char *path)
 {
     AUTO_BUF struct buf text = {0};
 
-    if (file_read(dir, path, 16 * MIB, &text) < 0)
+    if (file_read(dir, path, LOADED_MAX, &text) < 0)
         return NULL;
     cJSON *json = json_parse(text.data, text.length);
     if (!json)
@@ -231,6 +233,15 @@ int json_to_file(const cJSON *json)
     if (file < 0 || json_write_line(file, json, NO_DEADLINE) < 0)
         return -1;
     return lseek(file, 0, SEEK_SET) < 0 ? fail_errno("cannot rewind a file") : take_fd(&file);
+}
+
+cJSON *json_from_file(int file)
+{
+    AUTO_BUF struct buf text = {0};
+
+    return fd_read_all(file, "a file of JSON", LOADED_MAX, &text) < 0
+               ? NULL
+               : json_parse(buf_text(&text), text.length);
 }
 
 cJSON *json_copy(const cJSON *json)

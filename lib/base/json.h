@@ -33,6 +33,9 @@ int json_write_line(int fd, const cJSON *json, double deadline);
 /* A file in memory that holds that line, and is at its start. Unlike a pipe, it needs no reader. */
 int json_to_file(const cJSON *json);
 
+/* The reverse, which the caller owns. */
+cJSON *json_from_file(int file);
+
 /* Writes `json`, indented, in place of `path`. */
 int json_save(int dir, const char *path, const cJSON *json);
 

@@ -1,6 +1,5 @@
 #include "clone/control_client.h"
 
-#include <fcntl.h>
 #include <sys/socket.h>
 
 #include "base/home.h"
@@ -31,7 +30,6 @@ cJSON *control_list(const char *id, const char *what)
     AUTO_CLOSE int keeper = control_ask(id, json_make("{'ask':%s}", what), NULL);
     AUTO_JSON cJSON *reply =
         keeper < 0 ? NULL : message_receive(keeper, &fds, deadline_in(ANSWER_SECONDS));
-    AUTO_FREE char *path = xformat("/proc/self/fd/%d", fds.count ? fds.fd[0] : -1);
 
-    return reply ? json_load(AT_FDCWD, path) : NULL;
+    return reply ? json_from_file(fds.count ? fds.fd[0] : -1) : NULL;
 }

@@ -46,9 +46,8 @@ int handover_receive(int worker, struct handover *handover)
 
     if (!message || fds.count < JOB_OUTPUT)
         return message ? fail(ERROR_PROTOCOL, "malformed handover") : -1;
-    AUTO_FREE char *path = xformat("/proc/self/fd/%d", fds.fd[JOB_FILE]);
     *handover = (struct handover){
-        .job = {json_load(AT_FDCWD, path), .phase = "clone",
+        .job = {json_from_file(fds.fd[JOB_FILE]), .phase = "clone",
                 .channel = take_fd(&fds.fd[JOB_CHANNEL]),
                 .output = fds.count > JOB_OUTPUT ? take_fd(&fds.fd[JOB_OUTPUT]) : -1},
         .terms = {json_true(message, "keep"), json_true(message, "keep_failed"),
