@@ -48,7 +48,7 @@ names_fields() {
 	EOF
 	holds body '.[0] | .success == false and .errors[0].code == 400'
 	refused 400 'no golden \"absent\"' "/links?golden=absent" '{"html":""}'
-	lacks server.log "cold, in"
+	lacks server.log " clone="
 }
 check "a field that cannot be honoured is named, and costs no clone" names_fields
 
@@ -175,5 +175,68 @@ addresses() {
 	refuses 2 "--share absent: No such" env FCVM_TOKEN=x fc-clone serve --share absent
 }
 check "URLs suit chromedp, and a name is one lease's" addresses
+
+# The tiny guest has no browser, so every capture that gets a clone fails in it at once.
+one_line() {
+	names alice
+	start_server --tokens tokens --leases 1 --queue 1
+	as_name alice answers 500 /pdf -d '{"url":"http://me:hunter2@Site.test:81/private?key=1"}'
+	logged | grep -E ' owner=alice client=127.0.0.1 route=pdf origin=http://site.test:81 outcome=failed status=500 error=[a-z]+ stage=[a-z]+ clone=[0-9a-f]{12} queue_ms=.* restore_ms=.* total_ms=[0-9.]+$'
+	grep -E "^Server-Timing: queue;dur=[0-9.]+, .*restore;dur=.*, total;dur=$(sed 's/.*total_ms=//' server.log)" head
+	eventually 10 health_is 0 0
+	is "$(wc -l <server.log)" 1
+	answers 400 /links -d '{"url":"http://site.test/","viewport":{}}'
+	logged | grep ' route=links .*outcome=refused status=400 error=input stage=request total_ms='
+
+	lease >held
+	as_name alice answers 408 '/content?timeout=120' -d '{"url":"http://late.test/"}'
+	logged | grep ' origin=http://late.test outcome=failed status=408 error=timeout stage=lease '
+	curl -s -d '{"url":"http://left.test/"}' "$api/pdf?token=$token" &
+	eventually 10 health_is 1 1
+	answers 429 /pdf -d '{"html":""}'
+	logged | grep ' outcome=refused status=429 error=busy '
+	kill $!
+	eventually 10 grep 'origin=http://left.test outcome=abandoned total_ms=' server.log
+	kill "$(cat server.pid)"
+	eventually 10 has server.log draining
+	answers 503 /pdf -d '{"html":""}'
+	logged | grep ' outcome=refused status=503 '
+	ask /metrics >metrics
+	is "$(grep -c 'request id=' server.log)" 6
+	exits 1 grep -E 'hunter2|private|token-of' server.log metrics
+	has metrics 'fcvm_capture_seconds_count{route="content",outcome="failed",owner="alice"} 1'
+	has metrics 'fcvm_capture_seconds_bucket{route="content",outcome="failed",le="0.1",owner="alice"} 0'
+	has metrics 'fcvm_capture_seconds_bucket{route="content",outcome="failed",le="60",owner="alice"} 1'
+	has metrics 'fcvm_capture_seconds_count{route="pdf",outcome="refused"} 2'
+}
+check "each capture has one line in the log, an id and its times, however it ends" one_line
+
+well_formed() {
+	has metrics fcvm_capture_seconds_sum
+	quiet promtool check metrics <./metrics
+}
+if command -v promtool >/dev/null; then
+	check "promtool finds no fault in those metrics" well_formed
+else
+	skip "promtool finds no fault in those metrics" "promtool is not installed"
+fi
+
+of_a_capture() {
+	start_server --leases 1
+	lease >held
+	curl -s -d '{"url":"http://killed.test/"}' "$api/pdf?token=$token" &
+	eventually 10 health_is 1 1
+	worker=$(pgrep -P "$(cat server.pid)" -x fc-http)
+	kill -STOP "$worker"
+	release held
+	eventually 10 claims_are 1
+	id=$(ask /leases | jq -r '.[0].id')
+	answers 200 "/leases/$id/downloads"
+	answers 200 "/leases/$id"
+	holds body '.[0].clone | has("cdp") | not'
+	kill -KILL "$worker"
+	eventually 10 grep 'origin=http://killed.test outcome=failed total_ms=' server.log
+}
+check "a capture's lease has routes but no URL, and a capture that is killed is logged" of_a_capture
 
 done_testing

@@ -57,6 +57,23 @@ prepared() {
 	release lease.json
 }
 check "a prepared lease costs no CPU, has the right time, and serves fc-cdp-shot twice" prepared
+
+resumes() {
+	names alice
+	start_server --allow 127.0.0.1:8000 --tokens tokens
+	as_name alice lease -d "{\"url\":\"$page\",\"name\":\"job\"}" |
+		shoot -f none --eval 'document.cookie = "session=42"' >out
+	take_over --take-over --allow 127.0.0.1:8000 --tokens tokens
+	as_name alice answers 201 /leases/job/fork -m 900 -d '{"name":"signed-in"}'
+	fc-clone cp out job:/tmp/out
+	fc-clone exec job -- cat /tmp/out | cmp - out
+	start_server --allow 127.0.0.1:8000 --tokens tokens
+	as_name alice ask '/content?golden=signed-in' -d @- >page.html <<-EOF
+		{"url": "$page", "addScriptTag": [{"content": "document.title = 'has ' + document.cookie"}]}
+	EOF
+	has page.html "<title>has session=42</title>"
+}
+check "a lease that has outlived an upgrade forks over HTTP, and a later server's capture has its cookie" resumes
 stop_server
 
 shell() {

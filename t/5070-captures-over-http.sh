@@ -66,6 +66,8 @@ browserless() {
 	ask /screenshot -o page.png -D head -d "{\"url\":\"$site/status/404?<body%20bgcolor=red>\"}"
 	is "$(size_of page.png) $(colour_at page.png 400 300)" "800x600 FF0000"
 	has head "X-Response-Code: 404"
+	grep -E '^Server-Timing: queue;dur=.* restore;dur=.* navigate;dur=.* capture;dur=.* total;dur=' head
+	logged | grep " route=screenshot origin=$site outcome=ok status=200 page_status=404 "
 	ask /chromium/scrape -d @- >out <<-EOF
 		{"url": "http://nowhere.example/", "elements": [{"selector": "p"}],
 		 "requestInterceptors": [{"pattern": "nowhere", "response": {"contentType": "text/html", "body": "<title>Made up</title>"}}],

@@ -174,4 +174,14 @@ release lease.json
 
 with_client @playwright/mcp "Playwright's MCP server navigates, and sees one tab" client mcp "$door"
 
+own_folders() {
+	names alice bob
+	mkdir shared/alice shared/bob
+	start_server --allow 127.0.0.1:8000 --share shared --tokens tokens
+	url=$(as_name bob lease | jq -r .clone.cdp)
+	is "$(TMPDIR=$scratch/shared/alice client download)" canceled
+	TMPDIR=$scratch/shared/bob quiet client download
+}
+with_client playwright-core "a name of --tokens has only its own folder in the shared one" own_folders
+
 done_testing

@@ -24,4 +24,16 @@ served() {
 }
 check "so does a capture over HTTP" served
 
+by_name() {
+	names alice bob
+	start_server --allow 127.0.0.0/8:8002 --cache of-the-server --tokens tokens
+	for name in alice bob alice; do
+		: >asked
+		as_name $name ask /content -d "{\"url\":\"$home/page\"}" >page.html
+		grep -c ^fresh asked || :
+	done >counts
+	is "$(xargs <counts)" "1 1 0"
+}
+check "each name of --tokens has cached files of its own" by_name
+
 done_testing

@@ -1,5 +1,6 @@
 #include "commands.h"
 
+#include "clone/control_client.h"
 #include "clone/copy.h"
 
 /* As for scp, a colon names a clone only if no slash comes before it. */
@@ -24,7 +25,8 @@ static int run(const cJSON *options, const struct strings *operands)
         return fail(ERROR_USAGE, "one of the two paths must be in a clone, as ID:/tmp/file is");
     if (*(source ? from : to) != '/')
         return fail(ERROR_USAGE, "a path in a clone must start with a slash");
-    return source ? copy_out(source, from, to) : copy_in(target, from, to);
+    AUTO_FREE char *id = control_find(source ?: target);
+    return !id ? -1 : source ? copy_out(id, from, to) : copy_in(id, from, to);
 }
 
 const struct command command_cp = {

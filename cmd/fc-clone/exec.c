@@ -2,6 +2,7 @@
 
 #include "agent/channel.h"
 #include "base/wait.h"
+#include "clone/control_client.h"
 #include "clone/remote.h"
 
 #include <signal.h>
@@ -114,7 +115,8 @@ static int run(const cJSON *given, const struct strings *operands)
     frame_pack(&command, operands->count > 1 ? operands->item + 1 : (char *[]){"sh", NULL});
     if (command.length > FRAME_PAYLOAD_MAX)
         return fail(ERROR_USAGE, "the command is longer than %d bytes", FRAME_PAYLOAD_MAX);
-    struct remote remote = {.stream.fd = remote_open(operands->item[0]), .wants_input = true};
+    AUTO_FREE char *id = control_find(operands->item[0]);
+    struct remote remote = {.stream.fd = id ? remote_open(id) : -1, .wants_input = true};
     if (remote.stream.fd < 0)
         return -1;
     frame_add(&remote.stream.out, FRAME_EXEC, 0, command.data, command.length);

@@ -9,7 +9,8 @@ enum { ANSWER_SECONDS = 60 };
 
 static int run(const cJSON *options, const struct strings *operands)
 {
-    AUTO_CLOSE int keeper = control_ask(operands->item[0], json_make("{'ask':'logs'}"), NULL);
+    AUTO_FREE char *id = control_find(operands->item[0]);
+    AUTO_CLOSE int keeper = id ? control_ask(id, json_make("{'ask':'logs'}"), NULL) : -1;
     AUTO_JSON cJSON *log =
         keeper < 0 ? NULL : message_receive(keeper, NULL, deadline_in(ANSWER_SECONDS));
     const char *text = json_string(log, "text", "");

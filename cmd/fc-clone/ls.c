@@ -6,8 +6,9 @@
 static int run(const cJSON *options, const struct strings *operands)
 {
     static const char *const columns[] = {
-        "ID=clone.id",   "STATE=clone.state", "AGE=clone.age_s", "GOLDEN=golden.name",
-        "VMM=clone.vmm", "PID=clone.pid",     "URL=url",         NULL};
+        "ID=clone.id",        "STATE=clone.state", "AGE=clone.age_s",
+        "GOLDEN=golden.name", "VMM=clone.vmm",     "PID=clone.pid",
+        "LEASE=lease.name",   "URL=url",           NULL};
     AUTO_JSON cJSON *clones = service_ask_all(CLONE_SOCKET_PREFIX, json_make("{'ask':'describe'}"));
 
     (void)options, (void)operands;

@@ -11,7 +11,8 @@ static int run(const cJSON *options, const struct strings *ids)
 
     (void)options;
     for (size_t i = 0; i < ids->count; i++) {
-        AUTO_CLOSE int keeper = control_ask(ids->item[i], json_make("{'ask':'rm'}"), NULL);
+        AUTO_FREE char *id = control_find(ids->item[i]);
+        AUTO_CLOSE int keeper = id ? control_ask(id, json_make("{'ask':'rm'}"), NULL) : -1;
         AUTO_JSON cJSON *done =
             keeper < 0 ? NULL : message_receive(keeper, NULL, deadline_in(TEARDOWN_SECONDS));
         if (!done && error_code() != ERROR_LOST) {

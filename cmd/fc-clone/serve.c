@@ -1,7 +1,6 @@
 #include "commands.h"
 
 #include "base/limits.h"
-#include "base/tcp.h"
 #include "base/text.h"
 #include "base/url.h"
 #include "base/wait.h"
@@ -10,6 +9,7 @@
 #include "descriptor/descriptor.h"
 #include "lease/files.h"
 #include "lease/server.h"
+#include "lease/succession.h"
 
 #define LISTEN "127.0.0.1:9333"
 
@@ -22,9 +22,10 @@ enum { SLOW_CLIENTS = 256 };
 enum { OWN_FILES = 32, SPARE_CONNECTIONS = 16 };
 
 struct options {
-    char *listen, *token_file, *advertise, *golden, *cache;
+    char *listen, *token_file, *tokens, *advertise, *golden, *cache;
     struct strings hosts, origins, modes;
     int leases, restores, queue, cache_mib;
+    bool take_over;
 };
 
 #define INTO(member) FIELD(struct options, member)
@@ -33,6 +34,10 @@ static const struct option_spec options[] = {
     {"listen", 0, OPTION_TEXT, "ADDR:PORT", "default " LISTEN, INTO(listen)},
     {"token-file", 0, OPTION_TEXT, "FILE", "read the token from FILE, not from $FCVM_TOKEN",
      INTO(token_file)},
+    {"tokens", 0, OPTION_TEXT, "FILE", "lines of NAME TOKEN [KEY=VALUE...]; each sees only its own",
+     INTO(tokens)},
+    {"take-over", 0, OPTION_FLAG, NULL, "replace the server on this port, and keep its leases",
+     INTO(take_over)},
     {"host", 0, OPTION_LIST, "NAME", "a name that clients may call this server by", INTO(hosts)},
     {"origin", 0, OPTION_LIST, "ORIGIN", "a web origin whose pages may use it", INTO(origins)},
     {"advertise", 0, OPTION_TEXT, "HOST:PORT", "put this in leases' URLs, as behind a balancer",
@@ -99,18 +104,39 @@ static int parse_address(const char *flag, const char *text, struct url *parts)
     return 0;
 }
 
-static int open_listener(const char *address)
+/* A server that ends while we ask for its port leaves that free, so the port is tried again. */
+static int take_port(struct lease_server *server, const char *host, int *number, bool insist)
 {
+    if (port_open(&server->port, host, number) == 0)
+        return 0;
+    if (error_number() != EADDRINUSE || server->port.listener >= 0)
+        return -1;
+    if (insist)
+        lease_defaults_keep_warm(&server->defaults); /* while the other still serves */
+    int holder = port_reach_holder(&server->port, host, *number);
+    if (holder >= 0 && succession_take(server, holder, insist) == 0)
+        return 0;
+    if (holder >= 0 && (error_code() != ERROR_LOST || server->port.listener >= 0))
+        return fail_context("cannot listen on port %d of %s", *number, host);
+    close_fd(&server->predecessor);
+    return port_open(&server->port, host, number);
+}
+
+static int open_listener(struct lease_server *server, const struct options *own)
+{
+    const char *address = own->listen;
     AUTO_URL struct url parts = {0};
 
     if (parse_address("--listen", address, &parts) < 0)
         return -1;
-    int port = (int)strtol(parts.port, NULL, 10);
-    AUTO_CLOSE int listener = inet_listen(parts.host, SOCK_STREAM, &port);
+    int number = (int)strtol(parts.port, NULL, 10);
+    if (take_port(server, parts.host, &number, own->take_over) < 0)
+        return -1;
     AUTO_FREE char *bound =
-        xformat("%.*s:%d", (int)(strrchr(address, ':') - address), address, port);
+        xformat("%.*s:%d", (int)(strrchr(address, ':') - address), address, number);
     AUTO_JSON cJSON *line = json_make("{'listen':%s}", bound);
-    return listener < 0 || cli_print(line) < 0 ? -1 : take_fd(&listener);
+    /* The leases that it has taken over must not end for want of a reader. */
+    return cli_print(line) < 0 && server->predecessor < 0 ? -1 : 0;
 }
 
 /* Lowers what was asked for to what the limits on descriptors and processes allow. */
@@ -127,8 +153,10 @@ static int fit_limits(struct lease_server *server)
                  room.limit ?: "the limit on open files (ulimit -n)", room.most, queued);
     table->most_leases = room.most;
     table->most_queued = queued;
-    size_t workers = MIN(room.most + queued + SLOW_CLIENTS, connections / 2);
-    return http_workers_open(&server->http_workers, workers) < 0
+    server->http_workers =
+        (struct http_workers){MIN(room.most + queued + SLOW_CLIENTS, connections / 2),
+                              &server->access.accounts, log_line};
+    return http_workers_open(&server->http_workers) < 0
                ? -1
                : admission_open(&server->connections, connections);
 }
@@ -151,16 +179,17 @@ static int instruct_workers(struct http_workers *workers, const struct options *
     if (own->cache &&
         (!*own->cache || make_folders(own->cache, 0700) < 0 || access(own->cache, W_OK) < 0))
         return fail(ERROR_USAGE, "--cache: cannot write in %s: %s", own->cache, strerror(errno));
-    workers->standing_order =
-        own->cache ? json_make("{'cache':%s,'cache_mib':%d,'golden':%s,'net':%j}", own->cache,
-                               own->cache_mib, own->golden, json_get(descriptor, "net"))
-                   : NULL;
+    workers->standing_order = json_make("{'golden':%s}", own->golden);
+    AUTO_JSON cJSON *caching = json_make("{'cache':%s,'cache_mib':%d,'net':%j}", own->cache,
+                                         own->cache_mib, json_get(descriptor, "net"));
+    if (own->cache)
+        json_merge(workers->standing_order, caching);
     return 0;
 }
 
 static int run(const cJSON *given, const struct strings *operands)
 {
-    static struct lease_server server;
+    static struct lease_server server = {.predecessor = -1, .successor = -1};
     struct options own = {xstrdup(LISTEN), .golden = xstrdup(GOLDEN_DEFAULT), .queue = QUEUE};
     struct clone_settings settings = clone_settings_read(given, true);
     AUTO_URL struct url parts = {0};
@@ -170,8 +199,9 @@ static int run(const cJSON *given, const struct strings *operands)
     limits_raise();
     options_read(options, given, &own);
     AUTO_FREE char *advertised = own.advertise ? with_scheme(own.advertise) : NULL;
-    server.access = (struct access){access_load_token(own.token_file), own.hosts, own.origins};
-    if (!server.access.token || resolve_share(&settings.terms.share) < 0 ||
+    server.access = (struct access){.hosts = own.hosts, .origins = own.origins};
+    if (access_open(&server.access, own.token_file, own.tokens) < 0 ||
+        resolve_share(&settings.terms.share) < 0 ||
         (advertised && parse_address("--advertise", advertised, &parts) < 0))
         return -1;
     if (advertised)
@@ -189,8 +219,7 @@ static int run(const cJSON *given, const struct strings *operands)
         return -1;
     own_cgroup_divide();
     close(stop_signals()); /* from its first line on, a signal drains it */
-    server.listener = open_listener(own.listen);
-    if (server.listener < 0)
+    if (open_listener(&server, &own) < 0)
         return -1;
     lease_defaults_keep_warm(&server.defaults);
     return lease_serve(&server);

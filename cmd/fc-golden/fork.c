@@ -1,6 +1,7 @@
 #include "commands.h"
 
 #include "bake/bake.h"
+#include "clone/control_client.h"
 #include "golden/store.h"
 
 static const struct option_spec options[] = {
@@ -11,9 +12,12 @@ static const struct option_spec options[] = {
 static int run(const cJSON *given, const struct strings *operands)
 {
     struct golden golden = {0};
-    int result = bake_fork(&golden, operands->item[0], operands->item[1],
-                           json_true(given, "keep_tabs"), cli_progress);
+    AUTO_FREE char *id = control_find(operands->item[0]);
 
+    if (!id)
+        return -1;
+    int result =
+        bake_fork(&golden, id, operands->item[1], json_true(given, "keep_tabs"), cli_progress);
     golden_close(&golden);
     golden_collect();
     return result;

@@ -3,6 +3,8 @@
 #include "base/file.h"
 #include "base/http.h"
 #include "base/http_request.h"
+#include "base/message.h"
+#include "base/text.h"
 #include "base/thread.h"
 #include "base/wait.h"
 
@@ -27,7 +29,14 @@ int client_open(struct client *client)
     buf_drop(early, line + 1);
     client->unread = (size_t)json_number(client->order, "length", 0);
     client->dialect = capture_path_read(json_string(client->order, "path", ""), NULL);
+    client->facts = cJSON_CreateObject();
     return 0;
+}
+
+int client_tell_server(const struct client *client, cJSON *message)
+{
+    json_set(message, "facts", json_copy(client->facts));
+    return message_send(SERVER_FD, message, NULL);
 }
 
 static int unacknowledged(void)
@@ -138,6 +147,23 @@ static void finish(struct client *client)
     }
 }
 
+/* The log and the headers get the same times. */
+static void account_for(struct client *client, int status, struct buf *head)
+{
+    cJSON *timing = json_object(client->facts, "timing");
+    const cJSON *each;
+
+    json_remove(timing, "total_ms");
+    json_set_number(timing, "total_ms", now_ms() - json_number(client->order, "since", 0));
+    json_set_number(client->facts, "status", status);
+    client_tell_server(client, cJSON_CreateObject());
+    buf_printf(head, "X-Request-Id: %s\r\nServer-Timing: ", json_string(client->order, "id", ""));
+    cJSON_ArrayForEach (each, timing)
+        if (ends_with(each->string, "_ms"))
+            buf_printf(head, "%.*s;dur=%.1f%s", (int)(strlen(each->string) - strlen("_ms")),
+                       each->string, each->valuedouble, each->next ? ", " : "\r\n");
+}
+
 void client_answer(struct client *client, int status, const char *type, const char *headers,
                    const struct buf *body)
 {
@@ -145,6 +171,8 @@ void client_answer(struct client *client, int status, const char *type, const ch
 
     answering = true;
     http_begin_response(&head, status);
+    if (json_get(client->order, "id"))
+        account_for(client, status, &head);
     if (type)
         buf_printf(&head, "Content-Type: %s\r\nContent-Length: %zu\r\n", type, body->length);
     buf_printf(&head, "%s\r\n", headers);
@@ -170,6 +198,8 @@ void client_refuse(struct client *client, const char *stage, int status)
     if (client->outcome != OUTCOME_ABANDONED)
         client->outcome =
             status >= 500 || status == 408 || status == 422 ? OUTCOME_FAILED : OUTCOME_REFUSED;
+    json_set_string(client->facts, "stage", stage);
+    json_set_string(client->facts, "error", error_name(error_code()));
     buf_printf(&text, "%s\n", error_message());
     if (client->streaming)
         return;

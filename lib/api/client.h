@@ -12,7 +12,10 @@ enum { CLIENT_FD = 3, SERVER_FD };
 enum { CLIENT_JSON_MAX = 128 * MIB };
 
 struct client {
-    cJSON *order; /* {"route", "method", "path", "query", "length", "continue", "lease", "url"} */
+    /* {"route", "method", "path", "query", "length", "continue", "since", "owner"}; "id" if the
+     * request is logged; and what its route adds. */
+    cJSON *order;
+    cJSON *facts; /* for the server's log; see lease/http_log.h */
     enum dialect dialect;
     struct buf early;
     size_t unread;
@@ -22,6 +25,9 @@ struct client {
 
 /* Reads the order. */
 int client_open(struct client *client);
+
+/* Sends the server the facts so far, in `message`, which it frees. An answer does that too. */
+int client_tell_server(const struct client *client, cJSON *message);
 
 /* A remote_source of the body. */
 ssize_t client_read(void *client, struct buf *into);

@@ -7,9 +7,16 @@ const char *route_name(enum route route)
 {
     static const char *const names[ROUTES] = {
         "screenshot",        "pdf",  "content", "scrape",    "markdown", "links", "snapshot",
-        "accessibilityTree", "exec", "files",   "downloads", "json"};
+        "accessibilityTree", "exec", "files",   "downloads", "json",     "fork",  "list_forks",
+        "delete_fork"};
 
     return names[route];
+}
+
+const char *outcome_name(enum outcome outcome)
+{
+    static const char *const names[OUTCOMES] = {"ok", "failed", "refused", "abandoned"};
+    return names[outcome];
 }
 
 static bool skip(const char **path, const char *prefix)
@@ -44,9 +51,11 @@ enum dialect capture_path_read(const char *path, enum route *route)
 static char *take_part(const char **path)
 {
     const char *start = *path + (**path == '/');
+    struct buf part = {0};
 
     *path = strchrnul(start, '/');
-    return xstrndup(start, (size_t)(*path - start));
+    percent_decode(start, (size_t)(*path - start), &part);
+    return buf_take(&part);
 }
 
 struct lease_path lease_path_read(const char *path)

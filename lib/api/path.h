@@ -3,6 +3,7 @@
 
 #include "base/json.h"
 
+/* Add to the end: after an upgrade, the old server may still start the new fc-http. */
 enum route {
     ROUTE_SCREENSHOT,
     ROUTE_PDF,
@@ -16,6 +17,9 @@ enum route {
     ROUTE_FILES,
     ROUTE_DOWNLOADS,
     ROUTE_TABS,
+    ROUTE_FORK, /* these three are in forks.h */
+    ROUTE_LIST_FORKS,
+    ROUTE_DELETE_FORK,
     ROUTES
 };
 
@@ -26,6 +30,7 @@ enum dialect { DIALECT_OWN, DIALECT_CLOUDFLARE, DIALECT_BROWSERLESS };
 enum outcome { OUTCOME_OK, OUTCOME_FAILED, OUTCOME_REFUSED, OUTCOME_ABANDONED, OUTCOMES };
 
 const char *route_name(enum route route);
+const char *outcome_name(enum outcome outcome);
 
 /* Whether `path` is that of a capture. `route` may be NULL. It is DIALECT_OWN if not. */
 enum dialect capture_path_read(const char *path, enum route *route);
@@ -37,6 +42,7 @@ struct lease_path {
 };
 
 #define LEASES "/leases"
+#define FORKS "/forks"
 #define AUTO_LEASE_PATH __attribute__((cleanup(lease_path_free)))
 
 struct lease_path lease_path_read(const char *path);

@@ -24,7 +24,7 @@ static void add_number(struct buf *headers, const char *name, int number)
 }
 
 /* Neither service's replies have a place to say that a capture is not whole. */
-static char *describe(const cJSON *descriptor)
+static char *describe(const cJSON *descriptor, cJSON *facts)
 {
     static const char *const flags[] = {"partial", "cut", "unsettled"};
     const cJSON *shot = json_get(descriptor, "shot"), *each;
@@ -35,9 +35,13 @@ static char *describe(const cJSON *descriptor)
     add_header(&headers, "X-Response-URL", json_string(shot, "url", NULL), HEADER_MAX);
     add_header(&headers, "X-Response-IP", json_string(shot, "server.address", NULL), HEADER_MAX);
     add_number(&headers, "X-Response-Port", json_int(shot, "server.port", 0));
-    for (size_t i = 0; i < COUNT(flags); i++)
-        add_header(&headers, "Fcvm-Incomplete", json_true(shot, flags[i]) ? flags[i] : NULL,
-                   HEADER_MAX);
+    for (size_t i = 0; i < COUNT(flags); i++) {
+        if (!json_true(shot, flags[i]))
+            continue;
+        add_header(&headers, "Fcvm-Incomplete", flags[i], HEADER_MAX);
+        if (!json_get(facts, "incomplete"))
+            json_set_string(facts, "incomplete", flags[i]);
+    }
     cJSON_ArrayForEach (each, json_get(shot, "warnings"))
         if (headers.length < (size_t)2 * HEADER_MAX)
             add_header(&headers, "Fcvm-Warning", each->valuestring, WARNING_MAX);
@@ -118,7 +122,7 @@ static void send_page(const cJSON *found, const char *headers, struct client *cl
 void reply_with_capture(const struct capture_request *asked, const struct shot *shot,
                         const cJSON *found, struct client *client)
 {
-    AUTO_FREE char *headers = describe(shot->descriptor);
+    AUTO_FREE char *headers = describe(shot->descriptor, client->facts);
     bool browserless = asked->dialect == DIALECT_BROWSERLESS;
 
     if (asked->route == ROUTE_SCREENSHOT) {

@@ -5,6 +5,7 @@
 #include "api/reply.h"
 #include "api/translate.h"
 #include "base/message.h"
+#include "base/url_compare.h"
 #include "base/wait.h"
 #include "descriptor/descriptor.h"
 #include "shot/keeper_status.h"
@@ -27,15 +28,29 @@ static int read_query(struct capture_request *asked, cJSON *query)
     return 0;
 }
 
+/* A URL's path and query may hold secrets, so only its origin is logged. */
+static void note_origin(struct client *client, const struct capture_request *asked)
+{
+    AUTO_FREE char *origin =
+        asked->url && json_get(asked->body, "url") ? url_origin(asked->url) : NULL;
+    json_set_string(client->facts, "origin", origin);
+}
+
+static void note_progress(struct client *client, const cJSON *descriptor)
+{
+    json_set(client->facts, "clone", json_copy(json_get(descriptor, "clone.id")));
+    json_set(client->facts, "page_status", json_copy(json_get(descriptor, "shot.status")));
+    json_set(client->facts, "timing", json_copy(json_get(descriptor, "timing")));
+}
+
 /* Its lease ends with our WebSocket; see lease/http_workers.h. Returns an HTTP status. */
-static int take_clone(const struct capture_request *asked, const struct client *client,
-                      struct cdp *cdp, cJSON *descriptor)
+static int take_clone(const struct capture_request *asked, struct client *client, struct cdp *cdp,
+                      cJSON *descriptor)
 {
     AUTO_FDS struct fds fds = {0};
     AUTO_JSON cJSON *answer =
-        message_send(SERVER_FD,
-                     json_make("{'golden':%s}", json_string(client->order, "query.golden", NULL)),
-                     NULL) < 0
+        client_tell_server(client, json_make("{'ask':'clone','golden':%s}",
+                                             json_string(client->order, "query.golden", NULL))) < 0
             ? NULL
             : message_receive(SERVER_FD, &fds, asked->end);
 
@@ -46,7 +61,9 @@ static int take_clone(const struct capture_request *asked, const struct client *
     if (fds.count) {
         cdp_open_socket(cdp);
         websocket_begin(&cdp->socket, take_fd(&fds.fd[0]), true);
-        json_set(descriptor, "clone", json_copy(json_get(answer, "clone")));
+        json_merge(descriptor, json_get(answer, "descriptor"));
+        note_progress(client, descriptor);
+        client_tell_server(client, cJSON_CreateObject()); /* in case the client leaves */
     } else {
         error_set(error_named(json_string(answer, "code", "")), "%s",
                   json_string(answer, "message", ""));
@@ -61,9 +78,6 @@ static void use_cache(struct capture_request *asked, const cJSON *order, cJSON *
         return;
     asked->settings.cache = xstrdup(json_string(order, "cache", ""));
     asked->settings.cache_mib = json_int(order, "cache_mib", 0) ?: asked->settings.cache_mib;
-    json_set(descriptor, "golden",
-             json_make("{'name':%s}",
-                       json_string(order, "query.golden", json_string(order, "golden", NULL))));
     json_set(descriptor, "net", json_copy(json_get(order, "net")));
 }
 
@@ -96,6 +110,7 @@ static void shoot(struct capture_request *asked, struct client *client)
         keeper_consult(&shot, &request, &(struct buf){0});
     }
     websocket_close(&cdp.socket); /* a client that reads slowly keeps no clone */
+    note_progress(client, descriptor);
     if (json_get(descriptor, "error"))
         reply_with_error(asked, json_get(descriptor, "error"), client);
     else
@@ -107,9 +122,13 @@ void serve_capture(struct client *client, enum route route)
 {
     AUTO_CAPTURE_REQUEST struct capture_request asked = {route, client->dialect,
                                                          .end = NO_DEADLINE};
+    bool bad = read_query(&asked, json_get(client->order, "query")) < 0 ||
+               !(asked.body = client_read_json(client)) || translate_body(&asked) < 0;
+    struct error cause = error_save();
 
-    if (read_query(&asked, json_get(client->order, "query")) < 0 ||
-        !(asked.body = client_read_json(client)) || translate_body(&asked) < 0)
+    note_origin(client, &asked);
+    error_restore(&cause);
+    if (bad)
         client_refuse(client, "request", client_status_of_error(client));
     else
         shoot(&asked, client);

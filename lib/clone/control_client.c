@@ -3,9 +3,40 @@
 #include <sys/socket.h>
 
 #include "base/home.h"
+#include "base/service.h"
 #include "base/wait.h"
 
-enum { ANSWER_SECONDS = 60 };
+enum { ANSWER_SECONDS = 60, ID_DIGITS = 12 };
+
+/* Clients choose names, so the id of a clone that has just ended must never be taken for one. */
+static bool looks_like_id(const char *word)
+{
+    return strlen(word) == ID_DIGITS && strspn(word, "0123456789abcdef") == ID_DIGITS;
+}
+
+char *control_find(const char *word)
+{
+    AUTO_JSON cJSON *answers =
+        looks_like_id(word)
+            ? cJSON_CreateArray()
+            : service_ask_all(SERVER_SOCKET_PREFIX, json_make("{'ask':'find','name':%s}", word));
+    AUTO_BUF struct buf choices = {0};
+    const cJSON *answer, *lease;
+    const char *id = word;
+    size_t count = 0;
+
+    cJSON_ArrayForEach (answer, answers) {
+        cJSON_ArrayForEach (lease, json_get(answer, "leases")) {
+            id = json_string(lease, "id", "");
+            buf_printf(&choices, "%s%s (%s)", count++ ? ", " : "", id,
+                       json_string(lease, "name", ""));
+        }
+    }
+    if (count > 1)
+        error_set(ERROR_INPUT, "several leases are called \"%s\"; choose one of: %s", word,
+                  choices.data);
+    return !answers || count > 1 ? NULL : xstrdup(id);
+}
 
 int control_ask(const char *id, cJSON *question, const struct fds *fds)
 {

@@ -4,6 +4,13 @@
 #include "base/message.h"
 
 #define CLONE_SOCKET_PREFIX "clone."
+#define SERVER_SOCKET_PREFIX "serve." /* see lease/port.h */
+
+/*
+ * The id, which the caller frees, for what a user typed: an id, or the name of a lease. It fails if
+ * several leases have that name. An unknown word is left for control_ask() to report.
+ */
+char *control_find(const char *word);
 
 /* A connection to a clone's keeper, with `question`, which it frees, and any `fds` sent on it. */
 int control_ask(const char *id, cJSON *question, const struct fds *fds);

@@ -16,12 +16,24 @@
 
 enum { NAME_MAX_LENGTH = 64, LOCK_SECONDS = 60, VERIFY_SECONDS = 1800 };
 
-int golden_check_name(const char *name)
+/* 0 if `text` does not start with one. */
+static size_t word_length(const char *text)
 {
     size_t length =
-        strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-");
+        strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-");
+    return isalnum((unsigned char)*text) && length <= NAME_MAX_LENGTH ? length : 0;
+}
 
-    if (!isalnum((unsigned char)*name) || name[length] || length > NAME_MAX_LENGTH)
+bool golden_is_word(const char *text)
+{
+    return *text && !text[word_length(text)];
+}
+
+int golden_check_name(const char *name)
+{
+    size_t length = word_length(name);
+
+    if (!length || (name[length] && (name[length] != '@' || !golden_is_word(name + length + 1))))
         return fail(ERROR_USAGE,
                     "\"%s\" cannot name a golden: use up to %d letters, digits, dots, "
                     "dashes and underscores, starting with a letter or digit",

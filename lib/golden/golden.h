@@ -24,6 +24,8 @@ struct golden {
 
 #define AUTO_GOLDEN __attribute__((cleanup(golden_close)))
 
+/* A name is one word, or WORD@OWNER: see owner.h. Leases and owners are named by such words too. */
+bool golden_is_word(const char *text);
 int golden_check_name(const char *name);
 
 /* These read the manifest, and check nothing else. Close the golden even if they fail. */

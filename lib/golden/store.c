@@ -24,6 +24,12 @@ int golden_list(struct strings *names)
     return 0;
 }
 
+bool golden_exists(const char *name)
+{
+    AUTO_CLOSE int links = golden_check_name(name) < 0 ? -1 : home_open("goldens");
+    return links >= 0 && faccessat(links, name, F_OK, 0) == 0;
+}
+
 static int lock_store(void)
 {
     AUTO_CLOSE int store = home_open("store");

@@ -5,6 +5,9 @@
 
 int golden_list(struct strings *names);
 
+/* Whether there is one of this name, whole or not. */
+bool golden_exists(const char *name);
+
 /* A new, empty and locked folder, with no manifest yet. Closed unpublished, it is garbage. */
 int golden_draft(struct golden *draft, const char *name);
 

@@ -11,7 +11,7 @@
 
 #define BLANKS " \t\r\n"
 
-char *access_load_token(const char *path)
+static char *load_token(const char *path)
 {
     const char *given = getenv("FCVM_TOKEN");
     AUTO_BUF struct buf text = {0};
@@ -33,21 +33,30 @@ char *access_load_token(const char *path)
         error_set(ERROR_USAGE, "the token must be one word of printable ASCII");
     else if (!length)
         error_set(ERROR_USAGE,
-                  "a token is needed: set $FCVM_TOKEN, or use --token-file; openssl rand "
-                  "-hex 16 makes one");
+                  "a token is needed: set $FCVM_TOKEN, or use --token-file or --tokens; "
+                  "openssl rand -hex 16 makes one");
     else
         return xstrndup(start, length);
     return NULL;
 }
 
-int access_check_token(const struct connection *connection, const struct access *access)
+int access_open(struct access *access, const char *token_file, const char *tokens_file)
+{
+    bool has_operator = token_file || !tokens_file || *(getenv("FCVM_TOKEN") ?: "");
+    char *token = has_operator ? load_token(token_file) : NULL;
+
+    return has_operator && !token ? -1 : accounts_open(&access->accounts, token, tokens_file);
+}
+
+int access_check_token(struct connection *connection, struct access *access)
 {
     const char *header = http_request_header(&connection->request, "Authorization");
     const char *given = header && !strncasecmp(header, "Bearer ", strlen("Bearer "))
                             ? header + strlen("Bearer ")
                             : json_string(connection->query, "token", "");
 
-    return secret_equal(given, access->token)
+    connection->waiter.account = accounts_with_token(&access->accounts, given);
+    return connection->waiter.account
                ? 0
                : fail(ERROR_DENIED, "the token is missing or wrong; send it as "
                                     "?token=... or Authorization: Bearer ...");

@@ -1,5 +1,6 @@
 #include "lease/admission.h"
 
+#include "base/tcp.h"
 #include "base/wait.h"
 
 #include <stdio.h>
@@ -40,26 +41,42 @@ static void show_out(struct connection *connection)
     connection_move(connection, CONNECTION_OVER);
 }
 
+static bool join(struct connections *all, struct connection *connection)
+{
+    if (connection_join(connection, all) == 0)
+        return true;
+    error_set(ERROR_BUSY, "the server can watch no more connections; try again");
+    connection_refuse(connection, 429);
+    connection_move(connection, CONNECTION_OVER);
+    return false;
+}
+
 void admission_accept(struct connections *all, int listener, connection_handler *route,
                       void *context)
 {
     for (int i = 0; i < EVENTS_A_TURN && admission_has_room(all, &(double){0}); i++) {
-        struct connection *connection = connection_accept(listener);
+        int fd = tcp_accept(listener);
 
-        if (!connection && errno != EAGAIN && error_is_shortage())
+        if (fd < 0 && errno != EAGAIN && error_is_shortage())
             all->resume_at = now_ms() + SHORTAGE_MS;
-        if (!connection)
+        if (fd < 0)
             return;
         if (is_full(all))
             show_out(TAILQ_FIRST(&all->timed));
-        if (connection_join(connection, all) < 0) {
-            error_set(ERROR_BUSY, "the server can watch no more connections; try again");
-            connection_refuse(connection, 429);
-            connection_move(connection, CONNECTION_OVER);
-        } else if (connection_serve(connection)) {
+        struct connection *connection = connection_new(fd);
+        if (join(all, connection) && connection_serve(connection))
             route(context, connection);
-        }
     }
+}
+
+void admission_adopt(struct connections *all, int fd, struct buf *request,
+                     connection_handler *route, void *context)
+{
+    struct connection *connection = connection_new(fd);
+
+    buf_move(&connection->in, request);
+    if (join(all, connection) && connection_advance(connection))
+        route(context, connection);
 }
 
 void admission_serve(struct connections *all, connection_handler *route, void *context)

@@ -20,5 +20,9 @@ void admission_accept(struct connections *all, int listener, connection_handler 
                       void *context);
 void admission_serve(struct connections *all, connection_handler *route, void *context);
 
+/* The same for a socket, which it takes over, from which another server has read `request`. */
+void admission_adopt(struct connections *all, int fd, struct buf *request,
+                     connection_handler *route, void *context);
+
 /* Ends overdue connections, and frees ended ones after `forget`. Returns the next deadline. */
 double admission_review(struct connections *all, connection_handler *forget, void *context);

@@ -2,7 +2,6 @@
 
 #include "api/path.h"
 #include "base/http.h"
-#include "base/tcp.h"
 #include "base/text.h"
 #include "base/wait.h"
 
@@ -62,15 +61,12 @@ int connection_join(struct connection *connection, struct connections *all)
     return watch(connection, EPOLL_CTL_ADD);
 }
 
-struct connection *connection_accept(int listener)
+struct connection *connection_new(int fd)
 {
-    int fd = tcp_accept(listener);
+    struct connection *connection = xalloc(sizeof *connection);
     struct sockaddr_storage peer;
     socklen_t size = sizeof peer;
 
-    if (fd < 0)
-        return NULL;
-    struct connection *connection = xalloc(sizeof *connection);
     *connection = (struct connection){fd, CONNECTION_READING, .waiter.connection = connection};
     if (getpeername(fd, (struct sockaddr *)&peer, &size) == 0)
         getnameinfo((struct sockaddr *)&peer, size, connection->waiter.peer,
@@ -84,6 +80,8 @@ void connection_free(struct connection *connection)
     buf_free(&connection->in);
     buf_free(&connection->out);
     http_request_free(&connection->request);
+    free(connection->head);
+    free(connection->more_headers);
     free(connection->path);
     cJSON_Delete(connection->query);
     free(connection);
@@ -111,11 +109,11 @@ static int refusal(int status, const char *message)
     return -status;
 }
 
-static int parse_head(struct connection *connection, const char *head)
+static int parse_head(struct connection *connection)
 {
     struct http_request *request = &connection->request;
 
-    if (http_request_parse(request, head) < 0)
+    if (http_request_parse(request, connection->head) < 0)
         return -400;
     const char *target = request->target, *query = strchrnul(target, '?');
     size_t path = (size_t)(query - target);
@@ -135,11 +133,10 @@ static int parse_head(struct connection *connection, const char *head)
 int connection_parse(struct connection *connection)
 {
     if (!connection->request.method) {
-        AUTO_FREE char *head = NULL;
-        int taken = http_take_head(&connection->in, &head);
+        int taken = http_take_head(&connection->in, &connection->head);
         if (taken <= 0)
             return !taken ? 0 : connection->in.length < HTTP_HEAD_MAX ? -400 : -431;
-        int result = parse_head(connection, head);
+        int result = parse_head(connection);
         if (result < 0)
             return result;
         /* Nothing has been sent yet, so there is room for this. */
@@ -162,6 +159,17 @@ static void send_answer(struct connection *connection)
     connection_move(connection, failed ? CONNECTION_OVER : CONNECTION_ANSWERED);
 }
 
+bool connection_advance(struct connection *connection)
+{
+    int parsed = connection_parse(connection);
+
+    if (parsed < 0)
+        connection_refuse(connection, -parsed);
+    if (parsed > 0)
+        connection_move(connection, CONNECTION_WAITING);
+    return parsed > 0;
+}
+
 bool connection_serve(struct connection *connection)
 {
     if (connection->out.length) {
@@ -175,13 +183,7 @@ bool connection_serve(struct connection *connection)
         connection_move(connection, CONNECTION_OVER);
     if (connection->state == CONNECTION_ANSWERED)
         buf_free(&connection->in);
-    int parsed =
-        got > 0 && connection->state == CONNECTION_READING ? connection_parse(connection) : 0;
-    if (parsed < 0)
-        connection_refuse(connection, -parsed);
-    if (parsed > 0)
-        connection_move(connection, CONNECTION_WAITING);
-    return parsed > 0;
+    return got > 0 && connection->state == CONNECTION_READING && connection_advance(connection);
 }
 
 void connection_answer(struct connection *connection, int status, const char *type,
@@ -192,7 +194,7 @@ void connection_answer(struct connection *connection, int status, const char *ty
         buf_printf(&connection->out, "Content-Type: %s\r\nContent-Length: %zu\r\n", type,
                    strlen(body));
     bool bare = connection->request.method && !strcmp(connection->request.method, "HEAD");
-    buf_printf(&connection->out, "\r\n%s", bare ? "" : body);
+    buf_printf(&connection->out, "%s\r\n%s", connection->more_headers ?: "", bare ? "" : body);
     send_answer(connection);
 }
 

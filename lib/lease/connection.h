@@ -18,6 +18,7 @@ enum connection_state {
 /* A connection, or a process of fc-http, that waits for a lease to start or end. See waiter.h. */
 struct waiter {
     char peer[48];                 /* the client's address */
+    struct account *account;       /* whose token it has shown, or NULL */
     struct lease *lease;           /* or NULL */
     struct connection *connection; /* NULL for fc-http */
     int socket;                    /* for fc-http */
@@ -37,18 +38,20 @@ struct connection {
     enum connection_state state; /* changed by connection_move() */
     struct buf in, out;          /* `in` ends up holding the body */
 
+    char *head; /* as it came */
     struct http_request request;
     char *path;
     cJSON *query; /* its parameters, as options for options_read() */
     struct waiter waiter;
+    char *more_headers; /* whole lines for its answer, or NULL */
 
     struct connections *all;
     double since; /* when it began to be read, or answered */
     TAILQ_ENTRY(connection) link;
 };
 
-/* The caller frees it. */
-struct connection *connection_accept(int listener);
+/* Takes over a client's socket. The caller frees it. */
+struct connection *connection_new(int fd);
 void connection_free(struct connection *connection);
 
 /* Makes it one of `all`. */
@@ -60,6 +63,9 @@ void connection_move(struct connection *connection, enum connection_state state)
 /* Takes what it can from `in`: 1 once the request is whole, else 0, or minus an HTTP status.
  * The head is enough if fc-http is to read the body. */
 int connection_parse(struct connection *connection);
+
+/* After `in` has grown. Refuses a bad request, and returns true when it has become whole. */
+bool connection_advance(struct connection *connection);
 
 /* Acts on poll events. Returns true when the request has just become whole. */
 bool connection_serve(struct connection *connection);

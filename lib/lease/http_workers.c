@@ -4,6 +4,7 @@
 #include "base/child.h"
 #include "base/message.h"
 #include "base/wait.h"
+#include "lease/http_log.h"
 
 #include <fcntl.h>
 #include <sys/epoll.h>
@@ -18,26 +19,31 @@ enum { SMALL_BODY = MIB, BODIES_MAX = 640 * MIB, EVENTS_A_TURN = 32 };
 
 struct http_worker {
     struct child process;
-    enum route route;
+    struct http_record record;
     size_t bytes;
     struct waiter waiter;
-    bool has_spoken; /* its socket is watched until then, and its end afterwards */
+    bool is_silent; /* its socket is watched until that closes, and its end afterwards */
 };
 
-int http_workers_open(struct http_workers *workers, size_t most)
+int http_workers_open(struct http_workers *workers)
 {
-    *workers = (struct http_workers){epoll_create1(EPOLL_CLOEXEC), most};
+    workers->events = epoll_create1(EPOLL_CLOEXEC);
     return workers->events < 0 ? fail_errno("cannot wait for processes") : 0;
 }
 
-static int write_order(struct connection *connection, enum route route, cJSON *order)
+static int write_order(struct connection *connection, const struct http_record *record,
+                       cJSON *order)
 {
     const struct http_request *request = &connection->request;
-    AUTO_JSON cJSON *more =
-        json_make("{'route':%d,'method':%s,'path':%s,'query':%j,'length':%f,'continue':%b}",
-                  (int)route, request->method, connection->path, connection->query,
-                  (double)request->body_length, http_request_awaits_continue(request));
+    AUTO_JSON cJSON *more = json_make(
+        "{'route':%d,'method':%s,'path':%s,'query':%j,'length':%f,'continue':%b,'since':%f,"
+        "'owner':%s}",
+        (int)record->route, request->method, connection->path, connection->query,
+        (double)request->body_length, http_request_awaits_continue(request), record->since,
+        connection->waiter.account->grant.name);
 
+    if (record->id)
+        json_set_string(more, "id", record->id);
     json_remove(json_get(more, "query"), "token");
     json_merge(order, more);
     AUTO_CLOSE int file = json_to_file(order);
@@ -57,7 +63,7 @@ static int leave_group(void *unused)
 static int launch(struct http_worker *worker, struct connection *connection, cJSON *order)
 {
     AUTO_FREE char *program = find_sibling("fc-http");
-    AUTO_CLOSE int file = program ? write_order(connection, worker->route, order) : -1;
+    AUTO_CLOSE int file = program ? write_order(connection, &worker->record, order) : -1;
     AUTO_CLOSE int theirs = file < 0 ? -1 : socket_pair(SOCK_SEQPACKET, &worker->waiter.socket);
 
     if (theirs < 0)
@@ -70,19 +76,50 @@ static int launch(struct http_worker *worker, struct connection *connection, cJS
                              .prepare = leave_group});
 }
 
+static void refuse(const struct http_workers *workers, struct connection *connection,
+                   struct http_record *record, int status)
+{
+    json_set_number(record->facts, "status", status);
+    json_set_string(record->facts, "error", error_name(error_code()));
+    if (record->id)
+        connection->more_headers = xformat("X-Request-Id: %s\r\nServer-Timing: total;dur=%.1f\r\n",
+                                           record->id, now_ms() - record->since);
+    connection_refuse(connection, status);
+    http_record_end(record, &connection->waiter, OUTCOME_REFUSED, workers->log);
+}
+
+void http_workers_refuse(const struct http_workers *workers, struct connection *connection,
+                         enum route route, int status)
+{
+    struct http_record record = http_record_begin(route);
+    refuse(workers, connection, &record, status);
+}
+
+/* The last eighth of the places is kept for accounts that have less than an equal share. */
+static bool is_full_for(const struct http_workers *workers, const struct account *account)
+{
+    size_t share = MAX(workers->most / (workers->accounts->names + 1), 1);
+
+    return workers->count >= workers->most ||
+           (workers->count >= workers->most - workers->most / 8 &&
+            account->figures.requests >= share);
+}
+
 void http_workers_start(struct http_workers *workers, struct connection *connection,
                         enum route route, cJSON *order)
 {
     AUTO_JSON cJSON *own = order;
+    struct account *account = connection->waiter.account;
     size_t length = connection->request.body_length;
     bool is_held = route != ROUTE_FILES && length > SMALL_BODY && length <= CLIENT_JSON_MAX;
     AUTO_FREE struct http_worker *worker = xalloc(sizeof *worker);
 
-    *worker =
-        (struct http_worker){.route = route, .bytes = is_held ? length : 0, .waiter.socket = -1};
+    *worker = (struct http_worker){.record = http_record_begin(route),
+                                   .bytes = is_held ? length : 0,
+                                   .waiter = {.account = account, .socket = -1}};
     memcpy(worker->waiter.peer, connection->waiter.peer, sizeof connection->waiter.peer);
     json_merge(order, workers->standing_order);
-    bool full = workers->count >= workers->most || workers->bytes + 2 * worker->bytes > BODIES_MAX;
+    bool full = is_full_for(workers, account) || workers->bytes + 2 * worker->bytes > BODIES_MAX;
     int result = full
                      ? fail(ERROR_BUSY, "the server has as many requests as it can hold; try again")
                      : launch(worker, connection, own);
@@ -93,10 +130,10 @@ void http_workers_start(struct http_workers *workers, struct connection *connect
     }
     if (result < 0) {
         close_fd(&worker->waiter.socket);
-        workers->ended[route][OUTCOME_REFUSED]++;
-        connection_refuse(connection, full || error_is_shortage() ? 429 : 500);
+        refuse(workers, connection, &worker->record, full || error_is_shortage() ? 429 : 500);
         return;
     }
+    account->figures.requests++;
     workers->count++;
     workers->bytes += TAKE(worker)->bytes;
     connection_move(connection, CONNECTION_OVER);
@@ -109,7 +146,9 @@ static void reap(struct http_workers *workers, struct http_worker *worker,
     child_wait(&worker->process, 0);
     int status = worker->process.status;
     bool named = WIFEXITED(status) && WEXITSTATUS(status) < OUTCOMES;
-    workers->ended[worker->route][named ? WEXITSTATUS(status) : OUTCOME_FAILED]++;
+    http_record_end(&worker->record, &worker->waiter, named ? WEXITSTATUS(status) : OUTCOME_FAILED,
+                    workers->log);
+    worker->waiter.account->figures.requests--;
     workers->bytes -= worker->bytes;
     workers->count--;
     lease_table_forget(table, &worker->waiter);
@@ -125,16 +164,19 @@ void http_workers_serve(struct http_workers *workers, struct lease_table *table,
 
     for (int i = 0; i < count; i++) {
         struct http_worker *worker = ready[i].data.ptr;
-        if (worker->has_spoken) {
+        if (worker->is_silent) {
             reap(workers, worker, table);
             continue;
         }
-        AUTO_JSON cJSON *asked = message_receive(worker->waiter.socket, NULL, 0);
-        worker->has_spoken = true;
+        AUTO_JSON cJSON *said = message_receive(worker->waiter.socket, NULL, 0);
+        json_merge(worker->record.facts, json_get(said, "facts"));
+        if (json_is(said, "ask", "clone"))
+            ask(context, &worker->waiter, json_string(said, "golden", NULL));
+        if (said)
+            continue;
+        worker->is_silent = true;
         epoll_ctl(workers->events, EPOLL_CTL_DEL, worker->waiter.socket, NULL);
         if (epoll_ctl(workers->events, EPOLL_CTL_ADD, worker->process.pidfd, &ready[i]) < 0)
             reap(workers, worker, table);
-        else if (asked)
-            ask(context, &worker->waiter, json_string(asked, "golden", NULL));
     }
 }

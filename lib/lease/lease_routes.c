@@ -4,92 +4,120 @@
 
 #define PAGES "/devtools/page/"
 
-struct call {
+struct lease_call {
     struct lease_server *server;
     struct connection *connection;
     struct lease *lease;
-    const char *rest;
+    const char *base, *rest; /* ws://HOST:PORT; and the end of the path */
     enum route route;
 };
 
-static void connect_to(const struct call *call)
+static void connect_to(const struct lease_call *call)
 {
     lease_connect(call->lease, call->connection, *call->rest ? call->rest + strlen(PAGES) : NULL);
 }
 
-static void delete_lease(const struct call *call)
+static void describe(const struct lease_call *call)
+{
+    connection_answer_json(call->connection, 200, lease_descriptor(call->lease, call->base));
+}
+
+static void delete_lease(const struct lease_call *call)
 {
     lease_table_delete(&call->server->table, call->lease, call->connection);
 }
 
-static void show_version(const struct call *call)
+static void show_version(const struct lease_call *call)
 {
-    AUTO_FREE char *url = lease_url(&call->server->table, call->lease, call->connection);
+    AUTO_FREE char *url = lease_url(call->lease, call->base);
     lease_show_version(call->connection, url);
 }
 
-static void start_worker(const struct call *call)
+static void start_worker(const struct lease_call *call)
 {
-    AUTO_FREE char *url = lease_url(&call->server->table, call->lease, call->connection);
+    AUTO_FREE char *url = lease_url(call->lease, call->base);
 
     http_workers_start(&call->server->http_workers, call->connection, call->route,
-                       json_make("{'lease':%s,'url':%s}", call->lease->request.clone.id,
-                                 call->lease->settings.terms.keep ? url : NULL));
+                       json_make("{'lease':%s,'url':%s,'most_forks':%d}", lease_id(call->lease),
+                                 url, call->connection->waiter.account->grant.most_forks));
 }
 
-/* A lease's own URL gives what its browser could give. To be root in its guest takes the token. */
-static const struct lease_route {
-    const char *method, *rest; /* one that ends in a slash is a prefix */
-    enum { SECRET = 1, TOKEN = 2 } takes;
-    void (*run)(const struct call *call);
-    enum route route;
-} routes[] = {{"GET", "", SECRET, connect_to},
-              {"GET", PAGES, SECRET, connect_to},
-              {"DELETE", "", TOKEN, delete_lease},
-              {"POST", "/exec", TOKEN, start_worker, ROUTE_EXEC},
-              {"GET", "/files/", TOKEN, start_worker, ROUTE_FILES},
-              {"PUT", "/files/", TOKEN, start_worker, ROUTE_FILES},
-              {"GET", "/downloads", SECRET | TOKEN, start_worker, ROUTE_DOWNLOADS},
-              {"GET", "/downloads/", SECRET | TOKEN, start_worker, ROUTE_DOWNLOADS},
-              {"GET", "/json", SECRET | TOKEN, start_worker, ROUTE_TABS},
-              {"GET", "/json/list", SECRET | TOKEN, start_worker, ROUTE_TABS},
-              {"GET", "/json/version", SECRET, show_version}};
+/* A lease's own URL gives what its browser could give. To be root in its guest takes a token. */
+const struct lease_route lease_routes[] = {
+    {"GET", "", BY_SECRET, connect_to},
+    {"GET", PAGES, BY_SECRET, connect_to},
+    {"GET", "", BY_TOKEN, describe},
+    {"DELETE", "", BY_TOKEN, delete_lease},
+    {"POST", "/exec", BY_TOKEN, start_worker, ROUTE_EXEC},
+    {"POST", "/fork", BY_TOKEN, start_worker, ROUTE_FORK},
+    {"GET", "/files/", BY_TOKEN, start_worker, ROUTE_FILES},
+    {"PUT", "/files/", BY_TOKEN, start_worker, ROUTE_FILES},
+    {"GET", "/downloads", BY_SECRET | BY_TOKEN, start_worker, ROUTE_DOWNLOADS},
+    {"GET", "/downloads/", BY_SECRET | BY_TOKEN, start_worker, ROUTE_DOWNLOADS},
+    {"GET", "/json", BY_SECRET | BY_TOKEN, start_worker, ROUTE_TABS},
+    {"GET", "/json/list", BY_SECRET | BY_TOKEN, start_worker, ROUTE_TABS},
+    {"GET", "/json/version", BY_SECRET, show_version},
+    {0}};
 
-static const struct lease_route *choose(struct connection *connection, const char *rest)
+/* Of two routes with one method and path, it takes the one for the key that the request has. */
+static const struct lease_route *choose(struct connection *connection,
+                                        const struct lease_path *parts)
 {
+    const struct lease_route *chosen = NULL;
     bool known = false;
 
-    for (const struct lease_route *route = routes; route < routes + COUNT(routes); route++) {
-        if (ends_with(route->rest, "/") ? !starts_with(rest, route->rest)
-                                        : strcmp(rest, route->rest) != 0)
+    for (const struct lease_route *route = lease_routes; route->method; route++) {
+        if (ends_with(route->rest, "/") ? !starts_with(parts->rest, route->rest)
+                                        : strcmp(parts->rest, route->rest) != 0)
             continue;
-        if (!strcmp(route->method, connection->request.method))
-            return route;
+        if (!strcmp(route->method, connection->request.method) &&
+            (!chosen || route->takes & (*parts->secret ? BY_SECRET : BY_TOKEN)))
+            chosen = route;
         known = true;
     }
-    error_set(ERROR_INPUT, "there is no such route; see fcvm-http(7)");
-    connection_refuse(connection, known ? 405 : 404);
-    return NULL;
+    if (!chosen) {
+        error_set(ERROR_INPUT, "there is no such route; see fcvm-http(7)");
+        connection_refuse(connection, known ? 405 : 404);
+    }
+    return chosen;
+}
+
+/* Every route gets its lease here. Another's is refused exactly as one that does not exist. */
+static struct lease *admit(struct lease_server *server, struct connection *connection,
+                           const struct lease_path *parts, bool by_secret)
+{
+    struct waiter *client = &connection->waiter;
+
+    if (access_check_origin(connection, &server->access) < 0) {
+        connection_refuse(connection, 403);
+        return NULL;
+    }
+    if (!by_secret && access_check_token(connection, &server->access) < 0) {
+        connection_refuse(connection, 401);
+        return NULL;
+    }
+    struct lease *lease = by_secret ? lease_table_unlock(&server->table, parts->id, parts->secret)
+                                    : lease_table_find(&server->table, client->account, parts->id);
+    if (!lease) {
+        error_set(ERROR_LOST, by_secret ? "no lease has this address; it may have ended"
+                                        : "there is no such lease; it may have ended");
+        connection_refuse(connection, 404);
+    } else if (by_secret) {
+        client->account = lease->account;
+    }
+    return lease;
 }
 
 void lease_routes_serve(struct lease_server *server, struct connection *connection)
 {
     AUTO_LEASE_PATH struct lease_path parts = lease_path_read(connection->path);
-    const struct lease_route *route = choose(connection, parts.rest);
+    const struct lease_route *route = choose(connection, &parts);
 
     if (!route)
         return;
-    struct lease *lease = lease_table_find(&server->table, parts.id);
-    bool by_secret = route->takes == SECRET || (route->takes & SECRET && *parts.secret);
-    if (access_check_origin(connection, &server->access) < 0) {
-        connection_refuse(connection, 403);
-    } else if (!by_secret && access_check_token(connection, &server->access) < 0) {
-        connection_refuse(connection, 401);
-    } else if (!lease || (by_secret && !lease_opens_with(lease, parts.secret))) {
-        error_set(ERROR_LOST, by_secret ? "no lease has this address; it may have ended"
-                                        : "there is no such lease; it may have ended");
-        connection_refuse(connection, 404);
-    } else {
-        route->run(&(struct call){server, connection, lease, parts.rest, route->route});
-    }
+    bool by_secret = route->takes == BY_SECRET || (route->takes & BY_SECRET && *parts.secret);
+    struct lease *lease = admit(server, connection, &parts, by_secret);
+    AUTO_FREE char *base = lease ? lease_table_address(&server->table, connection) : NULL;
+    if (lease)
+        route->run(&(struct lease_call){server, connection, lease, base, parts.rest, route->route});
 }

@@ -3,5 +3,5 @@
 
 #include "lease/server.h"
 
-/* The caller frees it. */
-char *metrics_print(const struct lease_server *server);
+/* Those of the accounts that `caller` may see. The caller frees it. */
+char *metrics_print(const struct lease_server *server, const struct account *caller);

@@ -55,7 +55,7 @@ static int read_choices(const struct lease_defaults *defaults, const struct conn
         (chosen->golden && golden_check_name(chosen->golden) < 0) ||
         (chosen->proxy && proxy_check(chosen->proxy) < 0))
         return -1;
-    if (chosen->name && golden_check_name(chosen->name) < 0)
+    if (chosen->name && !golden_is_word(chosen->name))
         return fail(ERROR_INPUT,
                     "a lease's name is made of letters, digits, dots, - and _, as a golden's is");
     if (chosen->proxy && defaults->has_proxy)
@@ -77,6 +77,13 @@ static int read_choices(const struct lease_defaults *defaults, const struct conn
 static void request_lease(struct lease_server *server, struct waiter *waiter,
                           const struct choices *chosen, struct clone_settings settings)
 {
+    AUTO_FREE char *golden =
+        account_choose_golden(waiter->account, chosen->golden, server->defaults.request.golden);
+
+    if (!golden) {
+        waiter_refuse(waiter, 400);
+        return;
+    }
     if (!server->defaults.usable && lease_defaults_keep_warm(&server->defaults) < 0 &&
         !chosen->golden) {
         waiter_refuse(waiter, 503);
@@ -85,8 +92,7 @@ static void request_lease(struct lease_server *server, struct waiter *waiter,
     cJSON *descriptor = json_copy(server->defaults.descriptor);
     if (chosen->url)
         json_set_string(descriptor, "url", chosen->url);
-    if (chosen->golden)
-        json_set(descriptor, "golden", json_make("{'name':%s}", chosen->golden));
+    json_set(descriptor, "golden", json_make("{'name':%s}", golden));
     if (chosen->proxy)
         json_set(descriptor, "options", json_make("{'proxy':%s}", chosen->proxy));
     if (chosen->ttl > 0)
@@ -115,11 +121,17 @@ void routes_lease_to_worker(struct lease_server *server, struct waiter *waiter, 
 
     settings.terms.for_shot = true;
     settings.terms.idle = INFINITY; /* it is silent during waitForTimeout */
-    error_set(ERROR_BUSY, "the server is stopping");
-    if (server->released || (golden && golden_check_name(golden) < 0))
-        waiter_refuse(waiter, server->released ? 503 : 400);
-    else
+    if (server->released) {
+        error_set(ERROR_BUSY, "the server is stopping");
+        waiter_refuse(waiter, 503);
+    } else if (account_is_withdrawn(waiter->account)) {
+        error_set(ERROR_DENIED, "this token has been withdrawn");
+        waiter_refuse(waiter, 401);
+    } else if (golden && golden_check_name(golden) < 0) {
+        waiter_refuse(waiter, 400);
+    } else {
         request_lease(server, waiter, &(struct choices){.golden = (char *)golden}, settings);
+    }
 }
 
 static void post_lease(struct lease_server *server, struct connection *connection)
@@ -146,7 +158,7 @@ static void post_capture(struct lease_server *server, struct connection *connect
     capture_path_read(connection->path, &route);
     error_set(ERROR_BUSY, "the server is stopping");
     if (server->draining)
-        connection_refuse(connection, 503);
+        http_workers_refuse(&server->http_workers, connection, route, 503);
     else
         http_workers_start(&server->http_workers, connection, route, cJSON_CreateObject());
 }
@@ -156,19 +168,20 @@ static void list_leases(struct lease_server *server, struct connection *connecti
     cJSON *list = cJSON_CreateArray();
     const struct lease *lease;
 
-    TAILQ_FOREACH (lease, &server->table.begun, link) {
-        const struct request *request = &lease->request;
-        if (lease->state == LEASE_LIVE)
-            cJSON_AddItemToArray(
-                list,
-                json_make(
-                    "{'id':%s,'golden':%s,'start':%s,'client':%s,'age_s':%d,'ttl_s':%f,'name':%s}",
-                    request->clone.id, request->golden,
-                    request->clone.prepared ? "prepared" : "cold", lease->peer->name,
-                    (int)((now_ms() - lease->asked_at) / 1e3), lease->settings.terms.ttl,
-                    lease->name));
-    }
+    TAILQ_FOREACH (lease, &server->table.begun, link)
+        if (lease->state == LEASE_LIVE && account_sees(connection->waiter.account, lease->account))
+            cJSON_AddItemToArray(list, lease_summary(lease));
     connection_answer_json(connection, 200, list);
+}
+
+static void list_forks(struct lease_server *server, struct connection *connection)
+{
+    http_workers_start(&server->http_workers, connection, ROUTE_LIST_FORKS, cJSON_CreateObject());
+}
+
+static void delete_fork(struct lease_server *server, struct connection *connection)
+{
+    http_workers_start(&server->http_workers, connection, ROUTE_DELETE_FORK, cJSON_CreateObject());
 }
 
 static void show_health(struct lease_server *server, struct connection *connection)
@@ -184,7 +197,7 @@ static void show_health(struct lease_server *server, struct connection *connecti
 
 static void show_metrics(struct lease_server *server, struct connection *connection)
 {
-    AUTO_FREE char *text = metrics_print(server);
+    AUTO_FREE char *text = metrics_print(server, connection->waiter.account);
     connection_answer(connection, 200, "text/plain; version=0.0.4", text);
 }
 
@@ -195,7 +208,7 @@ static void show_version(struct lease_server *server, struct connection *connect
     AUTO_BUF struct buf url = {0};
     const cJSON *each;
 
-    json_set_string(connection->query, "token", server->access.token);
+    json_set_string(connection->query, "token", connection->waiter.account->grant.token);
     buf_printf(&url, "%s/", base);
     cJSON_ArrayForEach (each, connection->query) {
         AUTO_FREE char *value = percent_encode(each->valuestring);
@@ -205,17 +218,19 @@ static void show_version(struct lease_server *server, struct connection *connect
     lease_show_version(connection, url.data);
 }
 
-/* A path of more than a slash that ends in one is a prefix. NULL is that of any capture. */
-static const struct server_route {
-    const char *method, *path;
-    enum { ANYONE, TOKEN } needs;
-    void (*run)(struct lease_server *server, struct connection *connection);
-} routes[] = {
-    {"GET", "/", TOKEN, connect_new},         {"POST", LEASES, TOKEN, post_lease},
-    {"GET", LEASES, TOKEN, list_leases},      {"GET", GATEWAY_BROWSER "/", TOKEN, connect_new},
-    {"GET", "/chromium", TOKEN, connect_new}, {"POST", NULL, TOKEN, post_capture},
-    {"GET", "/healthz", ANYONE, show_health}, {"HEAD", "/healthz", ANYONE, show_health},
-    {"GET", "/metrics", TOKEN, show_metrics}, {"GET", "/json/version", TOKEN, show_version}};
+const struct server_route server_routes[] = {{"GET", "/", NEEDS_TOKEN, connect_new},
+                                             {"GET", GATEWAY_BROWSER "/", NEEDS_TOKEN, connect_new},
+                                             {"GET", "/chromium", NEEDS_TOKEN, connect_new},
+                                             {"GET", "/json/version", NEEDS_TOKEN, show_version},
+                                             {"POST", LEASES, NEEDS_TOKEN, post_lease},
+                                             {"GET", LEASES, NEEDS_TOKEN, list_leases},
+                                             {"GET", FORKS, NEEDS_TOKEN, list_forks},
+                                             {"DELETE", FORKS "/", NEEDS_TOKEN, delete_fork},
+                                             {"POST", NULL, NEEDS_TOKEN, post_capture},
+                                             {"GET", "/healthz", NEEDS_NOTHING, show_health},
+                                             {"HEAD", "/healthz", NEEDS_NOTHING, show_health},
+                                             {"GET", "/metrics", NEEDS_TOKEN, show_metrics},
+                                             {0}};
 
 static bool leads_to(const struct server_route *route, const char *path)
 {
@@ -234,7 +249,7 @@ void routes_serve(struct lease_server *server, struct connection *connection)
         lease_routes_serve(server, connection);
         return;
     }
-    for (const struct server_route *route = routes; route < routes + COUNT(routes); route++) {
+    for (const struct server_route *route = server_routes; route->method; route++) {
         known |= leads_to(route, connection->path);
         if (leads_to(route, connection->path) && !strcmp(route->method, connection->request.method))
             chosen = route;
@@ -242,9 +257,11 @@ void routes_serve(struct lease_server *server, struct connection *connection)
     if (!chosen) {
         error_set(ERROR_INPUT, "there is no such route; see fcvm-http(7)");
         connection_refuse(connection, known ? 405 : 404);
-    } else if (chosen->needs != ANYONE && access_check_origin(connection, &server->access) < 0) {
+    } else if (chosen->needs == NEEDS_TOKEN &&
+               access_check_origin(connection, &server->access) < 0) {
         connection_refuse(connection, 403);
-    } else if (chosen->needs == TOKEN && access_check_token(connection, &server->access) < 0) {
+    } else if (chosen->needs == NEEDS_TOKEN &&
+               access_check_token(connection, &server->access) < 0) {
         connection_refuse(connection, 401);
     } else {
         chosen->run(server, connection);

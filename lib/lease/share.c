@@ -8,6 +8,11 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
+char *share_of_owner(const char *share, const char *owner)
+{
+    return share && owner ? xformat("%s/%s", share[1] ? share : "", owner) : xstrdup_or_null(share);
+}
+
 /* `path` relative to the shared folder, which the caller frees; NULL if it is not inside. */
 static char *relative_path(const char *share, const char *path)
 {
@@ -42,7 +47,7 @@ int share_open_file(const char *share, const char *path)
 
     if (!relative)
         return refuse(share, path);
-    AUTO_CLOSE int top = open(share, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    AUTO_CLOSE int top = open(share, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     int fd = top < 0 ? -1 : file_open_beneath(top, relative);
     if (fd < 0 && errno == EINVAL)
         return fail(ERROR_INPUT, "%.200s is not a regular file", path);
@@ -61,7 +66,7 @@ int share_open_folder(const char *share, const char *path)
         parent[strlen(parent) - 1] = '\0';
     char *name = strrchr(parent, '/');
     if (relative) {
-        above = open(share, O_PATH | O_DIRECTORY | O_CLOEXEC);
+        above = open(share, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     } else if (share && name && strlen(path) < PATH_MAX && access(path, F_OK) < 0) {
         *name++ = '\0';
         if ((above = share_open_folder(share, parent)) < 0)

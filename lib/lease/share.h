@@ -6,6 +6,12 @@
 
 #include <stdbool.h>
 
+/*
+ * The `share` of a name of --tokens, which the caller frees: the folder of that name in the
+ * server's. It is not resolved, so if it is a link, nothing is inside it.
+ */
+char *share_of_owner(const char *share, const char *owner);
+
 /* Whether `path` exists on the host, in the shared folder. */
 bool share_holds(const char *share, const char *path);
 

@@ -1,20 +1,17 @@
 #include "lease/table.h"
 
-#include "api/path.h"
-#include "base/text.h"
 #include "base/wait.h"
-#include "cdp/websocket.h"
-#include "clone/control_client.h"
-#include "clone/gateway.h"
 #include "clone/keeper.h"
 #include "descriptor/descriptor.h"
-#include "lease/access.h"
+#include "job/job.h"
+#include "lease/share.h"
 #include "lease/waiter.h"
 
 #include <sys/socket.h>
 
 void lease_table_open(struct lease_table *table)
 {
+    TAILQ_INIT(&table->queued);
     TAILQ_INIT(&table->begun);
 }
 
@@ -28,16 +25,41 @@ static bool is_held(enum lease_state state)
     return state == LEASE_STARTING || state == LEASE_LIVE;
 }
 
+/* `change` is 1 as a lease enters its state, and -1 as it leaves. */
+static void tally(struct lease_table *table, const struct lease *lease, int change)
+{
+    table->count[lease->state] += change;
+    lease->account->figures.leases[lease->state] += change;
+    if (is_held(lease->state))
+        lease->peer->held += change;
+    if (lease->settings.terms.keep && lease->state != LEASE_ENDING)
+        lease->account->kept += change;
+}
+
+/* Returns a queued copy of `model`. */
+static struct lease *add(struct lease_table *table, const struct lease *model, const char *address)
+{
+    struct lease *lease = xalloc(sizeof *lease);
+
+    *lease = *model;
+    lease->state = LEASE_QUEUED;
+    lease->worker = (struct child){.pidfd = -1};
+    lease_queue_add(&table->queue, lease, address);
+    TAILQ_INSERT_TAIL(&table->queued, lease, link);
+    tally(table, lease, 1);
+    return lease;
+}
+
 static void move(struct lease_table *table, struct lease *lease, enum lease_state state)
 {
     if (lease->state == LEASE_QUEUED) {
         lease_queue_remove(lease);
+        TAILQ_REMOVE(&table->queued, lease, link);
         TAILQ_INSERT_TAIL(&table->begun, lease, link);
     }
-    lease->peer->held -= is_held(lease->state);
-    lease->peer->held += is_held(state);
-    table->count[lease->state]--;
-    table->count[lease->state = state]++;
+    tally(table, lease, -1);
+    lease->state = state;
+    tally(table, lease, 1);
 }
 
 static void release(struct lease_table *table, struct lease *lease)
@@ -65,16 +87,20 @@ static struct waiter *take_waiter(struct lease *lease)
     return TAKE(lease->waiter);
 }
 
-static const char *id_of(const struct lease *lease)
-{
-    return lease->request.clone.id ?: "";
-}
-
 static void note(const struct lease_table *table, const struct lease *lease, const char *event)
 {
-    AUTO_FREE char *line = xformat("lease %s%sfor %s: %s", id_of(lease), *id_of(lease) ? " " : "",
-                                   lease->peer->name, event);
+    const char *id = lease_id(lease), *owner = lease->account->grant.name;
+    AUTO_FREE char *line = xformat("lease %s%sfor %s%s%s: %s", id, *id ? " " : "", owner ?: "",
+                                   owner ? " at " : "", lease->peer->name, event);
     table->log(line);
+}
+
+/* A capture has a line of its own, in http_log.c, so only its clone's troubles are logged here. */
+static void note_routine(const struct lease_table *table, const struct lease *lease,
+                         const char *event)
+{
+    if (!lease->settings.terms.for_shot)
+        note(table, lease, event);
 }
 
 /* A clone that is being torn down still holds its memory. */
@@ -84,19 +110,32 @@ static bool has_room(const struct lease_table *table)
            lease_table_begun(table) < table->most_leases;
 }
 
-static void turn_away(struct lease_table *table, struct waiter *waiter)
+static void turn_away(struct waiter *waiter)
 {
-    table->refused++;
-    error_set(ERROR_BUSY, "the server is at its limit and its queue is full; try again");
+    const struct account *account = waiter->account;
+
+    waiter->account->figures.refused++;
+    if (account_is_filled_by(account, account->kept))
+        error_set(ERROR_BUSY, "this token's limit on leases is %d; end one, or try again",
+                  account->grant.most_leases);
+    else
+        error_set(ERROR_BUSY, "the server is at its limit and its queue is full; try again");
     waiter_refuse(waiter, 429);
 }
 
-static bool make_way(struct lease_table *table, const char *address)
+/* It is no use to wait behind an account's own kept leases, which only it can end. */
+static bool make_way(struct lease_table *table, const struct waiter *waiter)
 {
-    struct lease *surplus = lease_queue_surplus(&table->queue, address);
+    const struct account *account = waiter->account;
+    bool must_wait = !has_room(table) || account_is_filled_by(account, account_held(account));
 
+    if (account_is_filled_by(account, account->kept))
+        return false;
+    if (!must_wait || table->count[LEASE_QUEUED] < table->most_queued)
+        return true;
+    struct lease *surplus = lease_queue_surplus(&table->queue, waiter);
     if (surplus) {
-        turn_away(table, take_waiter(surplus));
+        turn_away(take_waiter(surplus));
         release(table, surplus);
     }
     return surplus;
@@ -106,26 +145,25 @@ void lease_table_request(struct lease_table *table, struct waiter *waiter, cJSON
                          const struct clone_settings *settings, const char *name,
                          bool has_own_golden)
 {
+    const char *owner = waiter->account->grant.name;
+
     lease_table_advance(table);
-    if (!has_room(table) && table->count[LEASE_QUEUED] >= table->most_queued &&
-        !make_way(table, waiter->peer)) {
-        turn_away(table, waiter);
+    if (!make_way(table, waiter)) {
+        turn_away(waiter);
         cJSON_Delete(descriptor);
         return;
     }
-    struct lease *lease = xalloc(sizeof *lease);
-    *lease = (struct lease){LEASE_QUEUED,
-                            descriptor,
-                            *settings,
-                            .name = xstrdup_or_null(name),
-                            .asked_at = now_ms(),
-                            .waiter = waiter,
-                            .has_own_golden = has_own_golden,
-                            .worker.pidfd = -1,
-                            .channel = -1};
-    waiter->lease = lease;
-    lease_queue_add(&table->queue, lease, waiter->peer);
-    table->count[LEASE_QUEUED]++;
+    json_set(descriptor, "lease", json_make("{'name':%s,'owner':%s}", name, owner));
+    waiter->lease = add(table,
+                        &(struct lease){.descriptor = descriptor,
+                                        .settings = *settings,
+                                        .account = waiter->account,
+                                        .name = xstrdup_or_null(name),
+                                        .asked_at = now_ms(),
+                                        .waiter = waiter,
+                                        .has_own_golden = has_own_golden,
+                                        .channel = -1},
+                        waiter->peer);
 }
 
 void lease_table_delete(struct lease_table *table, struct lease *lease,
@@ -136,22 +174,41 @@ void lease_table_delete(struct lease_table *table, struct lease *lease,
     release_for(table, lease, ENDING_DELETED);
 }
 
-static void cancel(struct lease_table *table, struct lease *lease)
+static void cancel(struct lease_table *table, struct lease *lease, bool only_withdrawn)
 {
-    error_set(ERROR_BUSY, "the server is stopping");
+    if (only_withdrawn && !account_is_withdrawn(lease->account))
+        return;
+    if (only_withdrawn)
+        error_set(ERROR_DENIED, "this token has been withdrawn");
+    else
+        error_set(ERROR_BUSY, "the server is stopping");
     if (lease->waiter && lease->state != LEASE_ENDING)
-        waiter_refuse(take_waiter(lease), 503);
-    release_for(table, lease, ENDING_STOPPED);
+        waiter_refuse(take_waiter(lease), only_withdrawn ? 401 : 503);
+    if (only_withdrawn && lease->state == LEASE_LIVE)
+        note(table, lease, "its owner has been withdrawn");
+    release_for(table, lease, only_withdrawn ? ENDING_DELETED : ENDING_STOPPED);
+}
+
+static void cancel_many(struct lease_table *table, bool only_withdrawn)
+{
+    struct lease *lease;
+
+    TAILQ_FOREACH (lease, &table->begun, link)
+        cancel(table, lease, only_withdrawn);
+    for (struct lease *next = TAILQ_FIRST(&table->queued); (lease = next);) {
+        next = TAILQ_NEXT(lease, link);
+        cancel(table, lease, only_withdrawn);
+    }
 }
 
 void lease_table_release_all(struct lease_table *table)
 {
-    struct lease *lease;
+    cancel_many(table, false);
+}
 
-    while ((lease = lease_queue_next(&table->queue)))
-        cancel(table, lease);
-    TAILQ_FOREACH (lease, &table->begun, link)
-        cancel(table, lease);
+void lease_table_release_withdrawn(struct lease_table *table)
+{
+    cancel_many(table, true);
 }
 
 /* Fails a lease with the error in its descriptor. A shortage is a 429, so the client may retry. */
@@ -161,8 +218,8 @@ static void give_up(struct lease_table *table, struct lease *lease, bool ran_sho
     bool asked_wrongly = code == ERROR_GOLDEN || code == ERROR_USAGE || code == ERROR_BLOCKED;
     bool unusable = code == ERROR_GOLDEN && !lease->has_own_golden;
 
-    table->failed += !ran_short;
-    table->refused += ran_short;
+    lease->account->figures.failed += !ran_short;
+    lease->account->figures.refused += ran_short;
     note(table, lease, json_string(lease->descriptor, "error.message", ""));
     descriptor_redact(lease->descriptor);
     if (lease->waiter)
@@ -175,32 +232,30 @@ static void give_up(struct lease_table *table, struct lease *lease, bool ran_sho
     release(table, lease);
 }
 
-static bool is_called(const struct lease *lease, const char *name)
-{
-    return !strcmp(id_of(lease), name) || (lease->name && !strcmp(lease->name, name));
-}
-
-static bool name_is_taken(const struct lease_table *table, const char *name)
+static bool name_is_taken(const struct lease_table *table, const struct lease *wanting)
 {
     const struct lease *lease;
 
     TAILQ_FOREACH (lease, &table->begun, link)
-        if (is_held(lease->state) && is_called(lease, name))
+        if (is_held(lease->state) && lease_is_called(lease, wanting->account, wanting->name))
             return true;
     return false;
 }
 
 static void start(struct lease_table *table, struct lease *lease)
 {
-    struct job job = {lease->descriptor, &lease->settings, "clone", .output = -1};
+    struct clone_settings settings = lease->settings;
+    AUTO_FREE char *share = share_of_owner(settings.terms.share, lease->account->grant.name);
+    struct job job = {lease->descriptor, &settings, "clone", .output = -1};
     double since = lease->asked_at;
 
-    if (lease->name && name_is_taken(table, lease->name)) {
+    if (lease->name && name_is_taken(table, lease)) {
         error_set(ERROR_INPUT, "another lease has the name \"%s\"", lease->name);
         waiter_refuse(take_waiter(lease), 409);
         release(table, lease);
         return;
     }
+    settings.terms.share = share;
     descriptor_time(lease->descriptor, "queue_ms", &since);
     move(table, lease, LEASE_STARTING);
     lease->channel = job_start(&job, keeper_work, true, &lease->worker);
@@ -210,13 +265,31 @@ static void start(struct lease_table *table, struct lease *lease)
     }
 }
 
-static void note_end(struct lease_table *table, const struct lease *lease)
+static void note_end(const struct lease_table *table, const struct lease *lease)
 {
     AUTO_FREE char *event = xformat("ended (%s): %s", ending_name(lease->ending),
                                     lease->last_words ?: ending_message(lease->ending));
 
-    table->ended[lease->ending]++;
-    note(table, lease, event);
+    lease->account->figures.ended[lease->ending]++;
+    if (lease->ending == ENDING_CRASHED)
+        note(table, lease, event);
+    else
+        note_routine(table, lease, event);
+}
+
+void lease_table_drop(struct lease_table *table, struct lease *lease)
+{
+    TAILQ_REMOVE(&table->begun, lease, link);
+    tally(table, lease, -1);
+    lease_queue_part(lease);
+    close_fd(&lease->channel);
+    close_fd(&lease->worker.pidfd);
+    cJSON_Delete(lease->descriptor);
+    request_free(&lease->request);
+    buf_free(&lease->said);
+    free(lease->name);
+    free(lease->last_words);
+    free(lease);
 }
 
 static void free_ended(struct lease_table *table)
@@ -227,74 +300,19 @@ static void free_ended(struct lease_table *table)
             continue;
         if (lease->waiter)
             connection_answer(take_waiter(lease)->connection, 204, NULL, "");
-        if (*id_of(lease))
+        if (*lease_id(lease))
             note_end(table, lease);
-        TAILQ_REMOVE(&table->begun, lease, link);
-        table->count[LEASE_ENDING]--;
-        lease_queue_part(lease);
-        cJSON_Delete(lease->descriptor);
-        request_free(&lease->request);
-        buf_free(&lease->said);
-        free(lease->name);
-        free(lease->last_words);
-        free(lease);
+        lease_table_drop(table, lease);
     }
 }
 
 void lease_table_advance(struct lease_table *table)
 {
-    for (free_ended(table); table->count[LEASE_QUEUED] && has_room(table); free_ended(table))
-        start(table, lease_queue_next(&table->queue));
-}
+    struct lease *next;
 
-static const char *secret_of(const struct lease *lease)
-{
-    return strrchr(lease->request.clone.cdp, '/') + 1;
-}
-
-bool lease_opens_with(const struct lease *lease, const char *secret)
-{
-    return lease->settings.terms.keep && secret_equal(secret, secret_of(lease));
-}
-
-/* Gives a client's socket to the keeper, which first writes `acceptance` to it. */
-static int hand_to_keeper(const struct lease *lease, int client, const char *acceptance,
-                          const char *page, bool is_local)
-{
-    AUTO_CLOSE int keeper =
-        control_ask(id_of(lease),
-                    json_make("{'ask':'adopt','acceptance':%s,'page':%s,'local':%b}", acceptance,
-                              page, is_local),
-                    &(struct fds){{client}, 1});
-    return MIN(keeper, 0);
-}
-
-void lease_connect(const struct lease *lease, struct connection *connection, const char *page)
-{
-    AUTO_FREE char *acceptance = websocket_acceptance(
-        http_request_header(&connection->request, "Sec-WebSocket-Key"), lease->request.clone.proof);
-
-    if (!acceptance)
-        error_set(ERROR_INPUT, "this address takes a WebSocket");
-    if (!acceptance ||
-        hand_to_keeper(lease, connection->fd, acceptance, page, access_is_local(connection)) < 0)
-        connection_refuse(connection, acceptance ? 404 : 400);
-    else
-        connection_move(connection, CONNECTION_OVER);
-}
-
-/* fc-http and the keeper each get one end of a WebSocket that needs no handshake. */
-static void connect_worker(const struct lease *lease, struct waiter *waiter)
-{
-    AUTO_CLOSE int client = -1;
-    AUTO_CLOSE int server = socket_pair(SOCK_STREAM, &client);
-
-    if (server < 0 || hand_to_keeper(lease, server, "", NULL, false) < 0)
-        waiter_refuse(waiter, 503);
-    else
-        message_send(waiter->socket,
-                     json_make("{'status':200,'clone':%j}", json_get(lease->descriptor, "clone")),
-                     &(struct fds){{client}, 1});
+    for (free_ended(table); has_room(table) && (next = lease_queue_next(&table->queue));
+         free_ended(table))
+        start(table, next);
 }
 
 char *lease_table_address(const struct lease_table *table, const struct connection *connection)
@@ -303,48 +321,33 @@ char *lease_table_address(const struct lease_table *table, const struct connecti
     return table->advertised ? xstrdup(table->advertised) : xformat("ws://%s", host);
 }
 
-char *lease_url(const struct lease_table *table, const struct lease *lease,
-                const struct connection *connection)
-{
-    AUTO_FREE char *base = lease_table_address(table, connection);
-    return xformat("%s" LEASES "/%s" GATEWAY_BROWSER "/%s", base, id_of(lease), secret_of(lease));
-}
-
 static void send_descriptor(const struct lease_table *table, const struct lease *lease,
                             struct connection *connection)
 {
-    AUTO_FREE char *url = lease_url(table, lease, connection);
-    cJSON *descriptor = json_copy(lease->descriptor);
-
-    descriptor_redact(descriptor);
-    json_set_string(json_get(descriptor, "clone"), "cdp", url);
-    json_remove(json_get(descriptor, "clone"), "devtools");
-    connection_answer_json(connection, 201, descriptor);
+    AUTO_FREE char *base = lease_table_address(table, connection);
+    connection_answer_json(connection, 201, lease_descriptor(lease, base));
 }
 
 static void grant(struct lease_table *table, struct lease *lease)
 {
-    static const double bounds[CHECKOUT_BUCKETS] = CHECKOUT_BOUNDS;
     const char *start = json_string(lease->descriptor, "clone.start", "");
-    struct checkouts *kind = lease->request.clone.prepared ? &table->prepared : &table->on_demand;
+    struct figures *figures = &lease->account->figures;
     double ms = now_ms() - lease->asked_at;
     AUTO_FREE char *event = xformat("%s, in %.1f ms", start, ms);
     struct waiter *waiter = take_waiter(lease);
 
-    kind->count++;
-    kind->seconds += ms / 1e3;
-    for (size_t i = 0; i < CHECKOUT_BUCKETS; i++)
-        kind->within[i] += ms / 1e3 <= bounds[i];
+    histogram_add(lease->request.clone.prepared ? &figures->prepared : &figures->cold,
+                  checkout_bounds, ms);
     move(table, lease, LEASE_LIVE);
     if (!waiter)
         release_for(table, lease, ENDING_ABANDONED);
     else if (!waiter->connection)
-        connect_worker(lease, waiter);
+        lease_connect_worker(lease, waiter);
     else if (lease->settings.terms.keep)
         send_descriptor(table, lease, waiter->connection);
     else
         lease_connect(lease, waiter->connection, NULL);
-    note(table, lease, event);
+    note_routine(table, lease, event);
 }
 
 static void hear_worker(struct lease_table *table, struct lease *lease)
@@ -404,11 +407,23 @@ void lease_table_serve(struct lease_table *table, const struct pollfd *fds)
     }
 }
 
-struct lease *lease_table_find(const struct lease_table *table, const char *id)
+struct lease *lease_table_find(const struct lease_table *table, const struct account *caller,
+                               const char *word)
 {
     struct lease *lease = TAILQ_FIRST(&table->begun);
 
-    while (lease && (lease->state != LEASE_LIVE || !is_called(lease, id)))
+    while (lease && (lease->state != LEASE_LIVE || !lease_is_called(lease, caller, word)))
+        lease = TAILQ_NEXT(lease, link);
+    return lease;
+}
+
+struct lease *lease_table_unlock(const struct lease_table *table, const char *word,
+                                 const char *secret)
+{
+    struct lease *lease = TAILQ_FIRST(&table->begun);
+
+    while (lease && (lease->state != LEASE_LIVE || !lease_is_called(lease, lease->account, word) ||
+                     !lease_opens_with(lease, secret)))
         lease = TAILQ_NEXT(lease, link);
     return lease;
 }
@@ -422,9 +437,10 @@ void lease_table_forget(struct lease_table *table, struct waiter *waiter)
         release(table, lease);
 }
 
-void lease_show_version(struct connection *connection, const char *url)
+void lease_table_adopt(struct lease_table *table, const struct lease *live, const char *address)
 {
-    connection_answer_json(
-        connection, 200,
-        json_make("{'Browser':%s,'webSocketDebuggerUrl':%s}", "fcvm/" FCVM_VERSION, url));
+    struct lease *lease = add(table, live, address);
+
+    lease->request = request_read(lease->descriptor);
+    move(table, lease, LEASE_LIVE);
 }

@@ -33,6 +33,8 @@ static char *scope_of(const struct tab *tab, const cJSON *descriptor)
                   json_get(net, "proxy"), json_get(descriptor, "options.proxy"),
                   settings->user_agent, settings->locale, settings->phone, settings->insecure);
 
+    if (json_string(descriptor, "lease.owner", NULL))
+        cJSON_AddItemToArray(scope, json_copy(json_get(descriptor, "lease.owner")));
     return json_print(scope);
 }
 

@@ -1,7 +1,7 @@
 /*
  * --cache, for one shot. What a guest reports is only its word, so the entries that a page adds are
- * seen only by pages of the origin that it was asked for, in the same kind of browser and on the
- * same network.
+ * seen only by pages of the origin that it was asked for, in the same kind of browser, on the
+ * same network and for the same name of `fc-clone serve --tokens`.
  */
 #pragma once
 

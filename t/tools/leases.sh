@@ -18,7 +18,17 @@ with_client() {
 # start_server OPTION...: in place of the last one. Its id is in server.pid, and its log in server.log.
 start_server() {
 	stop_server
-	FCVM_TOKEN=$token fc-clone serve "$@" </dev/null >server.out 2>server.log &
+	: >server.log
+	FCVM_TOKEN=$token fc-clone serve "$@" </dev/null >server.out 2>>server.log &
+	echo $! >server.pid
+	eventually 30 test -s server.out || die "$(cat server.log)"
+}
+
+# take_over OPTION...: a successor to that server, whose id moves to old.pid. They share the log.
+take_over() {
+	mv server.pid old.pid
+	rm server.out
+	FCVM_TOKEN=$token fc-clone serve "$@" </dev/null >server.out 2>>server.log &
 	echo $! >server.pid
 	eventually 30 test -s server.out || die "$(cat server.log)"
 }
@@ -49,6 +59,31 @@ lease() {
 # release FILE: the lease that it describes.
 release() {
 	ask "/leases/$(jq -r .clone.id "$1")" -X DELETE
+}
+
+# as_name NAME COMMAND...: with the token that tests give that name in --tokens.
+as_name() (
+	own=token-of-$1-0123456789
+	shift
+	token=$own door="ws://127.0.0.1:9333/?token=$own" "$@"
+)
+
+# names LINE...: writes the file "tokens". Each line is a name, and perhaps its settings.
+names() {
+	printf '%s\n' '# name token settings' "$@" | sed 's/^\([a-z]\+\)/\1 token-of-\1-0123456789/' >tokens
+}
+
+# answers STATUS PATH [CURL-OPTION...]
+answers() {
+	wanted=$1 path=$2
+	shift 2
+	is "$path $(status_of -H "Authorization: Bearer $token" "$@" "$api$path")" "$path $wanted" || die "$(cat body)"
+}
+
+# logged: the server's line for the request whose reply is in "head".
+logged() {
+	request_id=$(sed -n 's/^X-Request-Id: \([0-9a-f]\{16\}\)\r$/\1/p' head)
+	eventually 10 grep "^fc-clone: request id=${request_id:?} " server.log
 }
 
 # health_is LEASES QUEUED

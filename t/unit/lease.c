@@ -30,7 +30,7 @@ static bool mutations_hold(void)
     static const char seed[] = "POST /leases/?ttl=1&token=a%2Fb HTTP/1.1\r\nHost: [::1]:80\r\n"
                                "Origin: http://[::1]:80\r\nContent-Length: 2\r\n\r\n{}";
     static const char odd[] = "\0\r\n %&=?:/9";
-    const struct access access = {.token = "a/b"};
+    struct access access = {.accounts.first.grant.token = "a/b"};
     size_t admitted = 0;
     unsigned state = 1;
     bool same = true;
