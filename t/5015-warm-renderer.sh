@@ -62,18 +62,17 @@ served_by_it() {
 	: >server-8000.log
 	shoot -o held --format text "$@" <line >out &
 	eventually 600 grep -q cross-site server-8000.log
-	eventually 300 renderers_are "$processes"
+	eventually 300 renderers_are 2 # twins, or under site isolation one and the other site's
 	renderers >running
 	in_guest grep -h ^Seccomp_filters "/proc/$(sed -n 2p running)/status" /proc/1/status >filters
 	cat held >/dev/null
 	wait $!
-	is "$(head -n 2 running)" "$warm"
+	is "$(head -n "$(echo "$warm" | wc -l)" running)" "$warm"
 	is "$(cut -f2 filters | xargs)" "2 0" # ours, and Chromium's sandbox
 }
 
 # A claimant that says nothing leaves the guest as it was in the snapshot.
 is_used() {
-	processes=$(fc-golden show | jq 'if .browser.argv | index("--site-per-process") then 3 else 2 end')
 	clones 1 >line
 	id=$(jq -r .clone.id line)
 	curl -sN -H 'Sec-WebSocket-Key: x' "$(jq -r '.clone.cdp | sub("^ws"; "http")' line)" >/dev/null &
@@ -113,7 +112,8 @@ forked() {
 	id=$(fc-clone --keep about:blank | jq -r .clone.id)
 	fc-golden fork "$id" child
 	fc-clone rm "$id"
-	is "$(fc-golden show child | jq '.browser.standby | .warm and .on_demand != null')" true
+	is "$(fc-golden show child | jq -c '.browser.standby | [.warm, has("on_demand")]')" \
+		"$(fc-golden show | jq -c '[true, (.browser.standby | has("on_demand"))]')"
 	golden=child
 	clones 2 | look >forks
 	cat cold forks >both

@@ -17,12 +17,26 @@ clone_for() {
 }
 
 gets_frames() {
-	clone_for needs-frames.html | tee line | shoot -o page.png --wait-expr 'seen.size == 9' --eval '[...seen].sort()' >out
-	holds line '.[0].clone.standby.on_demand.target'
-	holds out '.[0].shot | .warnings == null and .eval == ["animation frames", "idle", "intersection", "paint",
-		"pop-up a", "pop-up b", "pop-up c", "resize", "transitions"]'
+	for _ in 1 2; do
+		clone_for needs-frames.html | jq -c --unbuffered '.clone.standby.session = "unusable"' | shoot -o page.png
+	done >out
+	holds out 'map(.shot.title | split(" ")) | all(.[0] == "a,animation,b,c,idle,intersection,resize,transition") and
+		.[0][1] != .[1][1]'
 }
-check "animation frames, observers, transitions and pop-ups all run" gets_frames
+check "animation frames, observers, transitions and pop-ups run in it, and it is reseeded" gets_frames
+
+waits_are_drawn() {
+	clone_for needs-frames.html | shoot -f none --wait-expr 'performance.getEntriesByType("paint").length == 2'
+}
+check "a request that waits for something gets drawn frames" waits_are_drawn
+
+# drawn_late OPTION...
+drawn_late() {
+	clone_for drawn-late.html | shoot -o page.png --viewport 200x400 "$@" >out
+	is "$(runs page.png 1x200+50+0)" "00FF00:50 0000FF:50 FFFF00:50 000000:50"
+}
+check "a video, an offscreen canvas, a lazy picture and a view transition are in the picture" drawn_late
+check "likewise in a region, which takes many frames of a page with an animated picture" drawn_late --full-page
 
 # alike OPTION...
 alike() {

@@ -210,10 +210,22 @@ static int read_filter(struct capture_request *asked)
     return 0;
 }
 
+static bool waits_or_acts(const cJSON *body)
+{
+    static const char *const keys[] = {"waitForTimeout", "waitForFunction", "waitForSelector",
+                                       "waitForEvent",   "addScriptTag",    "elements"};
+
+    for (size_t i = 0; i < COUNT(keys); i++)
+        if (json_get(body, keys[i]))
+            return true;
+    return false;
+}
+
 int translate_body(struct capture_request *asked)
 {
     asked->settings = shot_settings_default();
     asked->settings.tab.names = &names;
+    asked->settings.tab.always_draws = waits_or_acts(asked->body);
     return schema_check(capture_schema, asked->body, asked->route, asked->dialect) < 0 ||
                    choose_url(asked) < 0 || choose_parts(asked) < 0 || read_navigation(asked) < 0 ||
                    read_identity(asked) < 0 || read_scripting(asked) < 0 || read_filter(asked) < 0

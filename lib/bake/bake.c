@@ -276,8 +276,7 @@ static enum standby_kind wanted_standby(const struct build_options *options)
 {
     if (!browser_can_stand_by(options->browser))
         return STANDBY_KILLED;
-    return json_true(options->recorded, "always_draw") ||
-                   !browser_can_draw_on_demand(&options->chromium_flags)
+    return options->always_draws || !browser_can_draw_on_demand(&options->chromium_flags)
                ? STANDBY_WARM
                : STANDBY_TWINS;
 }

@@ -7,6 +7,8 @@
 
 EMBED(restless_js, "lib/shot/js/restless.js");
 
+enum { SURFACE_FRAMES = 4 };
+
 static void report(struct tab *tab, const char *name)
 {
     static const char *const reasons[][2] = {
@@ -40,11 +42,35 @@ static int is_restless(struct tab *tab)
     return !answer && error_code() != ERROR_SCRIPT ? -1 : !cJSON_IsFalse(answer);
 }
 
+/* A video, or a canvas that a worker draws, is sent apart from its page, once that has been drawn.
+ */
+static int await_surfaces(struct tab *tab, const struct capture_settings *settings)
+{
+    if (!tab_is_on_demand(tab) || !(capture_formats(settings) & FORMATS_PICTURES))
+        return 0;
+    tab_draw_all(tab);
+    AUTO_JSON cJSON *drawn = script_call(tab, "steps.pause", cJSON_CreateNumber(SURFACE_FRAMES));
+    return drawn ? 0 : -1;
+}
+
+static int leave_unsettled(struct tab *tab, const struct capture_settings *settings)
+{
+    static const char question[] = "!!document.querySelector('video, canvas, iframe')";
+
+    if (!tab_is_on_demand(tab))
+        return 0;
+    AUTO_JSON cJSON *has_any = script_await(tab, script_send(tab, question));
+    if (!has_any && error_code() != ERROR_SCRIPT)
+        return -1;
+    return cJSON_IsFalse(has_any) ? 0 : await_surfaces(tab, settings);
+}
+
 int settle_page(struct tab *tab, const struct capture_settings *settings)
 {
-    if (settings->as_is || tab_settings(tab)->is_current || tab_has_flag(tab, TAB_PARTIAL) ||
-        !(capture_formats(settings) & FORMATS_DRAWN))
+    if (tab_settings(tab)->is_current || !(capture_formats(settings) & FORMATS_DRAWN))
         return 0;
+    if (settings->as_is || tab_has_flag(tab, TAB_PARTIAL))
+        return leave_unsettled(tab, settings);
     int restless = is_restless(tab);
     if (restless <= 0)
         return restless;
@@ -62,7 +88,7 @@ int settle_page(struct tab *tab, const struct capture_settings *settings)
         report(tab, name);
     if (missed)
         report(tab, "frames");
-    return names ? 0 : -1;
+    return !names ? -1 : strings_have(&left, "surfaces") ? await_surfaces(tab, settings) : 0;
 }
 
 static bool awaits_picture(const struct request_log *log, double since)

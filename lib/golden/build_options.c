@@ -24,6 +24,8 @@ const struct option_spec build_option_table[] = {
      INTO(chromium_flags)},
     {"ca", 0, OPTION_LIST, "FILE", "have Chromium trust this private CA; may be repeated",
      INTO(ca_files)},
+    {"always-draw", 0, OPTION_FLAG, NULL,
+     "no frames on demand: slower captures, cheaper idle leases", INTO(always_draws)},
     {"hugepages", 0, OPTION_FLAG, NULL, "use 2 MiB pages", INTO(hugepages)},
     {"disk", 0, OPTION_SIZE, "SIZE", "write to a disk of this size instead of memory", 0, 1e6,
      INTO(disk_mib)},

@@ -9,7 +9,7 @@ extern const struct option_spec image_option_table[], build_option_table[];
 /* Zeroed, it is empty. */
 struct build_options {
     int vcpus, memory_mib, disk_mib;
-    bool hugepages;
+    bool hugepages, always_draws;
     char *vmm, *accel; /* or "auto" */
     char *browser;     /* its package */
     bool has_browser;

@@ -339,12 +339,17 @@ cJSON *tab_frame(struct tab *tab, const cJSON *screenshot)
 {
     cJSON *result;
 
-    if (!tab->clock.cdp)
+    if (!tab_is_on_demand(tab))
         return cJSON_CreateObject();
     frame_clock_wish(&tab->clock, screenshot);
     while (!(result = frame_clock_take_result(&tab->clock)) && tab_step(tab, NO_DEADLINE) == 0)
         continue;
     return result;
+}
+
+bool tab_is_on_demand(const struct tab *tab)
+{
+    return tab->clock.cdp;
 }
 
 void tab_draw_all(struct tab *tab)

@@ -92,6 +92,7 @@ int tab_pause(struct tab *tab, double until);
  */
 cJSON *tab_frame(struct tab *tab, const cJSON *screenshot);
 void tab_draw_all(struct tab *tab);
+bool tab_is_on_demand(const struct tab *tab);
 
 /* Whether the last failure was only that `until` came, with time left for the request. */
 bool tab_time_is_up(const struct tab *tab, double until);

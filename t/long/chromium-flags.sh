@@ -16,6 +16,15 @@ isolated() {
 }
 check "with site isolation it serves the page, and another site's frame gets another" isolated
 
+# Both tabs then share a renderer, which the agent does not expect.
+draws_always() {
+	rebuild --renderer-process-limit=1 2>err
+	has err "could not be shown to draw on demand"
+	is "$(fc-golden show | jq -c '.browser | [.standby.warm, .standby.on_demand, any(.argv[]; test("compositor-stages"))]')" \
+		"[true,null,false]"
+}
+check "where a tab cannot be drawn on demand, the build says so, and makes a golden without" draws_always
+
 # V8 is told to ignore its generators.
 falls_back() {
 	rebuild --js-flags=--random-seed=1 2>err

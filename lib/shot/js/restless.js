@@ -4,13 +4,15 @@
  */
 (maySlide => {
     const root = document.documentElement;
+    const isComing = image => !image.complete && image.getBoundingClientRect().top < innerHeight;
 
     /* Layout is what asks for the fonts in use. */
     const tall = root.scrollHeight > innerHeight;
     if (document.fonts.status !== 'loaded' || window.length || document.getAnimations().length ||
         document.activeElement !== document.body || (maySlide && document.scripts.length) ||
         (tall && location.hash && getComputedStyle(root).scrollBehavior === 'smooth') ||
-        document.querySelector('animate, animateMotion, animateTransform, set'))
+        document.activeViewTransition || [...document.images].some(isComing) ||
+        document.querySelector('animate, animateMotion, animateTransform, set, video, canvas'))
         return true;
     const elements = document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT);
     while (elements.nextNode())

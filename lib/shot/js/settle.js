@@ -12,6 +12,22 @@ fcvm.settle = (() => {
         }
     }
 
+    /* The load event does not wait for a lazy picture, nor for one that an observer asks for. */
+    async function picturesLoaded() {
+        const coming =
+            all('img').filter(image => !image.complete && image.width !== 1 && inViewport(image));
+        if (document.readyState !== 'complete' || !coming.length) return;
+        const entries = await new Promise(done => {
+            const observer = new IntersectionObserver(entries => {
+                observer.disconnect();
+                done(entries);
+            });
+            coming.forEach(image => observer.observe(image));
+        });
+        await Promise.allSettled(
+            entries.filter(entry => entry.isIntersecting).map(entry => entry.target.decode()));
+    }
+
     /* A smooth scroll shows only in its events, and the first comes a frame or two after it began.
      */
     async function scrollingEnded(ms) {
@@ -64,12 +80,19 @@ fcvm.settle = (() => {
             focused.animate({caretColor: 'transparent'}, {fill: 'forwards'});
     }
 
-    /* The names of what did not come to rest. */
+    /* The names of what did not come to rest; and "surfaces" if it may have any. */
     async function settle({ms, maySlide, paper}) {
         const restless = [], root = document.documentElement;
         let rounds = 0;
 
-        if (!await within(ms, fontsLoaded())) restless.push('fonts');
+        if (document.activeViewTransition) {
+            document.activeViewTransition.skipTransition();
+            await draw(2);
+        }
+        const [fonts, pictures] =
+            await Promise.all([within(ms, fontsLoaded()), within(ms, picturesLoaded())]);
+        if (!fonts) restless.push('fonts');
+        if (!pictures) restless.push('requests');
         const anchored =
             root && location.hash && getComputedStyle(root).scrollBehavior === 'smooth';
         if ((maySlide || anchored) && (window === top || !paper) && !await scrollingEnded(ms / 2))
@@ -81,7 +104,7 @@ fcvm.settle = (() => {
             restless.push('fonts');
         stopDrawings();
         hideCaret();
-        return restless;
+        return all('video, canvas').some(inViewport) ? [...restless, 'surfaces'] : restless;
     }
 
     /* A region's frames of other origins are settled as each is scrolled to. */
