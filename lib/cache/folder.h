@@ -3,8 +3,8 @@
  * then the body. It is put in place by a rename and checked as it is read, so it needs no lock and
  * no sync, and a crash or a full disk costs only entries.
  *
- * Each scope has an "index" of its URLs, and DIR/v1/size counts the bytes that have been added.
- * Both may say too much, and are put right when the oldest entries are removed.
+ * Each scope has an "index" of its URLs, which may name some that have gone. It is touched whenever
+ * an entry is, so that it is the last of the scope's files to be removed.
  */
 #pragma once
 
@@ -13,7 +13,7 @@
 enum { CACHE_URLS_MAX = 1000, CACHE_BODY_MAX = 8 * MIB };
 
 /* Only the entries of `scope` are seen. `limit` is for the bytes of all scopes. Fails with
- * ERROR_USAGE. */
+ * ERROR_USAGE, but not for a full disk. */
 struct cache_folder *cache_folder_open(const char *path, const char *scope, size_t limit);
 void cache_folder_close(struct cache_folder *folder);
 

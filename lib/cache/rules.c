@@ -12,6 +12,13 @@ const char *cache_header(const cJSON *headers, const char *name)
                                    : NULL;
 }
 
+static const char *closing_quote(const char *at)
+{
+    while (*at && *at != '"')
+        at += *at == '\\' && at[1] ? 2 : 1;
+    return *at ? at : NULL;
+}
+
 /* What follows this name in a list such as Cache-Control, or NULL. Quoted text is passed over. */
 static const char *find_directive(const char *list, const char *name)
 {
@@ -19,7 +26,7 @@ static const char *find_directive(const char *list, const char *name)
         size_t length = strspn(at, HTTP_TOKEN);
         if (length == strlen(name) && !strncasecmp(at, name, length))
             return at + length;
-        const char *quote = *at == '"' ? strchr(at + 1, '"') : NULL;
+        const char *quote = *at == '"' ? closing_quote(at + 1) : NULL;
         at = quote ? quote + 1 : at + MAX(length, 1);
     }
     return NULL;
@@ -90,10 +97,15 @@ bool cache_may_serve(const cJSON *request)
     return true;
 }
 
+bool cache_is_changed_by(const char *method)
+{
+    return !find_directive("GET, HEAD, OPTIONS, TRACE", method);
+}
+
 cJSON *cache_variant(const cJSON *headers, const cJSON *request)
 {
     AUTO_FREE char *names = xstrdup(cache_header(headers, "Vary") ?: "");
-    cJSON *variant = cJSON_CreateArray();
+    cJSON *variant = json_make("[%s]", cache_header(request, "Origin"));
 
     for (char *rest = names, *name; (name = strsep(&rest, ", \t\n"));)
         if (*name && strcasecmp(name, "Accept") != 0 && strcasecmp(name, "Accept-Language") != 0)
@@ -104,11 +116,15 @@ cJSON *cache_variant(const cJSON *headers, const cJSON *request)
 void cache_merge_headers(cJSON *stored, const cJSON *received)
 {
     static const char of_the_transfer[] = "Connection, Keep-Alive, Transfer-Encoding, "
-                                          "Content-Encoding, Content-Length, Alt-Svc, Upgrade";
+                                          "Content-Encoding, Content-Length, Alt-Svc, Upgrade, "
+                                          "Set-Cookie";
+    /* Servers put their default type on a 304, which has no body for it to describe. */
+    const char *fixed = stored->child ? "Content-Type" : "";
 
     for (const cJSON *each = cJSON_IsObject(received) ? received->child : NULL; each;
          each = each->next) {
-        if (!cJSON_IsString(each) || find_directive(of_the_transfer, each->string))
+        if (!cJSON_IsString(each) || find_directive(of_the_transfer, each->string) ||
+            find_directive(fixed, each->string))
             continue;
         AUTO_FREE char *value = xstrdup(each->valuestring);
         for (char *line = value; (line = strchr(line, '\n'));)

@@ -14,8 +14,12 @@ double cache_fresh_until(const cJSON *headers, double asked_at);
  */
 bool cache_may_serve(const cJSON *request);
 
+/* Whether a request with this method may change what its URL gives. */
+bool cache_is_changed_by(const char *method);
+
 /*
- * The request's values for the response's Vary, which the caller owns. Accept and Accept-Language
+ * The request's values for the response's Vary, which the caller owns. Its Origin always counts,
+ * since a file that may be fetched with CORS may be refused without. Accept and Accept-Language
  * are left out: the browser does not always report them, and the type of file and the scope decide
  * them.
  */

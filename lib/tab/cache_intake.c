@@ -1,16 +1,16 @@
 #include "tab/cache_intake.h"
 
 #include "base/text.h"
-#include "base/url_compare.h"
 #include "base/wait.h"
 #include "cache/rules.h"
+#include "tab/cache_bounds.h"
 
-enum { FILES_MAX = 500, NOTED_BYTES_MAX = 16 * MIB, BODIES_MAX = 64 * MIB, BATCH = 8 };
+enum { FILES_MAX = 1000, NOTED_BYTES_MAX = 16 * MIB, BODIES_MAX = 64 * MIB, BATCH = 8 };
 
 struct cache_intake {
     struct tab *tab;
     cJSON *files; /* by the id of the request: {"url", "type", "request", "headers", "length",
-                     "ended", "barred"} */
+                     "fetched", "ended", "barred"} */
     size_t bytes;
     int cookies; /* the id of the question for those that the browser began with */
 };
@@ -23,6 +23,12 @@ static cJSON *file_for(struct cache_intake *self, const char *id)
                : json_object(self->files, id);
 }
 
+static void bar(cJSON *file)
+{
+    if (file)
+        json_set(file, "barred", cJSON_CreateTrue());
+}
+
 static void note(struct cache_intake *self, cJSON *file, const char *key, const cJSON *value)
 {
     AUTO_FREE char *text = value ? json_print(value) : NULL;
@@ -30,30 +36,53 @@ static void note(struct cache_intake *self, cJSON *file, const char *key, const 
     if (text && (self->bytes += strlen(text)) <= NOTED_BYTES_MAX)
         json_set(file, key, json_copy(value));
     else
-        json_set(file, "barred", cJSON_CreateTrue());
-}
-
-/* Only the extra events show the headers that carry cookies and passwords. They may come first or
- * last. */
-static bool is_barred(const char *method, const cJSON *params)
-{
-    if (!strcmp(method, "requestWillBeSentExtraInfo"))
-        return cache_header(json_get(params, "headers"), "Authorization");
-    if (!strcmp(method, "responseReceivedExtraInfo"))
-        return cache_header(json_get(params, "headers"), "Set-Cookie");
-    return !strcmp(method, "responseReceived") &&
-           (json_int(params, "response.status", 0) != 200 ||
-            json_true(params, "response.fromServiceWorker") ||
-            json_true(params, "response.fromDiskCache"));
+        bar(file);
 }
 
 static bool is_static(const cJSON *sent)
 {
-    return (json_is(sent, "type", "Script") || json_is(sent, "type", "Stylesheet") ||
-            json_is(sent, "type", "Image") || json_is(sent, "type", "Font")) &&
-           json_is(sent, "request.method", "GET") &&
-           starts_with(json_string(sent, "request.url", ""), "http") &&
-           cache_may_serve(json_get(sent, "request.headers"));
+    return json_is(sent, "type", "Script") || json_is(sent, "type", "Stylesheet") ||
+           json_is(sent, "type", "Image") || json_is(sent, "type", "Font");
+}
+
+/* A request that is redirected is sent again under the same id. */
+static void sent(struct cache_intake *self, const char *id, const cJSON *params)
+{
+    const char *url = is_static(params) ? cache_url_for(self->tab, params) : NULL;
+    cJSON *file = url ? file_for(self, id) : cJSON_GetObjectItemCaseSensitive(self->files, id);
+
+    if (!file || !url) {
+        bar(file);
+        return;
+    }
+    json_set_string(file, "url", url);
+    note(self, file, "type", json_get(params, "type"));
+    note(self, file, "request", json_get(params, "request.headers"));
+    json_set_number(file, "asked_at", clock_ms(CLOCK_REALTIME) / 1e3);
+}
+
+static void received(struct cache_intake *self, cJSON *file, const cJSON *response)
+{
+    if (json_int(response, "status", 0) != 200 || json_true(response, "fromServiceWorker") ||
+        json_true(response, "fromDiskCache") || json_is(response, "mimeType", "text/html"))
+        bar(file);
+    else
+        note(self, file, "headers", json_get(response, "headers"));
+}
+
+/*
+ * Only the extra events show the headers that carry cookies and passwords, and they may come first
+ * or last. A file that had none came from a cache, ours or the browser's, and is not kept.
+ */
+static void heard_extra(struct cache_intake *self, const char *id, const cJSON *params)
+{
+    const cJSON *headers = json_get(params, "headers");
+    cJSON *file = file_for(self, id);
+
+    if (cache_header(headers, "Authorization") || cache_header(headers, "Set-Cookie"))
+        bar(file);
+    else if (file && json_int(params, "statusCode", 0) == 200)
+        json_set(file, "fetched", cJSON_CreateTrue());
 }
 
 static bool hear(void *context, const char *method, const cJSON *event)
@@ -65,25 +94,18 @@ static bool hear(void *context, const char *method, const cJSON *event)
     if (!starts_with(method, "Network.") || !json_is(event, "sessionId", tab_session(self->tab)))
         return false;
     method += strlen("Network.");
-    bool begins = !strcmp(method, "requestWillBeSent") && is_static(params),
-         barred = is_barred(method, params);
-    cJSON *file =
-        begins || barred ? file_for(self, id) : cJSON_GetObjectItemCaseSensitive(self->files, id);
-    if (file && barred) {
-        json_set(file, "barred", cJSON_CreateTrue());
-    } else if (file && begins) {
-        note(self, file, "url", json_get(params, "request.url"));
-        note(self, file, "type", json_get(params, "type"));
-        note(self, file, "request", json_get(params, "request.headers"));
-        json_set_number(file, "asked_at", clock_ms(CLOCK_REALTIME) / 1e3);
-    } else if (file && !strcmp(method, "responseReceived")) {
-        note(self, file, "headers", json_get(params, "response.headers"));
-    } else if (file && !strcmp(method, "dataReceived")) {
+    cJSON *file = cJSON_GetObjectItemCaseSensitive(self->files, id);
+    if (ends_with(method, "ExtraInfo"))
+        heard_extra(self, id, params);
+    else if (!strcmp(method, "requestWillBeSent"))
+        sent(self, id, params);
+    else if (file && !strcmp(method, "responseReceived"))
+        received(self, file, json_get(params, "response"));
+    else if (file && !strcmp(method, "dataReceived"))
         json_set_number(file, "length",
                         json_number(file, "length", 0) + json_number(params, "dataLength", 0));
-    } else if (file && !strcmp(method, "loadingFinished")) {
+    else if (file && !strcmp(method, "loadingFinished"))
         json_set(file, "ended", cJSON_CreateTrue());
-    }
     return false;
 }
 
@@ -108,16 +130,10 @@ void cache_intake_end(struct cache_intake *self)
     free(self);
 }
 
-static bool is_worth_keeping(struct tab *tab, const cJSON *file)
+static bool is_worth_keeping(const cJSON *file)
 {
-    const char *url = json_string(file, "url", "");
-    size_t length = 0;
-
-    while (url[length] > ' ')
-        length++;
-    return length && !url[length] && length <= REQUEST_LOG_TEXT_MAX && json_true(file, "ended") &&
+    return json_get(file, "url") && json_true(file, "fetched") && json_true(file, "ended") &&
            !json_true(file, "barred") && json_number(file, "length", 0) <= CACHE_BODY_MAX &&
-           !strings_have(&tab_log(tab)->from_cache, file->string) &&
            cache_may_keep(json_get(file, "headers"), json_number(file, "asked_at", 0));
 }
 
@@ -150,17 +166,9 @@ static int keep(struct cache_folder *folder, const cJSON *file, const cJSON *rep
  * cookies may have sent them. */
 static bool may_learn(struct cache_intake *self, double until)
 {
-    struct navigation *navigation = tab_navigation(self->tab);
     AUTO_JSON cJSON *jar = tab_await_until(self->tab, self->cookies, until);
-    AUTO_FREE char *home = tab_home(self->tab), *last = url_origin(navigation->shown.url ?: "");
-    bool stayed = home && last && !strcmp(home, last);
-    const cJSON *each;
 
-    cJSON_ArrayForEach (each, navigation->redirects) {
-        AUTO_FREE char *origin = url_origin(json_string(each, "url", ""));
-        stayed = stayed && origin && !strcmp(origin, home);
-    }
-    return stayed && jar && !cJSON_GetArraySize(json_get(jar, "cookies"));
+    return jar && !cJSON_GetArraySize(json_get(jar, "cookies")) && cache_stayed_home(self->tab);
 }
 
 void cache_intake_store(struct cache_intake *self, struct cache_folder *folder)
@@ -174,7 +182,7 @@ void cache_intake_store(struct cache_intake *self, struct cache_folder *folder)
         int ids[BATCH];
         size_t count = 0;
         for (; next && count < BATCH; next = next->next) {
-            if (!is_worth_keeping(self->tab, next))
+            if (!is_worth_keeping(next))
                 continue;
             files[count] = next;
             ids[count++] = tab_send(self->tab, "Network.getResponseBody",

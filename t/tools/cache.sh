@@ -1,7 +1,8 @@
 # shellcheck shell=sh disable=SC2154
 # Checks of --cache, for a browser on the host and for clones. The script defines `capture URL OPTION...`.
 
-serve 8002 python3 -I "$top/t/tools/cached-site.py" 8002 "$scratch/asked" || bail_out "the site did not start"
+serve 8002 python3 -I "$top/t/tools/cached-site.py" 8002 "$scratch/asked" "$(fc-match -f '%{file}' 'Noto Sans Ogham')" ||
+	bail_out "the site did not start"
 home=http://127.0.0.1:8002
 everything="by-cookie:200 changing:200 checked:200 fresh:200 latin:200 page:200 private:200 sets-cookie:200 shared:200 unshared:200"
 
