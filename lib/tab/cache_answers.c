@@ -79,13 +79,14 @@ void cache_answers_free(struct cache_answers *self)
 void cache_answers_add_patterns(const struct cache_answers *self, cJSON *patterns)
 {
     STRINGS_EACH (url, self->urls) {
-        AUTO_BUF struct buf pattern = {0};
-        for (const char *at = url; *at; at++) {
-            if (strchr("*?\\", *at))
-                buf_add_text(&pattern, "\\");
-            buf_add(&pattern, at, 1);
-        }
-        cJSON_AddItemToArray(patterns, json_make("{'urlPattern':%s}", pattern.data));
+        AUTO_FREE char *escaped = xalloc(2 * strlen(url) + 1);
+        char *out = escaped;
+        for (const char *at = url; *at; *out++ = *at++)
+            if (*at == '*' || *at == '?' || *at == '\\')
+                *out++ = '\\';
+        cJSON *pattern = cJSON_CreateObject();
+        json_set_string(pattern, "urlPattern", escaped);
+        cJSON_AddItemToArray(patterns, pattern);
     }
 }
 
