@@ -9,33 +9,10 @@
 . "$top/t/bench/lib.sh"
 # shellcheck source=t/bench/pages.sh
 . "$top/t/bench/pages.sh"
+# shellcheck source=t/bench/browsers.sh
+. "$top/t/bench/browsers.sh"
 
-export NODE_PATH="$build/clients/node_modules" HOME="$scratch"
-[ -d "$NODE_PATH/playwright-core" ] || bail_out "it needs Node and npm, and: make clients"
-trust=--ignore-certificate-errors-spki-list=$(openssl pkey -in key.pem -pubout -outform der | openssl sha256 -binary | base64)
-
-# Chromium has its sandbox only when it is not root.
-as_user() {
-	unshare --map-user=1000 --map-group=1000 "$@"
-}
-
-mkfifo urls answers
-as_user node "$top/t/tools/new-contexts.js" "$trust" <urls >answers &
-exec 3>urls 4<answers
-
-playwright() {
-	echo "$1" >&3
-	head -n 1 <&4 | grep .
-}
-
-# measure ARM URL COMMAND...
-measure() {
-	arm=$1 url=$2
-	shift 2
-	# Now and then Chromium crashes as it starts, when one thread reads the environment as another sets it.
-	"$@" >result || "$@" >result || bail_out "$arm failed on $url"
-	jq -c --arg arm "$arm" --arg url "$url" '{arm: $arm, url: $url} + .' result >>samples
-}
+start_playwright "$trust"
 
 # round NAME URL
 round() {
@@ -58,8 +35,7 @@ cat "$list" "$list" "$list" >rounds
 while read -r page; do
 	round corpus "$page" </dev/null
 done <rounds
-exec 3>&-
-cat <&4 # until Playwright has closed its browser
+stop_playwright
 
 # shellcheck disable=SC2016
 report native '{

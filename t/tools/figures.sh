@@ -18,7 +18,9 @@ tables='
 	def taken($accel): select($accel == "tcg") | ".Pp", ".Sy Under emulation.";
 	if .benchmark then
 		taken(if .emulated then "tcg" else .vmm.accel end),
-		(.figures | [(.[0] | keys_unsorted | map(gsub("_"; " "))), (.[] | map(.))] | table)
+		(.figures | [(.[0] | keys_unsorted | map(gsub("_"; " "))), (.[] | map(.))] | table),
+		(select(.link) | ".Pp", "The link measured \(.link.round_trip_ms) ms and \(.link.mbit) Mbit/s.",
+			([["ratio", "value", "target"], (.gates[] | [.what, .value, .target + if .met then "" else ", missed" end])] | table))
 	else
 		taken((.runs[0] // .).golden.accel),
 		if .spread then [["arm", "vCPUs", "runs", "median ms", "least", "most", "CPU ms"],
