@@ -91,10 +91,16 @@ static int choose(struct layout *layout, const cJSON *element)
 int layout_check_lists(struct tab *tab, const char *within)
 {
     const char *scroll = tab_settings(tab)->names->scroll;
-    AUTO_JSON cJSON *lacks = script_call(tab, "lists.lacksRows", json_make("%s", within));
+    AUTO_JSON cJSON *lacks =
+        frames_visit(tab, "virtual.lacking", json_make("{'within':%s}", within), &(bool){false});
+    AUTO_STRINGS struct strings kinds = {0};
 
-    if (cJSON_IsTrue(lacks))
+    json_to_strings(lacks, &kinds);
+    if (strings_have(&kinds, "rows"))
         cut_because(tab, "a list holds only the rows that are in sight; %s gathers them", scroll);
+    if (strings_have(&kinds, "columns"))
+        cut_because(tab, "a grid holds only the columns that are in sight; %s gathers them",
+                    scroll);
     return lacks ? 0 : -1;
 }
 

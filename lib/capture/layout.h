@@ -29,5 +29,5 @@ struct rect layout_viewport(const struct layout *layout);
 bool layout_needs_scroll(const struct layout *layout, struct rect strip);
 int layout_show(struct layout *layout, struct rect strip);
 
-/* Flags the tab if a virtual list, in the element that `within` selects or anywhere, lacks rows. */
+/* Flags the tab if a virtual list or grid, in what `within` selects or anywhere, is not whole. */
 int layout_check_lists(struct tab *tab, const char *within);

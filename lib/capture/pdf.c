@@ -71,14 +71,13 @@ static int was_mended(struct tab *tab, const struct print_settings *print)
 static int fit_one_sheet(struct tab *tab, const struct print_settings *print, struct paper *paper)
 {
     double zoom = print->scale / PIXELS_AN_INCH;
-    double width = paper->width - print->margins.left - print->margins.right;
 
     tab_post(
         tab, "Emulation.setEmulatedMedia",
         json_make("{'media':%s}", tab_settings(tab)->media == MEDIA_SCREEN ? "screen" : "print"));
     tab_post(tab, "Emulation.setDeviceMetricsOverride",
              json_make("{'width':%d,'height':%d,'deviceScaleFactor':1,'mobile':false}",
-                       (int)(width / zoom), tab_settings(tab)->screen.height));
+                       width_of(print), tab_settings(tab)->screen.height));
     if (was_mended(tab, print) < 0)
         return -1;
     AUTO_JSON cJSON *metrics = tab_call(tab, "Page.getLayoutMetrics", NULL);

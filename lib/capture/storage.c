@@ -1,11 +1,12 @@
 #include "capture/storage.h"
 
 #include "base/text.h"
+#include "base/text_file.h"
 #include "base/url_compare.h"
 #include "secret/cookies.h"
 #include "secret/site.h"
 #include "secret/state.h"
-#include "tab/helper.h"
+#include "tab/databases.h"
 #include "tab/script.h"
 
 enum { ORIGINS_MAX = 50 };
@@ -73,17 +74,21 @@ static int add_cookies(struct tab *tab, cJSON *state)
 }
 
 /* Only a document of an origin can read its storage. */
-static int add_storage(struct tab *tab, struct helper *helper, const char *origin, cJSON *state)
+static int add_storage(struct tab *tab, struct helper *helper, const char *origin, int *room,
+                       cJSON *state)
 {
     if (helper_visit(helper, origin) < 0)
         return -1;
     AUTO_JSON cJSON *storage = script_await(
         tab, cdp_send(tab_cdp(tab), helper->session, "Runtime.evaluate",
                       json_make("{'expression':%s,'returnByValue':true}", read_storage)));
-    if (cJSON_GetArraySize(json_get(storage, "localStorage")))
-        json_append(state, "origins", TAKE(storage));
-    else if (!storage)
+    AUTO_JSON cJSON *databases = storage ? databases_read(helper, origin, room) : NULL;
+    if (!databases)
         return -1;
+    if (databases->child && cJSON_IsObject(storage))
+        json_set(storage, "indexedDB", TAKE(databases));
+    if (cJSON_GetArraySize(json_get(storage, "localStorage")) || json_get(storage, "indexedDB"))
+        json_append(state, "origins", TAKE(storage));
     return 0;
 }
 
@@ -101,6 +106,7 @@ int storage_save(const struct storage *storage, struct buf *file)
     AUTO_HELPER struct helper helper = {0};
     AUTO_JSON cJSON *state = json_make("{'cookies':[],'origins':[]}");
     AUTO_STRINGS struct strings origins = {0}, passed = {0};
+    int room = DATABASES_BYTES_MAX;
     const cJSON *each;
 
     cJSON_ArrayForEach (each, tab_navigation(tab)->redirects) {
@@ -116,10 +122,14 @@ int storage_save(const struct storage *storage, struct buf *file)
     if (add_cookies(tab, state) < 0 || helper_open(&helper, tab) < 0)
         return fail_context("--save-state");
     STRINGS_EACH (origin, origins)
-        if (add_storage(tab, &helper, origin, state) < 0)
+        if (add_storage(tab, &helper, origin, &room, state) < 0)
             return fail_context("--save-state");
     state_complete(state, &storage->parts, &origins, &passed);
     AUTO_FREE char *text = json_print(state);
+    if (strlen(text) >= LINE_BYTES_MAX)
+        return fail(ERROR_TOO_LARGE,
+                    "--save-state: the state is larger than the %zu MiB that --cookies reads",
+                    LINE_BYTES_MAX / MIB);
     buf_printf(file, "%s\n", text);
     return 0;
 }

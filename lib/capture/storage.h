@@ -1,4 +1,4 @@
-/* The browser's cookies and local storage, as a Playwright storage state. */
+/* The browser's cookies, local storage and IndexedDB, as a Playwright storage state. */
 #pragma once
 
 #include "tab/tab.h"

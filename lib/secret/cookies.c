@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "base/text_file.h"
+#include "secret/records.h"
 #include "secret/site.h"
 
 #define HTTP_ONLY "#HttpOnly_"
@@ -179,6 +180,26 @@ static int add_object(const cJSON *given, cJSON *into)
     return add(&cookie, into);
 }
 
+static int add_storage(const cJSON *given, cJSON *into)
+{
+    const char *origin = json_string(given, "origin", NULL);
+    const cJSON *items = json_get(given, "localStorage");
+    cJSON *databases = json_get(given, "indexedDB");
+
+    if (!origin || (items && !cJSON_IsArray(items)))
+        return fail(ERROR_USAGE,
+                    "each of \"origins\" needs an \"origin\" and an array \"localStorage\"");
+    if (databases && records_accept(databases) < 0)
+        return fail_context("%.200s", origin);
+    AUTO_JSON cJSON *storage = json_make("{'origin':%s}", origin);
+    json_set(storage, "localStorage", items ? json_copy(items) : cJSON_CreateArray());
+    if (databases)
+        json_set(storage, "indexedDB", json_copy(databases));
+    if (items || databases)
+        json_append(into, "origins", TAKE(storage));
+    return 0;
+}
+
 static int add_state(const struct strings *lines, cJSON *into)
 {
     AUTO_BUF struct buf text = {0};
@@ -197,16 +218,9 @@ static int add_state(const struct strings *lines, cJSON *into)
         if (add_object(each, into) < 0)
             return fail_context("cookie %d", number);
     }
-    cJSON_ArrayForEach (each, json_get(state, "origins")) {
-        const cJSON *items = json_get(each, "localStorage");
-        if (!json_string(each, "origin", NULL) || (items && !cJSON_IsArray(items)))
-            return fail(ERROR_USAGE,
-                        "each of \"origins\" needs an \"origin\" and an array \"localStorage\"");
-        if (items)
-            json_append(
-                into, "origins",
-                json_make("{'origin':%j,'localStorage':%j}", json_get(each, "origin"), items));
-    }
+    cJSON_ArrayForEach (each, json_get(state, "origins"))
+        if (add_storage(each, into) < 0)
+            return -1;
     cJSON_ArrayForEach (each, json_get(state, "fcvm.logins"))
         json_append(json_object(into, "fcvm"), "logins", json_copy(each));
     return 0;

@@ -1,6 +1,7 @@
 #include "secret/needles.h"
 
 #include "base/text.h"
+#include "secret/records.h"
 
 #include <ctype.h>
 
@@ -121,10 +122,46 @@ static void add_secret(struct needles *needles, const struct secret *secret, con
         add_token(needles, secret->name, true, "");
 }
 
+/* A record's key names its value, as an item's name does. The key may be a member of the value. */
+static void add_record(struct needles *needles, const cJSON *store, const cJSON *record,
+                       const char *url)
+{
+    AUTO_JSON cJSON *value = records_value(record);
+    const cJSON *key =
+        json_get(record, "key") ?: json_get(value, json_string(store, "keyPath", ""));
+    const char *name = cJSON_GetStringValue(key) ?: json_string(store, "name", "");
+    bool is_named_so = cJSON_IsString(key) && needles_suspect_key(needles, name);
+
+    if (cJSON_IsString(value))
+        add_entry(needles, name, value->valuestring, false, url);
+    for (const cJSON *member = value->child; member; member = member->next) {
+        if (member == key)
+            continue;
+        if (cJSON_IsString(member) && member->string &&
+            (is_named_so || !strcmp(member->string, "value")))
+            add_entry(needles, name, member->valuestring, false, url);
+        else
+            add_from_json(needles, member, is_named_so, url);
+    }
+}
+
+static void add_storage(struct needles *needles, const cJSON *storage, const char *url)
+{
+    const cJSON *each, *store, *record;
+
+    cJSON_ArrayForEach (each, json_get(storage, "localStorage"))
+        add_entry(needles, json_string(each, "name", ""), json_string(each, "value", ""), false,
+                  url);
+    cJSON_ArrayForEach (each, json_get(storage, "indexedDB"))
+        cJSON_ArrayForEach (store, json_get(each, "stores"))
+            cJSON_ArrayForEach (record, json_get(store, "records"))
+                add_record(needles, store, record, url);
+}
+
 struct needles needles_choose(const struct secrets *secrets, const cJSON *state, const char *url)
 {
     struct needles needles = {0};
-    const cJSON *each, *item;
+    const cJSON *each;
 
     for (size_t i = 0; i < secrets->count; i++)
         add_secret(&needles, &secrets->each[i], url);
@@ -132,9 +169,7 @@ struct needles needles_choose(const struct secrets *secrets, const cJSON *state,
         add_entry(&needles, json_string(each, "name", ""), json_string(each, "value", ""),
                   json_true(each, "httpOnly"), url);
     cJSON_ArrayForEach (each, json_get(state, "origins"))
-        cJSON_ArrayForEach (item, json_get(each, "localStorage"))
-            add_entry(&needles, json_string(item, "name", ""), json_string(item, "value", ""),
-                      false, url);
+        add_storage(&needles, each, url);
     return needles;
 }
 

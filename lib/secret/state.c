@@ -96,11 +96,23 @@ static void add_held_cookies(cJSON *state, const cJSON *held)
     }
 }
 
-/* Merges an origin's held-back storage into `state`. The browser's items win over held ones. */
+/* The browser's items and databases win over held ones of the same name. */
+static void add_held_items(cJSON *fresh, const cJSON *held, const char *list)
+{
+    const cJSON *item, *other;
+
+    cJSON_ArrayForEach (item, json_get(held, list)) {
+        bool is_replaced = false;
+        cJSON_ArrayForEach (other, json_get(fresh, list))
+            is_replaced |= json_is(other, "name", json_string(item, "name", ""));
+        if (!is_replaced)
+            json_append(fresh, list, json_copy(item));
+    }
+}
+
 static void add_held_storage(cJSON *state, const cJSON *held)
 {
     cJSON *fresh = cJSON_GetArrayItem(json_get(state, "origins"), 0);
-    const cJSON *item, *other;
 
     while (fresh && !json_is(fresh, "origin", json_string(held, "origin", "")))
         fresh = fresh->next;
@@ -108,13 +120,8 @@ static void add_held_storage(cJSON *state, const cJSON *held)
         json_append(state, "origins", json_copy(held));
         return;
     }
-    cJSON_ArrayForEach (item, json_get(held, "localStorage")) {
-        bool is_replaced = false;
-        cJSON_ArrayForEach (other, json_get(fresh, "localStorage"))
-            is_replaced |= json_is(other, "name", json_string(item, "name", ""));
-        if (!is_replaced)
-            json_append(fresh, "localStorage", json_copy(item));
-    }
+    add_held_items(fresh, held, "localStorage");
+    add_held_items(fresh, held, "indexedDB");
 }
 
 static void add_logins(cJSON *state, const cJSON *earlier, const struct strings *passed)

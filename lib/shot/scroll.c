@@ -3,10 +3,12 @@
 #include "base/text.h"
 #include "base/wait.h"
 #include "tab/cut.h"
+#include "tab/frames.h"
 #include "tab/script.h"
 
 struct scrolling {
     struct tab *tab;
+    int limit;
     double until;              /* the rest of the request's time is for its capture */
     double stepped;            /* when the last step began */
     struct strings background; /* the paths that were being asked for then */
@@ -88,35 +90,77 @@ static void explain(struct tab *tab, const char *reason, int limit)
                     names->timeout);
     else if (!strcmp(reason, "loading"))
         cut_because(tab, "the end of the page still showed that it was loading");
+    else if (!strcmp(reason, "columns"))
+        cut_because(
+            tab, "a grid holds only the columns that are in sight, and not all could be gathered");
     else
         cut_because(tab,
                     "a list holds only the rows that are in sight, and not all could be gathered");
 }
 
-int scroll_through(struct tab *tab, int limit)
+static int scroll_frame(struct scrolling *self, struct page_frame *frame, int depth, bool small);
+
+/* A frame that fails or hangs costs only its own part. */
+static int scroll_inner(struct scrolling *self, const struct page_frame *parent, int depth,
+                        bool small)
 {
-    double began = now_ms();
-    struct scrolling self = {tab, began + (tab_deadline(tab) - began) * 2 / 3};
+    struct tab *tab = self->tab;
+    double until = deadline_in(tab_spare_seconds(tab));
+
+    if (now_ms() >= self->until) {
+        explain(tab, "time", self->limit);
+        return 0;
+    }
+    if (depth > FRAMES_DEPTH_MAX) {
+        cut_because(tab, "there are more than %d levels of frames", FRAMES_DEPTH_MAX);
+        return 0;
+    }
+    struct page_frame *frame = frames_enter(tab, parent, until);
+    if (frame && scroll_frame(self, frame, depth, small) == 0)
+        return 0;
+    if (error_code() != ERROR_BROWSER && error_code() != ERROR_SCRIPT &&
+        !tab_time_is_up(tab, until))
+        return -1;
+    cut_because(tab, "%s could not go through a frame, which did not answer or went away",
+                tab_settings(tab)->names->scroll);
+    return 0;
+}
+
+/* A `small` frame is given less time to show that more is coming. */
+static int scroll_frame(struct scrolling *self, struct page_frame *frame, int depth, bool small)
+{
     AUTO_JSON cJSON *pause = NULL;
     AUTO_STRINGS struct strings reasons = {0};
     int awaited = 0;
 
     for (bool first = true; awaited >= 0 && (first || json_get(pause, "awaits")); first = false) {
-        begin_step(&self);
+        begin_step(self);
         cJSON_Delete(pause);
-        pause = script_call(tab, "scroll.advance",
-                            json_make("{'first':%b,'limit':%d,'late':%b,'awaited':%b}", first,
-                                      limit, now_ms() >= self.until, awaited > 0));
-        awaited = !pause ? -1
-                  : json_get(pause, "awaits")
-                      ? await_requests(&self, json_is(pause, "awaits", "all"))
-                      : 0;
+        if (depth)
+            frame->until = deadline_in(tab_spare_seconds(self->tab));
+        pause = script_call_in(
+            self->tab, frame, "scroll.advance",
+            json_make("{'first':%b,'limit':%d,'late':%b,'awaited':%b,'small':%b}", first,
+                      self->limit, now_ms() >= self->until, awaited > 0, small));
+        if (json_is(pause, "awaits", "frame"))
+            awaited = scroll_inner(self, frame, depth + 1, json_true(pause, "small"));
+        else if (json_get(pause, "awaits"))
+            awaited = await_requests(self, json_is(pause, "awaits", "all"));
+        else
+            awaited = pause ? 0 : -1;
     }
-    strings_free(&self.background);
-    if (awaited < 0)
-        return script_outcome(NULL, tab_settings(tab)->names->scroll);
     json_to_strings(json_get(pause, "cut"), &reasons);
     STRINGS_EACH (reason, reasons)
-        explain(tab, reason, limit);
-    return 0;
+        explain(self->tab, reason, self->limit);
+    return MIN(awaited, 0);
+}
+
+int scroll_through(struct tab *tab, int limit)
+{
+    double began = now_ms();
+    struct scrolling self = {tab, limit, began + (tab_deadline(tab) - began) * 2 / 3};
+    int result = scroll_frame(&self, tab_frames(tab)->each, 0, false);
+
+    strings_free(&self.background);
+    return result < 0 ? script_outcome(NULL, tab_settings(tab)->names->scroll) : 0;
 }

@@ -4,7 +4,7 @@
 #include "tab/cut.h"
 #include "tab/script.h"
 
-enum { DEPTH_MAX = 8, RESULTS_BYTES_MAX = 64 * MIB };
+enum { RESULTS_BYTES_MAX = 64 * MIB };
 
 struct visit {
     struct tab *tab;
@@ -87,7 +87,7 @@ static cJSON *gather(struct visit *visit, const struct page_frame *parent, int c
     AUTO_JSON cJSON *results = cJSON_CreateArray();
 
     for (int i = 0; i < count; i++) {
-        if (++visit->asked >= FRAMES_MAX || depth > DEPTH_MAX || now_ms() >= visit->until ||
+        if (++visit->asked >= FRAMES_MAX || depth > FRAMES_DEPTH_MAX || now_ms() >= visit->until ||
             visit->bytes > RESULTS_BYTES_MAX) {
             visit->missed = true;
             break;
@@ -135,4 +135,18 @@ cJSON *frames_visit(struct tab *tab, const char *task, cJSON *options, bool *mis
     else if (visit.missed)
         cut_because(tab, "a frame did not answer in time, or there are too many frames");
     return value;
+}
+
+struct page_frame *frames_enter(struct tab *tab, const struct page_frame *parent, double until)
+{
+    struct visit visit = {tab, .until = until};
+    struct page_frame *frame = find_inner(&visit, parent, 0);
+
+    if (!frame)
+        return NULL;
+    frame->until = until;
+    AUTO_JSON cJSON *answer = script_call_in(tab, frame, "dom.draw", cJSON_CreateNumber(0));
+    return answer || (error_code() == ERROR_BROWSER && find_again(&visit, parent, frame) == 0)
+               ? frame
+               : NULL;
 }

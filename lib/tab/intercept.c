@@ -44,7 +44,7 @@ void intercept_in_child(struct interception *self, const char *session, enum chi
 {
     if (kind == CHILD_POPUP ? intercepts(self) : blocks(self) && !tab_local(self->tab)->base)
         cdp_post(tab_cdp(self->tab), session, "Fetch.enable", fetch_params(self));
-    else if (kind == CHILD_SERVICE_WORKER && self->settings->user_agent)
+    else if (kind == CHILD_SERVICE_WORKER && (self->settings->user_agent || self->settings->locale))
         cdp_post(tab_cdp(self->tab), session, "Fetch.enable",
                  json_make("{'patterns':[{'resourceType':'Other'}]}"));
 }

@@ -19,12 +19,20 @@ static struct span next_line(struct span *rest)
     return line;
 }
 
+/* MIME lets a mailer or an editor pad any line but those of a part that is not encoded. */
+static struct span unpadded(struct span line)
+{
+    while (line.end > line.at && isblank((unsigned char)line.end[-1]))
+        line.end--;
+    return line;
+}
+
 /* Moves past a block of headers, and gives them unfolded, each after a line feed. */
 static char *read_headers(struct span *rest)
 {
     struct buf headers = {0};
 
-    for (struct span line; line = next_line(rest), line.at < line.end;) {
+    for (struct span line; line = unpadded(next_line(rest)), line.at < line.end;) {
         bool goes_on = isblank(*line.at);
         buf_add_text(&headers, goes_on ? "" : "\n");
         buf_add(&headers, line.at + goes_on, (size_t)(line.end - line.at) - goes_on);
@@ -45,18 +53,19 @@ static char *value_after(const char *headers, const char *key, const char *stops
 
 static void decode_quoted(struct span text, struct buf *into)
 {
-    for (const char *at = text.at; at < text.end; at++) {
-        size_t left = *at == '=' ? (size_t)(text.end - at) - 1 : 0;
-        if (left >= 1 && at[1] == '\n') {
-            at++;
-        } else if (left >= 2 && at[1] == '\r' && at[2] == '\n') {
-            at += 2;
-        } else if (left >= 2 && isxdigit(at[1]) && isxdigit(at[2])) {
-            percent_decode((char[]){'%', at[1], at[2], 0}, 3, into);
-            at += 2;
-        } else {
-            buf_add(into, at, 1);
+    while (text.at < text.end) {
+        struct span whole = next_line(&text), line = unpadded(whole);
+        bool goes_on = line.end > line.at && line.end[-1] == '=';
+        for (const char *at = line.at; at < line.end - goes_on; at++) {
+            if (*at == '=' && line.end - at > 2 && isxdigit(at[1]) && isxdigit(at[2])) {
+                percent_decode((char[]){'%', at[1], at[2], 0}, 3, into);
+                at += 2;
+            } else {
+                buf_add(into, at, 1);
+            }
         }
+        if (!goes_on)
+            buf_add(into, whole.end, (size_t)(text.at - whole.end));
     }
 }
 
@@ -69,7 +78,7 @@ static int decode(struct span text, const char *encoding, struct buf *into)
         decode_quoted(text, into);
     } else if (!strcasecmp(encoding, "base64")) {
         while (text.at < text.end) {
-            struct span line = next_line(&text);
+            struct span line = unpadded(next_line(&text));
             buf_add(&digits, line.at, (size_t)(line.end - line.at));
         }
         return base64_decode(buf_text(&digits), into) < 0
@@ -110,12 +119,12 @@ int mhtml_read(const struct buf *file, struct mhtml *archive)
     if (!length)
         return fail(ERROR_INPUT, "it is not MHTML, since its headers name no boundary");
     while (rest.at < rest.end) {
-        struct span line = next_line(&rest);
+        struct span whole = next_line(&rest), line = unpadded(whole);
         size_t size = (size_t)(line.end - line.at);
         bool is_last = size == length + 4 && !memcmp(line.end - 2, "--", 2);
         if ((size != length + 2 && !is_last) || memcmp(line.at, "--", 2) != 0 ||
             memcmp(line.at + 2, boundary, length) != 0) {
-            part.end = line.end;
+            part.end = whole.end;
             continue;
         }
         if (part.at && add_part(archive, part) < 0)

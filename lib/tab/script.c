@@ -12,6 +12,10 @@ EMBED(formula_js, "lib/shot/js/formula.js");
 EMBED(widgets_js, "lib/shot/js/widgets.js");
 EMBED(lists_js, "lib/shot/js/lists.js");
 EMBED(fades_js, "lib/shot/js/fades.js");
+EMBED(records_js, "lib/shot/js/records.js");
+EMBED(databases_js, "lib/shot/js/databases.js");
+EMBED(columns_js, "lib/shot/js/columns.js");
+EMBED(virtual_js, "lib/shot/js/virtual.js");
 EMBED(scroll_js, "lib/shot/js/scroll.js");
 EMBED(print_js, "lib/shot/js/print.js");
 EMBED(part_js, "lib/shot/js/part.js");
@@ -39,6 +43,9 @@ enum {
     MARKDOWN_LINE = 1 << 8,
     LISTS = 1 << 9,
     FADES = 1 << 10,
+    RECORDS = 1 << 11,
+    COLUMNS = 1 << 12,
+    WAITS = 1 << 13,
 };
 
 /* Each is sent to a frame when it is first needed there, after those that it needs. */
@@ -57,9 +64,13 @@ static const struct {
     {"markdownLine.", markdown_line_js},
     {"lists.", lists_js, DOM | SCROLLERS},
     {"fades.", fades_js, DOM},
-    {"scroll.", scroll_js, DOM | SCROLLERS | LISTS | FADES},
-    {"print.", print_js, DOM | SCROLLERS},
+    {"records.", records_js},
+    {"columns.", columns_js, DOM | SCROLLERS | LISTS},
     {"waits.", waits_js, DOM},
+    {"virtual.", virtual_js, DOM | SCROLLERS | LISTS | COLUMNS},
+    {"databases.", databases_js, DOM | RECORDS},
+    {"scroll.", scroll_js, DOM | SCROLLERS | LISTS | FADES | COLUMNS | WAITS},
+    {"print.", print_js, DOM | SCROLLERS},
     {"settle.", settle_js, DOM},
     {"region.", region_js, DOM | SCROLLERS},
     {"steps.", steps_js, DOM},

@@ -3,15 +3,13 @@
 #include "base/digest.h"
 #include "base/embed.h"
 #include "base/text.h"
+#include "base/url_compare.h"
 #include "secret/cookies.h"
 #include "secret/site.h"
+#include "tab/user_agent.h"
 
 EMBED(guard_js, "lib/shot/js/guard.js");
-
-#define SAVED_COOKIES "--cookies"
-#define PHONE_AGENT                                                                                \
-    "Mozilla/5.0 (Linux; Android 10; K) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/%ld.0.0.0 "  \
-    "Mobile Safari/537.36"
+EMBED(navigator_js, "lib/shot/js/navigator.js");
 
 /* Runs in every new document. What the page has stored since is left as it is. */
 static const char seed_storage[] =
@@ -19,10 +17,6 @@ static const char seed_storage[] =
     "  if (origin === location.origin)"
     "    for (const {name, value} of items)"
     "      if (localStorage.getItem(name) === null) localStorage.setItem(name, value);";
-
-static const char define_navigator[] =
-    "for (const [name, value] of Object.entries(%s))"
-    "  if (value) Object.defineProperty(WorkerNavigator.prototype, name, {get: () => value});";
 
 void setup_add(cJSON *commands, const char *purpose, const char *method, cJSON *params)
 {
@@ -52,6 +46,13 @@ static void add_events(cJSON *commands, const struct tab_settings *settings)
         setup_add(commands, NULL, "Runtime.enable", cJSON_CreateObject());
 }
 
+static void add_touch(cJSON *commands, const struct tab_settings *settings)
+{
+    if (settings->phone || settings->touch)
+        setup_add(commands, SETUP_OURS, "Emulation.setTouchEmulationEnabled",
+                  json_make("{'enabled':true}"));
+}
+
 static void add_device(cJSON *commands, const struct tab_settings *settings)
 {
     struct screen screen = settings->screen;
@@ -70,9 +71,7 @@ static void add_device(cJSON *commands, const struct tab_settings *settings)
     /* A tab has no focus if another was opened after it, or if it is a standby tab. */
     setup_add(commands, SETUP_OURS, "Emulation.setFocusEmulationEnabled",
               json_make("{'enabled':true}"));
-    if (settings->phone || settings->touch)
-        setup_add(commands, SETUP_OURS, "Emulation.setTouchEmulationEnabled",
-                  json_make("{'enabled':true}"));
+    add_touch(commands, settings);
     if (settings->clear_background)
         setup_add(commands, SETUP_OURS, "Emulation.setDefaultBackgroundColorOverride",
                   json_make("{'color':{'r':0,'g':0,'b':0,'a':0}}"));
@@ -98,15 +97,36 @@ static void add_surroundings(cJSON *commands, const struct tab_settings *setting
                   json_make("{'headers':%j}", settings->public_headers));
 }
 
-/* The storage goes first, so that the user's own scripts find it filled. */
-static void add_scripts(cJSON *commands, const struct tab_settings *settings, const cJSON *storage)
+static void add_storage(cJSON *commands, const cJSON *origins)
 {
-    AUTO_FREE char *printed = storage ? json_print(storage) : NULL;
-    AUTO_FREE char *seed = storage ? xformat(seed_storage, printed) : NULL;
+    AUTO_JSON cJSON *parts = cJSON_CreateObject();
+    const cJSON *each;
 
+    cJSON_ArrayForEach (each, origins) {
+        AUTO_FREE char *origin = url_origin(json_string(each, "origin", ""));
+        const cJSON *items = json_get(each, "localStorage"),
+                    *databases = json_get(each, "indexedDB");
+        if (cJSON_GetArraySize(items))
+            json_append(parts, "local",
+                        json_make("{'origin':%s,'localStorage':%j}", origin, items));
+        if (!cJSON_GetArraySize(databases) || !origin || !starts_with(origin, "http"))
+            continue;
+        cJSON *indexed = json_make("{'origin':%s}", origin);
+        json_set(indexed, "indexedDB", json_copy(databases)); /* json_make() would round numbers */
+        json_append(parts, "indexed", indexed);
+    }
+    AUTO_FREE char *printed =
+        json_get(parts, "local") ? json_print(json_get(parts, "local")) : NULL;
+    AUTO_FREE char *seed = printed ? xformat(seed_storage, printed) : NULL;
     if (seed)
-        setup_add(commands, SAVED_COOKIES, "Page.addScriptToEvaluateOnNewDocument",
+        setup_add(commands, SETUP_SAVED, "Page.addScriptToEvaluateOnNewDocument",
                   json_make("{'source':%s,'worldName':'fcvm'}", seed));
+    if (json_get(parts, "indexed"))
+        setup_add(commands, NULL, SETUP_DATABASES, cJSON_DetachItemFromObject(parts, "indexed"));
+}
+
+static void add_scripts(cJSON *commands, const struct tab_settings *settings)
+{
     if (settings->ignores_csp)
         setup_add(commands, SETUP_OURS, "Page.setBypassCSP", json_make("{'enabled':true}"));
     if (settings->hides_resizes)
@@ -117,44 +137,51 @@ static void add_scripts(cJSON *commands, const struct tab_settings *settings, co
                   json_make("{'source':%s}", settings->script_before));
 }
 
-/* The language header can be set only along with an agent, and a phone's has the real version. */
 bool setup_needs_agent(const struct tab_settings *settings)
 {
-    return !settings->user_agent && (settings->locale || settings->phone);
+    return !settings->user_agent && settings->phone;
 }
 
 char *setup_agent(const struct tab_settings *settings, const char *real)
 {
-    const char *version = settings->phone ? strstr(real, "Chrome/") : NULL;
-    return version ? xformat(PHONE_AGENT, strtol(version + strlen("Chrome/"), NULL, 10))
-                   : xstrdup(real);
+    return settings->phone ? user_agent_of_phone(real) : xstrdup(real);
 }
 
+/* An empty agent leaves the browser its own, with its client hints. Any other replaces those too.
+ */
 static void add_agent(cJSON *commands, const struct tab_settings *settings)
 {
-    const char *locale = settings->locale;
+    const char *locale = settings->locale, *agent = settings->user_agent ?: "";
 
-    if (!settings->user_agent)
+    if (!settings->user_agent && !locale)
         return;
-    cJSON *params = json_make("{'userAgent':%s}", settings->user_agent);
+    cJSON *params = json_make("{'userAgent':%s}", agent), *hints = user_agent_hints(agent);
+    if (hints)
+        json_set(params, "userAgentMetadata", hints);
+    if (user_agent_platform(agent))
+        json_set_string(params, "platform", user_agent_platform(agent));
     if (locale) {
         json_set_string(params, "acceptLanguage", locale);
         setup_add(commands, "--locale", "Emulation.setLocaleOverride",
                   json_make("{'locale':%s}", locale));
     }
-    setup_add(commands, settings->names->user_agent, "Emulation.setUserAgentOverride", params);
+    setup_add(commands, *agent ? settings->names->user_agent : "--locale",
+              "Emulation.setUserAgentOverride", params);
 }
 
-/* In a service worker or a shared one, Chromium's override does not reach `navigator`. */
 static void add_navigator(cJSON *commands, const struct tab_settings *settings)
 {
-    AUTO_JSON cJSON *values =
-        json_make("{'userAgent':%s,'language':%s}", settings->user_agent, settings->locale);
-    AUTO_FREE char *printed = json_print(values);
-    AUTO_FREE char *script = xformat(define_navigator, printed);
+    const char *agent = settings->user_agent ?: "";
 
-    if (settings->user_agent)
-        setup_add(commands, NULL, "Runtime.evaluate", json_make("{'expression':%s}", script));
+    if (!*agent && !settings->locale)
+        return;
+    AUTO_JSON cJSON *hints = user_agent_hints(agent);
+    AUTO_JSON cJSON *values =
+        json_make("{'userAgent':%s,'platform':%s,'language':%s,'hints':%j}", *agent ? agent : NULL,
+                  user_agent_platform(agent), settings->locale, hints);
+    AUTO_FREE char *printed = json_print(values);
+    AUTO_FREE char *script = xformat("%s(%s)", navigator_js, printed);
+    setup_add(commands, NULL, "Runtime.evaluate", json_make("{'expression':%s}", script));
 }
 
 cJSON *setup_renderer(const struct tab_settings *settings, const cJSON *storage,
@@ -167,7 +194,8 @@ cJSON *setup_renderer(const struct tab_settings *settings, const cJSON *storage,
     add_surroundings(commands, settings);
     if (foreign_browser) /* a clone's browser is started without scroll bars */
         setup_add(commands, NULL, "Emulation.setScrollbarsHidden", json_make("{'hidden':true}"));
-    add_scripts(commands, settings, storage);
+    add_storage(commands, storage); /* first, so that the user's own scripts find it filled */
+    add_scripts(commands, settings);
     add_agent(commands, settings);
     return commands;
 }
@@ -229,7 +257,7 @@ void setup_add_network(cJSON *commands, const struct tab *tab, const cJSON *cook
         add_permissions(commands);
     /* One by one: an export often holds a cookie that Chromium refuses, and it would sink all. */
     cJSON_ArrayForEach (each, cookies)
-        setup_add(commands, SAVED_COOKIES, "Network.setCookie", cookie_for_browser(each));
+        setup_add(commands, SETUP_SAVED, "Network.setCookie", cookie_for_browser(each));
     cJSON_ArrayForEach (each, settings->cookies) {
         AUTO_FREE char *name = xformat("cookies[%d]", index++);
         setup_add(commands, name, "Network.setCookie", json_copy(each));
@@ -252,43 +280,9 @@ cJSON *setup_child(const struct tab_settings *settings, enum child_kind kind)
                   json_make("{'ignore':true}"));
     add_surroundings(commands, settings);
     add_agent(commands, settings);
-    if (kind == CHILD_SHARED_WORKER || kind == CHILD_SERVICE_WORKER)
+    if (kind == CHILD_FRAME || kind == CHILD_POPUP)
+        add_touch(commands, settings);
+    else
         add_navigator(commands, settings);
     return commands;
-}
-
-static int check(struct tab *tab, const cJSON *command, int id)
-{
-    AUTO_JSON cJSON *result = tab_await(tab, id);
-    const char *purpose = json_string(command, "purpose", "");
-
-    if (result ? !cJSON_IsFalse(json_get(result, "success")) : error_code() != ERROR_BROWSER)
-        return result ? 0 : -1;
-    if (!strcmp(purpose, SAVED_COOKIES) && json_get(command, "params.name")) {
-        tab_warn(tab, "Chromium refused the cookie \"%.100s\" of " SAVED_COOKIES,
-                 json_string(command, "params.name", ""));
-        return 0;
-    }
-    return fail(strcmp(purpose, SETUP_OURS) ? ERROR_USAGE : ERROR_BROWSER,
-                "the browser refused %s%s%s", purpose, result ? "" : ": ",
-                result ? "" : error_message());
-}
-
-int setup_run(struct tab *tab, const cJSON *commands)
-{
-    AUTO_FREE int *ids = xalloc(((size_t)cJSON_GetArraySize(commands) + 1) * sizeof *ids);
-    const cJSON *each;
-    size_t sent = 0, checked = 0;
-
-    cJSON_ArrayForEach (each, commands) {
-        const char *method = json_string(each, "method", "");
-        if (json_string(each, "purpose", NULL))
-            ids[sent++] = tab_send(tab, method, json_copy(json_get(each, "params")));
-        else
-            tab_post(tab, method, json_copy(json_get(each, "params")));
-    }
-    cJSON_ArrayForEach (each, commands)
-        if (json_string(each, "purpose", NULL) && check(tab, each, ids[checked++]) < 0)
-            return -1;
-    return 0;
 }

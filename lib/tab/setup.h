@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "tab/tab.h"
+#include "tab/setup_run.h"
 
 /* Whether the settings choose an agent that is made from the browser's own; and that agent, which
  * the caller frees. */
@@ -27,6 +27,10 @@ void setup_add_network(cJSON *commands, const struct tab *tab, const cJSON *cook
 /* Takes over `params`. A `purpose` is the setting to blame, or SETUP_OURS. */
 void setup_add(cJSON *commands, const char *purpose, const char *method, cJSON *params);
 #define SETUP_OURS "a command of ours"
+#define SETUP_SAVED "--cookies"
+
+/* A method of our own. Its parameters are an array of {"origin", "indexedDB"}. */
+#define SETUP_DATABASES "fcvm.restoreDatabases"
 
 enum child_kind {
     CHILD_FRAME,
@@ -38,6 +42,3 @@ enum child_kind {
 
 /* For a target that the tab has started. */
 cJSON *setup_child(const struct tab_settings *settings, enum child_kind kind);
-
-/* Sends them, and waits: a navigation would overtake those that the renderer has yet to see. */
-int setup_run(struct tab *tab, const cJSON *commands);

@@ -1,4 +1,5 @@
 #include "secret/cookies.h"
+#include "secret/needles.h"
 #include "tap.h"
 
 static cJSON *parse(const char *text)
@@ -58,6 +59,52 @@ static bool any_file_is_read_or_refused_unquoted(void)
     return state || (error_code() == ERROR_USAGE && !strstr(error_message(), "s3cret"));
 }
 
+/* A state with one record, in a store whose keys may be their values' "id". */
+static cJSON *state_with(const char *record)
+{
+    AUTO_FREE char *text = xformat("{'cookies':[],'origins':[{'origin':'http://"
+                                   "a.example','indexedDB':[{'name':'d','version':1,"
+                                   "'stores':[{'name':'s','keyPath':'id','records':[%s]}]}]}]}",
+                                   record);
+
+    for (char *quote = text; (quote = strchr(quote, '\''));)
+        *quote = '"';
+    return parse(text);
+}
+
+static void hides(const char *record, const char *wanted, const char *what)
+{
+    AUTO_JSON cJSON *state = state_with(record);
+    AUTO_NEEDLES struct needles needles = needles_choose(&(struct secrets){0}, state, "");
+
+    is(needles.count == 1 ? needles.each->text : needles.count ? "several" : "none", wanted, what);
+}
+
+static bool any_record_gives_only_its_token(void)
+{
+    static const char *const pieces[] = {"'o',",
+                                         "'a',",
+                                         "'m',",
+                                         "'token',",
+                                         "'t0ken-s3cret',",
+                                         "1,",
+                                         "[],",
+                                         "['o','token'],",
+                                         "{'o':[{'k':1},7]},",
+                                         "{'a':{'v':null}},",
+                                         "['m','token','t0ken-s3cret'],"};
+    AUTO_BUF struct buf parts = {0};
+
+    add_noise(&parts, pieces, 8);
+    AUTO_FREE char *record = xformat("{'valueEncoded':[%snull]}", buf_text(&parts));
+    AUTO_JSON cJSON *state = state_with(record);
+    AUTO_NEEDLES struct needles needles = needles_choose(&(struct secrets){0}, state, "");
+    for (size_t i = 0; i < needles.count; i++)
+        if (strcmp(needles.each[i].text, "t0ken-s3cret") != 0)
+            return false;
+    return state;
+}
+
 #define PLAIN "'name':'k','url':'http://a.example/','path':'/','secure':false,'httpOnly':false"
 
 int main(void)
@@ -89,5 +136,16 @@ int main(void)
             "a mistyped sameSite");
     for_all(20000, any_file_is_read_or_refused_unquoted,
             "any file is read, or refused without a quote");
+    hides("{'key':'token','value':'t0ken-s3cret'}", "t0ken-s3cret",
+          "a record's key names its token");
+    hides("{'value':{'id':'session','data':'t0ken-s3cret'}}", "t0ken-s3cret",
+          "and so does one within its value");
+    hides("{'valueEncoded':['o','user',['o','token','t0ken-s3cret']]}", "t0ken-s3cret",
+          "a token in an encoded value");
+    hides("{'valueEncoded':{'o':[{'k':'token','v':'t0ken-s3cret'}],'id':1}}", "t0ken-s3cret",
+          "and in the earlier encoding");
+    hides("{'value':{'id':'a1b2c3d4e5f6g7','title':'Quarter4Report2026'}}", "none",
+          "other data is no token");
+    for_all(5000, any_record_gives_only_its_token, "any encoded record is searched for tokens");
     return tap_done();
 }

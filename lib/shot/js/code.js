@@ -24,8 +24,22 @@ fcvm.code = (() => {
             [holder, ...first ? [] : holder.children].some(isSetAsCode);
     }
 
-    /** @type {(element: Element) => boolean} */
-    const isNumbers = element => /^\s*\d[\d\s]*$/.test(element.textContent);
+    /**
+     * Going from the leaves up, no element need be read once a child of it has other text.
+     * @type {(elements: Element[]) => Element[]}
+     */
+    function withNumbersOnly(elements) {
+        const worded = new Set();
+
+        return elements.toReversed()
+            .filter(element => {
+                const text = worded.has(element) ? 'words' : element.textContent;
+                if (!/[^\d\s]/.test(text)) return /\d/.test(text);
+                worded.add(element.parentElement);
+                return false;
+            })
+            .reverse();
+    }
 
     /**
      * Whether code comes after it in its parent, if only an empty line of it.
@@ -48,7 +62,7 @@ fcvm.code = (() => {
     function gutters(elements) {
         const marked = /** @type {Element[]} */ ([]), boxed = /** @type {Element[]} */ ([]);
 
-        for (const element of elements) {
+        for (const element of withNumbersOnly(elements)) {
             const parent = element.parentElement;
             if (!parent || element.children.length > 0 && element.matches('pre, code')) continue;
             const style = getComputedStyle(element);
@@ -59,7 +73,7 @@ fcvm.code = (() => {
                 isSetAsCode(parent) &&
                 (/inline-block|table-cell/.test(style.display) || style.float !== 'none' ||
                  /flex|grid/.test(getComputedStyle(parent).display));
-            if ((isMarked || isBoxed) && isNumbers(element) && precedesCode(element))
+            if ((isMarked || isBoxed) && precedesCode(element))
                 (isMarked ? marked : boxed).push(element);
         }
         const numbers = boxed.map(element => Number(element.textContent));

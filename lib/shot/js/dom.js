@@ -8,9 +8,11 @@ fcvm.dom = (() => {
     /* `node`, and every open shadow root in or below it. */
     function roots(node = document) {
         const found = node.shadowRoot ? [node, node.shadowRoot] : [node];
-        for (const root of found)
-            for (const element of root.querySelectorAll('*'))
+        for (const root of found) {
+            const walker = document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT);
+            for (let element; (element = walker.nextNode());)
                 if (element.shadowRoot) found.push(element.shadowRoot);
+        }
         return found;
     }
 
@@ -21,7 +23,11 @@ fcvm.dom = (() => {
 
     function children(node) {
         const assigned = node instanceof HTMLSlotElement ? node.assignedNodes() : [];
-        return assigned.length ? assigned : [...(node.shadowRoot ?? node).childNodes];
+        if (assigned.length) return assigned;
+        /* Spreading childNodes takes several times as long. */
+        for (let child = (node.shadowRoot ?? node).firstChild; child; child = child.nextSibling)
+            assigned.push(child);
+        return assigned;
     }
 
     function ancestors(node) {

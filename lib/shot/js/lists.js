@@ -224,7 +224,10 @@ fcvm.lists = (() => {
                 isWhole &&= !hasHole(rows);
                 const twin = listOfCopies(list, rows, box);
                 /* Or else the page would answer the next scroll by emptying the copy. */
-                addEventListener('scroll', event => event.stopImmediatePropagation(), true);
+                const source = box === document.scrollingElement ? document : box;
+                addEventListener(
+                    'scroll', event => event.target === source && event.stopImmediatePropagation(),
+                    true);
                 list.replaceWith(twin);
                 /* On paper, the rows need more room than the page has worked out for them. */
                 for (const sizer of list === box ? [] : ancestors(twin))
@@ -269,5 +272,5 @@ fcvm.lists = (() => {
         });
     }
 
-    return {Gathering, lacksRows};
+    return {Gathering, copyOf, lacksRows};
 })();

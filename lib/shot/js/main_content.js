@@ -21,6 +21,7 @@ fcvm.mainContent = (() => {
      * @property {number} links
      * @property {number} prose
      */
+    /** @typedef {'story'|'perhaps'|'other'|null} Kind */
     const {shown} = fcvm.shown;
 
     /** @type {(list: string) => RegExp} */
@@ -74,26 +75,37 @@ fcvm.mainContent = (() => {
     const lettersIn = text =>
         text.replace(/\s+/g, '').replace(/[\u3040-\u9fff\uac00-\ud7af]/g, '...').length;
 
+    /** @type {Map<string, string>} A large page has few sets of classes. */
+    const known = new Map();
+
+    /** @type {(element: Element) => string} */
+    function namesOf(element) {
+        const given = `${element.getAttribute('id') ?? ''} ${element.getAttribute('class') ?? ''}`;
+        const names = known.get(given) ??
+            ` ${
+                          given.replace(/(^| )(tag|category|has|with|no|is)-\S+|\S*[:[]\S*/g, ' ')
+                              .replace(/([a-z])([A-Z])/g, '$1 $2')
+                              .toLowerCase()
+                              .replace(/[a-z\d]*\d[a-z][a-z\d]*|[^a-z]+?/g, ' ')
+                              .replace(/ +/g, ' ')
+                              .trim()} `;
+        known.set(given, names);
+        return names;
+    }
+
     /** @type {(element: Element, parent: Box|null, line: Box|null, linked: boolean) => Box|null} */
     function boxOf(element, parent, line, linked) {
         const {style, nodes} = shown(element) ?? {};
         /* The links and the HTML include what is hidden, such as a closed menu. */
         if (!style && element.matches('a[href], :has(a[href])')) omitted.add(element);
         if (!style) return null;
-        const names = `${element.getAttribute('id') ?? ''} ${element.getAttribute('class') ?? ''}`
-                          .replace(/(^| )(tag|category|has|with|no|is)-\S+|\S*[:[]\S*/g, ' ')
-                          .replace(/([a-z])([A-Z])/g, '$1 $2')
-                          .toLowerCase()
-                          .replace(/[a-z\d]*\d[a-z][a-z\d]*|[^a-z]+?/g, ' ')
-                          .replace(/ +/g, ' ')
-                          .trim();
         /** @type {Box} */
         const box = {
             element,
             parent,
             boxes: [],
             tag: ROLES[element.getAttribute('role') ?? ''] ?? element.localName,
-            names: ` ${names} `,
+            names: namesOf(element),
             isBlock: !line || !/^(inline|contents|ruby|math)/.test(style.display),
             isFixed: style.position === 'fixed',
             own: {text: 0, links: 0},
@@ -121,7 +133,7 @@ fcvm.mainContent = (() => {
     function sum(box) {
         const line = {...box.own};
 
-        Object.assign(box, box.own, {prose: 0});
+        [box.text, box.links, box.prose] = [line.text, line.links, 0];
         for (const inner of box.boxes) {
             const more = sum(inner);
             line.text += more.text;
@@ -155,6 +167,7 @@ fcvm.mainContent = (() => {
 
     /** @type {(root: Box, boxes: Box[]) => void} */
     function omit(root, boxes) {
+        if (!boxes.length) return;
         for (const box of boxes) omitted.add(box.element);
         for (const parent of new Set(boxes.map(box => box.parent)))
             if (parent) parent.boxes = parent.boxes.filter(box => !omitted.has(box.element));
@@ -201,6 +214,44 @@ fcvm.mainContent = (() => {
           (box.isFixed && box.text < root.text / 2)));
 
     /**
+     * The header of an item in a listing is all a link, and may be all that the item says.
+     * @type {(header: Box) => boolean}
+     */
+    const isHeadline = header => holds(header, /^h[1-6]$/) &&
+        (isIn(header, /^(article|section|li)$/) ||
+         lineage(header.parent)
+             .slice(0, 2)
+             .some(
+                 item => (item.parent?.boxes ?? [])
+                             .filter(each => each.names === item.names && holds(each, /^header$/))
+                             .length > 2));
+
+    /**
+     * On a page of nothing but links, the content looks like furniture, and may be marked as that.
+     * This gives such boxes after the title, if there is little else there.
+     * @type {(page: Box, titled: Box[]) => Box[]}
+     */
+    function directoryOf(page, titled) {
+        const content = marked(page), [title] = titled;
+        const isEdge = (/** @type {Box} */ box) => box.isFixed ||
+            /^(header|footer|banner|dialog)$/.test(box.tag) ||
+            / (footer|masthead) /.test(box.names) || NOTICES.test(box.names);
+        const doubtful = outermost(
+            content,
+            box => box === title ||
+                (!titled.includes(box) && (isLandmark(box, page) || isFurniture(box, page))));
+        const found = doubtful.slice(doubtful.indexOf(title) + 1).filter(box => !isEdge(box));
+        const left = (/** @type {'text'|'prose'} */ key) =>
+            doubtful.reduce((rest, box) => rest - box[key], content[key]);
+
+        return (title || content !== page) && left('prose') < 2 * STORY &&
+                found.reduce((text, box) => text + box.text, 0) >
+                    Math.max(left('text') * (content === page ? 2 : 0.5), STORY) ?
+            found :
+            [];
+    }
+
+    /**
      * Within the content, an aside is as often a footnote, and goes only if it is mostly links.
      * @type {(box: Box, root: Box) => boolean}
      */
@@ -213,6 +264,7 @@ fcvm.mainContent = (() => {
         if (isIn(box, /^(pre|code|p|h[1-6])$/) || holds(box, /^main$/) || box.tag === 'main')
             return false;
         if (!isEdge && box.tag !== 'aside' && !isNamedByClass(box)) return false;
+        if (box.tag === 'header' && isHeadline(box)) return false;
         const isBeside = box.names.includes(' sidebar ');
         const inContent = isIn(
             box,
@@ -260,8 +312,9 @@ fcvm.mainContent = (() => {
     }
 
     /**
-     * What the page tells search engines that it is.
-     * @type {() => 'story'|'other'|null}
+     * What the page tells search engines that it is. Many sites' Open Graph tags call every page an
+     * article, so that alone is only a 'perhaps'.
+     * @type {() => Kind}
      */
     function declared() {
         const types =
@@ -285,7 +338,7 @@ fcvm.mainContent = (() => {
         if (says(/^(DiscussionForumPosting|QAPage)$/) || THREAD.test(place)) return 'other';
         if (says(/^(\w*NewsArticle|BlogPosting|Article)$/)) return 'story';
         return says(/^(product|ProductGroup|CollectionPage)$/i) ? 'other' :
-            says(/^article$/)                                   ? 'story' :
+            says(/^article$/)                                   ? 'perhaps' :
                                                                   null;
     }
 
@@ -335,6 +388,23 @@ fcvm.mainContent = (() => {
     }
 
     /**
+     * A listing's prose is its introduction, or its items' summaries. Either looks like a story.
+     * @type {(content: Box, story: Box, kind: Kind) => boolean}
+     */
+    function isListing(content, story, kind) {
+        if (kind === 'story') return false;
+        const items =
+            outermost(story, box => /^h[2-6]$/.test(box.tag) && box.links > box.text * 0.75).length;
+        const links =
+            outermost(content, box => box === story || (box.tag === 'a' && box.text > HEADLINE))
+                .length -
+            1;
+
+        return (story.prose < 3 * STORY && links >= 8) ||
+            (items >= 5 && story.prose < items * 5 * STORY);
+    }
+
+    /**
      * Comments go if they are about a story that stands without them. In a thread they are the
      * page.
      * @type {(root: Box, titled: Box[], isDeclared: boolean) => Box[]}
@@ -352,10 +422,10 @@ fcvm.mainContent = (() => {
 
     /**
      * Within a story: captions, and what points to other stories or asks something of the reader.
-     * If much of it looks so, that is what it is about.
-     * @type {(story: Box, titled: Box[]) => Box[]}
+     * If more than the part `most` of it looks so, that is what it is about.
+     * @type {(story: Box, titled: Box[], most: number) => Box[]}
      */
-    function distractionsIn(story, titled) {
+    function distractionsIn(story, titled, most) {
         /** @type {(box: Box) => boolean} */
         const isCaption = box => (box.tag === 'figcaption' || box.names.includes(' caption ')) &&
             !holds(box, /^img$/) &&
@@ -379,7 +449,7 @@ fcvm.mainContent = (() => {
                      !holds(box, /^blockquote$/) &&
                      (box.tag === 'form' || isNamed(box) || isCaption(box) || isTeaser(box))))
                 .filter(box => box.tag !== 'blockquote');
-        return found.reduce((text, box) => text + box.text, 0) < story.text * 0.4 ? found : [];
+        return found.reduce((text, box) => text + box.text, 0) < story.text * most ? found : [];
     }
 
     /**
@@ -423,22 +493,31 @@ fcvm.mainContent = (() => {
         if (!page) return {root: element, omitted: new Set()};
         sum(page);
         const title = titleOf(page), titled = lineage(title ?? null);
-        omit(page, outermost(page, box => !titled.includes(box) && isLandmark(box, page)));
-        /* On a page of nothing but links, the content looks like furniture too. */
-        const furniture = outermost(page, box => !titled.includes(box) && isFurniture(box, page));
+        const directory = directoryOf(page, titled);
+        /** @type {(test: typeof isLandmark) => Box[]} */
+        const besides = test =>
+            outermost(
+                page, box => directory.includes(box) || (!titled.includes(box) && test(box, page)))
+                .filter(box => !directory.includes(box));
+        omit(page, besides(isLandmark));
+        const furniture = besides(isFurniture);
         const left = (/** @type {'text'|'prose'} */ key) =>
             furniture.reduce((rest, box) => rest - box[key], page[key]);
         if (left('prose') > STORY || left('text') > page.text / 5) omit(page, furniture);
         if (!page.text) return {root: element, omitted: new Set()};
 
-        const content = marked(page), kind = declared(), isDeclared = kind === 'story';
+        const content = marked(page), kind = declared(),
+              isDeclared = kind === 'story' || kind === 'perhaps';
         if (kind !== 'other') omit(page, commentsOf(content, titled, isDeclared));
         if (isDeclared) omit(page, otherStories(content, titled));
         const isManual = !kind && content !== page && holds(content, /^(pre|code)$/);
-        const story = kind === 'other' || isManual ? null : storyOf(content, titled, isDeclared);
+        const run = kind === 'other' || isManual || directory.length ?
+            null :
+            storyOf(content, titled, isDeclared);
+        const story = run && !isListing(content, run, kind) ? run : null;
         /* In a manual, lists of links are part of the text. */
         if (story && isDeclared && !holds(story, /^(pre|code)$/))
-            omit(page, distractionsIn(story, titled));
+            omit(page, distractionsIn(story, titled, kind === 'story' ? 0.4 : 0.25));
 
         const kept =
             [story ?? content, ...title ? [title] : [], ...story ? leadOf(story, titled) : []];

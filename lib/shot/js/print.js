@@ -7,13 +7,13 @@ fcvm.print = (() => {
     const {all, ancestors, children, shownFrames, inViewport, draw, Restyling} = fcvm.dom;
     const {axes, hidden, pageExtra, isMain, mainOf, dropStrays} = fcvm.scrollers;
     const WIDE =
-        'pre, table, [role=grid], [role=table], math[display=block], .katex-display, mjx-container[display]';
+        'pre, table, [role=grid], [role=treegrid], [role=table], math[display=block], .katex-display, mjx-container[display]';
     const ZOOM_READABLE = 0.6, ZOOM_MIN = 0.25;
     const IN_FLOW = {position: 'relative', inset: 'auto', transform: 'none', 'max-width': '100%'};
 
     const restyling = new Restyling(), sheet = new CSSStyleSheet();
     /** @type {Set<Element>} */
-    const released = new Set(), placed = new Set();
+    const released = new Set(), placed = new Set(), spread = new Set();
     /** @type {HTMLElement[]} */
     let bars = [];
     let listening = new AbortController(), isHeard = false, isChanged = false, isCut = false;
@@ -234,8 +234,23 @@ fcvm.print = (() => {
         }
     }
 
+    /** A grid that scrolls its cells within itself is given their width, like a table. */
+    function spreadGrids() {
+        for (const grid of all('[role=grid], [role=treegrid], [role=table]').filter(isSeen)) {
+            const extra = all('*', grid).reduce(
+                (/** @type {number} */ most, /** @type {Element} */ box) =>
+                    Math.max(most, box.querySelector('[role=row]') ? hidden(box, axes[1]) : 0),
+                0);
+            if (!extra || spread.has(grid)) continue;
+            spread.add(grid);
+            change(
+                grid, {'box-sizing': 'border-box', 'min-width': `${grid.offsetWidth + extra}px`});
+        }
+    }
+
     function mend() {
         isHeard = true;
+        spreadGrids();
         narrowWide();
         releaseBoxes();
         placeBars();
@@ -302,6 +317,7 @@ fcvm.print = (() => {
         listening.abort();
         released.clear();
         placed.clear();
+        spread.clear();
         restyling.restore();
         document.adoptedStyleSheets = document.adoptedStyleSheets.filter(each => each !== sheet);
     }

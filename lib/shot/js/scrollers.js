@@ -48,6 +48,8 @@ fcvm.scrollers = (() => {
             box.checkVisibility({visibilityProperty: true, opacityProperty: true});
     }
 
+    const isLarge = box => box.clientWidth * box.clientHeight > innerWidth * innerHeight / 16;
+
     const mainOf = test => pageExtra(axes[0]) > innerHeight / 2 ?
         [] :
         all('*').filter(box => test(box) && isMain(box));
@@ -140,6 +142,7 @@ fcvm.scrollers = (() => {
         hidesContent,
         pageExtra,
         isMain,
+        isLarge,
         mainOf,
         main,
         sightOf,
