@@ -21,12 +21,12 @@ CHECK_PACKAGES = perl jq python3 curl openssl iproute2 nftables tcpdump wget uti
 	imagemagick poppler-utils cmark-gfm libjpeg-turbo-progs gpg gpg-agent fontconfig fonts-noto-cjk \
 	fonts-noto-core fonts-noto-color-emoji
 # The tests that need one of these skip where apt does not have it.
-OPTIONAL_PACKAGES = chromium-headless-shell nginx-light python3-doc haproxy parallel openssh-server
+OPTIONAL_PACKAGES = chromium-headless-shell nginx-light python3-doc haproxy parallel openssh-server promtool
 LINT_PACKAGES = clang clang-format clang-tidy libclang-rt-dev shellcheck mandoc python3-venv
 
 # The sources that decide what is in a golden. `fc-golden build --if-stale` compares their hash.
 RECIPE_FILES = $(sort $(wildcard lib/bake/*.c lib/bake/site/* cmd/fc-agent/*.c)) cmd/fc-golden/fc-image.sh \
-	$(wildcard lib/shot/application.c lib/shot/application/*) lib/cdp/rehearsal.c lib/tab/setup.c lib/tab/settings.c
+	$(wildcard lib/shot/application.c lib/shot/application/*) lib/shot/make_standby_tab.c lib/cdp/rehearsal.c lib/tab/setup.c lib/tab/settings.c
 RECIPE := $(shell cat $(RECIPE_FILES) | sha256sum | cut -c-16)
 
 FCVM_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -DFCVM_VERSION='"$(VERSION)"' -DFCVM_RECIPE='"$(RECIPE)"' -Ilib \
@@ -74,7 +74,8 @@ $(B)/san/%.o: %.c GNUmakefile
 $(foreach name,bake settings,$(B)/obj/lib/bake/$(name).o $(B)/san/lib/bake/$(name).o): $(RECIPE_FILES)
 $(B)/obj/lib/bake/warm_site.o $(B)/san/lib/bake/warm_site.o: $(wildcard lib/bake/site/*)
 $(B)/obj/lib/shot/application.o $(B)/san/lib/shot/application.o: $(wildcard lib/shot/application/*)
-$(foreach name,tab/script tab/setup capture/settle,$(B)/obj/lib/$(name).o $(B)/san/lib/$(name).o): $(wildcard lib/shot/js/*)
+$(foreach source,$(shell grep -l '"lib/shot/js/' $(LIB_SOURCES)),$(B)/obj/$(source:.c=.o) $(B)/san/$(source:.c=.o)): \
+	$(wildcard lib/shot/js/*)
 
 $(B)/libfcvm.a: $(LIB_SOURCES:%.c=$(B)/obj/%.o)
 $(B)/san/libfcvm.a: $(LIB_SOURCES:%.c=$(B)/san/%.o)
@@ -253,7 +254,7 @@ fuzzer:
 $(B)/fuzzer: $(B)/san/t/fuzz/main.o $(B)/san/libfcvm.a
 	$(CC) $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(LIBS)
 
-bench-native: | clients
+bench-native bench-network: | clients
 bench-%: test-programs golden sites
 	@t/bench/$*.sh
 

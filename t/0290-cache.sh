@@ -27,7 +27,7 @@ ran_is() {
 
 media() {
 	for _ in 1 2; do
-		visit $home/media -o media.har
+		visit $home/media -f none
 		ran_is '["rgb(1, 2, 3)","SecurityError",1,"SecurityError"]'
 	done
 	site_saw media:200

@@ -104,14 +104,15 @@ char *base64_encode(const void *bytes, size_t length)
     const unsigned char *in = bytes;
     char *text = xalloc((length + 2) / 3 * 4 + 1), *out = text;
 
-    for (size_t at = 0; at < length; at += 3) {
-        size_t size = MIN(length - at, 3);
-        uint32_t group = 0;
-        for (size_t i = 0; i < size; i++)
-            group |= (uint32_t)in[at + i] << (16 - 8 * i);
-        for (size_t i = 0; i < 4; i++)
-            *out++ = (char)(i <= size ? base64_digits[group >> (18 - 6 * i) & 63] : '=');
+    for (const unsigned char *end = in + length; in < end; in += 3, out += 4) {
+        uint32_t group =
+            (uint32_t)in[0] << 16 | (end - in > 1 ? in[1] << 8 : 0) | (end - in > 2 ? in[2] : 0);
+        out[0] = base64_digits[group >> 18];
+        out[1] = base64_digits[group >> 12 & 63];
+        out[2] = base64_digits[group >> 6 & 63];
+        out[3] = base64_digits[group & 63];
     }
+    memset(out - (3 - length % 3) % 3, '=', (3 - length % 3) % 3);
     return text;
 }
 

@@ -42,6 +42,30 @@ static int is_restless(struct tab *tab)
     return !answer && error_code() != ERROR_SCRIPT ? -1 : !cJSON_IsFalse(answer);
 }
 
+static bool awaits_picture(const struct request_log *log, double since, bool of_styles)
+{
+    for (size_t i = 0; i < log->open_count; i++)
+        if (log->open[i].kind == REQUEST_DRAWN && log->open[i].began >= since &&
+            (!of_styles || log->open[i].by_style))
+            return true;
+    return false;
+}
+
+static int await_pictures(struct tab *tab, double since, bool of_styles)
+{
+    double until = deadline_in(tab_spare_seconds(tab));
+
+    while (!tab_has_flag(tab, TAB_PARTIAL) && awaits_picture(tab_log(tab), since, of_styles)) {
+        if (tab_step(tab, until) == 0)
+            continue;
+        if (!tab_time_is_up(tab, until))
+            return -1;
+        report(tab, "requests");
+        break;
+    }
+    return 0;
+}
+
 /* A video, or a canvas that a worker draws, is sent apart from its page, once that has been drawn.
  */
 static int await_surfaces(struct tab *tab, const struct capture_settings *settings)
@@ -65,16 +89,12 @@ static int leave_unsettled(struct tab *tab, const struct capture_settings *setti
     return cJSON_IsFalse(has_any) ? 0 : await_surfaces(tab, settings);
 }
 
-int settle_page(struct tab *tab, const struct capture_settings *settings)
+static int bring_to_rest(struct tab *tab, const struct capture_settings *settings)
 {
-    if (tab_settings(tab)->is_current || !(capture_formats(settings) & FORMATS_DRAWN))
-        return 0;
-    if (settings->as_is || tab_has_flag(tab, TAB_PARTIAL))
-        return leave_unsettled(tab, settings);
     int restless = is_restless(tab);
+
     if (restless <= 0)
         return restless;
-
     bool missed = false;
     cJSON *options =
         json_make("{'ms':%f,'maySlide':%b,'region':%b,'paper':%b}",
@@ -91,25 +111,22 @@ int settle_page(struct tab *tab, const struct capture_settings *settings)
     return !names ? -1 : strings_have(&left, "surfaces") ? await_surfaces(tab, settings) : 0;
 }
 
-static bool awaits_picture(const struct request_log *log, double since)
+/* A style sheet asks for a picture only once the page is laid out, which may be after its load. */
+static int await_backgrounds(struct tab *tab)
 {
-    for (size_t i = 0; i < log->open_count; i++)
-        if (log->open[i].kind == REQUEST_DRAWN && log->open[i].began >= since)
-            return true;
-    return false;
+    return tab_navigation(tab)->shown.loaded ? await_pictures(tab, 0, true) : 0;
+}
+
+int settle_page(struct tab *tab, const struct capture_settings *settings)
+{
+    if (tab_settings(tab)->is_current || !(capture_formats(settings) & FORMATS_DRAWN))
+        return 0;
+    if (settings->as_is || tab_has_flag(tab, TAB_PARTIAL))
+        return leave_unsettled(tab, settings);
+    return bring_to_rest(tab, settings) < 0 ? -1 : await_backgrounds(tab);
 }
 
 int settle_requests(struct tab *tab, double since)
 {
-    double until = deadline_in(tab_spare_seconds(tab));
-
-    while (!tab_has_flag(tab, TAB_PARTIAL) && awaits_picture(tab_log(tab), since)) {
-        if (tab_step(tab, until) == 0)
-            continue;
-        if (!tab_time_is_up(tab, until))
-            return -1;
-        report(tab, "requests");
-        break;
-    }
-    return 0;
+    return await_pictures(tab, since, false);
 }

@@ -41,8 +41,9 @@ static char *scope_of(const struct tab *tab, const cJSON *descriptor)
 int page_cache_open(struct page_cache **cache, struct tab *tab,
                     const struct shot_settings *settings, const cJSON *descriptor)
 {
-    /* Steps may log in. */
-    if (!settings->cache || settings->steps.count || !applies(tab, descriptor))
+    /* Steps and scripts may log in. */
+    if (!settings->cache || settings->steps.count || settings->script_after ||
+        settings->tab.script_before || !applies(tab, descriptor))
         return 0;
     AUTO_FREE char *scope = scope_of(tab, descriptor);
     struct cache_folder *folder =
@@ -50,8 +51,14 @@ int page_cache_open(struct page_cache **cache, struct tab *tab,
     if (!folder)
         return -1;
     *cache = xalloc(sizeof **cache);
-    **cache = (struct page_cache){folder, cache_answers_new(tab, folder), cache_intake_begin(tab)};
+    **cache = (struct page_cache){folder, cache_answers_new(tab, folder)};
     return 0;
+}
+
+void page_cache_listen(struct page_cache *cache, struct tab *tab)
+{
+    if (cache)
+        cache->intake = cache_intake_begin(tab);
 }
 
 struct cache_answers *page_cache_answers(const struct page_cache *cache)
@@ -69,7 +76,8 @@ void page_cache_close(struct page_cache *cache)
 {
     if (!cache)
         return;
-    cache_intake_end(cache->intake);
+    if (cache->intake)
+        cache_intake_end(cache->intake);
     cache_answers_free(cache->answers);
     cache_folder_close(cache->folder);
     free(cache);

@@ -16,5 +16,8 @@ int page_cache_open(struct page_cache **cache, struct tab *tab,
                     const struct shot_settings *settings, const cJSON *descriptor);
 void page_cache_close(struct page_cache *cache);
 
+/* Once the tab is set up, since that would undo its keeping of bodies. */
+void page_cache_listen(struct page_cache *cache, struct tab *tab);
+
 struct cache_answers *page_cache_answers(const struct page_cache *cache);
 void page_cache_store(struct page_cache *cache);

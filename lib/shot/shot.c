@@ -310,9 +310,12 @@ static int set_up(struct run *run)
     run->interception =
         intercept_begin(tab, commands, (struct page_bounds){shot->may_lead_to, shot->descriptor},
                         page_cache_answers(run->cache));
+    if (setup_run(tab, commands) < 0)
+        return -1;
+    page_cache_listen(run->cache, tab);
     run->children = children_begin(tab, run->interception);
     download_files_begin(tab);
-    return setup_run(tab, commands);
+    return 0;
 }
 
 static int take(struct run *run)

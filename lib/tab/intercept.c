@@ -316,8 +316,10 @@ struct interception *intercept_begin(struct tab *tab, cJSON *commands, struct pa
     tab_listen(tab, hear, self);
     cJSON *patterns = choose_patterns(self), *params = fetch_params(self);
     json_set(params, "patterns", patterns);
+    /* If only the cache needs it, it cannot come too late, and is not waited for. */
+    bool is_needed = intercepts(self) || settings->holds_response || bounds.allow;
     if (patterns->child)
-        setup_add(commands, SETUP_OURS, "Fetch.enable", params);
+        setup_add(commands, is_needed ? SETUP_OURS : NULL, "Fetch.enable", params);
     else
         cJSON_Delete(params);
     return self;

@@ -110,6 +110,8 @@ static void sent(struct request_log *log, struct open_request *previous, const c
     struct open_request request = {
         xstrdup(id), xstrndup(json_string(params, "request.url", ""), REQUEST_LOG_TEXT_MAX)};
     request.kind = kind_of(log, json_string(params, "type", ""), request.url);
+    request.by_style =
+        json_is(params, "initiator.type", "parser") && !json_get(params, "initiator.lineNumber");
     request.began = now_ms();
     log->timestamp = json_number(params, "timestamp", 0);
     log->wall_time = json_number(params, "wallTime", 0);

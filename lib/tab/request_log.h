@@ -15,7 +15,7 @@ enum request_kind {
 struct request_log {
     struct open_request {
         char *id, *url;
-        bool failed;
+        bool failed, by_style; /* a style sheet asked for it */
         enum request_kind kind;
         double began;    /* by now_ms() */
         cJSON *exchange; /* what is kept of it; NULL if nothing is */

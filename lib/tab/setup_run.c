@@ -20,7 +20,6 @@ static int check(struct tab *tab, const cJSON *command, int id)
                 result ? "" : error_message());
 }
 
-/* A helper stops the following of new tabs, which the page's pop-ups will need. */
 static int restore_databases(struct tab *tab, const cJSON *origins)
 {
     AUTO_HELPER struct helper helper = {0};
@@ -34,9 +33,6 @@ static int restore_databases(struct tab *tab, const cJSON *origins)
             databases_restore(&helper, json_get(each, "indexedDB")) < 0)
             return fail_context(SETUP_SAVED ": %.200s", origin);
     }
-    cdp_post(tab_cdp(tab), NULL, "Target.setAutoAttach",
-             json_make("{'autoAttach':true,'waitForDebuggerOnStart':true,'flatten':true,"
-                       "'filter':[{'type':'tab'},{'type':'shared_worker'}]}"));
     return 0;
 }
 

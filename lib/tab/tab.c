@@ -8,7 +8,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-enum { WARNINGS_MAX = 20, SPARE_SECONDS = 10, PIECE_BYTES = MIB, LISTENERS_MAX = 8 };
+enum { WARNINGS_MAX = 20, SPARE_SECONDS = 10, PIECE_BYTES = MIB, LISTENERS_MAX = 16 };
 
 struct tab {
     struct cdp *cdp;

@@ -23,6 +23,7 @@ region_requests() {
 
 	request moving "$site/settling/moving.html"
 	request again "$site/settling/moving.html" '"delay":"550ms"'
+	request late-pictures "$site/settling/late-pictures.html"
 	request as-is "$site/settling/moving.html" '"as_is":true'
 	request restless "$site/settling/restless.html"
 	request font "$site/settling/font.html?/font" '"eval":"word.offsetWidth"'
@@ -84,6 +85,7 @@ at_rest() {
 	is_whole moving 400x300 $down "$green:50 $blue:50 $yellow:50 $black:50 $green:50 $white:50"
 	is "$(runs out/moving.png 400x1+0+275)" "$white:400"
 	cmp out/moving.png out/again.png
+	is_whole late-pictures 400x300 $down "$yellow:100 $white:200"
 	is "$(colour_at out/as-is.png 20 20)" $red
 }
 
