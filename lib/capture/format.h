@@ -23,6 +23,7 @@ enum format {
 enum {
     FORMATS_PICTURES = (2 << FORMAT_THUMBNAIL) - 1,
     FORMATS_DRAWN = FORMATS_PICTURES | 1 << FORMAT_PDF,
+    FORMATS_LOGGED = 1 << FORMAT_HAR, /* made from the requests of the load */
     FORMATS_READ = (2 << FORMAT_MHTML) - (1 << FORMAT_HTML), /* from the page's elements */
 };
 

@@ -338,7 +338,7 @@ static const char *unfit_for_current(const struct shot_settings *settings)
         {settings->cache || tab->keeps_downloads || tab->insecure,
          "--cache, --downloads or --insecure"},
         {settings->wait == WAIT_IDLE || settings->evidence, "--wait idle or --evidence"},
-        {settings->capture.formats & (1 << FORMAT_HAR | 1 << FORMAT_BODY),
+        {settings->capture.formats & (FORMATS_LOGGED | 1 << FORMAT_BODY),
          "a format that is a record of the page's load"}};
 
     for (size_t i = 0; i < COUNT(options); i++)
@@ -374,7 +374,7 @@ struct tab_settings shot_settings_for_tab(const struct shot_settings *settings)
 
     tab.reports_idle = settings->wait == WAIT_IDLE;
     tab.reports_console = settings->evidence;
-    tab.keeps_exchanges = settings->evidence || settings->capture.formats & 1 << FORMAT_HAR;
+    tab.keeps_exchanges = settings->evidence || settings->capture.formats & FORMATS_LOGGED;
     tab.always_draws |= settings->steps.count || settings->scroll || settings->wait == WAIT_IDLE ||
                         settings->wait_selector || settings->wait_expr || settings->delay > 0 ||
                         settings->script_after || settings->eval;
