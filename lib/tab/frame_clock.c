@@ -1,6 +1,5 @@
 #include "tab/frame_clock.h"
 
-#include "base/text.h"
 #include "base/wait.h"
 
 enum { WINDOWS_MAX = 16 };
@@ -53,13 +52,15 @@ void frame_clock_event(struct frame_clock *clock, const char *method, const cJSO
     if (!clock->cdp)
         return;
     hear_of_windows(clock, method, params);
-    /* Each of these comes a little after its time, so the earliest is the truest. */
-    if ((starts_with(method, "Network.") || starts_with(method, "Page.")) &&
-        json_get(params, "timestamp")) {
-        double ahead = json_number(params, "timestamp", 0) * 1e3 - now_ms();
-        clock->ahead = clock->knows_time ? MAX(clock->ahead, ahead) : ahead;
+    if (clock->navigated && !clock->knows_time && !strcmp(method, "Network.requestWillBeSent")) {
+        clock->ahead = json_number(params, "timestamp", 0) * 1e3 - clock->navigated;
         clock->knows_time = true;
     }
+}
+
+void frame_clock_navigate(struct frame_clock *clock)
+{
+    clock->navigated = now_ms();
 }
 
 /* A page that has nothing to show yet gives no screenshot, and the next frame asks again. */
@@ -83,9 +84,8 @@ static void begin_round(struct frame_clock *clock)
     clock->began = now_ms();
     clock->is_wished = clock->wish;
     clock->is_urgent = false;
-    if (clock->knows_time)
-        clock->time = MAX(clock->time + TICK_MS, clock->is_still ? 0 : clock->began + clock->ahead);
-    clock->is_still = clock->draws && clock->knows_time;
+    if (clock->draws && clock->knows_time)
+        clock->time = clock->time ? clock->time + TICK_MS : clock->began + clock->ahead;
 }
 
 double frame_clock_run(struct frame_clock *clock, enum frame_pace pace)
@@ -105,7 +105,7 @@ double frame_clock_run(struct frame_clock *clock, enum frame_pace pace)
         begin_round(clock);
     cJSON *params = clock->is_wished ? json_copy(clock->wish) : cJSON_CreateObject();
     json_set(params, "noDisplayUpdates", cJSON_CreateBool(clock->turn || !clock->draws));
-    if (clock->knows_time && !clock->turn)
+    if (clock->time && !clock->turn)
         json_set_number(params, "frameTimeTicks", clock->time);
     clock->pending = cdp_send(clock->cdp, clock->windows.item[clock->turn],
                               "HeadlessExperimental.beginFrame", params);

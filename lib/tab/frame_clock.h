@@ -23,8 +23,10 @@ struct frame_clock {
     size_t turn;            /* the window whose frame is under way, or next */
     int pending;            /* the id of that frame's command, or 0 */
     double began;           /* when the tab's last frame did */
-    double time, ahead;     /* that frame's time by the browser's clock; and its lead on ours */
-    bool knows_time, draws, is_still;
+    double navigated;       /* when the navigation was sent */
+    double ahead;           /* the most by which the browser's clock can lead ours */
+    double time;            /* of the last drawn frame, by the browser's clock; or 0 */
+    bool knows_time, draws;
     cJSON *wish, *answer;
     bool is_urgent, is_wished; /* the next frame; and the pending one */
 };
@@ -32,7 +34,8 @@ struct frame_clock {
 void frame_clock_start(struct frame_clock *clock, struct cdp *cdp, const char *session);
 void frame_clock_free(struct frame_clock *clock);
 
-/* Learns of pop-ups, and of the browser's time. */
+/* These teach it of pop-ups, and the browser's time. The first is for when a navigation is sent. */
+void frame_clock_navigate(struct frame_clock *clock);
 void frame_clock_event(struct frame_clock *clock, const char *method, const cJSON *params);
 
 /* Begins a frame if one is due. Returns when to call it again, if no message comes before. */

@@ -284,6 +284,7 @@ int tab_navigate(struct tab *tab)
     if (tab->settings.referrer_policy)
         json_set_string(params, "referrerPolicy", tab->settings.referrer_policy);
     tab->navigation.blank = !strcmp(tab->address.url, "about:blank");
+    frame_clock_navigate(&tab->clock);
     return tab_send(tab, "Page.navigate", params);
 }
 
