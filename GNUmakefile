@@ -217,8 +217,8 @@ check-long: test-programs golden sites clients chromedp
 
 # $(call on,VMMS,TESTS): each test on each VMM, as t/nested/run.sh takes them.
 on = $(foreach vmm,$(1),$(addprefix $(vmm):,$(2)))
-CLONE_TESTS = t/5000-pages.sh t/5010-freshness.sh t/5015-warm-renderer.sh t/5020-modes.sh t/5060-leases.sh \
-	t/5230-evidence.sh t/nested/pause.sh
+CLONE_TESTS = t/5000-pages.sh t/5010-freshness.sh t/5015-warm-renderer.sh t/5017-frames.sh t/5020-modes.sh \
+	t/5060-leases.sh t/5205-hard-pages.sh t/5215-regions.sh t/5230-evidence.sh t/nested/pause.sh
 SYSTEM_TESTS = t/nested/systemd.sh t/nested/remedies.sh t/nested/firewalls.sh
 
 # Each emulated host has one CPU, so -j runs them side by side.

@@ -114,8 +114,8 @@ report kvm '{
 	figures: [(map(.arm) | unique - ["learning"])[] as $arm |
 		{arm: $arm, faults: of($arm; .faults), pages_2m: of($arm; .pages_2m), exits: of($arm; .exits),
 		 private_mib: of($arm; .private_mib)}],
-	gates: [(of("light"; .faults) | at_most("light page, faults"; 4000)),
-		(of("light"; .private_mib) | at_most("light page, private MiB"; 48)),
+	gates: [(of("light"; .faults) | at_most("light page, faults"; 3000)),
+		(of("light"; .private_mib) | at_most("light page, private MiB"; 42)),
 		(of("json"; .faults) | at_most("json page, faults"; 6000)),
 		(of("json"; .private_mib) | at_most("json page, private MiB"; 72)),
 		(of("light, small pages"; .faults) | at_most("light page with small pages, faults"; 10600)),

@@ -10,7 +10,7 @@ disk=$([ "$(uname -m)" != aarch64 ] || echo --disk 256M)
 # there are fewer.
 as_ann() {
 	su --login ann --command "FCVM_TEST_VMM=$1 FCVM_TEST_HOME=/home/ann/$1 FCVM_TEST_PICTURES=/kept \
-		FCVM_RECORDS=/kept FCVM_TEST_TIMEOUT=15m FCVM_CLONES=5 FCVM_NESTED=1 TMPDIR=/var/tmp $2" </dev/null
+		FCVM_RECORDS=/kept FCVM_TEST_TIMEOUT=15m FCVM_TEST_JOBS=1 FCVM_CLONES=5 FCVM_NESTED=1 TMPDIR=/var/tmp $2" </dev/null
 }
 
 bake() {

@@ -73,5 +73,6 @@ shows() {
 # in_clones OPTION...: fc-cdp-shot behind fc-clone, with the sites and one closed port allowed.
 in_clones() {
 	fc-netslot --allow 127.0.0.1:8000 --allow 127.0.0.1:8001 --allow 127.0.0.1:8443 \
-		--allow 127.0.0.1:8444 --allow 127.0.0.1:8009 | fc-clone -j 2 | fc-cdp-shot "$@"
+		--allow 127.0.0.1:8444 --allow 127.0.0.1:8009 | fc-clone -j "${FCVM_TEST_JOBS:-2}" |
+		fc-cdp-shot ${FCVM_TEST_TIMEOUT:+--timeout "$FCVM_TEST_TIMEOUT"} "$@"
 }
