@@ -24,6 +24,7 @@ run_all() {
 		request reloads "$site/reloads.html"
 		request refresh "$site/refreshes.html"
 		hard_requests "$seconds"
+		request crash "$site/heap-bomb.html"
 		request saved "$site/aborts.html?late&to=/attachment"
 		request mailto "$site/aborts.html?to=mailto:ann@example.org"
 		request dead-end "$site/aborts.html?late&to=http://127.0.0.1:8009/"
@@ -65,6 +66,7 @@ no_tab_is_left() {
 check "every request gives one line" run_all
 check_hard_pages
 check "a script that never ends is a timeout, or is interrupted" interrupts_script
+check "a renderer that runs out of memory is error crashed" fails_with crash crashed
 check "a server that never answers" gives_up_on_silence
 check "a best effort at a page held in its head" shows held Held 00FF00
 check "endless reloads and redirects are error redirects" ends_loops

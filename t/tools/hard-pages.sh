@@ -19,7 +19,6 @@ hard_requests() {
 	request 204 "$site/status/204"
 	request 404 "$site/status/404"
 	request 500 "$site/status/500"
-	request crash "$site/heap-bomb.html"
 	request 401 "$site/private"
 	request auth "$site/private" '"auth":"ann:s3cret:é"'
 	request tls "$secure/landing.html"
@@ -103,7 +102,6 @@ check_hard_pages() {
 	check "204 is error no_content" fails_with 204 no_content
 	check "an empty 404 is captured with its status" has_status 404
 	check "an empty 500 is captured with its status" has_status 500
-	check "a renderer that runs out of memory is error crashed" fails_with crash crashed
 	check "401, and 200 with credentials" logs_in
 	check "a bad certificate is error tls" fails_with tls tls
 	check "an unknown host is error dns" fails_with dns dns
