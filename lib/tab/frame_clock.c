@@ -2,7 +2,7 @@
 
 #include "base/wait.h"
 
-enum { WINDOWS_MAX = 16 };
+enum { WINDOWS_MAX = 16, REST_MS_MAX = 200 };
 
 /* A frame whose time is no later than the last one's is dropped. */
 #define TICK_MS 0.01
@@ -74,6 +74,7 @@ static void collect(struct frame_clock *clock)
         clock->answer = TAKE(result) ?: cJSON_CreateObject();
         cJSON_Delete(TAKE(clock->wish));
     }
+    clock->took = now_ms() - clock->began;
     clock->pending = 0;
     clock->is_wished = false;
     clock->turn = (clock->turn + 1) % clock->windows.count;
@@ -99,12 +100,16 @@ double frame_clock_run(struct frame_clock *clock, enum frame_pace pace)
         clock->began = now_ms();
     if (pace == PACE_NONE || clock->pending)
         return NO_DEADLINE;
-    if (!clock->turn && !clock->is_urgent && now_ms() < clock->began + pace)
-        return clock->began + pace;
+    /* A slow guest must have time between frames for its page, and for idle callbacks. */
+    double interval =
+        MAX(pace, clock->took + MIN(clock->took, pace == PACE_LOADING ? REST_MS_MAX : 0));
+    if (!clock->turn && !clock->is_urgent && now_ms() < clock->began + interval)
+        return clock->began + interval;
     if (!clock->turn)
         begin_round(clock);
     cJSON *params = clock->is_wished ? json_copy(clock->wish) : cJSON_CreateObject();
     json_set(params, "noDisplayUpdates", cJSON_CreateBool(clock->turn || !clock->draws));
+    json_set_number(params, "interval", MIN(interval, 2 * REST_MS_MAX));
     if (clock->time && !clock->turn)
         json_set_number(params, "frameTimeTicks", clock->time);
     clock->pending = cdp_send(clock->cdp, clock->windows.item[clock->turn],

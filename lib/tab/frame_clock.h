@@ -22,7 +22,7 @@ struct frame_clock {
     struct strings windows; /* their sessions, the tab's first */
     size_t turn;            /* the window whose frame is under way, or next */
     int pending;            /* the id of that frame's command, or 0 */
-    double began;           /* when the tab's last frame did */
+    double began, took;     /* of the last round of frames */
     double navigated;       /* when the navigation was sent */
     double ahead;           /* the most by which the browser's clock can lead ours */
     double time;            /* of the last drawn frame, by the browser's clock; or 0 */
