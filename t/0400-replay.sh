@@ -91,6 +91,40 @@ bodies_beside() {
 }
 check "bodies may lie beside a capture, and nowhere else" bodies_beside
 
+# record NAME OPTION...: wget's WARC of some of the site.
+record() {
+	name=$1
+	shift
+	wget -q -O /dev/null --warc-file "$name" "$@" http://127.0.0.1:8020/packed http://127.0.0.1:8020/moved \
+		'http://127.0.0.1:8020/bytes?a|b'
+}
+
+ask() {
+	curl -sLm 20 --compressed --connect-to "::127.0.0.1:${ports% *}" "$@" http://127.0.0.1:8020/packed \
+		http://127.0.0.1:8020/moved 'http://127.0.0.1:8020/bytes?a|b'
+}
+
+from_wget() {
+	serve 8020 python3 -I "$top/t/tools/archived-site.py"
+	ports=8020 ask >wanted
+	record first --warc-cdx --no-warc-compression
+	record second --warc-dedup first.cdx
+	has first.warc 'WARC-Target-URI: <http'
+	gzip -dc second.warc.gz | grep -a 'WARC-Type: revisit'
+	start first.warc
+	ask | cmp - wanted
+	start second.warc.gz first.warc
+	ask | cmp - wanted
+	refuses 1 "second.warc.gz: record 3: it is a revisit of http://127.0.0.1:8020/packed" fc-reqbench replay second.warc.gz
+	head -c 1400 first.warc >cut.warc
+	refuses 1 "cut short" fc-reqbench replay cut.warc
+	tr -d '\r' <first.warc >edited.warc
+	refuses 1 "record 1: it does not end where its Content-Length says" fc-reqbench replay edited.warc
+	refuses 1 "neither a HAR nor a WARC" fc-reqbench replay first.cdx
+	refuses 1 "it is a WARC" fc-reqbench fidelity first.warc
+}
+check "wget's WARCs are replayed, with their revisits, and damage is named" from_wget
+
 bad_input() {
 	head -c 200 x.har.gz >cut.har.gz
 	head -c 200 x.har >cut.har

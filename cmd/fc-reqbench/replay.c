@@ -33,7 +33,7 @@ static int run(const cJSON *options, const struct strings *operands)
     if (json_true(options, "stats"))
         return operands->count ? fail(ERROR_USAGE, "--stats takes no files") : show_stats();
     if (!operands->count)
-        return fail(ERROR_USAGE, "give the HAR files to replay");
+        return fail(ERROR_USAGE, "give the HAR or WARC files to replay");
     if (replay_open(&replay, operands, json_string(options, "log", NULL),
                     json_number(options, "linger", SERVICE_LINGER_SECONDS)) < 0)
         return -1;
@@ -44,7 +44,7 @@ static int run(const cJSON *options, const struct strings *operands)
 const struct command command_replay = {
     "replay",
     "[OPTION...] FILE...",
-    "Has each request's clone answered from HAR files, and from nothing else.",
+    "Has each request's clone answered from HAR or WARC files, and from nothing else.",
     "  echo https://example.com/ | fc-reqbench replay x.har | fc-clone | fc-cdp-shot -o a.jpg\n"
     "  fc-reqbench replay --stats | jq .misses\n",
     {own_options, reader_options},

@@ -1,5 +1,6 @@
 #include "replay/archive.h"
 
+#include "base/gzip.h"
 #include "base/http.h"
 #include "base/text.h"
 #include "base/url.h"
@@ -24,15 +25,12 @@ static int by_name(const void *left, const void *right)
     return strcasecmp(left, right);
 }
 
+/* wget escapes more of a URL than a browser does. */
 static char *key_of(const char *method, const char *url)
 {
-    AUTO_FREE char *origin = url_origin(url);
-    AUTO_URL struct url parts = {0};
+    AUTO_FREE char *spelled = url_canonical(url);
 
-    if (!origin || url_parse(url, &parts) < 0)
-        return NULL;
-    return xformat("%s %s%s%.*s", method, origin, *parts.rest == '/' ? "" : "/",
-                   (int)strcspn(parts.rest, "#"), parts.rest);
+    return spelled ? xformat("%s %.*s", method, (int)strcspn(spelled, "#"), spelled) : NULL;
 }
 
 static const char *header_of(const cJSON *response, const char *name, const char *otherwise)
@@ -79,7 +77,18 @@ static bool is_ascii(const struct buf *body)
     return true;
 }
 
-static void add_headers(struct answer *answer, const cJSON *response, bool binary)
+/* Some tools keep a body as it came where others decode it, and both keep the header. */
+static void add_coding(struct answer *answer, const cJSON *response, enum kept_as kept)
+{
+    const char *coding = header_of(response, "content-encoding", "");
+    const struct buf *body = &answer->body;
+
+    if (!strcasecmp(coding, "gzip") ? gzip_starts(body->data, body->length)
+                                    : kept == KEPT_AS_SENT && body->length)
+        add_header(answer, "Content-Encoding", coding);
+}
+
+static void add_headers(struct answer *answer, const cJSON *response, enum kept_as kept)
 {
     const char *type =
         header_of(response, "content-type", json_string(response, "content.mimeType", ""));
@@ -90,13 +99,10 @@ static void add_headers(struct answer *answer, const cJSON *response, bool binar
             add_header(answer, json_string(header, "name", ""), json_string(header, "value", ""));
     if (!header_of(response, "location", NULL))
         add_header(answer, "Location", json_string(response, "redirectURL", ""));
-    /* A few tools store the body as it came. */
-    if (!strcasecmp(header_of(response, "content-encoding", ""), "gzip") &&
-        starts_with(buf_text(&answer->body), "\x1f\x8b"))
-        add_header(answer, "Content-Encoding", "gzip");
+    add_coding(answer, response, kept);
 
     /* Text is stored decoded, so it is UTF-8 now whatever the site or the page says. */
-    bool wide = strcasestr(type, "utf-16"), recoded = !binary && (wide || !is_ascii(&answer->body));
+    bool recoded = kept == KEPT_AS_TEXT && (strcasestr(type, "utf-16") || !is_ascii(&answer->body));
     AUTO_FREE char *retyped = xformat("%.*s; charset=utf-8", (int)strcspn(type, ";\r\n"), type);
     if (strchr(type, '/'))
         add_header(answer, "Content-Type", recoded ? retyped : type);
@@ -194,39 +200,51 @@ static void keep_better(struct archive *archive, struct answer *answer)
     }
 }
 
-int archive_add(const cJSON *entry, void *context)
+void archive_put(struct archive *archive, const cJSON *entry, struct buf *body, struct buf *asked,
+                 enum kept_as kept)
 {
-    struct archive *archive = context;
-    const char *url = json_string(entry, "request.url", NULL);
+    const char *url = json_string(entry, "request.url", "");
     const char *method = json_string(entry, "request.method", "GET");
     const cJSON *response = json_get(entry, "response");
-    bool binary = !strcasecmp(json_string(response, "content.encoding", ""), "base64");
+    struct answer *answer = xalloc(sizeof *answer);
     AUTO_URL struct url parts = {0};
+
+    *answer = (struct answer){key_of(method, url),
+                              json_int(response, "status", 0),
+                              0,
+                              cJSON_CreateArray(),
+                              *body,
+                              *asked};
+    *body = *asked = (struct buf){0};
+    answer->worth = worth_of(answer, response, method);
+    if (answer->worth == WORTH_NOTHING || !answer->key || url_parse(url, &parts) < 0) {
+        answer_free(answer);
+        return;
+    }
+    if (answer->status == 304) /* with the body from the browser's cache, which a clone lacks */
+        answer->status = 200;
+    add_headers(answer, response, kept);
+    note_site(archive, &parts);
+    keep_better(archive, answer);
+}
+
+int archive_add(const cJSON *entry, void *archive)
+{
+    const char *url = json_string(entry, "request.url", NULL);
+    const cJSON *content = json_get(entry, "response.content");
+    bool binary = !strcasecmp(json_string(content, "encoding", ""), "base64");
     AUTO_BUF struct buf body = {0};
     AUTO_BUF struct buf asked = {0};
 
     if (!url)
         return fail(ERROR_INPUT, "it has no request.url");
-    AUTO_FREE char *key = key_of(method, url);
-    if (!key || url_parse(url, &parts) < 0 || strncasecmp(parts.scheme, "http", 4) != 0)
+    if (strncasecmp(url, "http", 4) != 0)
         return 0; /* data:, blob:, ws: and the like never come to us */
-    if (read_body(archive, json_get(response, "content"), binary, &body) < 0 ||
+    if (read_body(archive, content, binary, &body) < 0 ||
         read_body(archive, json_get(entry, "request.postData"), false, &asked) < 0)
         return -1;
-    struct answer *answer = xalloc(sizeof *answer);
-    *answer = (struct answer){
-        TAKE(key), json_int(response, "status", 0), 0, cJSON_CreateArray(), body, asked};
-    body = asked = (struct buf){0};
-    answer->worth = worth_of(answer, response, method);
-    if (answer->worth == WORTH_NOTHING) {
-        answer_free(answer);
-        return 0;
-    }
-    if (answer->status == 304) /* with the body from the browser's cache, which a clone lacks */
-        answer->status = 200;
-    add_headers(answer, response, binary || json_get(response, "content._file"));
-    note_site(archive, &parts);
-    keep_better(archive, answer);
+    archive_put(archive, entry, &body, &asked,
+                binary || json_get(content, "_file") ? KEPT_DECODED : KEPT_AS_TEXT);
     return 0;
 }
 

@@ -23,6 +23,16 @@ struct archive {
 /* A har_visit: adds one entry, unless it holds no response or a better one is there. */
 int archive_add(const cJSON *entry, void *archive);
 
+enum kept_as {
+    KEPT_AS_TEXT, /* in UTF-8, whatever it came in */
+    KEPT_DECODED, /* with its content coding undone */
+    KEPT_AS_SENT,
+};
+
+/* The same for an entry whose bodies are apart from it. It takes them over. */
+void archive_put(struct archive *archive, const cJSON *entry, struct buf *body, struct buf *asked,
+                 enum kept_as kept);
+
 /*
  * The answer, which the archive owns, or NULL. A body that no capture has, as one with the time in
  * it, gets the answer to the body that is most like it.

@@ -7,7 +7,6 @@
 
 #include <libgen.h>
 
-#define HAR_MAX (2047 * MIB)
 #define ENTRIES "\"entries\""
 
 enum { LOG_DEPTH = 2 };
@@ -64,6 +63,10 @@ cJSON *har_parse(const char *bytes, size_t length, har_visit *visit, void *conte
         error_set(ERROR_INPUT, "not a HAR file in UTF-8; if it is UTF-16, convert it with iconv");
         return NULL;
     }
+    if (length >= 5 && !memcmp(bytes, "WARC/", 5)) {
+        error_set(ERROR_INPUT, "it is a WARC, which can only be replayed; this needs a HAR");
+        return NULL;
+    }
     if (split(bytes + mark, bytes + length, &rest, visit, context) < 0)
         return NULL;
     AUTO_JSON cJSON *har = json_parse(rest.data, rest.length);
@@ -76,7 +79,7 @@ cJSON *har_parse(const char *bytes, size_t length, har_visit *visit, void *conte
 cJSON *har_read(const char *path, har_visit *visit, void *context)
 {
     AUTO_BUF struct buf text = {0};
-    cJSON *har = gzip_read(path, HAR_MAX, &text) < 0
+    cJSON *har = gzip_read(path, CAPTURE_MAX, &text) < 0
                      ? NULL
                      : har_parse(buf_text(&text), text.length, visit, context);
 
@@ -92,7 +95,7 @@ int har_read_beside(const char *path, const char *name, struct buf *body)
     AUTO_CLOSE int fd = folder < 0 ? -1 : file_open_beneath(folder, name);
     ssize_t got = -1;
 
-    while (fd >= 0 && (got = buf_read(body, fd)) > 0 && body->length <= HAR_MAX)
+    while (fd >= 0 && (got = buf_read(body, fd)) > 0 && body->length <= CAPTURE_MAX)
         continue;
     return got == 0 ? 0
                     : fail(ERROR_INPUT, "its body, the file %.200s: %s", name,
@@ -107,7 +110,7 @@ int har_write(const char *path, const cJSON *har)
     AUTO_FREE char *text = json_print(har);
     size_t length = strlen(text);
 
-    if (length > HAR_MAX)
+    if (length > CAPTURE_MAX)
         return fail(ERROR_INPUT, "%s would hold more than 2 GiB; write a file for each page", path);
     return ends_with(path, ".gz") ? gzip_replace(path, text, length)
                                   : file_replace(AT_FDCWD, path, text, length, 0666);

@@ -3,6 +3,8 @@
 
 #include "base/json.h"
 
+#define CAPTURE_MAX (2047 * MIB) /* of a file, unpacked */
+
 typedef int har_visit(const cJSON *entry, void *context);
 
 /*

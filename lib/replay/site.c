@@ -1,10 +1,12 @@
 #include "replay/site.h"
 
+#include "base/gzip.h"
 #include "base/privilege.h"
 #include "base/url.h"
 #include "base/wait.h"
 #include "replay/archive.h"
 #include "replay/har.h"
+#include "replay/warc.h"
 #include "replay/web_server.h"
 
 #include <event2/buffer.h>
@@ -18,6 +20,7 @@ enum { LOGGED_MAX = 2000 };
 
 static struct {
     struct archive archive;
+    struct warcs warcs;
     int log;
     double hits, misses, lookups, unlogged;
 } site = {.log = -1};
@@ -114,17 +117,31 @@ static void report(evutil_socket_t channel, short events, void *base)
         event_base_loopbreak(base);
 }
 
+static int load_file(const char *path)
+{
+    AUTO_BUF struct buf text = {0};
+
+    if (gzip_read(path, CAPTURE_MAX, &text) < 0)
+        return fail_context("%s", path);
+    if (warc_starts(&text))
+        return warcs_add(&site.warcs, path, &text);
+    site.archive.path = path;
+    AUTO_JSON cJSON *rest = har_parse(buf_text(&text), text.length, archive_add, &site.archive);
+    if (!rest && !memchr(buf_text(&text), '{', MIN(text.length, KIB)))
+        error_set(ERROR_INPUT, "it is neither a HAR nor a WARC, plain or gzipped");
+    return rest ? 0 : fail_context("%s", path);
+}
+
 static int load(const cJSON *order)
 {
     const char *log = json_string(order, "log", NULL);
     const cJSON *file;
 
-    cJSON_ArrayForEach (file, json_get(order, "files")) {
-        site.archive.path = file->valuestring;
-        AUTO_JSON cJSON *rest = har_read(file->valuestring, archive_add, &site.archive);
-        if (!rest)
+    cJSON_ArrayForEach (file, json_get(order, "files"))
+        if (load_file(file->valuestring) < 0)
             return -1;
-    }
+    if (warcs_replay(&site.warcs, &site.archive) < 0)
+        return -1;
     malloc_trim(0);
     if (!site.archive.answer_count)
         return fail(ERROR_INPUT, "the captures hold no response; save them with their content");
