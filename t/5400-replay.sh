@@ -37,6 +37,26 @@ faithful() {
 }
 check "its replay, for an ordinary user, is faithful and never asks the site" faithful
 
+archived() {
+	page=http://127.0.0.1:8002/tutorial/appetite.html
+	serve_folder 8002 "$build/sites/python"
+	server=$!
+	fc-netslot --allow 127.0.0.1:8002 $page | fc-clone | shoot -f jpeg,warc -o live.jpg >out
+	holds out '.[0].shot | .cut == null and (.title | contains("Appetite"))'
+	kill "$server"
+	eventually 10 ended "$server"
+	echo $page | fc-reqbench replay --log warc.log live.warc.gz | fc-clone | shoot -o again.jpg >out
+	keep_picture live.jpg warc-live
+	keep_picture again.jpg warc-replayed
+	holds warc.log 'map(select(.url)) | length > 10 and all(.hit)'
+	cmp live.jpg again.jpg
+}
+if [ -d "$build/sites/python" ]; then
+	check "a real page, replayed from its WARC with the site gone, has the same picture" archived
+else
+	skip "a real page from its WARC" "it needs python3-doc, and: make sites"
+fi
+
 fenced() {
 	sysctl -qw net.ipv4.ip_forward=1
 	jq '.log.entries[0].request.url = "https://other.test:8443/"' shop.har >other.har

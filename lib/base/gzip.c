@@ -40,18 +40,26 @@ int gzip_unpack(const struct buf *packed, size_t limit, struct buf *into)
     return gzip_read(path, limit, into);
 }
 
-int gzip_replace(const char *path, const void *bytes, size_t length)
+int gzip_pack(const void *bytes, size_t length, struct buf *into)
 {
     z_stream stream = {.next_in = bytes, .avail_in = (uInt)length};
 
     if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW, MAX_MEM_LEVEL,
                      Z_DEFAULT_STRATEGY) != Z_OK)
-        return fail(ERROR_SYSTEM, "cannot compress %s", path);
+        return fail(ERROR_SYSTEM, "zlib cannot compress it");
     stream.avail_out = (uInt)deflateBound(&stream, length);
-    AUTO_FREE Bytef *packed = xalloc(stream.avail_out);
-    stream.next_out = packed;
+    stream.next_out = (Bytef *)buf_reserve(into, stream.avail_out);
     int state = deflate(&stream, Z_FINISH);
     deflateEnd(&stream);
-    return state == Z_STREAM_END ? file_replace(AT_FDCWD, path, packed, stream.total_out, 0666)
-                                 : fail(ERROR_SYSTEM, "cannot compress %s", path);
+    buf_commit(into, state == Z_STREAM_END ? stream.total_out : 0);
+    return state == Z_STREAM_END ? 0 : fail(ERROR_SYSTEM, "zlib cannot compress it");
+}
+
+int gzip_replace(const char *path, const void *bytes, size_t length)
+{
+    AUTO_BUF struct buf packed = {0};
+
+    if (gzip_pack(bytes, length, &packed) < 0)
+        return fail_context("%s", path);
+    return file_replace(AT_FDCWD, path, packed.data, packed.length, 0666);
 }

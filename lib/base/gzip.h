@@ -14,5 +14,8 @@ static inline bool gzip_starts(const char *bytes, size_t length)
     return length >= 2 && !memcmp(bytes, "\x1f\x8b", 2);
 }
 
-/* As file_replace(), for less than 4 GiB. */
+/* Appends less than 4 GiB as one gzip member. */
+int gzip_pack(const void *bytes, size_t length, struct buf *into);
+
+/* Likewise, as file_replace(). */
 int gzip_replace(const char *path, const void *bytes, size_t length);

@@ -4,6 +4,7 @@
 #include "capture/har.h"
 #include "capture/layout.h"
 #include "capture/pdf.h"
+#include "capture/warc.h"
 #include "secret/scrub.h"
 #include "tab/frames.h"
 #include "tab/script.h"
@@ -103,13 +104,14 @@ int documents_capture(struct tab *tab, const struct capture_settings *settings, 
         struct buf *file = &files[format];
         if (!(settings->formats & 1 << format))
             continue;
-        int result = format == FORMAT_MHTML ? capture_mhtml(tab, file)
-                     : format == FORMAT_HAR ? har_capture(tab, title, needles, file)
-                     : format == FORMAT_PDF ? pdf_capture(tab, &settings->print, file)
-                                            : capture_by_script(tab, settings, format, file);
+        int result = format == FORMAT_MHTML  ? capture_mhtml(tab, file)
+                     : format == FORMAT_HAR  ? har_capture(tab, title, needles, file)
+                     : format == FORMAT_WARC ? warc_capture(tab, needles, files)
+                     : format == FORMAT_PDF  ? pdf_capture(tab, &settings->print, file)
+                                             : capture_by_script(tab, settings, format, file);
         if (result < 0)
             return fail_context("%s", format_name(format));
-        if (format != FORMAT_HAR)
+        if (!(FORMATS_LOGGED & 1 << format))
             scrub_bytes(scrubber, file,
                         format == FORMAT_MHTML ? SCRUB_MIME
                         : format == FORMAT_PDF ? SCRUB_PDF

@@ -13,6 +13,7 @@ static const struct {
     [FORMAT_MHTML] = {"mhtml", "mhtml", "mht"},
     [FORMAT_MARKDOWN] = {"markdown", "md", "markdown"},
     [FORMAT_HAR] = {"har", "har", "har"},
+    [FORMAT_WARC] = {"warc", "warc.gz", "warc"},
     [FORMAT_PDF] = {"pdf", "pdf", "pdf"},
     [FORMAT_BODY] = {"body", "body", "body"},
 };
@@ -41,8 +42,11 @@ static int format_of_word(const char *word)
 int format_of_path(const char *path, size_t *stem)
 {
     const char *dot = strrchr(path, '.');
-    int format = dot ? format_of_word(dot + 1) : -1;
+    const char *packed = path + strlen(path) - MIN(strlen(path), strlen(".warc.gz"));
 
+    if (!strcasecmp(packed, ".warc.gz"))
+        dot = packed;
+    int format = dot ? format_of_word(dot + 1) : -1;
     *stem = format < 0 ? strlen(path) : (size_t)(dot - path);
     return format;
 }
@@ -59,7 +63,7 @@ static int add_words(const char *words, int *set)
         else if (strcmp(word, "none") != 0)
             return fail(ERROR_USAGE,
                         "--format takes jpeg, png, webp, pdf, html, text, markdown, links, har, "
-                        "mhtml, body or none, not \"%s\"",
+                        "warc, mhtml, body or none, not \"%s\"",
                         word);
     }
     return 0;

@@ -15,15 +15,16 @@ enum format {
     FORMAT_LINKS,
     FORMAT_MHTML,
     FORMAT_HAR,
+    FORMAT_WARC,
     FORMAT_PDF,
     FORMAT_BODY, /* always alone */
     FORMAT_COUNT
 };
 
 enum {
-    FORMATS_PICTURES = (2 << FORMAT_THUMBNAIL) - 1,
+    FORMATS_PICTURES = ((2 << FORMAT_THUMBNAIL) - 1) | 1 << FORMAT_WARC, /* they are or hold one */
     FORMATS_DRAWN = FORMATS_PICTURES | 1 << FORMAT_PDF,
-    FORMATS_LOGGED = 1 << FORMAT_HAR, /* made from the requests of the load */
+    FORMATS_LOGGED = 1 << FORMAT_HAR | 1 << FORMAT_WARC, /* made from the requests of the load */
     FORMATS_READ = (2 << FORMAT_MHTML) - (1 << FORMAT_HTML), /* from the page's elements */
 };
 

@@ -216,6 +216,8 @@ int screenshot_capture(struct tab *tab, const struct capture_settings *settings,
     struct camera camera = {tab, settings, tab_settings(tab)->screen, layout, files};
     int formats = capture_formats(settings);
 
+    if (formats & 1 << FORMAT_WARC && !(formats & ((2 << FORMAT_WEBP) - 1)))
+        formats |= 1 << (settings->transparent ? FORMAT_PNG : FORMAT_JPEG);
     for (int format = FORMAT_JPEG; format <= FORMAT_WEBP; format++)
         if (formats & 1 << format && capture_format(&camera, format) < 0)
             return -1;

@@ -94,11 +94,19 @@ static size_t read_quoted(const char *text, struct buf *into)
     return starts_with(text, "=\r\n") ? 3 : read_percent(text, into);
 }
 
+/* Without its NULs, UTF-16 is Latin-1. */
+static size_t read_nul(const char *text, struct buf *into)
+{
+    (void)text;
+    (void)into;
+    return 1;
+}
+
 static const struct escape {
     char mark;
     size_t (*read)(const char *text, struct buf *into);
 } escapes[] = {{'%', read_percent}, {'\\', read_backslash}, {'&', read_entity}},
-  quoted_printable = {'=', read_quoted};
+  quoted_printable = {'=', read_quoted}, utf16 = {'\0', read_nul};
 
 /* A form writes a space as a plus. */
 static bool is_same(char left, char right)
@@ -260,6 +268,13 @@ void scrubber_close(struct scrubber **scrubber)
         free(closed->forms);
 }
 
+/* It begins with a byte order mark, or with a character of ASCII. */
+static bool may_be_utf16(const struct buf *bytes)
+{
+    return starts_with(bytes->data, "\xff\xfe") || starts_with(bytes->data, "\xfe\xff") ||
+           (bytes->length > 1 && !bytes->data[0] != !bytes->data[1]);
+}
+
 /* Which bytes are to go, which the caller frees; or NULL if none are. */
 static bool *find(const struct scrubber *scrubber, const struct buf *bytes,
                   enum scrub_syntax syntax)
@@ -271,6 +286,8 @@ static bool *find(const struct scrubber *scrubber, const struct buf *bytes,
     mark(scrubber, &whole, LAYERS, hidden);
     if (syntax == SCRUB_MIME)
         mark_under(scrubber, &whole, &quoted_printable, LAYERS, hidden);
+    if (may_be_utf16(bytes))
+        mark_under(scrubber, &whole, &utf16, LAYERS, hidden);
     return memchr(hidden, true, bytes->length) ? TAKE(hidden) : NULL;
 }
 

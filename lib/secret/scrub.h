@@ -1,7 +1,7 @@
 /*
  * Taking secrets out of what a page has sent or said. They are found as they are, and under one or
  * two of the encodings that carry text: those of URLs and forms, of JSON, Markdown and HTML. They
- * are also found in Latin-1 and in base64. A page that hides one in any other way keeps it.
+ * are also found in Latin-1, UTF-16 and base64. A page that hides one in any other way keeps it.
  */
 #pragma once
 

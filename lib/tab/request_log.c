@@ -55,6 +55,13 @@ static void keep(struct request_log *log, struct open_request *request, const ch
     json_set(request->exchange, key, json_copy(part));
 }
 
+static void keep_session(struct request_log *log, struct open_request *request, const char *session)
+{
+    AUTO_JSON cJSON *holder = request->exchange ? cJSON_CreateString(session) : NULL;
+
+    keep(log, request, "session", holder);
+}
+
 static bool is_polled(const struct request_log *log, const char *url)
 {
     size_t length = strcspn(url, "?");
@@ -152,6 +159,7 @@ static void network_event(struct request_log *log, const char *session, const ch
         sent(log, request, id, params);
     } else if (request && !strcmp(method, "responseReceived")) {
         keep(log, request, "response", json_get(params, "response"));
+        keep_session(log, request, session);
         if (is_stream(params))
             request->kind = REQUEST_STREAM;
         if (json_int(params, "response.status", 0) >= 400)
@@ -161,9 +169,13 @@ static void network_event(struct request_log *log, const char *session, const ch
             note_failure(log, request, 0, json_string(params, "errorText", ""));
         end(log, request, params);
     } else if (request && !strcmp(method, "loadingFinished")) {
-        AUTO_JSON cJSON *holder = cJSON_CreateString(session);
-        keep(log, request, "session", holder);
+        keep_session(log, request, session);
         end(log, request, params);
+    } else if (request && request->exchange && !strcmp(method, "dataReceived")) {
+        double more = json_number(params, "dataLength", 0);
+        if (more > 0)
+            json_set_number(request->exchange, "received",
+                            json_number(request->exchange, "received", 0) + more);
     }
 }
 

@@ -48,9 +48,9 @@ void request_log_free(struct request_log *log);
 
 /*
  * A copy, which the caller owns, of the kept exchanges in order of their start. Each has an "id",
- * and CDP's requestWillBeSent as "sent", Response as "response", and last event as "ended". That
- * came on the "session" that has its body. A WebSocket's are made to look the same, and it has
- * "messages".
+ * and CDP's requestWillBeSent as "sent", Response as "response", and last event as "ended". The
+ * "session" has its body, and "received" counts that body's bytes once they are decompressed. A
+ * WebSocket's are made to look the same, and it has "messages".
  */
 cJSON *request_log_exchanges(const struct request_log *log);
 

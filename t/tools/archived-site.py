@@ -30,10 +30,12 @@ FILES = {
     "/latin.css": ("text/css", b'p::after { content: "\xe9\x80" }'),
     "/latin.js": ("text/javascript", b'seen.latin = "\xe9\x80"'),
     "/marked.js": ("text/javascript", MARKED),
-    "/dot.svg": ("image/svg+xml", b'<svg xmlns="http://www.w3.org/2000/svg" width="50" height="50"><circle r="50"/></svg>'),
+    "/dot.svg": ("image/svg+xml", b"""<svg xmlns="http://www.w3.org/2000/svg" width="50" height="50">
+        <circle r="50"/></svg>"""),
     "/russian": ("text/html", ("<meta charset=koi8-r>" + TELL.format("привет", "russian")).encode("koi8-r")),
     "/japanese": ("text/html; charset=shift_jis", TELL.format("日本語", "japanese").encode("sjis")),
-    "/worker.js": ("text/javascript", b'fetch("plain?worker").then(r => r.text()).then(t => postMessage(["worker", t]))'),
+    "/worker.js": ("text/javascript", b"""fetch("plain?worker").then(r => r.text())
+        .then(text => postMessage(["worker", text]))"""),
     "/plain": ("text/plain", "“é€”".encode()),
     "/bytes": ("text/plain", bytes(range(256))),
     "/packed": ("text/plain", b"packed " * 9),
@@ -80,7 +82,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
             self.close_connection = path == "/breaks"
         elif path == "/key":
             key = self.headers["X-Key"]
-            self.answer(200, headers | {"Set-Cookie": "id=c00kie", "X-Echo": key}, key.encode("utf-16" if query else "ascii"))
+            headers |= {"Set-Cookie": "id=c00kie", "X-Echo": key}
+            self.answer(200, headers, key.encode("utf-16" if query else "ascii"))
         else:
             self.answer(200 if path in FILES else 404, headers, body)
 
