@@ -123,6 +123,7 @@ built_goldens() {
 	answers 409 /leases/job/fork -d '{"name":"by-hand"}'
 	answers 404 /forks/by-hand -X DELETE
 	answers 201 /leases/job/fork -d '{"name":"branch","keep_tabs":true}'
+	answers 201 '/leases/job/fork?name=branch&keep_tabs=true' -X POST
 	is "$(fc-golden show branch | jq .fork.tabs)" true
 	answers 204 /forks/branch -X DELETE
 }
@@ -219,6 +220,8 @@ reload() {
 	has waiting withdrawn
 	eventually 10 health_is 1 0
 	exits 1 claim <his >out
+	has server.log "lease $(jq -r .clone.id his) for bob at 127.0.0.1: ended (withdrawn)"
+	ask /metrics | grep -Fx 'fcvm_leases_ended_total{reason="withdrawn",owner="bob"} 1'
 	as_name bob answers 401 /leases
 	as_name alice answers 401 /leases
 	as_name anew answers 200 "/leases/$(jq -r .clone.id hers)"

@@ -28,6 +28,36 @@ drives() {
 with_client playwright-core "Playwright opens a context, clicks and takes a picture" drives playwright
 with_client playwright-core "Puppeteer does" drives puppeteer
 
+operator() {
+	timeout 600 node "$top/t/tools/view.js" "$@"
+}
+
+# with_operator DESCRIPTION FUNCTION
+with_operator() {
+	if command -v chromium-headless-shell >/dev/null; then with_client playwright-core "$@"; else skip "$1" "no Chromium"; fi
+}
+
+second_factor() {
+	operator login "$door" "$api" "$token" "$site/second-factor.html" "
+		curl -fsS -D head -o now.png '$api/leases/job/screenshot?token=$token' &&
+		curl -fsS -o whole.jpg '$api/leases/job/screenshot?token=$token&format=jpeg&quality=50&full_page=true' &&
+		curl -fsS '$api/leases/job?token=$token' | fc-cdp-shot --current -f markdown -o now.md >out"
+	keep_picture view.jpg view
+	is "$(identify -format '%m %wx%h %Q,' whole.jpg) $(identify -format '%m %wx%h' now.png)" "JPEG 1100x1500 50, PNG 1100x640"
+	logged | grep " route=lease_screenshot origin=$site outcome=ok status=200 page_status=200 clone=.* capture_ms="
+	has now.md ada
+	eventually 30 health_is 0 0
+}
+with_operator "beside Playwright, captures change nothing, and an operator looks, takes over, types and hands back" second_factor
+
+kept_failed() {
+	fc-netslot --allow 127.0.0.1:8000 "$page" | fc-clone --keep-failed | exits 1 shoot -f none --eval 'absent()' >out
+	id=$(jq -r .clone.id out)
+	operator shows "$(fc-clone watch "$id")" waiting
+	fc-clone rm "$id"
+}
+with_operator "the view shows the page of a clone that --keep-failed has kept" kept_failed
+
 unleased() {
 	endpoint=$(fc-netslot --allow 127.0.0.1:8000 "$page" | fc-clone --ttl 10m | jq -r .clone.cdp)
 	is "$(client first "$endpoint" "$page" | xargs)" "session=42 member true"

@@ -126,11 +126,11 @@ copies() {
 check "fc-clone cp takes files and folders both ways, and no link" copies
 
 delivered() {
-	TMPDIR=$scratch/shared client download >said
+	TMPDIR=$scratch/shared COMPANY=1 client download >said
 	quiet cat said
 	cmp saved.bin site/file/report.bin
 }
-with_client playwright-core "Playwright's download arrives whole in the shared folder" delivered
+with_client playwright-core "Playwright's download arrives whole in the shared folder, though another client has come and gone" delivered
 
 undelivered() {
 	is "$(client download)" canceled

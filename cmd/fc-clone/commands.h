@@ -4,4 +4,4 @@
 #include "cli/cli.h"
 
 extern const struct command command_restore, command_ls, command_exec, command_cp, command_logs,
-    command_rm, command_serve;
+    command_watch, command_rm, command_serve;

@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "base/url.h"
+#include "base/url_compare.h"
 #include "base/wait.h"
 #include "cli/cli.h"
 #include "clone/capacity.h"
@@ -102,6 +103,17 @@ static int parse_address(const char *flag, const char *text, struct url *parts)
     if (url_parse(url, parts) < 0 || !*parts->port || *parts->rest || *parts->user)
         return fail(ERROR_USAGE, "%s takes a host and a port, such as " LISTEN, flag);
     return 0;
+}
+
+/* The page of a lease's view is served from there, and connects back. */
+static void allow_advertised(struct access *access, const char *advertised, const char *host)
+{
+    AUTO_FREE char *url = xformat("http%s", advertised + strlen("ws"));
+    char *origin = url_origin(url);
+
+    strings_add(&access->hosts, xstrdup(host));
+    if (origin)
+        strings_add(&access->origins, origin);
 }
 
 /* A server that ends while we ask for its port leaves that free, so the port is tried again. */
@@ -205,7 +217,7 @@ static int run(const cJSON *given, const struct strings *operands)
         (advertised && parse_address("--advertise", advertised, &parts) < 0))
         return -1;
     if (advertised)
-        strings_add(&server.access.hosts, xstrdup(parts.host));
+        allow_advertised(&server.access, advertised, parts.host);
     cJSON *descriptor = default_descriptor(given, &own);
     if (!descriptor || lease_defaults_open(&server.defaults, descriptor, &settings, log_line) < 0)
         return -1;

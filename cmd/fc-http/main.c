@@ -21,6 +21,8 @@ int main(void)
     enum route route = (enum route)json_int(client.order, "route", 0);
     if (route < ROUTE_EXEC)
         serve_capture(&client, route);
+    else if (route == ROUTE_LEASE_SCREENSHOT)
+        serve_lease_screenshot(&client);
     else if (route >= ROUTE_FORK && route <= ROUTE_DELETE_FORK)
         forks_serve(&client, route);
     else

@@ -105,6 +105,11 @@ static void *watch(void *unused)
     return NULL;
 }
 
+int client_watch(void)
+{
+    return thread_detach(watch, NULL);
+}
+
 cJSON *client_read_json(struct client *client)
 {
     AUTO_BUF struct buf body = {0};
@@ -121,7 +126,7 @@ cJSON *client_read_json(struct client *client)
         error_set(ERROR_INPUT, "the body must be a JSON object: %s", error_message());
     else if (got == 0 && !cJSON_IsObject(json))
         error_set(ERROR_INPUT, "the body must be a JSON object");
-    return cJSON_IsObject(json) && thread_detach(watch, NULL) == 0 ? TAKE(json) : NULL;
+    return cJSON_IsObject(json) && client_watch() == 0 ? TAKE(json) : NULL;
 }
 
 /*

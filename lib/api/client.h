@@ -32,8 +32,10 @@ int client_tell_server(const struct client *client, cJSON *message);
 /* A remote_source of the body. */
 ssize_t client_read(void *client, struct buf *into);
 
-/* The body as a JSON object, which the caller owns. From then on, the process ends if the client
- * leaves. */
+/* From then on, the process ends if the client leaves. */
+int client_watch(void);
+
+/* The body as a JSON object, which the caller owns. It then calls client_watch(). */
 cJSON *client_read_json(struct client *client);
 
 /* `headers` are whole lines. The second frees `json`. */

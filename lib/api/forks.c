@@ -66,9 +66,10 @@ static cJSON *read_choices(struct client *client)
         error_set(ERROR_INPUT, "the body must be a JSON object");
         return NULL;
     }
-    json_merge(chosen, json_get(client->order, "query"));
-    if (schema_check(fork_schema, chosen, ROUTE_FORK, DIALECT_OWN) < 0)
+    if (schema_check_query(fork_schema, json_get(client->order, "query")) < 0 ||
+        schema_check(fork_schema, chosen, ROUTE_FORK, DIALECT_OWN) < 0)
         return NULL;
+    json_merge(chosen, json_get(client->order, "query"));
     if (!json_get(chosen, "name"))
         json_set_string(chosen, "name", made_up);
     return TAKE(chosen);

@@ -3,12 +3,18 @@
 #include "base/text.h"
 #include "clone/gateway.h"
 
+bool route_is_capture(enum route route)
+{
+    return route < ROUTE_EXEC || route == ROUTE_LEASE_SCREENSHOT;
+}
+
 const char *route_name(enum route route)
 {
     static const char *const names[ROUTES] = {
-        "screenshot",        "pdf",  "content", "scrape",    "markdown", "links", "snapshot",
-        "accessibilityTree", "exec", "files",   "downloads", "json",     "fork",  "list_forks",
-        "delete_fork"};
+        "screenshot", "pdf",        "content",     "scrape",
+        "markdown",   "links",      "snapshot",    "accessibilityTree",
+        "exec",       "files",      "downloads",   "json",
+        "fork",       "list_forks", "delete_fork", "lease_screenshot"};
 
     return names[route];
 }

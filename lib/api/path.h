@@ -20,6 +20,7 @@ enum route {
     ROUTE_FORK, /* these three are in forks.h */
     ROUTE_LIST_FORKS,
     ROUTE_DELETE_FORK,
+    ROUTE_LEASE_SCREENSHOT,
     ROUTES
 };
 
@@ -29,6 +30,7 @@ enum dialect { DIALECT_OWN, DIALECT_CLOUDFLARE, DIALECT_BROWSERLESS };
 /* How a request ended: the exit status of fc-http. */
 enum outcome { OUTCOME_OK, OUTCOME_FAILED, OUTCOME_REFUSED, OUTCOME_ABANDONED, OUTCOMES };
 
+bool route_is_capture(enum route route);
 const char *route_name(enum route route);
 const char *outcome_name(enum outcome outcome);
 

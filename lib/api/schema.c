@@ -145,3 +145,8 @@ int schema_check(const struct schema *table, cJSON *object, enum route route, en
 {
     return check_object(table, object, "", (struct scope){route, dialect});
 }
+
+int schema_check_query(const struct schema *table, cJSON *query)
+{
+    return check_object(table, query, "", (struct scope){.dialect = DIALECT_BROWSERLESS});
+}

@@ -30,3 +30,6 @@ struct schema {
 
 /* Fails with ERROR_INPUT, and names the field. It removes nulls, which stand for absent fields. */
 int schema_check(const struct schema *table, cJSON *object, enum route route, enum dialect dialect);
+
+/* The same for a query, whose numbers and booleans it turns from strings into values. */
+int schema_check_query(const struct schema *table, cJSON *query);

@@ -133,3 +133,50 @@ void serve_capture(struct client *client, enum route route)
     else
         shoot(&asked, client);
 }
+
+/* It goes in by the clone's own port, as any other client on this host could. */
+static int shoot_beside(struct shot *shot, const struct request_clone *clone)
+{
+    AUTO_FREE char *url = xformat("%s" WEBSOCKET_BESIDE, clone->cdp ?: "");
+    int result =
+        cdp_connect(shot->cdp, url, clone->proof, shot->deadline) < 0 ? -1 : shot_take(shot);
+    struct error cause = error_save();
+
+    websocket_close(&shot->cdp->socket); /* a client that reads slowly keeps no place */
+    return result < 0 ? error_restore(&cause) : 0;
+}
+
+void serve_lease_screenshot(struct client *client)
+{
+    AUTO_CAPTURE_REQUEST struct capture_request asked = {ROUTE_SCREENSHOT, DIALECT_OWN};
+    AUTO_JSON cJSON *descriptor =
+        json_make("{'url':'about:blank','clone':%j}", json_get(client->order, "clone"));
+    AUTO_REQUEST struct request request = request_read(descriptor);
+    int slowdown = request.clone.emulated ? SHOT_EMULATION_FACTOR : 1;
+    AUTO_CDP struct cdp cdp = {0};
+    AUTO_SHOT struct shot shot = {&cdp,
+                                  descriptor,
+                                  &asked.settings,
+                                  .deadline = deadline_in(NAVIGATION_SECONDS * slowdown),
+                                  .grace = SHOT_GRACE_SECONDS * slowdown,
+                                  .clock = now_ms(),
+                                  .phase = "attach"};
+
+    note_progress(client, descriptor);
+    client_tell_server(client, cJSON_CreateObject()); /* in case the client leaves */
+    if (translate_lease_query(&asked, json_get(client->order, "query")) < 0 || client_watch() < 0) {
+        client_refuse(client, "request", client_status_of_error(client));
+        return;
+    }
+    int result = shoot_beside(&shot, &request.clone);
+    note_progress(client, descriptor);
+    if (result < 0) {
+        int status = client_status_of_error(client);
+        /* The query has been checked, so what does not fit is the state of the lease. */
+        client_refuse(client, shot.phase, status == 400 ? 409 : status);
+        return;
+    }
+    AUTO_FREE char *origin = url_origin(json_string(descriptor, "shot.url", ""));
+    json_set_string(client->facts, "origin", origin);
+    reply_with_capture(&asked, &shot, NULL, client);
+}

@@ -4,3 +4,6 @@
 #include "api/client.h"
 
 void serve_capture(struct client *client, enum route route);
+
+/* The same for a picture of the tab that a lease shows, which is left as it is. */
+void serve_lease_screenshot(struct client *client);

@@ -221,6 +221,30 @@ static bool waits_or_acts(const cJSON *body)
     return false;
 }
 
+int translate_lease_query(struct capture_request *asked, cJSON *query)
+{
+    static const struct schema table[] = {{"format", SCHEMA_TEXT, .words = "png|jpeg|webp"},
+                                          {"quality", SCHEMA_INTEGER, 0, 100},
+                                          {"full_page", SCHEMA_BOOL},
+                                          {0}};
+
+    asked->settings = shot_settings_default();
+    asked->settings.tab.names = &names;
+    asked->settings.tab.is_current = true;
+    if (schema_check_query(table, query) < 0)
+        return -1;
+    const char *format = json_string(query, "format", "png");
+    if (json_get(query, "quality") && !strcmp(format, "png"))
+        return fail(ERROR_INPUT, "quality needs the format jpeg or webp");
+    asked->parts = PART_PICTURE;
+    asked->settings.capture.formats = 0;
+    asked->body = json_make("{'screenshotOptions':{'type':%s,'fullPage':%b}}", format,
+                            json_true(query, "full_page"));
+    if (json_get(query, "quality"))
+        json_set(capture_options(asked), "quality", json_copy(json_get(query, "quality")));
+    return drawing_translate(asked);
+}
+
 int translate_body(struct capture_request *asked)
 {
     asked->settings = shot_settings_default();

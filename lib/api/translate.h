@@ -8,3 +8,6 @@
 
 /* With the route, dialect and body set, checks the body and fills in the rest. */
 int translate_body(struct capture_request *asked);
+
+/* The same for the query of a lease's screenshot, from which it makes the body. */
+int translate_lease_query(struct capture_request *asked, cJSON *query);

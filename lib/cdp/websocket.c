@@ -128,22 +128,28 @@ char *websocket_acceptance(const char *key, const char *proof)
 }
 
 static int upgrade(struct websocket *socket, int fd, const char *host, const char *target,
-                   char **head, double deadline)
+                   bool to_clone, char **head, double deadline)
 {
+    bool takes_turns = to_clone && !ends_with(target, WEBSOCKET_BESIDE);
     char nonce[16];
 
     websocket_begin(socket, fd, true);
     random_bytes(nonce, sizeof nonce);
     AUTO_FREE char *key = base64_encode(nonce, sizeof nonce);
-    AUTO_FREE char *request =
-        xformat("GET %s%s HTTP/1.1\r\nHost: %s\r\nUpgrade: websocket\r\n"
-                "Connection: Upgrade\r\nSec-WebSocket-Version: 13\r\nSec-WebSocket-Key: %s\r\n\r\n",
-                *target == '/' ? "" : "/", target, host, key);
+    AUTO_FREE char *request = xformat(
+        "GET %s%s HTTP/1.1\r\nHost: %s\r\nUpgrade: websocket\r\n%s"
+        "Connection: Upgrade\r\nSec-WebSocket-Version: 13\r\nSec-WebSocket-Key: %s\r\n\r\n",
+        *target == '/' ? "" : "/", target, host, takes_turns ? WEBSOCKET_TURNS ": 1\r\n" : "", key);
     if (write_all(fd, request, strlen(request), deadline) < 0 ||
         !(*head = http_read_head(fd, &socket->in, deadline)))
         return -1;
     AUTO_FREE char *expected = accept_key(key);
     AUTO_FREE char *answer = http_header(*head, "Sec-WebSocket-Accept");
+    if (to_clone && http_status(*head) == 429) {
+        const char *status = strchr(*head, ' ') + 1;
+        errno = EAGAIN;
+        return fail_errno("%.*s", (int)strcspn(status, "\r"), status);
+    }
     if (http_status(*head) != 101 || !answer || strcmp(answer, expected) != 0)
         return fail(ERROR_CONNECT, "the CDP server answered: %.*s", (int)strcspn(*head, "\r"),
                     *head);
@@ -162,7 +168,7 @@ int websocket_connect(struct websocket *socket, const char *url, const char *pro
     const char *port = *parts.port ? parts.port : "80";
     AUTO_FREE char *host = xformat(strchr(parts.host, ':') ? "[%s]:%s" : "%s:%s", parts.host, port);
     int fd = tcp_connect(parts.host, port, deadline);
-    int result = fd < 0 ? -1 : upgrade(socket, fd, host, parts.rest, &head, deadline);
+    int result = fd < 0 ? -1 : upgrade(socket, fd, host, parts.rest, proof, &head, deadline);
     AUTO_FREE char *shown = head ? http_header(head, "Fcvm-Proof") : NULL;
 
     if (head && http_status(head) == 101 && proof && !(shown && secret_equal(shown, proof)))

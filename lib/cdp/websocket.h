@@ -22,8 +22,17 @@ struct websocket {
 /* Takes over `fd`, on which the handshake is done or queued, and leaves `in` and `out` alone. */
 void websocket_begin(struct websocket *socket, int fd, bool client);
 
-/* Connects to a ws:// URL, whose server must show `proof` unless that is NULL. Close `socket` even
- * if this fails. */
+/*
+ * Captures in one kept clone would mix their cookies and downloads, so they ask with this header to
+ * go one at a time. A client that knows a clone's proof does so, unless its URL has this ending.
+ */
+#define WEBSOCKET_TURNS "Fcvm-Takes-Turns"
+#define WEBSOCKET_BESIDE "?beside"
+
+/*
+ * Connects to a ws:// URL, whose server must show `proof` unless that is NULL. A clone that has all
+ * the clients that it may is a shortage. Close `socket` even if this fails.
+ */
 int websocket_connect(struct websocket *socket, const char *url, const char *proof,
                       double deadline);
 

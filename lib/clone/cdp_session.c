@@ -1,96 +1,129 @@
 #include "clone/cdp_session.h"
 
 #include "base/text.h"
-#include "clone/close_standby_tab.h"
 
-#define SESSION_KEY ",\"sessionId\":\""
+#define ATTACHED "{\"method\":\"Target.attachedToTarget\""
+#define DETACHED "{\"method\":\"Target.detachedFromTarget\""
 
-static void ask(struct cdp_session *session, const char *method, cJSON *params)
+struct cdp_unanswered {
+    int id;
+    size_t bytes;
+    char session[CDP_ID_MAX + 1];
+};
+
+static void ask(struct cdp_session *session, enum cdp_session_step step, const char *method,
+                cJSON *params)
 {
-    session->last_id = MIN(session->last_id, -1) - 1;
-    cJSON *command = json_make("{'id':%d,'method':%s}", session->last_id, method);
-
-    json_set(command, "params", params ? params : cJSON_CreateObject());
-    session->awaited = session->last_id;
-    channel_post_cdp(session->channel, command);
+    session->step = step;
+    session->awaited = session_hub_ask(session->hub, method, params);
 }
 
-void cdp_session_begin(struct cdp_session *session, struct channel *channel,
-                       enum cdp_session_kind kind)
+static void attach(struct cdp_session *session, const char *page)
 {
-    session->channel = channel;
-    session->step = kind == CDP_SESSION_PAGE ? CDP_SESSION_LISTING : CDP_SESSION_LAST;
-    if (kind != CDP_SESSION_ONLY)
-        ask(session,
-            kind == CDP_SESSION_PAGE ? "Target.getTargets" : "Target.attachToBrowserTarget", NULL);
+    ask(session, CDP_SESSION_ATTACHING, "Target.attachToTarget",
+        json_make("{'targetId':%s,'flatten':true}", page));
 }
 
-void cdp_session_begin_at(struct cdp_session *session, struct channel *channel, const char *page)
+void cdp_session_begin(struct cdp_session *session)
 {
-    cdp_session_begin(session, channel, CDP_SESSION_ONLY);
-    ask(session, "Target.attachToTarget", json_make("{'targetId':%s,'flatten':true}", page));
+    if (session->step != CDP_SESSION_WAITING || !session->hub->is_open)
+        return;
+    if (!session->page)
+        ask(session, CDP_SESSION_ATTACHING, "Target.attachToBrowserTarget", NULL);
+    else if (*session->page)
+        attach(session, session->page);
+    else
+        ask(session, CDP_SESSION_LISTING, "Target.getTargets", NULL);
 }
 
 void cdp_session_end(struct cdp_session *session)
 {
-    if (session->id)
-        ask(session, "Target.detachFromTarget", json_make("{'sessionId':%s}", session->id));
-    free(TAKE(session->id));
+    session->hub->abandoned += session->step == CDP_SESSION_ATTACHING && session->awaited;
+    if (*session->id)
+        session_hub_detach(session->hub, session->id);
+    session_tree_remove(&session->tree, session->id);
     buf_free(&session->held);
-    session->awaited = 0;
+    free(TAKE(session->page));
+    free(TAKE(session->unanswered));
 }
 
-/* Browser.getVersion is a barrier: events about the tab come before its reply, and are dropped. */
-void cdp_session_pass_over_standby(struct cdp_session *session)
+void cdp_session_refuse(struct cdp_session *session, const struct cdp_command *command, int code,
+                        const char *reason)
 {
-    if (!session->standby)
+    AUTO_JSON cJSON *reply =
+        json_make("{'id':%d,'error':{'code':%d,'message':%s}}", command->id, code, reason);
+
+    if (!command->has_id)
+        json_remove(reply, "id");
+    if (code == CDP_FAILED && *command->session)
+        json_set_string(reply, "sessionId", command->session);
+    AUTO_FREE char *text = json_print(reply);
+    session->tell(session->context, text, strlen(text));
+}
+
+/* The browser reads its pipe in order, so the reply to the hub comes once it has read the rest. */
+static void note_unanswered(struct cdp_session *session, const struct cdp_command *command)
+{
+    if (!session->unanswered)
+        session->unanswered = xalloc(CDP_UNANSWERED_MAX * sizeof *session->unanswered);
+    struct cdp_unanswered *entry = &session->unanswered[session->unanswered_count++];
+
+    *entry = (struct cdp_unanswered){command->id, command->params_length};
+    memcpy(entry->session, command->session, sizeof entry->session);
+    session->unanswered_bytes += entry->bytes;
+    if (session->unanswered_count == CDP_UNANSWERED_MAX ||
+        session->unanswered_bytes >= CDP_UNANSWERED_BYTES)
+        ask(session, CDP_SESSION_OPEN, "Browser.getVersion", NULL);
+}
+
+/* A reply that names no session is for a command whose session has ended. */
+static bool note_answered(struct cdp_session *session, const struct cdp_message *reply)
+{
+    for (size_t i = 0; i < session->unanswered_count; i++) {
+        struct cdp_unanswered *entry = &session->unanswered[i];
+        if (entry->id != reply->id ||
+            (*reply->session ? strcmp(entry->session, reply->session) != 0
+                             : session_tree_has(&session->tree, entry->session)))
+            continue;
+        session->unanswered_bytes -= entry->bytes;
+        *entry = session->unanswered[--session->unanswered_count];
+        return true;
+    }
+    return false;
+}
+
+static void pass_on(struct cdp_session *session, const char *text)
+{
+    struct cdp_command command;
+
+    if (cdp_command_read(text, &command) < 0) {
+        cdp_session_refuse(session, &command, CDP_MALFORMED, error_message());
         return;
-    session->closing = standby_tab_has_twin(session->standby) ? session->standby : NULL;
-    standby_make_blank(session->channel, TAKE(session->standby));
-    if (!session->closing)
-        ask(session, "Browser.getVersion", NULL);
-}
-
-/* Target.closeTarget is answered while the tab is still listed. */
-static void hear_of_twin(struct cdp_session *session, const char *text, size_t length)
-{
-    AUTO_JSON cJSON *event = starts_with(text, "{\"method\":\"Target.detachedFromTarget\"")
-                                 ? json_parse(text, length)
-                                 : NULL;
-
-    if (!json_is(event, "params.sessionId", session->closing->on_demand.session))
+    }
+    if (*command.session && !session_tree_has(&session->tree, command.session)) {
+        cdp_session_refuse(session, &command, CDP_NO_SESSION, "Session with given id not found.");
         return;
-    session->closing = NULL;
-    ask(session, "Browser.getVersion", NULL);
+    }
+    if (!*command.session)
+        memcpy(command.session, session->id, sizeof command.session);
+    AUTO_FREE char *addressed = cdp_command_print(&command);
+    channel_send_cdp(session->hub->channel, addressed);
+    session->hub->has_lost_session |= !strcmp(command.method, "Target.detachFromTarget");
+    session_tree_note(&session->tree, &command);
+    note_unanswered(session, &command);
 }
 
-/* A client that does not begin with the standby tab's session must hear nothing of it. */
-static void settle_standby(struct cdp_session *session, const char *first)
+static bool is_held(const struct cdp_session *session)
 {
-    AUTO_JSON cJSON *command = json_parse(first, strlen(first));
-
-    if (json_is(command, "sessionId", session->standby->session) ||
-        (standby_tab_has_twin(session->standby) &&
-         json_is(command, "sessionId", session->standby->on_demand.session)))
-        session->standby = NULL;
-    cdp_session_pass_over_standby(session);
+    return session->step != CDP_SESSION_OPEN || session->awaited;
 }
 
 void cdp_session_from_client(struct cdp_session *session, const char *text)
 {
-    if (session->standby)
-        settle_standby(session, text);
-    if (session->awaited || session->closing) {
+    if (is_held(session))
         buf_add(&session->held, text, strlen(text) + 1);
-        return;
-    }
-    AUTO_JSON cJSON *command = session->id ? json_parse(text, strlen(text)) : NULL;
-    if (!cJSON_IsObject(command) || *json_string(command, "sessionId", "")) {
-        channel_send_cdp(session->channel, text);
-        return;
-    }
-    json_set_string(command, "sessionId", session->id);
-    channel_post_cdp(session->channel, TAKE(command));
+    else
+        pass_on(session, text);
 }
 
 /* A page that shows something, if there is one. */
@@ -105,54 +138,86 @@ static const char *best_page(const cJSON *targets)
     return chosen;
 }
 
-static void hear_reply(struct cdp_session *session, const cJSON *result)
+static void take_step(struct cdp_session *session, const cJSON *reply)
 {
     enum cdp_session_step step = session->step;
-    const char *page = step == CDP_SESSION_LISTING    ? best_page(json_get(result, "targetInfos"))
-                       : step == CDP_SESSION_CREATING ? json_string(result, "targetId", NULL)
+    const char *page = step == CDP_SESSION_LISTING
+                           ? best_page(json_get(reply, "result.targetInfos"))
+                       : step == CDP_SESSION_CREATING ? json_string(reply, "result.targetId", NULL)
                                                       : NULL;
-    const char *given = json_string(result, "sessionId", NULL);
 
-    session->step = CDP_SESSION_LAST;
     if (page && strlen(page) <= CDP_ID_MAX) {
-        ask(session, "Target.attachToTarget", json_make("{'targetId':%s,'flatten':true}", page));
+        attach(session, page);
     } else if (step == CDP_SESSION_LISTING) {
-        session->step = CDP_SESSION_CREATING;
-        ask(session, "Target.createTarget", json_make("{'url':'about:blank'}"));
+        ask(session, CDP_SESSION_CREATING, "Target.createTarget",
+            json_make("{'url':'about:blank'}"));
+    } else if (json_get(reply, "error")) {
+        session->fault = session->page ? "there is no such tab" : "the browser gave no session";
     } else {
-        session->awaited = 0;
-        session->id = given ? xstrndup(given, CDP_ID_MAX) : NULL;
-        for (size_t at = 0; at < session->held.length; at += strlen(session->held.data + at) + 1)
-            cdp_session_from_client(session, session->held.data + at);
-        buf_free(&session->held);
+        session->step = CDP_SESSION_OPEN;
+        session_hub_read_id(reply, session->id);
+        session_tree_add(&session->tree, session->id, NULL);
     }
 }
 
-size_t cdp_session_from_browser(struct cdp_session *session, char *text, size_t length)
+static void hear_awaited(struct cdp_session *session, const struct cdp_message *message)
 {
-    if (session->standby)
-        return 0;
-    if (session->closing) {
-        hear_of_twin(session, text, length);
-        return 0;
-    }
-    if (session->awaited) {
-        AUTO_JSON cJSON *reply = starts_with(text, "{\"id\":-") ? json_parse(text, length) : NULL;
-        if (json_int(reply, "id", 0) == session->awaited && !json_get(reply, "sessionId"))
-            hear_reply(session, json_get(reply, "result"));
-        return 0;
-    }
-    if (!session->id)
-        return length;
+    AUTO_JSON cJSON *reply = json_parse(message->text, message->length);
+    struct buf *held = &session->held;
 
-    /* Chromium names the session last, so a large message need not be parsed. */
-    size_t tail = strlen(SESSION_KEY) + strlen(session->id) + strlen("\"}");
-    char *key = length > tail ? text + length - tail : NULL;
-    /* The error reply to a command for an ended session has no session id, but must get through. */
-    if (!key || !starts_with(key, SESSION_KEY) || !ends_with(key, "\"}"))
-        return starts_with(text, "{\"id\":") && !starts_with(text, "{\"id\":-") ? length : 0;
-    if (!starts_with(key + strlen(SESSION_KEY), session->id))
-        return length;
-    *key = '}';
-    return length - tail + 1;
+    session->awaited = 0;
+    session->unanswered_count = session->unanswered_bytes = 0;
+    if (session->step != CDP_SESSION_OPEN)
+        take_step(session, reply);
+    for (; held->length && !is_held(session); buf_drop(held, strlen(held->data) + 1))
+        pass_on(session, held->data);
+    if (!held->length)
+        buf_free(held);
+}
+
+/* The event, which the caller owns, if it is that one. */
+static cJSON *parse_if(const struct cdp_message *message, const char *start)
+{
+    return starts_with(message->text, start) ? json_parse(message->text, message->length) : NULL;
+}
+
+static bool hear_hub(struct cdp_session *session, const struct cdp_message *message)
+{
+    AUTO_JSON cJSON *detached = *session->id ? parse_if(message, DETACHED) : NULL;
+
+    if (json_is(detached, "params.sessionId", session->id))
+        session->fault = "its tab has closed";
+    if (!session->awaited || !message->is_reply || message->id != session->awaited)
+        return false;
+    hear_awaited(session, message);
+    return true;
+}
+
+static void follow_tree(struct cdp_session *session, const struct cdp_message *message)
+{
+    AUTO_JSON cJSON *attached = parse_if(message, ATTACHED);
+    AUTO_JSON cJSON *detached = parse_if(message, DETACHED);
+
+    if (!session_tree_add(&session->tree, json_string(attached, "params.sessionId", ""),
+                          message->session))
+        session->fault = "it has too many sessions";
+    if (detached)
+        session_tree_remove(&session->tree, json_string(detached, "params.sessionId", ""));
+}
+
+bool cdp_session_from_browser(struct cdp_session *session, struct cdp_message *message)
+{
+    if (!strcmp(message->session, session->hub->id) && hear_hub(session, message))
+        return true;
+    bool is_ours = session_tree_has(&session->tree, message->session);
+    bool answers =
+        message->is_reply && (is_ours || !*message->session) && note_answered(session, message);
+
+    if (is_ours)
+        follow_tree(session, message);
+    if (is_ours && !strcmp(message->session, session->id))
+        cdp_message_strip(message);
+    if (is_ours || answers)
+        session->tell(session->context, message->text, message->length);
+    return is_ours;
 }

@@ -1,48 +1,54 @@
 /*
- * A client's session with the guest's browser.
+ * One client's session with a browser that it shares. The client sees it as the outermost, and can
+ * use and hear only the sessions that it has attached inside it. What it turned on, and any reply
+ * that comes late, end with it. The DevTools front end is given a page's session in the same way.
  *
- * The browser has one debugging pipe, and so one session, for its whole life. Where clients follow
- * each other, each is given a session of its own inside that one, and sees it as the outermost:
- * what it turned on, and any reply that comes late, end with it. The DevTools front end is given
- * a page's session in the same way.
+ * All clients' commands go down one pipe. So one that has many unanswered is held until the browser
+ * has at least read them, and no client is ever far behind another's flood.
  */
 #pragma once
 
-#include "agent/channel.h"
-#include "cdp/standby_tab.h"
+#include "clone/session_hub.h"
+#include "clone/session_tree.h"
 
-enum cdp_session_kind {
-    CDP_SESSION_ONLY, /* no client will follow, so messages pass as they are */
-    CDP_SESSION_BROWSER,
-    CDP_SESSION_PAGE,
+enum { CDP_UNANSWERED_MAX = 256, CDP_UNANSWERED_BYTES = MIB };
+
+/* Each leads only to a later one, whatever the guest says. */
+enum cdp_session_step {
+    CDP_SESSION_WAITING, /* for the hub */
+    CDP_SESSION_LISTING,
+    CDP_SESSION_CREATING,
+    CDP_SESSION_ATTACHING,
+    CDP_SESSION_OPEN
 };
 
-/* Which reply is awaited. Each leads only to a later one, whatever the guest says. */
-enum cdp_session_step { CDP_SESSION_LISTING = 1, CDP_SESSION_CREATING, CDP_SESSION_LAST };
-
-/* Zeroed, it is empty. */
+/* The caller sets the first four, and zeroes the rest. */
 struct cdp_session {
-    struct channel *channel;
-    const struct standby_tab *standby; /* until the only client has taken it, or passed it over */
-    const struct standby_tab *closing; /* until its twin has gone; no session may begin */
-    int awaited, last_id;              /* our own commands have ids below -1 */
+    struct session_hub *hub;
+    void (*tell)(void *context, const char *text, size_t length); /* gives the client a message */
+    void *context;
+    char *page; /* its own: a target's id, "" for the likeliest page, or NULL for the browser */
+
+    const char *fault; /* why it cannot go on, or NULL */
     enum cdp_session_step step;
-    char *id;        /* of the client's own session, or NULL */
-    struct buf held; /* what the client said before it had its session */
+    int awaited; /* the hub's command for whose reply the client is held, or 0 */
+    struct buf held;
+    char id[CDP_ID_MAX + 1];
+    struct session_tree tree;
+    struct cdp_unanswered *unanswered;
+    size_t unanswered_count, unanswered_bytes;
 };
 
-void cdp_session_begin(struct cdp_session *session, struct channel *channel,
-                       enum cdp_session_kind kind);
-
-/* As cdp_session_begin() with CDP_SESSION_PAGE, but for this page and not the likeliest. */
-void cdp_session_begin_at(struct cdp_session *session, struct channel *channel, const char *page);
+/* Asks for the session if the hub is open, and that has not been done. */
+void cdp_session_begin(struct cdp_session *session);
 void cdp_session_end(struct cdp_session *session);
 
-/* Makes the standby tab, if there is one, an ordinary blank tab. No client need have come yet. */
-void cdp_session_pass_over_standby(struct cdp_session *session);
-
-/* A message from the client. */
 void cdp_session_from_client(struct cdp_session *session, const char *text);
 
-/* A message from the browser, which it may shorten. Returns the length to pass on, or 0. */
-size_t cdp_session_from_browser(struct cdp_session *session, char *text, size_t length);
+/* Returns true if the message is this session's alone, and may then have changed it. */
+bool cdp_session_from_browser(struct cdp_session *session, struct cdp_message *message);
+
+/* Answers one of the client's commands with an error. */
+enum { CDP_FAILED = -32000, CDP_NO_SESSION = -32001, CDP_MALFORMED = -32600 };
+void cdp_session_refuse(struct cdp_session *session, const struct cdp_command *command, int code,
+                        const char *reason);

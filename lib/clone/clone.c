@@ -1,7 +1,6 @@
 #include "clone/clone.h"
 
 #include "base/service.h"
-#include "base/text.h"
 #include "base/wait.h"
 #include "clone/control_client.h"
 #include "descriptor/descriptor.h"
@@ -61,13 +60,9 @@ void clone_offer(struct clone *clone, const struct job *job, const char *target,
 
     clone->terms = *terms;
     clone->job = job;
-    clone->session.channel = &clone->machine.channel;
-    clone->session.standby = TAKE(clone->machine.standby);
-
-    /* The standby session serves once, so it will not do for a line that may be used again. */
-    if (!terms->for_shot && (terms->leased || terms->keep_failed))
-        cdp_session_pass_over_standby(&clone->session);
-    const struct standby_tab *standby = clone->session.standby;
+    clients_open(&clone->clients, &clone->machine.channel, TAKE(clone->machine.standby),
+                 !terms->for_shot && (terms->keep || terms->leased || terms->keep_failed));
+    const struct standby_tab *standby = clone->clients.root.standby;
     clone_move(clone, CLONE_OFFER);
     if (terms->keep)
         clone_move(clone, CLONE_KEEP);
@@ -80,29 +75,26 @@ void clone_offer(struct clone *clone, const struct job *job, const char *target,
         json_set(about, "usage", cJSON_CreateTrue());
 }
 
-void clone_pass_to_client(struct clone *clone, char *text, size_t length)
+bool clone_takes_several(const struct clone *clone)
 {
-    length = cdp_session_from_browser(&clone->session, text, length);
-    if (length && clone->gateway.client.fd >= 0 && !starts_with(text, CDP_KEEPER_PREFIX))
-        websocket_queue(&clone->gateway.client, text, length);
+    return clone_state_is_kept(clone->state) || (clone->terms.leased && !clone->terms.for_shot);
 }
 
 void clone_tell_client(struct clone *clone, const cJSON *message)
 {
     AUTO_FREE char *text = json_print(message);
-    clone_pass_to_client(clone, text, strlen(text));
+    clients_hear(&clone->clients, text, strlen(text));
 }
 
-void clone_tell_browser(struct clone *clone, const cJSON *command)
+void clone_tell_browser(struct clone *clone, struct clone_client *from, const cJSON *command)
 {
     AUTO_FREE char *text = json_print(command);
-    cdp_session_from_client(&clone->session, text);
+    clients_send(&clone->clients, from, text);
 }
 
-const char *clone_share(const struct clone *clone)
+const char *clone_share(const struct clone *clone, const struct clone_client *client)
 {
-    return clone->gateway.client.fd >= 0 && clone->gateway.client_is_local ? clone->terms.share
-                                                                           : NULL;
+    return client->is_local ? clone->terms.share : NULL;
 }
 
 cJSON *clone_describe(const struct clone *clone)
@@ -129,7 +121,7 @@ void clone_close(struct clone *clone)
 {
     clone_move(clone, CLONE_END);
     gateway_close(&clone->gateway);
-    cdp_session_end(&clone->session);
+    clients_close(&clone->clients);
     if (clone->socket_name) {
         service_unlisten(clone->socket_name);
         close_fd(&clone->control);

@@ -55,6 +55,14 @@ int control_ask(const char *id, cJSON *question, const struct fds *fds)
                : fail(ERROR_INPUT, "there is no clone \"%s\"; see: fc-clone ls", id);
 }
 
+cJSON *control_query(const char *word, const char *what)
+{
+    AUTO_FREE char *id = control_find(word);
+    AUTO_CLOSE int keeper = id ? control_ask(id, json_make("{'ask':%s}", what), NULL) : -1;
+
+    return keeper < 0 ? NULL : message_receive(keeper, NULL, deadline_in(ANSWER_SECONDS));
+}
+
 cJSON *control_list(const char *id, const char *what)
 {
     AUTO_FDS struct fds fds = {0};

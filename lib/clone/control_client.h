@@ -15,5 +15,9 @@ char *control_find(const char *word);
 /* A connection to a clone's keeper, with `question`, which it frees, and any `fds` sent on it. */
 int control_ask(const char *id, cJSON *question, const struct fds *fds);
 
+/* The answer, which the caller owns, to a plain question for the clone that a user's `word` names.
+ */
+cJSON *control_query(const char *word, const char *what);
+
 /* Asks for its "targets" or its "downloads". The caller owns the array. */
 cJSON *control_list(const char *id, const char *what);

@@ -36,12 +36,37 @@ static cJSON *save(struct clone *clone, const struct fds *files)
         error_set(ERROR_INPUT, "a command of fc-clone exec is running in it; end that first");
         return NULL;
     }
+    const char *hub = clone->clients.hub.id;
     AUTO_JSON cJSON *standby =
-        standby_tab_describe(clone->session.standby ?: clone->machine.standby);
+        standby_tab_describe(clone->clients.root.standby ?: clone->machine.standby);
     return machine_save(&clone->machine, clone->golden, files) < 0
                ? NULL
                : json_make("{'folder':%s,'session':%s,'standby':%j}", clone->golden->folder,
-                           clone->session.id, standby);
+                           *hub ? hub : NULL, standby);
+}
+
+static cJSON *adopt(struct clone *clone, const cJSON *asked, int fd)
+{
+    gateway_adopt(&clone->gateway,
+                  (struct visitor){.fd = fd,
+                                   .acceptance = xstrdup(json_string(asked, "acceptance", "")),
+                                   .page = xstrdup_or_null(json_string(asked, "page", NULL)),
+                                   .is_local = json_true(asked, "local"),
+                                   .is_view = json_true(asked, "view"),
+                                   .takes_turns = json_true(asked, "turns")});
+    return cJSON_CreateObject();
+}
+
+static cJSON *name_view(const struct clone *clone)
+{
+    AUTO_FREE char *url = clone_takes_several(clone) ? gateway_view_url(&clone->gateway) : NULL;
+
+    if (!url)
+        error_set(ERROR_INPUT,
+                  "clone %s serves one request; only a lease, or a clone that --keep or "
+                  "--keep-failed has kept, can be watched",
+                  clone->machine.id);
+    return url ? json_make("{'url':%s}", url) : NULL;
 }
 
 /* `fds` came with the question, and go back with the answer. */
@@ -62,11 +87,10 @@ static cJSON *answer(struct clone *clone, const cJSON *asked, struct fds *fds)
         return open_stream(clone, fds);
     if (json_is(asked, "ask", "save") && fds->count == SAVED_FILES)
         return save(clone, fds);
-    if (json_is(asked, "ask", "adopt") && fds->count == 1) {
-        gateway_adopt(&clone->gateway, fds->fd[--fds->count], json_string(asked, "acceptance", ""),
-                      json_string(asked, "page", NULL), json_true(asked, "local"));
-        return cJSON_CreateObject();
-    }
+    if (json_is(asked, "ask", "adopt") && fds->count == 1)
+        return adopt(clone, asked, fds->fd[--fds->count]);
+    if (json_is(asked, "ask", "view"))
+        return name_view(clone);
     error_set(ERROR_PROTOCOL, "the clone's keeper does not know this question");
     return NULL;
 }
@@ -88,7 +112,7 @@ static void ask_for_targets(struct clone *clone, int caller)
         fds_close(&clone->askers);
     clone->askers.fd[clone->askers.count++] = caller;
     channel_post_cdp(&clone->machine.channel,
-                     json_make("{'id':%d,'method':'Target.getTargets'}", CLONE_COMMAND_ID));
+                     json_make("{'id':%d,'method':'Target.getTargets'}", KEEPER_COMMAND_ID));
 }
 
 static void leave_out(cJSON *targets, const char *id)
@@ -106,7 +130,7 @@ static void leave_out(cJSON *targets, const char *id)
 bool control_socket_hear_browser(struct clone *clone, const char *text)
 {
     if (!starts_with(text, "{\"id\":-") ||
-        strtol(text + strlen("{\"id\":"), NULL, 10) != CLONE_COMMAND_ID)
+        strtol(text + strlen("{\"id\":"), NULL, 10) != KEEPER_COMMAND_ID)
         return false;
     AUTO_JSON cJSON *reply = clone->askers.count ? json_parse(text, strlen(text)) : NULL;
     cJSON *targets = json_get(reply, "result.targetInfos");

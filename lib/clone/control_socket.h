@@ -1,4 +1,4 @@
-/* A clone's socket in the run folder, on which ls, logs, exec, rm, fork and leases reach it. */
+/* A clone's socket in the run folder, on which commands, forks and leases reach it. */
 #pragma once
 
 #include "clone/clone.h"

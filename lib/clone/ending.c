@@ -13,6 +13,7 @@ static const struct {
     [ENDING_TTL] = {"ttl", "the clone reached its --ttl"},
     [ENDING_REMOVED] = {"removed", "the clone was removed"},
     [ENDING_STOPPED] = {"stopped", "the lease was released, since its server has stopped"},
+    [ENDING_WITHDRAWN] = {"withdrawn", "the token of the lease's owner was withdrawn"},
 };
 
 const char *ending_name(enum ending ending)

@@ -10,6 +10,7 @@ enum ending {
     ENDING_TTL,
     ENDING_REMOVED,
     ENDING_STOPPED,
+    ENDING_WITHDRAWN,
     ENDINGS
 };
 

@@ -1,11 +1,10 @@
 #include "clone/event_loop.h"
 
-#include "base/text.h"
 #include "base/wait.h"
 #include "clone/control_socket.h"
-#include "clone/status.h"
+#include "clone/reception.h"
 
-enum { BACKLOG_MAX = 8 * MIB, CONSOLE_TAIL = 1000 };
+enum { BACKLOG_MAX = 8 * MIB };
 enum {
     STOP,
     OWNER,
@@ -15,33 +14,12 @@ enum {
     TRAFFIC,
     TRANSFER,
     GATEWAY,
-    STREAMS = GATEWAY + GATEWAY_FDS,
+    CLIENTS = GATEWAY + GATEWAY_FDS,
+    STREAMS = CLIENTS + CLIENTS_MAX,
     WATCHED = STREAMS + STREAMS_MAX
 };
 
-static void hear_client(struct clone *clone)
-{
-    struct websocket *client = &clone->gateway.client;
-    int pumped = websocket_pump(client);
-
-    for (size_t length; client->inbox.length; buf_drop(&client->inbox, length)) {
-        const char *text = client->inbox.data;
-        length = strlen(text) + 1;
-        clone->heard = now_ms();
-        if (starts_with(text, CDP_KEEPER_PREFIX))
-            status_answer(clone, text);
-        else if (!clone->filter || !clone->filter->from_client(clone, text))
-            cdp_session_from_client(&clone->session, text);
-    }
-    if (pumped == 0)
-        return;
-    websocket_close(client);
-    cdp_session_end(&clone->session);
-    clone->heard = now_ms();
-    clone_move(clone, CLONE_LEAVE);
-}
-
-/* Only whole messages go on, and none that could pass for the keeper's own. */
+/* Only whole messages go on. */
 static void forward_browser(struct clone *clone)
 {
     struct buf *said = &clone->machine.channel.cdp;
@@ -49,7 +27,7 @@ static void forward_browser(struct clone *clone)
     while ((clone->scanned += strlen(buf_text(said) + clone->scanned)) < said->length) {
         if (!control_socket_hear_browser(clone, said->data) &&
             (!clone->filter || !clone->filter->from_browser(clone, said->data)))
-            clone_pass_to_client(clone, said->data, clone->scanned);
+            clients_hear(&clone->clients, said->data, clone->scanned);
         buf_drop(said, clone->scanned + 1);
         clone->scanned = 0;
     }
@@ -71,6 +49,7 @@ static int hear_guest(struct clone *clone)
 static void watch(const struct clone *clone, struct pollfd *fds)
 {
     const struct machine *machine = &clone->machine;
+    bool may_send = machine->channel.out.length <= BACKLOG_MAX;
 
     fds[STOP] = (struct pollfd){clone->stop, POLLIN, 0};
     fds[OWNER] = (struct pollfd){clone->terms.leased ? clone->job->channel : -1, POLLRDHUP, 0};
@@ -80,35 +59,12 @@ static void watch(const struct clone *clone, struct pollfd *fds)
     fds[TRAFFIC] = (struct pollfd){machine->traffic.ring ? machine->traffic.fd : -1, POLLIN, 0};
     fds[TRANSFER] = (struct pollfd){transfers_fd(&clone->transfers), POLLIN, 0};
     gateway_watch(&clone->gateway, fds + GATEWAY);
+    clients_watch(&clone->clients, fds + CLIENTS, may_send);
     exec_streams_watch(&clone->streams, fds + STREAMS);
-    if (clone->gateway.client.out.length + exec_streams_backlog(&clone->streams) > BACKLOG_MAX)
+    if (clients_backlog(&clone->clients) + exec_streams_backlog(&clone->streams) > BACKLOG_MAX)
         fds[GUEST].events = 0;
-    size_t unsent = machine->channel.out.length + clone->session.held.length;
-    for (size_t i = GATEWAY; i < WATCHED && unsent > BACKLOG_MAX; i++)
-        if (i == GATEWAY || i >= STREAMS)
-            fds[i].events = (short)((fds[i].events & POLLOUT) | POLLRDHUP);
-}
-
-static void admit(struct clone *clone)
-{
-    bool kept = clone_state_is_kept(clone->state);
-
-    if (clone_state_is_used(clone->state) && !kept) {
-        gateway_turn_away(&clone->gateway);
-    } else if (!clone->session.closing && gateway_admit(&clone->gateway)) {
-        clone_move(clone, CLONE_CLAIM);
-        clone->heard = now_ms();
-        clone->clients++;
-        const char *page = clone->gateway.page;
-        if (page && *page)
-            cdp_session_begin_at(&clone->session, &clone->machine.channel, page);
-        else
-            cdp_session_begin(&clone->session, &clone->machine.channel,
-                              page   ? CDP_SESSION_PAGE
-                              : kept ? CDP_SESSION_BROWSER
-                                     : CDP_SESSION_ONLY);
-        status_reset(clone);
-    }
+    for (size_t i = STREAMS; i < WATCHED && !may_send; i++)
+        fds[i].events = (short)((fds[i].events & POLLOUT) | POLLRDHUP);
 }
 
 /* The time to claim a clone starts again whenever its line is still stuck in the pipeline. */
@@ -174,8 +130,8 @@ static int turn(struct clone *clone)
     gateway_serve(&clone->gateway, fds + GATEWAY);
     if (fds[GUEST].revents && hear_guest(clone) < 0)
         return machine_explain(&clone->machine);
-    if (fds[GATEWAY].revents)
-        hear_client(clone);
+    reception_hear(clone, fds + CLIENTS);
+    reception_see_off(clone);
     if (clone_state_is_over(clone->state))
         return 0;
     if (fds[CONTROL].revents && control_socket_serve(clone) < 0)
@@ -183,26 +139,25 @@ static int turn(struct clone *clone)
     if (fds[CONTROL].revents && hear_guest(clone) < 0) /* a save may have buffered frames */
         return machine_explain(&clone->machine);
     transfers_advance(&clone->transfers, clone, fds[TRANSFER].revents);
-    admit(clone);
+    do {
+        reception_admit(clone);
+        clients_flush(&clone->clients);
+    } while (reception_see_off(clone) && !clone_state_is_over(clone->state));
 
     /* Most of the time there is room, and a turn of the loop is saved. */
     buf_flush(&clone->machine.channel.out, clone->machine.channel.fd);
-    if (clone->gateway.client.fd >= 0)
-        buf_flush(&clone->gateway.client.out, clone->gateway.client.fd);
     return 0;
 }
 
 int clone_turn(struct clone *clone)
 {
-    if (turn(clone) == 0)
+    int result = turn(clone);
+
+    if (result == 0 && !(clone_state_is_over(clone->state) && clone->clients.count))
         return 0;
-    struct error cause = error_save();
-    AUTO_FREE char *console = vm_console_tail(&clone->machine.vm, CONSOLE_TAIL);
+    if (result == 0)
+        end_for(clone, ENDING_DISCONNECTED);
     clone_move(clone, CLONE_END);
-    status_tell(clone, json_make("{'fcvm':'ended','code':%s,'message':%s,'console':%s}",
-                                 error_name(cause.code), cause.message, console));
-    status_linger(clone);
-    AUTO_FREE char *reason = xformat("%s: %s", ending_name(clone->ending), cause.message);
-    websocket_say_why(&clone->gateway.client, reason);
-    return error_restore(&cause);
+    reception_announce_end(clone);
+    return result;
 }

@@ -1,4 +1,4 @@
-/* The way in to a clone's CDP: a WebSocket behind a secret path, for one client at a time. */
+/* The ways in to a clone's browser, each behind a secret path: CDP on a WebSocket, and view.h. */
 #pragma once
 
 #include "cdp/websocket.h"
@@ -10,26 +10,24 @@
 /* chromedp takes a URL without this for a browser's HTTP address, and asks that for another. */
 #define GATEWAY_BROWSER "/devtools/browser"
 
-enum { GATEWAY_VISITORS = 64, GATEWAY_FDS = 2 + GATEWAY_VISITORS };
+enum { GATEWAY_VISITORS = 64, GATEWAY_FDS = 1 + GATEWAY_VISITORS };
+
+/* A connection that is not yet a client. */
+struct visitor {
+    int fd;
+    struct buf in;
+    char *acceptance; /* the answer to its upgrade request, once it has shown a secret */
+    char *page;       /* that it came for, as the DevTools front end does: "" for any; or NULL */
+    bool is_local, is_view;
+    bool takes_turns; /* see WEBSOCKET_TURNS */
+};
 
 struct gateway {
-    int listener;
+    int listener, port;
     char *path, *url; /* the path is secret; the URL is NULL until it listens */
     char *proof;      /* shown to clients, since anyone could take the port once we have gone */
-    struct websocket client; /* its fd is -1 when there is none */
-
-    /* The page that the client came for, as the DevTools front end does: "" for any; or NULL. */
-    char *page;
-    bool client_is_local;
-
-    /* In order of arrival. One that has shown the secret has its `acceptance`. */
     size_t count;
-    struct visitor {
-        int fd;
-        struct buf in;
-        char *acceptance, *page;
-        bool is_local;
-    } visitors[GATEWAY_VISITORS];
+    struct visitor visitors[GATEWAY_VISITORS]; /* in order of arrival */
 };
 
 /* Without a port of its own, it has only the connections that it adopts. */
@@ -37,16 +35,18 @@ void gateway_open(struct gateway *gateway);
 int gateway_listen(struct gateway *gateway);
 void gateway_close(struct gateway *gateway);
 
-/* Fills in GATEWAY_FDS entries, and later acts on them. The client's is the first. */
+/* Of a gateway that listens. The caller frees it. */
+char *gateway_view_url(const struct gateway *gateway);
+
+/* Fills in GATEWAY_FDS entries, and later acts on them. */
 void gateway_watch(const struct gateway *gateway, struct pollfd *fds);
 void gateway_serve(struct gateway *gateway, const struct pollfd *fds);
 
-/* Takes over a connection whose upgrade request someone else has read and approved. */
-void gateway_adopt(struct gateway *gateway, int fd, const char *acceptance, const char *page,
-                   bool is_local);
+/* Takes over a visitor whose upgrade request someone else has read and approved. */
+void gateway_adopt(struct gateway *gateway, struct visitor visitor);
 
-/* Makes the longest waiting visitor the client, if there is one and no client. */
-bool gateway_admit(struct gateway *gateway);
+/* Moves the connection of a visitor that has an acceptance into a zeroed `socket`. */
+void gateway_accept(struct visitor *visitor, struct websocket *socket);
 
-/* Tells all who wait that the clone is taken. */
-void gateway_turn_away(struct gateway *gateway);
+/* Removes a visitor, and answers it with `status`, such as "404 Not Found", unless that is NULL. */
+void gateway_dismiss(struct gateway *gateway, size_t index, const char *status);

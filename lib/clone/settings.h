@@ -16,10 +16,11 @@ struct clone_terms {
 };
 
 struct clone;
+struct clone_client;
 
 /* Edits the CDP of a leased clone. The first two return whether they have taken the message. */
 struct clone_filter {
-    bool (*from_client)(struct clone *clone, const char *text);
+    bool (*from_client)(struct clone *clone, struct clone_client *client, const char *text);
     bool (*from_browser)(struct clone *clone, const char *text);
     cJSON *(*list_downloads)(const struct clone *clone); /* the caller owns the array */
     void (*end)(struct clone *clone);

@@ -20,6 +20,8 @@
  *    v    v
  * RELEASED  ENDED <--end-- any state: by rm, --ttl, --idle, a signal or a crash
  *
+ * A kept clone is claimed while it has any client but views; see reception.h.
+ *
  * RELEASED is the one end that follows a whole, ordinary request, so only then does the clone teach
  * the working set.
  */

@@ -207,6 +207,16 @@ void connection_answer_json(struct connection *connection, int status, cJSON *js
     connection_answer(connection, status, "application/json", line);
 }
 
+void connection_redirect(struct connection *connection, const char *url)
+{
+    buf_printf(&connection->out,
+               "HTTP/1.1 303 See Other\r\nLocation: %s\r\nReferrer-Policy: no-referrer\r\n"
+               "Cache-Control: no-store\r\nConnection: close\r\nContent-Type: text/plain\r\n"
+               "Content-Length: %zu\r\n\r\n%s\n",
+               url, strlen(url) + 1, url);
+    send_answer(connection);
+}
+
 void connection_refuse(struct connection *connection, int status)
 {
     enum dialect dialect = capture_path_read(connection->path ?: "", NULL);

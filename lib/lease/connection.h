@@ -77,5 +77,8 @@ void connection_answer(struct connection *connection, int status, const char *ty
 /* Frees `json`. */
 void connection_answer_json(struct connection *connection, int status, cJSON *json);
 
+/* Answers 303. */
+void connection_redirect(struct connection *connection, const char *url);
+
 /* Answers with the last error. */
 void connection_refuse(struct connection *connection, int status);

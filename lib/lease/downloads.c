@@ -47,10 +47,10 @@ static void listen_to_downloads(struct clone *clone)
     channel_post_cdp(&clone->machine.channel,
                      json_make("{'id':%d,'method':'Browser.setDownloadBehavior','params':"
                                "{'behavior':'default','eventsEnabled':true}}",
-                               CLONE_COMMAND_ID));
+                               KEEPER_COMMAND_ID));
 }
 
-static void redirect(struct clone *clone, cJSON *params)
+static void redirect(struct clone *clone, const struct clone_client *client, cJSON *params)
 {
     const char *path = json_string(params, "downloadPath", NULL);
     int number = cJSON_GetArraySize(ledger_of(clone)->folders);
@@ -62,7 +62,7 @@ static void redirect(struct clone *clone, cJSON *params)
     if (number < FOLDERS_MAX && strlen(path) < PATH_MAX)
         cJSON_AddItemToArray(ledger_of(clone)->folders,
                              json_make("{'folder':%s,'share':%s,'by_id':%b}", path,
-                                       clone_share(clone),
+                                       clone_share(clone, client),
                                        json_is(params, "behavior", "allowAndName")));
     else
         number = FOLDERS_MAX;
@@ -71,7 +71,7 @@ static void redirect(struct clone *clone, cJSON *params)
     json_set_string(params, "behavior", "allowAndName");
 }
 
-bool lease_downloads_from_client(struct clone *clone, const char *text)
+bool lease_downloads_from_client(struct clone *clone, struct clone_client *client, const char *text)
 {
     AUTO_JSON cJSON *command =
         strstr(text, ".setDownloadBehavior\"") ? json_parse(text, strlen(text)) : NULL;
@@ -83,10 +83,10 @@ bool lease_downloads_from_client(struct clone *clone, const char *text)
         return false;
     if (!ledger_of(clone))
         listen_to_downloads(clone);
-    redirect(clone, params);
+    redirect(clone, client, params);
     if (of_browser)
         json_set(params, "eventsEnabled", cJSON_CreateTrue());
-    clone_tell_browser(clone, command);
+    clone_tell_browser(clone, client, command);
     return true;
 }
 

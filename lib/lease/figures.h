@@ -19,5 +19,5 @@ void histogram_add(struct histogram *histogram, const double *bounds, double ms)
 struct figures {
     size_t leases[LEASE_STATES], requests; /* now */
     double failed, refused, ended[ENDINGS], answered[ROUTES][OUTCOMES];
-    struct histogram cold, prepared, captures[ROUTE_EXEC][OUTCOMES];
+    struct histogram cold, prepared, captures[ROUTES][OUTCOMES];
 };

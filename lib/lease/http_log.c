@@ -9,7 +9,7 @@ enum { VALUE_MAX = 300 };
 
 struct http_record http_record_begin(enum route route)
 {
-    bool is_logged = route < ROUTE_EXEC || route == ROUTE_FORK || route == ROUTE_DELETE_FORK;
+    bool is_logged = route_is_capture(route) || route == ROUTE_FORK || route == ROUTE_DELETE_FORK;
     return (struct http_record){route, now_ms(), is_logged ? random_hex(8) : NULL,
                                 cJSON_CreateObject()};
 }
@@ -62,7 +62,7 @@ void http_record_end(struct http_record *record, const struct waiter *client, en
         json_set_number(timing, "total_ms", now_ms() - record->since);
     }
     figures->answered[record->route][outcome]++;
-    if (record->route < ROUTE_EXEC)
+    if (route_is_capture(record->route))
         histogram_add(&figures->captures[record->route][outcome], capture_bounds,
                       json_number(timing, "total_ms", 0));
     AUTO_FREE char *line = record->id ? print(record, client, outcome) : NULL;

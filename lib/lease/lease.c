@@ -5,6 +5,7 @@
 #include "cdp/websocket.h"
 #include "clone/control_client.h"
 #include "clone/gateway.h"
+#include "clone/view.h"
 #include "descriptor/descriptor.h"
 #include "golden/owner.h"
 #include "lease/access.h"
@@ -36,16 +37,36 @@ static const char *secret_of(const struct lease *lease)
     return strrchr(lease->request.clone.cdp, '/') + 1;
 }
 
+static bool has_urls(const struct lease *lease)
+{
+    return !lease->settings.terms.for_shot;
+}
+
 bool lease_opens_with(const struct lease *lease, const char *secret)
 {
-    return lease->settings.terms.keep && secret_equal(secret, secret_of(lease));
+    return has_urls(lease) && secret_equal(secret, secret_of(lease));
+}
+
+bool lease_shows_with(const struct lease *lease, const char *secret)
+{
+    AUTO_FREE char *own = has_urls(lease) ? view_secret(lease->request.clone.cdp) : NULL;
+    return own && secret_equal(secret, own);
 }
 
 char *lease_url(const struct lease *lease, const char *base)
 {
-    return lease->settings.terms.keep ? xformat("%s" LEASES "/%s" GATEWAY_BROWSER "/%s", base,
-                                                lease_id(lease), secret_of(lease))
-                                      : NULL;
+    return has_urls(lease) ? xformat("%s" LEASES "/%s" GATEWAY_BROWSER "/%s", base, lease_id(lease),
+                                     secret_of(lease))
+                           : NULL;
+}
+
+char *lease_view_url(const struct lease *lease, const char *base)
+{
+    AUTO_FREE char *secret = has_urls(lease) ? view_secret(lease->request.clone.cdp) : NULL;
+
+    return secret ? xformat("http%s" LEASES "/%s" VIEW_PATH "%s", base + strlen("ws"),
+                            lease_id(lease), secret)
+                  : NULL;
 }
 
 cJSON *lease_summary(const struct lease *lease)
@@ -62,43 +83,66 @@ cJSON *lease_summary(const struct lease *lease)
 cJSON *lease_descriptor(const struct lease *lease, const char *base)
 {
     AUTO_FREE char *url = lease_url(lease, base);
+    AUTO_FREE char *view = lease_view_url(lease, base);
     cJSON *descriptor = json_copy(lease->descriptor), *clone = json_get(descriptor, "clone");
 
     descriptor_redact(descriptor);
     json_set(descriptor, "lease", lease_summary(lease));
     json_set_string(clone, "cdp", url);
     json_remove(clone, "devtools");
-    if (!url) {
+    if (url) {
+        json_set_string(json_get(descriptor, "lease"), "view", view);
+        json_set(clone, "kept", cJSON_CreateTrue()); /* it outlasts whoever uses this URL */
+    } else {
         json_remove(clone, "cdp");
         json_remove(clone, "proof");
     }
     return descriptor;
 }
 
-/* Gives a client's socket to the keeper, which first writes `acceptance` to it. */
-static int hand_to_keeper(const struct lease *lease, int client, const char *acceptance,
-                          const char *page, bool is_local)
+/* Gives a client's socket to the keeper, and frees `visitor`: see clone/control_socket.c. */
+static int hand_to_keeper(const struct lease *lease, int client, cJSON *visitor)
 {
-    AUTO_CLOSE int keeper =
-        control_ask(lease_id(lease),
-                    json_make("{'ask':'adopt','acceptance':%s,'page':%s,'local':%b}", acceptance,
-                              page, is_local),
-                    &(struct fds){{client}, 1});
+    json_set_string(visitor, "ask", "adopt");
+    AUTO_CLOSE int keeper = control_ask(lease_id(lease), visitor, &(struct fds){{client}, 1});
     return MIN(keeper, 0);
 }
 
-void lease_connect(const struct lease *lease, struct connection *connection, const char *page)
+static void upgrade(const struct lease *lease, struct connection *connection, const char *page,
+                    bool is_view)
 {
+    const struct http_request *request = &connection->request;
     AUTO_FREE char *acceptance = websocket_acceptance(
-        http_request_header(&connection->request, "Sec-WebSocket-Key"), lease->request.clone.proof);
+        http_request_header(request, "Sec-WebSocket-Key"), lease->request.clone.proof);
 
     if (!acceptance)
         error_set(ERROR_INPUT, "this address takes a WebSocket");
     if (!acceptance ||
-        hand_to_keeper(lease, connection->fd, acceptance, page, access_is_local(connection)) < 0)
+        hand_to_keeper(lease, connection->fd,
+                       json_make("{'acceptance':%s,'page':%s,'local':%b,'view':%b,'turns':%b}",
+                                 acceptance, page, access_is_local(connection), is_view,
+                                 !is_view && http_request_header(request, WEBSOCKET_TURNS))) < 0)
         connection_refuse(connection, acceptance ? 404 : 400);
     else
         connection_move(connection, CONNECTION_OVER);
+}
+
+void lease_connect(const struct lease *lease, struct connection *connection, const char *page)
+{
+    upgrade(lease, connection, page, false);
+}
+
+void lease_show_view(const struct lease *lease, struct connection *connection)
+{
+    struct buf headers = {0};
+
+    if (http_request_header(&connection->request, "Sec-WebSocket-Key")) {
+        upgrade(lease, connection, NULL, true);
+        return;
+    }
+    AUTO_FREE char *page = view_page(&headers);
+    connection->more_headers = buf_take(&headers);
+    connection_answer(connection, 200, VIEW_TYPE, page);
 }
 
 /* fc-http and the keeper each get one end of a WebSocket that needs no handshake. */
@@ -108,7 +152,7 @@ void lease_connect_worker(const struct lease *lease, struct waiter *waiter)
     AUTO_CLOSE int client = -1;
     AUTO_CLOSE int server = socket_pair(SOCK_STREAM, &client);
 
-    if (server < 0 || hand_to_keeper(lease, server, "", NULL, false) < 0)
+    if (server < 0 || hand_to_keeper(lease, server, cJSON_CreateObject()) < 0)
         waiter_refuse(waiter, 503);
     else
         message_send(

@@ -38,19 +38,24 @@ const char *lease_id(const struct lease *lease);
  */
 bool lease_is_called(const struct lease *lease, const struct account *caller, const char *word);
 
-/* Whether `secret` is the last part of its own URL. */
-bool lease_opens_with(const struct lease *lease, const char *secret);
+/* Whether `secret` is the last part of its own URL; or of its view's. */
+typedef bool lease_lock(const struct lease *lease, const char *secret);
+lease_lock lease_opens_with, lease_shows_with;
 
 /*
- * The caller owns what these return. `base` is ws://HOST:PORT. Only a lease that outlasts its
- * connections has a URL; for the others that is NULL, and is not in the descriptor.
+ * The caller owns what these return. `base` is ws://HOST:PORT. A capture's lease serves one client,
+ * so its URLs are NULL, and are not in the descriptor.
  */
 char *lease_url(const struct lease *lease, const char *base);
+char *lease_view_url(const struct lease *lease, const char *base);
 cJSON *lease_summary(const struct lease *lease);
 cJSON *lease_descriptor(const struct lease *lease, const char *base);
 
 /* Hands a WebSocket request, for one `page` or NULL, to its clone; or answers that it cannot. */
 void lease_connect(const struct lease *lease, struct connection *connection, const char *page);
+
+/* Answers with the page of its view, or hands that page's WebSocket to its clone. */
+void lease_show_view(const struct lease *lease, struct connection *connection);
 
 /* Gives a process of fc-http a WebSocket to its clone. See http_workers.h. */
 void lease_connect_worker(const struct lease *lease, struct waiter *waiter);

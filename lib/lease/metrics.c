@@ -86,7 +86,7 @@ static void add_answered(const struct samples *to, const struct figures *figures
 
 static void add_captures(const struct samples *to, const struct figures *figures)
 {
-    for (enum route route = 0; route < ROUTE_EXEC; route++) {
+    for (enum route route = 0; route < ROUTES; route++) {
         for (enum outcome outcome = 0; outcome < OUTCOMES; outcome++) {
             AUTO_FREE char *labels = labels_of(route, outcome);
             if (figures->captures[route][outcome].count > 0)

@@ -87,11 +87,15 @@ static struct waiter *take_waiter(struct lease *lease)
     return TAKE(lease->waiter);
 }
 
+/* A guest chooses the names of its downloads, and must not be able to add a line. */
 static void note(const struct lease_table *table, const struct lease *lease, const char *event)
 {
     const char *id = lease_id(lease), *owner = lease->account->grant.name;
     AUTO_FREE char *line = xformat("lease %s%sfor %s%s%s: %s", id, *id ? " " : "", owner ?: "",
                                    owner ? " at " : "", lease->peer->name, event);
+
+    for (char *at = line; (at = strchr(at, '\n'));)
+        *at = ' ';
     table->log(line);
 }
 
@@ -184,9 +188,7 @@ static void cancel(struct lease_table *table, struct lease *lease, bool only_wit
         error_set(ERROR_BUSY, "the server is stopping");
     if (lease->waiter && lease->state != LEASE_ENDING)
         waiter_refuse(take_waiter(lease), only_withdrawn ? 401 : 503);
-    if (only_withdrawn && lease->state == LEASE_LIVE)
-        note(table, lease, "its owner has been withdrawn");
-    release_for(table, lease, only_withdrawn ? ENDING_DELETED : ENDING_STOPPED);
+    release_for(table, lease, only_withdrawn ? ENDING_WITHDRAWN : ENDING_STOPPED);
 }
 
 static void cancel_many(struct lease_table *table, bool only_withdrawn)
@@ -418,12 +420,12 @@ struct lease *lease_table_find(const struct lease_table *table, const struct acc
 }
 
 struct lease *lease_table_unlock(const struct lease_table *table, const char *word,
-                                 const char *secret)
+                                 lease_lock *lock, const char *secret)
 {
     struct lease *lease = TAILQ_FIRST(&table->begun);
 
     while (lease && (lease->state != LEASE_LIVE || !lease_is_called(lease, lease->account, word) ||
-                     !lease_opens_with(lease, secret)))
+                     !lock(lease, secret)))
         lease = TAILQ_NEXT(lease, link);
     return lease;
 }

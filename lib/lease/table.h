@@ -43,11 +43,11 @@ void lease_table_serve(struct lease_table *table, const struct pollfd *fds);
 /* ws://HOST:PORT as this client should use it. The caller frees it. */
 char *lease_table_address(const struct lease_table *table, const struct connection *connection);
 
-/* A live one, as lease_is_called() has it; or by its id or name and the secret of its own URL. */
+/* A live one, as lease_is_called() has it; or by its id or name and a secret that opens `lock`. */
 struct lease *lease_table_find(const struct lease_table *table, const struct account *caller,
                                const char *word);
 struct lease *lease_table_unlock(const struct lease_table *table, const char *word,
-                                 const char *secret);
+                                 lease_lock *lock, const char *secret);
 
 /* Ends a live lease. `connection` is answered once its clone has gone. */
 void lease_table_delete(struct lease_table *table, struct lease *lease,

@@ -25,33 +25,31 @@ static int provide(int stream, cJSON *order)
     return 0;
 }
 
-static void refuse(struct clone *clone, const cJSON *command, const char *failure)
+static void refuse(struct clone_client *client, const cJSON *command, const char *failure)
 {
-    const char *session = json_string(command, "sessionId", clone->session.id);
-    AUTO_JSON cJSON *reply = json_make("{'id':%j,'error':{'code':-32000,'message':%s}}",
-                                       json_get(command, "id"), failure);
+    AUTO_FREE char *text = json_print(command);
+    struct cdp_command envelope;
 
-    if (session)
-        json_set_string(reply, "sessionId", session);
-    clone_tell_client(clone, reply);
+    cdp_command_read(text, &envelope);
+    cdp_session_refuse(&client->session, &envelope, CDP_FAILED, failure);
 }
 
 static void provided(struct clone *clone, const cJSON *order, const char *failure);
 
 /* Takes over `command`, whose files before `index` are in the guest. */
-static void go_on(struct clone *clone, cJSON *command, int index)
+static void go_on(struct clone *clone, struct clone_client *client, cJSON *command, int index)
 {
     static int uploads;
     AUTO_JSON cJSON *own = command;
     const cJSON *file = cJSON_GetArrayItem(json_get(command, "params.files"), index);
 
     if (!cJSON_IsString(file)) {
-        clone_tell_browser(clone, command);
+        clone_tell_browser(clone, client, command);
     } else if (clone->transfers.count >= TRANSFERS_MAX) {
-        refuse(clone, command, "too many files are being copied at once");
+        refuse(client, command, "too many files are being copied at once");
     } else {
         cJSON *order = json_make("{'path':%j,'share':%s,'number':%d,'index':%d,'client':%d}", file,
-                                 clone_share(clone), ++uploads, index, clone->clients);
+                                 clone_share(clone, client), ++uploads, index, client->number);
         json_set(order, "command", TAKE(own));
         transfers_add(&clone->transfers, (struct transfer){provide, provided, order});
     }
@@ -61,19 +59,20 @@ static void provided(struct clone *clone, const cJSON *order, const char *failur
 {
     AUTO_JSON cJSON *command = json_copy(json_get(order, "command"));
     int index = json_int(order, "index", 0);
+    struct clone_client *client = clients_numbered(&clone->clients, json_int(order, "client", 0));
 
-    if (json_int(order, "client", 0) != clone->clients || clone->gateway.client.fd < 0)
+    if (!client)
         return;
     if (failure) {
-        refuse(clone, command, failure);
+        refuse(client, command, failure);
         return;
     }
     cJSON_ReplaceItemInArray(json_get(command, "params.files"), index,
                              cJSON_CreateString(json_string(order, "path", "")));
-    go_on(clone, TAKE(command), index + 1);
+    go_on(clone, client, TAKE(command), index + 1);
 }
 
-bool lease_uploads_from_client(struct clone *clone, const char *text)
+bool lease_uploads_from_client(struct clone *clone, struct clone_client *client, const char *text)
 {
     AUTO_JSON cJSON *command =
         strstr(text, "\"DOM.setFileInputFiles\"") ? json_parse(text, strlen(text)) : NULL;
@@ -81,6 +80,6 @@ bool lease_uploads_from_client(struct clone *clone, const char *text)
     if (!json_is(command, "method", "DOM.setFileInputFiles") ||
         !cJSON_IsArray(json_get(command, "params.files")))
         return false;
-    go_on(clone, TAKE(command), 0);
+    go_on(clone, client, TAKE(command), 0);
     return true;
 }

@@ -3,4 +3,4 @@
 
 #include "clone/clone.h"
 
-bool lease_uploads_from_client(struct clone *clone, const char *text);
+bool lease_uploads_from_client(struct clone *clone, struct clone_client *client, const char *text);

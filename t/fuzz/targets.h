@@ -119,22 +119,33 @@ static void fuzz_cdp(const char *bytes, size_t length)
     shot_take(&shot);
 }
 
+static void hear_whole(void *context, const char *text, size_t length)
+{
+    (void)context;
+    REQUIRE(strlen(text) == length);
+}
+
 /* The input is all that a browser says to a keeper that opens a session for a client. */
 static void fuzz_handshake(const char *bytes, size_t length)
 {
-    for (enum cdp_session_kind kind = CDP_SESSION_BROWSER; kind <= CDP_SESSION_PAGE; kind++) {
+    for (int for_page = 0; for_page < 2; for_page++) {
         struct channel channel = {.fd = -1};
-        struct cdp_session session = {0};
+        struct session_hub hub;
+        struct cdp_session session = {&hub, hear_whole, NULL, for_page ? xstrdup("") : NULL};
 
-        cdp_session_begin(&session, &channel, kind);
-        cdp_session_from_client(&session, "{\"id\":1}");
+        session_hub_begin(&hub, &(struct root_session){&channel});
+        cdp_session_from_client(&session, "{\"id\":1,\"method\":\"M\"}");
         for (size_t at = 0, size; at < length; at += size + 1) {
             AUTO_FREE char *text = xstrndup(bytes + at, length - at);
-            size = strlen(text);
-            REQUIRE(cdp_session_from_browser(&session, text, size) <= size);
+            struct cdp_message message = cdp_message_read(text, size = strlen(text));
+            if (!cdp_session_from_browser(&session, &message))
+                session_hub_hear(&hub, &message);
+            cdp_session_begin(&session);
+            REQUIRE(message.length <= size);
         }
-        REQUIRE(session.last_id >= -4 && channel.out.length < 4 * KIB);
+        REQUIRE(hub.last_id >= -6 && channel.out.length < 4 * KIB);
         cdp_session_end(&session);
+        REQUIRE(!session.tree.count);
         channel_close(&channel);
     }
 }
@@ -191,6 +202,10 @@ static void fuzz_contacts(const char *bytes, size_t length)
 #define EVENT(name, params)                                                                        \
     "{\"sessionId\":\"S\",\"method\":\"" name "\",\"params\":{" params "}}\0"
 #define REPLY(id, result) "{\"id\":" #id ",\"result\":{" result "}}\0"
+#define TO_HUB(id, result) "{\"id\":" #id ",\"result\":{" result "},\"sessionId\":\"H\"}\0"
+#define OF_CHILD(deed)                                                                             \
+    "{\"method\":\"Target." deed "Target\",\"params\":{\"sessionId\":\"C\"},\"sessionId\":\"S\"}"  \
+                                 "\0"
 #define DOCUMENT                                                                                   \
     "\"requestId\":\"L\",\"loaderId\":\"L\",\"frameId\":\"T\",\"type\":\"Document\","              \
     "\"timestamp\":1,"
@@ -227,9 +242,9 @@ static const struct target {
                              EVENT("Page.loadEventFired", "\"timestamp\":2") REPLY(7, ANY_RESULT)
                                  REPLY(8, ANY_RESULT) REPLY(9, ANY_RESULT) REPLY(10, ANY_RESULT))},
     {"handshake", fuzz_handshake,
-     SEED(REPLY(-2, "\"targetInfos\":[{\"type\":\"page\"}]") REPLY(-3, "\"targetId\":\"T\"")
-              REPLY(-4, "\"targetId\":\"U\",\"sessionId\":\"S\"")
-                  REPLY(-5, "\"targetId\":\"V\"") "{\"id\":1,\"sessionId\":\"S\"}")},
+     SEED(REPLY(-3, "\"sessionId\":\"H\"") TO_HUB(-4, "\"sessionId\":\"S\",\"targetInfos\":[]")
+              TO_HUB(-5, "\"targetId\":\"T\"") TO_HUB(-6, "\"sessionId\":\"S\"") OF_CHILD(
+                  "attachedTo") OF_CHILD("detachedFrom") "{\"id\":1,\"sessionId\":\"S\"}")},
     {"contacts", fuzz_contacts,
      SEED("\0\x34" IP4("\21", GUEST4, RESOLVER4) "\1\1\0\65\0\0\0\0" QUESTION("\0") "\1\x44" IP4(
          "\21", RESOLVER4,

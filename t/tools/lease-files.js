@@ -10,13 +10,16 @@ const form = `${site}/html?${encodeURIComponent("<title>Form</title><input type=
 const puppeteer = () => require("puppeteer-core").connect({ browserWSEndpoint: endpoint, protocolTimeout: timeout });
 
 async function download() {
-  const browser = await require("playwright-core").chromium.connectOverCDP(endpoint, { timeout, headers });
-  const page = await browser.newPage();
+  const connect = () => require("playwright-core").chromium.connectOverCDP(endpoint, { timeout, headers });
+  const browser = await connect();
+  if (process.env.COMPANY) await (await connect()).close();
+  const page = await (process.env.COMPANY ? browser.contexts()[0] : browser).newPage();
   page.setDefaultTimeout(timeout);
   await page.goto(form);
   const [got] = await Promise.all([page.waitForEvent("download"), page.click("a")]);
   if (await got.failure()) console.log(await got.failure());
   else await got.saveAs("saved.bin");
+  await page.close();
   await browser.close();
 }
 

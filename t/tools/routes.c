@@ -20,7 +20,8 @@ int main(void)
         }
     }
     for (const struct lease_route *route = lease_routes; route->method; route++)
-        print(json_make("{'method':%s,'rest':%s,'secret':%b,'token':%b}", route->method,
-                        route->rest, !!(route->takes & BY_SECRET), !!(route->takes & BY_TOKEN)));
+        print(json_make("{'method':%s,'rest':%s,'secret':%b,'token':%b,'view':%b}", route->method,
+                        route->rest, !!(route->takes & BY_SECRET), !!(route->takes & BY_TOKEN),
+                        !!(route->takes & BY_VIEW)));
     return 0;
 }

@@ -45,7 +45,7 @@ def echo(path):
     with stream:
         assert " 101 " in status, f"{path}: {status!r}"
         if path == "/":
-            command = b'{"id":1}'
+            command = b'{"id":1,"method":"Tiny.echo"}'
             stream.write(bytes([0x81, 0x80 | len(command), 0, 0, 0, 0]) + command)
             stream.flush()
             assert stream.read(2 + len(command))[2:] == command, "no echo"

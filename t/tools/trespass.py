@@ -15,7 +15,8 @@ owners_token, others_token = sys.argv[1:3]
 lease, own = (json.load(open(path)) for path in sys.argv[3:5])
 owner, name, fork = lease["lease"]["owner"], lease["lease"]["name"], sys.argv[5]
 secret, own_secret = (each["clone"]["cdp"].rsplit("/", 1)[1] for each in (lease, own))
-marks = [owner, name, fork, secret, owners_token, lease["clone"]["id"], lease["clone"]["proof"]]
+view, own_view = (each["lease"]["view"].rsplit("/", 1)[1] for each in (lease, own))
+marks = [owner, name, fork, secret, view, owners_token, lease["clone"]["id"], lease["clone"]["proof"]]
 words = [lease["clone"]["id"], name, f"{name}@{owner}", fork, f"{fork}@{owner}", f"{fork}%40{owner}"]
 UPGRADE = {"Upgrade": "websocket", "Connection": "Upgrade", "Sec-WebSocket-Key": "eA=="}
 
@@ -36,7 +37,7 @@ def requests_for(route):
     """Paths, in which {} is the thing that is asked for, and bodies."""
     body = "" if route["method"] in ("POST", "PUT") else None
     if "rest" in route:
-        rest = route["rest"] + "x" * route["rest"].endswith("/")
+        rest = route["rest"] + (own_view if route["view"] else "x" * route["rest"].endswith("/"))
         yield "/leases/{}" + rest, body
         yield "/leases/{}/devtools/browser/" + own_secret + rest, body
         return
@@ -67,12 +68,14 @@ for route in routes:
             assert not [mark for mark in marks if mark in got[1]], f"it shows the owner's: {where}"
             # These count the requests themselves.
             assert got == absent or route.get("path") in ("/metrics", "/healthz"), f"{where} is not {absent}"
-            assert got[0] not in (101, 201, 204, 401, "silent") or route.get("path") == "/healthz", where
+            assert got[0] not in (101, 201, 204, 303, 401, "silent") or route.get("path") == "/healthz", where
             tried += 1
 
 reached = 0
 for route in sorted((each for each in routes if "rest" in each), key=lambda each: each["method"] == "DELETE"):
     path = "/leases/" + name + f"/devtools/browser/{secret}" * (not route["token"]) + route["rest"]
+    if route["view"]:
+        path = f"/leases/{name}{route['rest']}{view}"
     got = ask(owners_token, route["method"], path + "x" * path.endswith("/"), "[", patience=0.5)
     assert got[0] not in (401, 405) and "may have ended" not in got[1], f"{route}: {got}"
     reached += 1

@@ -23,12 +23,12 @@ static bool download_stays_put(void)
         "/tmp/fcvm-lease.-1",  "/tmp/fcvm-lease.99999999999999999999",
         "/etc/passwd",         (CDP_GUEST_DOWNLOADS "a")};
     static const double sizes[] = {0, 5, -1, 1e300};
-    struct clone clone = {.job = &(struct job){.channel = -1}, .gateway.client.fd = -1};
+    struct clone clone = {.job = &(struct job){.channel = -1}};
     AUTO_BUF struct buf name = {0};
 
     add_noise(&name, names, 4);
-    cdp_session_begin(&clone.session, &clone.machine.channel, CDP_SESSION_ONLY);
-    lease_downloads_from_client(&clone,
+    clients_open(&clone.clients, &clone.machine.channel, NULL, false);
+    lease_downloads_from_client(&clone, &(struct clone_client){0},
                                 "{\"id\":1,\"method\":\"Browser.setDownloadBehavior\",\"params\":"
                                 "{\"behavior\":\"allow\",\"downloadPath\":\"/shared\"}}");
     hear(&clone, "Browser.downloadWillBegin",
