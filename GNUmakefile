@@ -73,6 +73,7 @@ $(B)/san/%.o: %.c GNUmakefile
 
 $(foreach name,bake settings,$(B)/obj/lib/bake/$(name).o $(B)/san/lib/bake/$(name).o): $(RECIPE_FILES)
 $(B)/obj/lib/bake/warm_site.o $(B)/san/lib/bake/warm_site.o: $(wildcard lib/bake/site/*)
+$(B)/obj/lib/clone/view.o $(B)/san/lib/clone/view.o: $(wildcard lib/clone/view/*)
 $(B)/obj/lib/shot/application.o $(B)/san/lib/shot/application.o: $(wildcard lib/shot/application/*)
 $(foreach source,$(shell grep -l '"lib/shot/js/' $(LIB_SOURCES)),$(B)/obj/$(source:.c=.o) $(B)/san/$(source:.c=.o)): \
 	$(wildcard lib/shot/js/*)
@@ -259,7 +260,7 @@ bench-%: test-programs golden sites
 	@t/bench/$*.sh
 
 C_FILES = $(wildcard lib/*/*.[ch] cmd/*/*.[ch] t/*/*.[ch])
-PAGE_SCRIPTS = $(wildcard lib/shot/*/*.js)
+PAGE_SCRIPTS = $(wildcard lib/shot/*/*.js lib/clone/view/*.js)
 SHELL_FILES = $(wildcard .ci/run .ci/*.sh cmd/*/*.sh lib/*/*.bash t/*.sh t/*/*.sh examples/*.sh)
 
 format:

@@ -29,7 +29,7 @@ const struct option_spec environment_options[] = {
 
 const struct option_spec environment_page_options[] = {
     {"urls", 0, OPTION_TEXT, "FILE", "read the pages' URLs from FILE", INTO(urls)},
-    {"replay", 0, OPTION_LIST, "HAR", "answer from this capture; may be repeated", INTO(captures)},
+    {"replay", 0, OPTION_LIST, "FILE", "answer from this capture; may be repeated", INTO(captures)},
     {"corpus", 0, OPTION_TEXT, "DIR", "take urls.txt and every capture from DIR", INTO(corpus)},
     {"allow", 0, OPTION_LIST, "ADDR[/LEN][:PORT]", "open a private destination; may be repeated",
      INTO(allow)},

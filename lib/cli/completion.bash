@@ -21,7 +21,7 @@ _fcvm() {
 		words=$commands
 	else
 		case ${program##*/}\ $command in
-		'fc-clone exec' | 'fc-clone logs' | 'fc-clone rm' | 'fc-golden fork')
+		'fc-clone exec' | 'fc-clone logs' | 'fc-clone watch' | 'fc-clone rm' | 'fc-golden fork')
 			words=$(fc-clone ls 2>/dev/null | sed -n 's/.*"clone":{"id":"\([0-9a-f]*\)".*/\1/p')
 			;;
 		fc-golden\ ?*) words=$(_fcvm_goldens) ;;

@@ -205,7 +205,7 @@ static void fuzz_contacts(const char *bytes, size_t length)
 #define TO_HUB(id, result) "{\"id\":" #id ",\"result\":{" result "},\"sessionId\":\"H\"}\0"
 #define OF_CHILD(deed)                                                                             \
     "{\"method\":\"Target." deed "Target\",\"params\":{\"sessionId\":\"C\"},\"sessionId\":\"S\"}"  \
-                                 "\0"
+    "\0"
 #define DOCUMENT                                                                                   \
     "\"requestId\":\"L\",\"loaderId\":\"L\",\"frameId\":\"T\",\"type\":\"Document\","              \
     "\"timestamp\":1,"
