@@ -115,3 +115,58 @@ static int encode(size_t width, size_t height, int quality, image_rows *next, vo
 }
 
 const struct codec jpeg_codec = {decode, encode};
+
+struct reader {
+    struct row_reader rows;
+    struct trap trap;
+    struct jpeg_decompress_struct state;
+};
+
+static int read_row(struct row_reader *rows, unsigned char *row)
+{
+    struct reader *self = (struct reader *)rows;
+
+    if (setjmp(self->trap.escape))
+        return -1;
+    jpeg_read_scanlines(&self->state, (JSAMPROW[]){row}, 1);
+    return 0;
+}
+
+static void close_rows(struct row_reader *rows)
+{
+    jpeg_destroy_decompress(&((struct reader *)rows)->state);
+    free(rows);
+}
+
+static int start_rows(struct reader *self, const struct buf *file)
+{
+    struct jpeg_decompress_struct *state = &self->state;
+
+    state->err = set_trap(&self->trap);
+    if (setjmp(self->trap.escape))
+        return -1;
+    jpeg_create_decompress(state);
+    jpeg_mem_src(state, (const unsigned char *)buf_text(file), file->length);
+    jpeg_read_header(state, TRUE);
+    if (jpeg_has_multiple_scans(state))
+        return fail(ERROR_PROTOCOL, "a progressive JPEG cannot be read by rows");
+    state->out_color_space = JCS_EXT_RGBA;
+    state->do_fancy_upsampling = FALSE; /* it would smear a change into the next cell */
+    jpeg_start_decompress(state);
+    self->rows = (struct row_reader){state->image_width, state->image_height, .read = read_row,
+                                     .close = close_rows};
+    for (int i = 0; i < MIN(state->num_components, 2); i++)
+        memcpy(self->rows.quanta[i], state->comp_info[i].quant_table->quantval,
+               sizeof self->rows.quanta[i]);
+    return 0;
+}
+
+struct row_reader *jpeg_open_rows(const struct buf *file)
+{
+    struct reader *self = xalloc(sizeof *self);
+
+    if (start_rows(self, file) == 0)
+        return &self->rows;
+    close_rows(&self->rows);
+    return NULL;
+}

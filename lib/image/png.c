@@ -23,14 +23,10 @@ static void take_bytes(png_structp state, png_bytep into, size_t length)
     buf_drop(rest, length);
 }
 
-static void read_rows(png_structp state, png_infop info, size_t rows, bool alpha,
-                      struct image *image)
+static void read_head(png_structp state, png_infop info, bool alpha)
 {
-    size_t depth = 3 + alpha;
-
     png_set_keep_unknown_chunks(state, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
     png_read_info(state, info);
-    *image = (struct image){png_get_image_width(state, info), png_get_image_height(state, info)};
     png_set_expand(state);
     png_set_strip_16(state);
     if (alpha)
@@ -39,9 +35,20 @@ static void read_rows(png_structp state, png_infop info, size_t rows, bool alpha
         png_set_strip_alpha(state);
     png_set_gray_to_rgb(state);
     png_read_update_info(state, info);
-    if (image->width * image->height > IMAGE_PIXELS_MAX || png_get_interlace_type(state, info) ||
-        png_get_rowbytes(state, info) != image->width * depth)
-        png_error(state, "too large, or interlaced");
+    if (png_get_interlace_type(state, info) ||
+        png_get_rowbytes(state, info) != (size_t)png_get_image_width(state, info) * (3 + alpha))
+        png_error(state, "it is interlaced");
+}
+
+static void read_rows(png_structp state, png_infop info, size_t rows, bool alpha,
+                      struct image *image)
+{
+    size_t depth = 3 + alpha;
+
+    read_head(state, info, alpha);
+    *image = (struct image){png_get_image_width(state, info), png_get_image_height(state, info)};
+    if (image->width * image->height > IMAGE_PIXELS_MAX)
+        png_error(state, "too large");
     rows = MIN(rows, image->height);
     image->pixels = xalloc((rows + 1) * image->width * depth);
     for (size_t y = 0; y < image->height; y++)
@@ -137,3 +144,55 @@ static int encode_rgba(size_t width, size_t height, int quality, image_rows *nex
 
 const struct codec png_codec = {decode_rgb, encode_rgb};
 const struct codec png_alpha_codec = {decode_rgba, encode_rgba, .alpha = true};
+
+struct reader {
+    struct row_reader rows;
+    png_structp state;
+    png_infop info;
+    struct buf rest;
+};
+
+static int read_row(struct row_reader *rows, unsigned char *row)
+{
+    struct reader *self = (struct reader *)rows;
+
+    if (setjmp(png_jmpbuf(self->state)))
+        return -1;
+    png_read_row(self->state, row, NULL);
+    return 0;
+}
+
+static void close_rows(struct row_reader *rows)
+{
+    struct reader *self = (struct reader *)rows;
+
+    png_destroy_read_struct(&self->state, &self->info, NULL);
+    free(self);
+}
+
+static int start_rows(struct reader *self)
+{
+    if (setjmp(png_jmpbuf(self->state)))
+        return -1;
+    png_set_read_fn(self->state, &self->rest, take_bytes);
+    read_head(self->state, self->info, true);
+    self->rows = (struct row_reader){png_get_image_width(self->state, self->info),
+                                     png_get_image_height(self->state, self->info),
+                                     .read = read_row, .close = close_rows};
+    return 0;
+}
+
+struct row_reader *png_open_rows(const struct buf *file)
+{
+    struct reader *self = xalloc(sizeof *self);
+
+    self->state = png_create_read_struct(PNG_LIBPNG_VER_STRING, NULL, on_error, on_warning);
+    self->info = png_create_info_struct(self->state);
+    self->rest = *file;
+    if (!self->info)
+        abort();
+    if (start_rows(self) == 0)
+        return &self->rows;
+    close_rows(&self->rows);
+    return NULL;
+}

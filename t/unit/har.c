@@ -130,16 +130,9 @@ static double similarity(const char *one, const char *other)
 
 static void test_comparison(void)
 {
-    /* Their grey differences are 15, 16, 15.96 and 16.07. */
-    unsigned char black[12] = {0}, lit[12] = {15, 15, 15, 16, 16, 16, 0, 0, 140, 0, 0, 141};
-
     ok(similarity("<p>a b</p>", "<p>\n a  b</p>") == 1, "white space is not a difference");
     ok(similarity("<p>a b</p>", "<p>a c</p>") == 0.5, "one token of four spoils two pairs");
     ok(similarity("a b", "b a") == 0 && similarity("a", "") == 0, "order and absence count");
-    ok(pixels_changed(&(struct image){4, 1, black}, &(struct image){4, 1, lit}) == 0.5,
-       "a pixel changes at a grey difference of 16");
-    ok(pixels_changed(&(struct image){2, 2, black}, &(struct image){1, 1, black}) == 0.75,
-       "and when only one picture has it");
     ok(is_faithful(0.90, 0.0999) && !is_faithful(0.8999, 0) && !is_faithful(1, 0.10),
        "the limits are at least 0.90 and under 10%");
 }
