@@ -49,6 +49,9 @@ static int run(const cJSON *given, const struct strings *operands)
         shot_settings_apply(&program.settings, options, SHOT_FROM_COMMAND_LINE) < 0 ||
         output_prepare(&program) < 0)
         return -1;
+    STRINGS_EACH (note, program.settings.notes)
+        cli_warn("%s", note);
+    strings_free(&program.settings.notes);
     struct stage stage = {.phase = "options",
                           .jobs = program.cdp ? (size_t)program.jobs : CLONE_JOBS,
                           .last = true,

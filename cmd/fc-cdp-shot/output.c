@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "base/wait.h"
 #include "claims.h"
+#include "earlier.h"
 #include "program.h"
 #include "shot/file_names.h"
 
@@ -48,7 +49,7 @@ int output_prepare(struct program *program)
     if (capture_formats(&settings->capture) &&
         (make_folders(folder, 0777) < 0 || access(inside, W_OK) < 0))
         return fail(ERROR_USAGE, "cannot write in %s: %s", folder, strerror(errno));
-    return 0;
+    return output_check(program, false);
 }
 
 /* What the user names may be a device, a pipe or a link, which must not be replaced. */
@@ -165,13 +166,42 @@ int output_check(const struct program *program, bool has_pcap)
 {
     const struct shot_settings *settings = &program->settings;
     int set = capture_formats(&settings->capture);
+    struct stat status;
 
+    if (settings->compare && stat(settings->compare, &status) == 0 && !S_ISDIR(status.st_mode))
+        return fail(ERROR_USAGE, "--compare takes a folder, and %s is none", settings->compare);
     if (!program->output || strcmp(program->output, "-") != 0)
         return 0;
+    if (settings->compare)
+        return fail(ERROR_USAGE, "-o - has no place for the result of --compare");
     if (has_pcap || settings->tab.keeps_downloads || settings->evidence)
         return fail(ERROR_USAGE,
                     "-o - has no place for the files of --pcap, --downloads or --evidence");
     return set & (set - 1) ? fail(ERROR_USAGE, "-o - takes one format") : 0;
+}
+
+/* An earlier run's marks would be taken for this one's, so they go if nothing has changed. */
+static int write_difference(const struct shot *shot, const char *stem, const char *given, int named)
+{
+    AUTO_FREE char *path = xformat("%s.diff.png", stem);
+    AUTO_BUF struct buf marked = {0};
+    char *names[FORMAT_COUNT] = {0};
+
+    for (int format = 0; format < FORMAT_COUNT; format++)
+        if (shot->formats & 1 << format)
+            names[format] =
+                format == named ? xstrdup(given) : xformat("%s.%s", stem, format_extension(format));
+    earlier_compare(shot, names, &marked);
+    for (int format = 0; format < FORMAT_COUNT; format++)
+        free(names[format]);
+    if (claim_file(path) < 0)
+        return -1;
+    if (!marked.length)
+        return unlink(path) < 0 && errno != ENOENT ? fail_errno("cannot remove %s", path) : 0;
+    if (file_replace(AT_FDCWD, path, marked.data, marked.length, 0666) < 0)
+        return -1;
+    json_set_string(json_get(shot->descriptor, "shot.compared"), "file", path);
+    return 0;
 }
 
 /* With -o, one format goes to that file, and any others beside it under their own extensions. */
@@ -188,6 +218,8 @@ int output_write(const struct program *program, const struct shot *shot, const s
     if (given && named < 0)
         named = ffs(capture_formats(&shot->settings->capture)) - 1;
     json_object(result, "sha256");
+    if (shot->settings->compare && write_difference(shot, stem, given, named) < 0)
+        return -1;
     for (int format = 0; format < FORMAT_COUNT; format++) {
         const struct buf *bytes = &shot->output[format];
         if (!(shot->formats & 1 << format))

@@ -81,6 +81,8 @@ static int apply_own_options(struct job *job, const struct request *request)
     if (shot_settings_apply(&program->settings, own, SHOT_FROM_REQUEST) < 0 ||
         check_secrets(&program->settings.tab.secrets, job->descriptor, request) < 0)
         return -1;
+    STRINGS_EACH (note, program->settings.notes)
+        job_warn(job, note);
     if (program->settings.tab.is_current && !program->cdp && !request->clone.kept)
         return fail(ERROR_USAGE,
                     "--current needs a kept clone, a lease or --cdp; a new clone shows nothing");

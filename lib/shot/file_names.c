@@ -30,10 +30,24 @@ static const char *telling_part(const char *url)
     return at ? at + 1 : host;
 }
 
+/* A picture that is to be compared must have the name of the earlier one. */
+static char *identity_of(const cJSON *request)
+{
+    cJSON *options = json_get(request, "options");
+
+    if (!json_get(options, "compare") && !json_get(options, "threshold"))
+        return descriptor_identity(request);
+    AUTO_JSON cJSON *plain = json_copy(request);
+    options = json_get(plain, "options");
+    json_remove(options, "compare");
+    json_remove(options, "threshold");
+    return descriptor_identity(plain);
+}
+
 char *file_name_stem(const cJSON *request)
 {
     const char *part = telling_part(json_string(request, "url", ""));
-    AUTO_FREE char *identity = descriptor_identity(request);
+    AUTO_FREE char *identity = identity_of(request);
     AUTO_FREE char *digest = digest_text(identity);
     AUTO_BUF struct buf text = {0};
     struct buf stem = {0};

@@ -48,6 +48,13 @@ const struct option_spec shot_options[] = {
     {"media", 0, OPTION_CHOICE, "screen|print", "whose styles to use (default: print for a PDF)",
      INTO(tab.media)},
     {"style", 0, OPTION_TEXT, "CSS", "add these rules to the page's", INTO(style)},
+    {"hide-notices", 0, OPTION_FLAG, NULL, "hide cookie and consent overlays; agree to nothing",
+     INTO(hides_notices)},
+    {"mask", 0, OPTION_LIST, "CSS", "paint over these elements in pictures", INTO(masks)},
+    {"compare", 0, OPTION_TEXT, "DIR", "hold each picture against the one of its name there",
+     INTO(compare)},
+    {"threshold", 0, OPTION_NUMBER, "PERCENT", "the least change that counts (default: any)", 0,
+     100, INTO(threshold)},
     {"full-page", 0, OPTION_FLAG, NULL, "capture the whole page, lazy images too",
      INTO(capture.full_page)},
     {"selector", 0, OPTION_TEXT, "CSS", "capture the first element that matches",
@@ -104,6 +111,8 @@ const struct option_spec shot_options[] = {
      INTO(tab.blocked)},
     {"block-type", 0, OPTION_LIST, "LIST", "of image, font, media, script, stylesheet, xhr, frame",
      INTO(given.blocked_types)},
+    {"block-list", 0, OPTION_LIST, "FILE", "block the hosts in a hosts file or an Adblock list",
+     INTO(given.block_lists)},
     {"cache", 0, OPTION_TEXT, "DIR", "keep sites' static files here, for their later pages",
      INTO(cache)},
     {"cache-size", 0, OPTION_SIZE, "SIZE", "the most that it may hold (default 1G)", 1, 1e6,
@@ -126,6 +135,8 @@ void shot_settings_free(struct shot_settings *settings)
     secrets_free(&settings->tab.secrets);
     step_list_free(&settings->steps);
     strings_free(&settings->tab.blocked_types);
+    strings_free(&settings->notes);
+    block_list_free(TAKE(settings->tab.block_list));
     cJSON_Delete(TAKE(settings->tab.cookies));
     cJSON_Delete(TAKE(settings->tab.public_headers));
     free(TAKE(settings->tab.referrer));
@@ -231,6 +242,16 @@ static int read_blocked_types(struct shot_settings *settings)
     return 0;
 }
 
+/* One list's exceptions apply to another's rules, so all of them make one table. */
+static int read_block_lists(struct shot_settings *settings)
+{
+    AUTO_CLOSE int table = block_list_compile(&settings->given.block_lists, &settings->notes);
+
+    block_list_free(settings->tab.block_list);
+    settings->tab.block_list = table < 0 ? NULL : block_list_map(table);
+    return settings->tab.block_list ? 0 : fail_within(ERROR_USAGE, "--block-list");
+}
+
 static int read_formats(struct shot_settings *settings)
 {
     if (!settings->given.formats.count)
@@ -254,6 +275,10 @@ static int check_words(const struct shot_settings *settings)
                     locale);
     if (settings->cache && !*settings->cache)
         return fail(ERROR_USAGE, "--cache takes a folder");
+    if (settings->compare && !*settings->compare)
+        return fail(ERROR_USAGE, "--compare takes a folder");
+    if (strings_have(&settings->masks, ""))
+        return fail(ERROR_USAGE, "--mask takes a CSS selector");
     if (strings_have(&settings->tab.blocked, ""))
         return fail(ERROR_USAGE, "--block takes a pattern; * matches everything");
     return 0;
@@ -313,7 +338,8 @@ int shot_settings_apply(struct shot_settings *settings, const cJSON *original,
         secrets_load(&settings->tab.secrets, &settings->given.secret, source == SHOT_FROM_REQUEST) <
             0 ||
         read_screen(settings) < 0 || read_region(settings) < 0 || read_paper(settings) < 0 ||
-        check_words(settings) < 0 || read_steps(settings, steps) < 0)
+        check_words(settings) < 0 || read_steps(settings, steps) < 0 ||
+        (alone.given.block_lists.count && read_block_lists(settings) < 0))
         return -1;
     return read_formats(settings);
 }
@@ -331,7 +357,8 @@ static const char *unfit_for_current(const struct shot_settings *settings)
         {tab->dark || tab->media != MEDIA_BY_FORMAT, "--dark or --media"},
         {tab->user_agent || tab->locale || tab->timezone, "--user-agent, --locale or --timezone"},
         {tab->secrets.count || tab->secrets.saved, "headers, passwords or cookies"},
-        {tab->blocked.count || tab->blocked_types.count, "blocking"},
+        {tab->blocked.count || tab->blocked_types.count || tab->block_list, "blocking"},
+        {settings->masks.count || settings->hides_notices, "--mask or --hide-notices"},
         {tab->script_before || settings->script_after, "--script-before or --script-after"},
         {settings->steps.count || settings->scroll || settings->style,
          "--steps, --scroll or --style"},
@@ -354,6 +381,13 @@ int shot_settings_check(const struct shot_settings *settings)
     if (settings->capture.transparent && formats & 1 << FORMAT_JPEG &&
         !(formats & (1 << FORMAT_PNG | 1 << FORMAT_WEBP)))
         return fail(ERROR_USAGE, "a JPEG cannot be --transparent; use --format png or webp");
+    /* A WebP from a guest is never decoded on the host. */
+    if (settings->compare && !(formats & (1 << FORMAT_JPEG | 1 << FORMAT_PNG)))
+        return fail(ERROR_USAGE, "--compare needs a JPEG or a PNG; add one to --format");
+    if (settings->threshold > 0 && !settings->compare)
+        return fail(ERROR_USAGE, "--threshold needs --compare");
+    if (settings->masks.count && !(capture_formats(&settings->capture) & FORMATS_PICTURES))
+        return fail(ERROR_USAGE, "--mask paints only in pictures; add one to --format");
     if (settings->tab.is_current && unfit_for_current(settings))
         return fail(ERROR_USAGE,
                     "--current takes a loaded tab and leaves it as it is, so it cannot go with %s",

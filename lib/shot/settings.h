@@ -27,12 +27,17 @@ struct shot_settings {
     char *expect_url, *save_state;
     char *cache;
     int cache_mib;
+    bool hides_notices;
+    struct strings masks;
+    char *compare; /* the folder; the caller does the comparing, as it does the writing */
+    double threshold;
+    struct strings notes; /* about the files that were read, for the caller to show */
 
     /* As they were typed. shot_settings_apply() turns them into the fields above. */
     struct {
         char *viewport, *clip, *paper, *margin, *steps;
         double scale;
-        struct strings formats, blocked_types;
+        struct strings formats, blocked_types, block_lists;
         struct secret_options secret;
     } given;
 };

@@ -14,6 +14,7 @@
 #include "shot/load.h"
 #include "shot/page_cache.h"
 #include "shot/report.h"
+#include "shot/retouch.h"
 #include "shot/steps.h"
 #include "shot/waits.h"
 #include "tab/children.h"
@@ -83,6 +84,9 @@ static int capture(struct run *run)
     for (int i = 0; i < FORMAT_COUNT; i++)
         buf_free(&shot->output[i]);
 
+    if (retouch_hide_notices(tab, run->settings, true) < 0)
+        return -1;
+
     /* The expression may measure the page, and may change it. */
     if (run->settings->eval && (settle_page(tab, settings) < 0 || evaluate(run) < 0))
         return -1;
@@ -90,11 +94,11 @@ static int capture(struct run *run)
 
     /* Enabling Runtime replays earlier console messages. Doing it sooner would slow the load. */
     tab_post(tab, "Runtime.enable", NULL);
-    if (layout_arrange(layout) < 0)
+    if (retouch_mask(tab, run->settings) < 0 || layout_arrange(layout) < 0)
         return -1;
     int asked = script_send(tab, read_title), certificate = report_ask_certificate(tab);
     if (screenshot_capture(tab, settings, layout, shot->output) < 0 || layout_restore(layout) < 0 ||
-        report_take_certificate(tab, certificate) < 0)
+        retouch_unmask(tab, run->settings) < 0 || report_take_certificate(tab, certificate) < 0)
         return -1;
     AUTO_JSON cJSON *title = script_await(tab, asked);
     if (!title && error_code() != ERROR_SCRIPT)
@@ -332,6 +336,9 @@ static int take(struct run *run)
                                    ?: result == 0 ? ""
                                                   : NULL,
                                run->value, refused_page(run)));
+    if (result == 0 && run->interception && intercept_blocked(run->interception) >= 0)
+        json_set_number(json_get(run->shot->descriptor, "shot"), "blocked",
+                        intercept_blocked(run->interception));
     if (result == 0 && run->settings->cache)
         json_set(json_get(run->shot->descriptor, "shot"), "cache",
                  cache_answers_describe(page_cache_answers(run->cache)));

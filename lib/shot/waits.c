@@ -1,6 +1,7 @@
 #include "shot/waits.h"
 
 #include "base/wait.h"
+#include "shot/retouch.h"
 #include "shot/scroll.h"
 #include "tab/cut.h"
 #include "tab/frames.h"
@@ -63,7 +64,9 @@ static int load_lazy_frames(struct tab *tab)
 
 static int wake_lazy_content(struct tab *tab, const struct shot_settings *settings)
 {
-    if (settings->scroll && scroll_through(tab, settings->capture.max_height) < 0)
+    /* A notice often keeps its page from scrolling. */
+    if (settings->scroll && (retouch_hide_notices(tab, settings, false) < 0 ||
+                             scroll_through(tab, settings->capture.max_height) < 0))
         return -1;
     if (!settings->scroll && !capture_has_region(&settings->capture))
         return 0;

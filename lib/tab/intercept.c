@@ -1,6 +1,7 @@
 #include "tab/intercept.h"
 
 #include "base/text.h"
+#include "tab/listed_hosts.h"
 #include "tab/url_pattern.h"
 
 enum { CHALLENGES_MAX = 1000, HALVES_MAX = 1000, HALF_ID_MAX = 100, BACKLOG_MAX = 128 * MIB };
@@ -10,6 +11,8 @@ struct interception {
     const struct tab_settings *settings;
     struct page_bounds bounds;
     struct cache_answers *cache;
+    struct listed_hosts *listed; /* or NULL */
+    int blocked;
     bool navigated; /* its first request has been paused */
     char *refused_page;
     struct strings challenged; /* ids of the requests that were given the credentials */
@@ -39,10 +42,36 @@ static bool intercepts(const struct interception *self)
            secrets_find(&self->settings->secrets, SECRET_HEADER, NULL);
 }
 
+static cJSON *choose_patterns(const struct interception *self)
+{
+    const char *only = self->settings->filter.only;
+
+    if (self->settings->holds_response)
+        return json_make("[{},{'requestStage':'Response'}]");
+    if (intercepts(self) && !only)
+        return json_make("[{}]");
+    cJSON *patterns = only ? json_make("[{'urlPattern':%s}]", only)
+                           : json_make(self->bounds.allow ? "[{'resourceType':'Document'}]" : "[]");
+    if (self->cache)
+        cache_answers_add_patterns(self->cache, patterns);
+    if (self->listed)
+        listed_hosts_add_patterns(self->listed, patterns);
+    return patterns;
+}
+
+static cJSON *tab_params(const struct interception *self)
+{
+    cJSON *params = fetch_params(self);
+
+    json_set(params, "patterns", choose_patterns(self));
+    return params;
+}
+
 /* Chromium fetches a service worker's script without our user agent, so that is paused too. */
 void intercept_in_child(struct interception *self, const char *session, enum child_kind kind)
 {
-    if (kind == CHILD_POPUP ? intercepts(self) : blocks(self) && !tab_local(self->tab)->base)
+    if (kind == CHILD_POPUP ? intercepts(self) || self->listed
+                            : (blocks(self) || self->listed) && !tab_local(self->tab)->base)
         cdp_post(tab_cdp(self->tab), session, "Fetch.enable", fetch_params(self));
     else if (kind == CHILD_SERVICE_WORKER && (self->settings->user_agent || self->settings->locale))
         cdp_post(tab_cdp(self->tab), session, "Fetch.enable",
@@ -117,10 +146,11 @@ static enum request_verdict serve(const struct interception *self, const char *u
 }
 
 /* `kind` is the type as --block-type has it, which is "" for the page itself. */
-static enum request_verdict judge(const struct interception *self, const char *url,
-                                  const char *type, const char *kind, bool first,
-                                  struct request_answer *answer)
+static enum request_verdict judge(struct interception *self, const cJSON *paused, const char *kind,
+                                  bool first, struct request_answer *answer)
 {
+    const char *url = json_string(paused, "request.url", "");
+    const char *type = json_string(paused, "resourceType", "");
     const struct request_filter *filter = &self->settings->filter;
     enum request_verdict verdict =
         filter->decide ? filter->decide(filter->context, url, type, first, answer) : REQUEST_GOES;
@@ -128,8 +158,10 @@ static enum request_verdict judge(const struct interception *self, const char *u
 
     if (verdict != REQUEST_GOES)
         return verdict;
-    if ((is_local && !starts_with(url, LOCAL_ORIGIN "/")) ||
-        (!first && is_blocked(self, url, kind)))
+    bool is_unwanted = (!first && is_blocked(self, url, kind)) ||
+                       (*kind && self->listed && listed_hosts_refuse(self->listed, paused));
+    self->blocked += is_unwanted;
+    if (is_unwanted || (is_local && !starts_with(url, LOCAL_ORIGIN "/")))
         return REQUEST_REFUSED;
     return is_local ? serve(self, url, answer) : REQUEST_GOES;
 }
@@ -178,7 +210,9 @@ static const char *decide(struct interception *self, const cJSON *params, cJSON 
         json_set_string(reply, "errorReason", "Aborted");
         return "Fetch.failRequest";
     }
-    switch (judge(self, url, type, top ? "" : is_document ? "frame" : type, first, &answer)) {
+    if (top && self->listed && listed_hosts_follow(self->listed, url))
+        tab_post(self->tab, "Fetch.enable", tab_params(self));
+    switch (judge(self, params, top ? "" : is_document ? "frame" : type, first, &answer)) {
     case REQUEST_REFUSED:
         json_set_string(reply, "errorReason", "BlockedByClient");
         return "Fetch.failRequest";
@@ -291,34 +325,18 @@ static bool hear(void *context, const char *method, const cJSON *event)
     return false;
 }
 
-static cJSON *choose_patterns(const struct interception *self)
-{
-    const char *only = self->settings->filter.only;
-
-    if (self->settings->holds_response)
-        return json_make("[{},{'requestStage':'Response'}]");
-    if (intercepts(self) && !only)
-        return json_make("[{}]");
-    cJSON *patterns = only ? json_make("[{'urlPattern':%s}]", only)
-                           : json_make(self->bounds.allow ? "[{'resourceType':'Document'}]" : "[]");
-    if (self->cache)
-        cache_answers_add_patterns(self->cache, patterns);
-    return patterns;
-}
-
 struct interception *intercept_begin(struct tab *tab, cJSON *commands, struct page_bounds bounds,
                                      struct cache_answers *cache)
 {
     struct interception *self = xalloc(sizeof *self);
     const struct tab_settings *settings = tab_settings(tab);
 
-    *self = (struct interception){tab, settings, bounds, cache};
+    *self = (struct interception){tab, settings, bounds, cache, listed_hosts_new(tab)};
     tab_listen(tab, hear, self);
-    cJSON *patterns = choose_patterns(self), *params = fetch_params(self);
-    json_set(params, "patterns", patterns);
+    cJSON *params = tab_params(self);
     /* If only the cache needs it, it cannot come too late, and is not waited for. */
-    bool is_needed = intercepts(self) || settings->holds_response || bounds.allow;
-    if (patterns->child)
+    bool is_needed = intercepts(self) || settings->holds_response || bounds.allow || self->listed;
+    if (json_get(params, "patterns")->child)
         setup_add(commands, is_needed ? SETUP_OURS : NULL, "Fetch.enable", params);
     else
         cJSON_Delete(params);
@@ -330,6 +348,7 @@ void intercept_end(struct interception *self)
     if (!self)
         return;
     tab_stop_listening(self->tab, self);
+    listed_hosts_free(self->listed);
     free(self->refused_page);
     strings_free(&self->challenged);
     cJSON_Delete(self->paused);
@@ -345,4 +364,11 @@ const char *intercept_refused_page(const struct interception *self)
 const cJSON *intercept_held_response(const struct interception *self)
 {
     return self->paused;
+}
+
+int intercept_blocked(const struct interception *self)
+{
+    return self->listed || self->settings->blocked.count || self->settings->blocked_types.count
+               ? self->blocked
+               : -1;
 }

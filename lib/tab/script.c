@@ -29,6 +29,9 @@ EMBED(markdown_line_js, "lib/shot/js/markdown_line.js");
 EMBED(markdown_js, "lib/shot/js/markdown.js");
 EMBED(elements_js, "lib/shot/js/elements.js");
 EMBED(accessibility_js, "lib/shot/js/accessibility.js");
+EMBED(mask_js, "lib/shot/js/mask.js");
+EMBED(consent_js, "lib/shot/js/consent.js");
+EMBED(notices_js, "lib/shot/js/notices.js");
 
 /* The places in the table below of those that others need. */
 enum {
@@ -46,6 +49,7 @@ enum {
     RECORDS = 1 << 11,
     COLUMNS = 1 << 12,
     WAITS = 1 << 13,
+    CONSENT = 1 << 14,
 };
 
 /* Each is sent to a frame when it is first needed there, after those that it needs. */
@@ -67,6 +71,9 @@ static const struct {
     {"records.", records_js},
     {"columns.", columns_js, DOM | SCROLLERS | LISTS},
     {"waits.", waits_js, DOM},
+    {"consent.", consent_js, DOM},
+    {"notices.", notices_js, DOM | CONSENT},
+    {"mask.", mask_js, DOM},
     {"virtual.", virtual_js, DOM | SCROLLERS | LISTS | COLUMNS},
     {"databases.", databases_js, DOM | RECORDS},
     {"scroll.", scroll_js, DOM | SCROLLERS | LISTS | FADES | COLUMNS | WAITS},

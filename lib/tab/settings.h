@@ -1,6 +1,7 @@
 /* How a tab is to behave, and what it is to report. */
 #pragma once
 
+#include "block/list.h"
 #include "secret/secrets.h"
 
 /* What messages call each setting: a flag, or a field of an HTTP body. NULL if it has neither. */
@@ -58,6 +59,7 @@ struct tab_settings {
     cJSON *cookies; /* an array of CDP's CookieParam, none of which may be refused; or NULL */
     cJSON *public_headers; /* an object, for every host; or NULL */
     struct strings blocked, blocked_types;
+    struct block_list *block_list; /* or NULL */
     struct request_filter filter;
 
     bool reports_idle, reports_console, keeps_exchanges;
