@@ -57,18 +57,37 @@ makes_a_contact_sheet() {
 	has index.html 'no_content: '
 }
 
+# monitor [NAME=VALUE...]
 monitor() {
-	(cron ALLOW=127.0.0.1:8002 change-monitor.sh watched.txt state)
+	(cron ALLOW=127.0.0.1:8002 MASK=time "$@" change-monitor.sh watched.txt state)
+}
+
+# shop PRICE [STYLE]: a page with a clock.
+shop() {
+	printf '<body style="%s"><p>Price: %b<p><time></time>
+		<script>document.querySelector("time").innerText = Math.random()</script>' "${2-}" "$1" >pages/price.html
 }
 
 reports_a_change() {
 	echo http://127.0.0.1:8002/price.html >watched.txt
-	echo '<p>Price: 10' >pages/price.html
+	shop 10
 	monitor >report
 	quiet cat report
-	printf '<p>Price: 12\033[2J' >pages/price.html
+	monitor PHONE=no >report
+	quiet cat report
+	shop '12\033[2J&lt;b>'
 	exits 1 monitor >report
-	is "$(tail -n 2 report | xargs)" "-Price: 10 +Price: 12?[2J"
+	is "$(tail -n 2 report | xargs)" "-Price: 10 +Price: 12?[2J<b>"
+	grep -q 'the desktop picture changed by .*, the phone picture changed by .*; see state/changes/' report
+	is "$(grep -c '<img alt="[A-Za-z]*" src="data:image/' state/changes/*.html)" 6
+	lacks state/changes/*.html '<b>'
+}
+
+reports_a_look() {
+	shop '12\033[2J&lt;b>' 'color: red'
+	exits 1 monitor PHONE=no >report
+	has report 'the desktop picture changed by'
+	lacks report Price
 }
 
 full_disk() {
@@ -77,13 +96,13 @@ full_disk() {
 	at_exit "umount $PWD/small"
 	cp -r state/. small
 	exits 1 cat /dev/zero >small/ballast
-	exits 2 eval '(cron ALLOW=127.0.0.1:8002 change-monitor.sh watched.txt small)' >report
+	exits 2 eval '(cron ALLOW=127.0.0.1:8002 PHONE=no change-monitor.sh watched.txt small)' >report
 	lacks report Price
 }
 
 monitor_account() {
 	(cron ALLOW=127.0.0.1:8000 LOGIN="$site/login/" STEPS=steps.json PASSWORD=password.txt FIELDS=fields.json \
-		EXPECT=/account change-monitor.sh account.txt prices)
+		EXPECT=/account PHONE=no change-monitor.sh account.txt prices)
 }
 
 reports_one_price() {
@@ -95,7 +114,7 @@ reports_one_price() {
 	echo '<p id=tea>10<p id=rice>4<p>Tuesday' >account.html
 	exits 1 monitor_account >report
 	is "$(tail -n +5 report | xargs)" "-rice: 3 +rice: 4"
-	exits 1 cmp -s prices/changes/*.before.jpg prices/changes/*.after.jpg
+	has prices/changes/*.html '<ins>+rice: 4</ins>'
 	exits 1 grep -r Zq7 prices
 }
 
@@ -126,7 +145,8 @@ check "the cron job retries what failed, and reports what still does" retries_wh
 check "it spends no clone on what is done, and says nothing" is_silent_when_done
 check "its runs never overlap" never_overlaps
 check "the contact sheet shows pictures and failures, and titles stay text" makes_a_contact_sheet
-check "the monitor reports a change" reports_a_change
+check "the monitor reports a price and not the clock, with pictures for desktop and phone" reports_a_change
+check "the monitor reports a change that is not in the text" reports_a_look
 check "a full disk is a failure, and no change" full_disk
 check "it logs in, and reports just the one price that changed" reports_one_price
 check "one login serves a list, by its saved state" logs_in_once state
