@@ -10,7 +10,9 @@
 . "$top/t/tools/leases.sh"
 
 start_sites
-start_server --allow 127.0.0.1:8000 --allow 127.0.0.1:8001 --leases 2 || bail_out "the server did not start"
+echo 127.0.0.1 >block-list
+start_server --allow 127.0.0.1:8000 --allow 127.0.0.1:8001 --leases 2 --block-list block-list ||
+	bail_out "the server did not start"
 
 sdk() {
 	timeout 900 node "$top/t/tools/cloudflare.js" "$1" "$api/client/v4" "$token" "$site" "$other" "$top/fixtures/pages"
@@ -112,6 +114,15 @@ large_page() {
 	is "$(ask /markdown --data-binary @large.json | jq -r .result)" "# At the end"
 }
 check "32 MiB of HTML" large_page
+
+blocks_ads() {
+	ask '/content?blockAds=true' -d "{\"html\":\"<img src=$other/advert-1>\"}" >out
+	has out advert-1
+	lacks requests.jsonl /advert-1
+	ask /content -d "{\"html\":\"<img src=$other/advert-2>\"}" >out
+	has requests.jsonl /advert-2
+}
+check "blockAds blocks what the server lists, for that request alone" blocks_ads
 
 leaves() {
 	eventually 60 health_is 0 0

@@ -5,6 +5,7 @@
 #include "base/url.h"
 #include "base/url_compare.h"
 #include "base/wait.h"
+#include "block/list.h"
 #include "cli/cli.h"
 #include "clone/capacity.h"
 #include "descriptor/descriptor.h"
@@ -24,7 +25,7 @@ enum { OWN_FILES = 32, SPARE_CONNECTIONS = 16 };
 
 struct options {
     char *listen, *token_file, *tokens, *advertise, *golden, *cache;
-    struct strings hosts, origins, modes;
+    struct strings hosts, origins, modes, block_lists;
     int leases, restores, queue, cache_mib;
     bool take_over;
 };
@@ -54,6 +55,8 @@ static const struct option_spec options[] = {
      INTO(cache)},
     {"cache-size", 0, OPTION_SIZE, "SIZE", "the most that it may hold (default 1G)", 1, 1e6,
      INTO(cache_mib)},
+    {"block-list", 0, OPTION_LIST, "FILE", "the hosts to block in a capture with blockAds=true",
+     INTO(block_lists)},
     {"mode", 0, OPTION_LIST, "MODE", "file, minor or copy; user or veth; may be repeated",
      INTO(modes)},
     {0}};
@@ -184,6 +187,20 @@ static int resolve_share(char **share)
     return 0;
 }
 
+static int read_block_lists(struct http_workers *workers, const struct strings *paths)
+{
+    AUTO_STRINGS struct strings notes = {0};
+
+    workers->block_list = paths->count ? block_list_compile(paths, &notes) : -1;
+    if (paths->count && workers->block_list < 0)
+        return fail_within(ERROR_USAGE, "--block-list");
+    STRINGS_EACH (note, notes)
+        log_line(note);
+    if (paths->count)
+        json_set(workers->standing_order, "block_list", cJSON_CreateTrue());
+    return 0;
+}
+
 /* What each process of fc-http is told of the operator's choices. */
 static int instruct_workers(struct http_workers *workers, const struct options *own,
                             const cJSON *descriptor)
@@ -196,7 +213,7 @@ static int instruct_workers(struct http_workers *workers, const struct options *
                                          own->cache_mib, json_get(descriptor, "net"));
     if (own->cache)
         json_merge(workers->standing_order, caching);
-    return 0;
+    return read_block_lists(workers, &own->block_lists);
 }
 
 static int run(const cJSON *given, const struct strings *operands)

@@ -6,8 +6,9 @@
 
 #include "api/path.h"
 
-/* What the lease server gives fc-http. Its input is a line of JSON, and then the body's start. */
-enum { CLIENT_FD = 3, SERVER_FD };
+/* What the lease server gives fc-http. Its input is a line of JSON, and then the body's start.
+ * The last is there only if the order has "block_list". */
+enum { CLIENT_FD = 3, SERVER_FD, BLOCK_LIST_FD };
 
 enum { CLIENT_JSON_MAX = 128 * MIB };
 

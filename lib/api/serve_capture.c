@@ -12,6 +12,24 @@
 
 enum { NAVIGATION_SECONDS = 30 };
 
+static bool take_block_ads(cJSON *query)
+{
+    bool wanted = json_is(query, "blockAds", "true") || json_is(query, "blockAds", "");
+
+    if (wanted || json_is(query, "blockAds", "false"))
+        json_remove(query, "blockAds");
+    return wanted;
+}
+
+static int use_block_list(struct capture_request *asked, const cJSON *order)
+{
+    if (!json_true(order, "block_list"))
+        return fail(ERROR_INPUT,
+                    "this server does not take blockAds=true, since it has no --block-list");
+    asked->settings.tab.block_list = block_list_map(BLOCK_LIST_FD);
+    return asked->settings.tab.block_list ? 0 : -1;
+}
+
 static int read_query(struct capture_request *asked, cJSON *query)
 {
     double timeout_ms = NO_DEADLINE;
@@ -122,8 +140,10 @@ void serve_capture(struct client *client, enum route route)
 {
     AUTO_CAPTURE_REQUEST struct capture_request asked = {route, client->dialect,
                                                          .end = NO_DEADLINE};
+    bool blocks_ads = take_block_ads(json_get(client->order, "query"));
     bool bad = read_query(&asked, json_get(client->order, "query")) < 0 ||
-               !(asked.body = client_read_json(client)) || translate_body(&asked) < 0;
+               !(asked.body = client_read_json(client)) || translate_body(&asked) < 0 ||
+               (blocks_ads && use_block_list(&asked, client->order) < 0);
     struct error cause = error_save();
 
     note_origin(client, &asked);

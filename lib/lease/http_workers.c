@@ -60,7 +60,8 @@ static int leave_group(void *unused)
     return setpgid(0, 0) < 0 ? fail_errno("cannot start a process group") : 0;
 }
 
-static int launch(struct http_worker *worker, struct connection *connection, cJSON *order)
+static int launch(struct http_worker *worker, struct connection *connection, cJSON *order,
+                  int block_list)
 {
     AUTO_FREE char *program = find_sibling("fc-http");
     AUTO_CLOSE int file = program ? write_order(connection, &worker->record, order) : -1;
@@ -70,10 +71,11 @@ static int launch(struct http_worker *worker, struct connection *connection, cJS
         return -1;
     return child_start(
         &worker->process,
-        &(struct child_plan){.argv = (char *[]){program, NULL},
-                             .fds = (int[]){file, -1, STDERR_FILENO, connection->fd, theirs},
-                             .fd_count = SERVER_FD + 1,
-                             .prepare = leave_group});
+        &(struct child_plan){
+            .argv = (char *[]){program, NULL},
+            .fds = (int[]){file, -1, STDERR_FILENO, connection->fd, theirs, block_list},
+            .fd_count = (block_list < 0 ? SERVER_FD : BLOCK_LIST_FD) + 1,
+            .prepare = leave_group});
 }
 
 static void refuse(const struct http_workers *workers, struct connection *connection,
@@ -122,7 +124,7 @@ void http_workers_start(struct http_workers *workers, struct connection *connect
     bool full = is_full_for(workers, account) || workers->bytes + 2 * worker->bytes > BODIES_MAX;
     int result = full
                      ? fail(ERROR_BUSY, "the server has as many requests as it can hold; try again")
-                     : launch(worker, connection, own);
+                     : launch(worker, connection, own, workers->block_list);
     if (result == 0 && epoll_ctl(workers->events, EPOLL_CTL_ADD, worker->waiter.socket,
                                  &(struct epoll_event){EPOLLIN, {worker}}) < 0) {
         result = fail_errno("cannot watch a process");

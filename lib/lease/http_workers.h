@@ -18,6 +18,7 @@ struct http_workers {
     const struct accounts *accounts;
     void (*log)(const char *line);
     cJSON *standing_order; /* is added to each order; or NULL */
+    int block_list;        /* a table of block/list.h for each, or -1 */
 
     int events; /* readable when a worker has sent a message or ended */
     size_t count;

@@ -44,6 +44,9 @@ static int read_choices(const struct lease_defaults *defaults, const struct conn
         return fail(ERROR_INPUT, "the body must be a JSON object");
     if (launch_take_query(connection->query, &timeout_ms) < 0)
         return -1;
+    if (json_get(connection->query, "blockAds"))
+        return fail(ERROR_INPUT,
+                    "blockAds is for captures; a lease's client does its own blocking");
     json_merge(given, connection->query);
     json_remove(given, "token");
     if (json_get(given, "golden.name")) /* as a descriptor has it */

@@ -11,7 +11,7 @@ static const struct screen phone = {390, 844, 2};
 
 const struct option_spec shot_options[] = {
     {"format", 'f', OPTION_LIST, "LIST",
-     "of jpeg (default), png, webp, pdf, html, text, markdown, links, har, mhtml, body",
+     "of jpeg (default), png, webp, pdf, html, text, markdown, links, har, warc, mhtml, body",
      INTO(given.formats)},
     {"quality", 0, OPTION_INTEGER, "N", "of JPEG and WebP (default 80)", 1, 100,
      INTO(capture.quality)},
