@@ -38,6 +38,7 @@ cat >nginx.conf <<-END
 			location /3/ { alias /usr/share/doc/$(manual_package | sed 's/-doc$//')/html/; }
 			location ~ ^/browse/([^/]+)/stable/(.*) { alias /usr/share/doc/debian-handbook/html/\$1/\$2; }
 			location /bulk/ { root .; }
+			location /ads/ { root .; }
 			root $corpus/sources/todomvc;
 		}
 	}

@@ -1,6 +1,7 @@
 #!/bin/sh
 # What a page costs from a site that is far away, at native speed: the guest's browser with and without
-# --cache, beside Playwright with a new context and with a shared one. Then what a crawl in clones fetches.
+# --cache, beside Playwright with a new context and with a shared one. Then what a block list saves
+# and costs, and what a crawl in clones fetches.
 # shellcheck source=t/tools/online.sh
 . "$(dirname "$0")/../tools/online.sh"
 # shellcheck source=t/lib.sh
@@ -25,10 +26,13 @@ ours() {
 	as_user native warm "$page" ours.jpg "$trust" "$resolver" -- --fail "$@"
 }
 
+seq 100000 | sed 's/.*/||tracker-&.test^/' >rules
+
 # visit first|later URL: the cache and the shared context are those that began with $first.
 visit() {
 	progress "$2"
 	measure "$1 fcvm" "$2" counted ours "$2"
+	[ "$1" = later ] || measure "$1 fcvm --block-list" "$2" counted ours "$2" --block-list rules
 	measure "$1 new context" "$2" counted playwright "$2"
 	measure "$1 fcvm --cache" "$2" counted ours "$2" --cache cache
 	measure "$1 shared context" "$2" counted playwright "$2" "$first"
@@ -55,6 +59,29 @@ done <"$list"
 stop_playwright
 
 tutorial=https://$far/3/tutorial/
+
+# A page of the manual with 30 third parties. Each sends a tag, which loads a library and then a pixel.
+mkdir ads
+ask_far "https://$far/3/_static/jquery.js" >ads/library.js
+printf 'GIF89a\1\0\1\0\0\0\0;' >ads/pixel.gif
+cat >ads/tag.js <<-'END'
+	(from => document.head.append(Object.assign(document.createElement('script'), {
+	    src: new URL('library.js', from), onload: () => new Image().src = new URL('pixel.gif', from)
+	})))(document.currentScript.src);
+END
+{
+	ask_far "${tutorial}appetite.html" | sed "s|<head>|&<base href=/3/tutorial/>|"
+	seq 30 | sed 's|.*|<script async src=https://cdn.tracker-&.test/ads/tag.js></script>|'
+} >ads/page.html
+sed s/tracker/stranger/ rules >other-rules
+with_ads=https://news.test/ads/page.html
+for _ in $(seq $((${FCVM_ROUNDS:-1} * 5))); do
+	progress $with_ads
+	measure "ads fcvm" $with_ads counted ours $with_ads
+	measure "ads fcvm --block-list" $with_ads counted ours $with_ads --block-list rules
+	measure "ads fcvm, none listed" $with_ads counted ours $with_ads --block-list other-rules
+done
+
 crawl_pages=4
 
 # crawl_round [SHOT-OPTION...]: prints how many pages it took.
@@ -90,12 +117,16 @@ report network '
 	def mean($arm; f): all_of($arm; f) | add / length | short;
 	def ratio($arm; $other): [all_of($arm; .ms), all_of($other; .ms)] | transpose | map(.[0] / .[1]) | median;
 	{emulated: false, vmm: null, link: '"$(cat link.json)"',
-	figures: [(("first", "later", "crawl") + " " + ("fcvm", "fcvm --cache", "new context", "shared context")) as $arm |
+	figures: [(("first", "later", "ads", "crawl") + " " +
+			("fcvm", "fcvm --cache", "fcvm --block-list", "fcvm, none listed", "new context", "shared context")) as $arm |
 		select(has_arm($arm) and $arm != "first shared context") |
 		{arm: $arm, n: all_of($arm; .pages // 1) | add, ms: (if $arm | startswith("crawl") then null else of($arm; .ms) | short end),
 		 requests: mean($arm; .requests), kB: mean($arm; .bytes / 1e3), connections: mean($arm; .connections)}] |
-		sort_by(.arm[:5] | {first: 1, later: 2, crawl: 3}[.]),
+		sort_by(.arm | {first: 1, later: 2, ads: 3, crawl: 4}[split(" ")[0]]),
 	gates: [
 		(ratio("later fcvm --cache"; "later shared context") | at_most("later pages, time with --cache / a shared context"; 1)),
 		(ratio("first fcvm --cache"; "first fcvm") | at_most("first pages, time with --cache / without"; 1.05)),
+		(ratio("ads fcvm --block-list"; "ads fcvm") | at_most("30 third parties, time with them blocked / without a list"; 0.7)),
+		(ratio("first fcvm --block-list"; "first fcvm") | at_most("first pages, time with 100,000 rules / without"; 1.05)),
+		(ratio("ads fcvm, none listed"; "ads fcvm") | at_most("30 third parties, time with 100,000 other rules / without"; 1.05)),
 		(of("crawl fcvm --cache"; .bytes) / of("crawl fcvm"; .bytes) | at_most("a crawl, bytes of later pages with --cache / without"; 0.15))]}'
