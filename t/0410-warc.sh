@@ -57,6 +57,15 @@ lacks_flagged() {
 }
 check "a body that is missing or cut is flagged" lacks_flagged
 
+raw_bodies() {
+	holds blob.records 'all(.truncated == null)'
+	holds alone.records 'map(select(.type == "response")) | length == 2'
+	holds live.records 'any(.headers["content-type"] == "text/html; charset=shift_jis")'
+	shot -o local.warc.gz "$top/fixtures/pages/light.html" >out
+	holds out '.[0].shot.cut == null'
+}
+check "blobs, documents that have gone and other charsets are kept as they came" raw_bodies
+
 secrets() {
 	shot -o private.warc.gz -H 'X-Key: t0ken-T0KEN-t0ken' --wait-expr window.done "http://ann:pa55-W0rd@a.test:8020/private" >out
 	records private

@@ -15,7 +15,9 @@ static int claim(const struct request_clone *clone, struct shot *shot)
     if (!clone->cdp)
         return fail(ERROR_USAGE,
                     "the request has no clone: pipe it through fc-clone, or give --cdp URL");
-    if (cdp_connect(shot->cdp, clone->cdp, clone->proof, shot->deadline) == 0)
+    AUTO_FREE char *url =
+        xformat("%s%s", clone->cdp, shot->settings->tab.is_current ? WEBSOCKET_BESIDE : "");
+    if (cdp_connect(shot->cdp, url, clone->proof, shot->deadline) == 0)
         return 0;
     if (error_code() == ERROR_TIMEOUT || error_is_shortage())
         return fail_context("cannot claim the clone");

@@ -8,6 +8,7 @@
 #include "capture/screenshot.h"
 #include "capture/settle.h"
 #include "capture/storage.h"
+#include "capture/warc.h"
 #include "descriptor/descriptor.h"
 #include "shot/body.h"
 #include "shot/evidence.h"
@@ -219,14 +220,14 @@ static int await_download(struct tab *tab)
     return error_restore(&cause);
 }
 
-/* There is no page, so of the formats only the HAR can be made. */
+/* There is no page, so of the formats only the HAR and the WARC can be made. */
 static int take_download(struct run *run)
 {
     const struct download *first = tab_downloads(run->tab)->each;
     struct shot *shot = run->shot;
 
     shot->phase = "capture";
-    shot->formats &= 1 << FORMAT_HAR;
+    shot->formats &= FORMATS_LOGGED;
     if (download_files_read(run->tab, shot->downloads) < 0)
         return -1;
     if (first->failure)
@@ -236,7 +237,19 @@ static int take_download(struct run *run)
                     "%.200s: the download was not kept: %s", first->url, first->failure);
     if (shot->formats != capture_formats(&run->settings->capture))
         tab_warn(run->tab, "the URL is a download, so there is no page to capture");
-    return shot->formats ? har_capture(run->tab, "", &shot->needles, &shot->output[FORMAT_HAR]) : 0;
+    if (shot->formats & 1 << FORMAT_HAR &&
+        har_capture(run->tab, "", &shot->needles, &shot->output[FORMAT_HAR]) < 0)
+        return -1;
+    return shot->formats & 1 << FORMAT_WARC ? warc_capture(run->tab, &shot->needles, shot->output)
+                                            : 0;
+}
+
+static int navigate(struct tab *tab)
+{
+    int id = tab_navigate(tab);
+
+    children_follow_new_tabs(tab);
+    return load_await_start(tab, id);
 }
 
 static int load_and_capture(struct run *run)
@@ -248,7 +261,7 @@ static int load_and_capture(struct run *run)
     if (shot->formats & 1 << FORMAT_BODY)
         return body_capture(tab, run->interception, settings->fail_on_status,
                             &shot->output[FORMAT_BODY]);
-    if (!settings->tab.is_current && load_await_start(tab, tab_navigate(tab)) < 0) {
+    if (!settings->tab.is_current && navigate(tab) < 0) {
         if (refused_page(run) && error_code() == ERROR_NETWORK) {
             shot->formats = 0;
             return 0;
@@ -367,6 +380,9 @@ int shot_take(struct shot *shot)
     struct run run = {shot, shot->settings};
 
     shot->formats = capture_formats(&shot->settings->capture);
+    /* Chromium's store of raw bodies has an empty one for each that we answer ourselves. */
+    for_tab.keeps_raw_bodies = shot->formats & 1 << FORMAT_WARC && !shot->settings->cache &&
+                               starts_with(json_string(shot->descriptor, "url", ""), "http");
     shot->phase = "options";
     if (shot_settings_check(shot->settings) < 0)
         return -1;

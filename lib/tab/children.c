@@ -91,21 +91,26 @@ static bool hear(void *context, const char *method, const cJSON *event)
     return false;
 }
 
-/*
- * Pop-ups and shared workers belong to no tab, so the browser itself must be asked for them. Asking
- * for pages would attach to each that is open, our own too; a "tab" costs its renderer nothing.
- */
 struct children *children_begin(struct tab *tab, struct interception *interception)
 {
     struct children *self = xalloc(sizeof *self);
-    cJSON *others = attach_params();
 
     *self = (struct children){tab, interception};
     tab_listen(tab, hear, self);
     tab_post(tab, "Target.setAutoAttach", attach_params());
-    json_set(others, "filter", json_make("[{'type':'tab'},{'type':'shared_worker'}]"));
-    cdp_post(tab_cdp(tab), NULL, "Target.setAutoAttach", others);
     return self;
+}
+
+/*
+ * Pop-ups and shared workers belong to no tab, so the browser itself must be asked for them. Asking
+ * for pages would attach to each that is open, our own too; a "tab" costs its renderer nothing.
+ */
+void children_follow_new_tabs(struct tab *tab)
+{
+    cJSON *params = attach_params();
+
+    json_set(params, "filter", json_make("[{'type':'tab'},{'type':'shared_worker'}]"));
+    cdp_post(tab_cdp(tab), NULL, "Target.setAutoAttach", params);
 }
 
 void children_ignore_new_tabs(struct tab *tab)

@@ -11,5 +11,8 @@ struct children;
 struct children *children_begin(struct tab *tab, struct interception *interception);
 void children_end(struct children *self);
 
+/* Just after the navigation is sent, so that the browser does this while it waits for the site. */
+void children_follow_new_tabs(struct tab *tab);
+
 /* From now on, a new tab is not taken for a pop-up of this one, and does not wait for us. */
 void children_ignore_new_tabs(struct tab *tab);

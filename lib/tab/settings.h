@@ -63,10 +63,11 @@ struct tab_settings {
     struct request_filter filter;
 
     bool reports_idle, reports_console, keeps_exchanges;
-    bool is_current;     /* it is somebody else's, and must be left as it is */
-    bool always_draws;   /* what is waited for or done in it may need drawn frames in real time */
-    bool hides_resizes;  /* those that a capture beyond the viewport causes */
-    bool holds_response; /* of the navigation, for intercept_held_response() */
+    bool is_current;       /* it is somebody else's, and must be left as it is */
+    bool always_draws;     /* what is waited for or done in it may need drawn frames in real time */
+    bool hides_resizes;    /* those that a capture beyond the viewport causes */
+    bool holds_response;   /* of the navigation, for intercept_held_response() */
+    bool keeps_raw_bodies; /* outside the renderer, which decodes text and forgets old documents */
 };
 
 /* A desktop's, named by fc-cdp-shot's flags. */

@@ -34,6 +34,10 @@ static void add_network_events(cJSON *commands, const struct tab_settings *setti
         commands, SETUP_OURS, "Network.enable",
         json_make("{'maxTotalBufferSize':%d,'maxResourceBufferSize':%d,'maxPostDataSize':65536}",
                   kept, kept / 4));
+    if (settings->keeps_raw_bodies)
+        setup_add(
+            commands, NULL, "Network.configureDurableMessages",
+            json_make("{'maxTotalBufferSize':%d,'maxResourceBufferSize':%d}", kept, kept / 4));
 }
 
 static void add_events(cJSON *commands, const struct tab_settings *settings)

@@ -14,6 +14,14 @@
 
 start_playwright "$trust"
 
+# differs NAME URL: keeps both pictures, for a person to look at.
+differs() {
+	echo "{\"arm\":\"$1 differs\",\"url\":\"$2\"}" >>samples
+	for picture in earlier.jpg fcvm.jpg; do
+		install -D "$picture" "$build/bench/differing/$(echo "$2" | tr -cs 'a-zA-Z0-9' -)$picture"
+	done
+}
+
 # round NAME URL
 round() {
 	progress "$2"
@@ -21,7 +29,7 @@ round() {
 	measure "$1 fcvm" "$2" as_user native warm "$2" fcvm.jpg "$trust"
 	[ "$1" != light ] || measure "$1 as-is" "$2" as_user native as-is "$2" as-is.jpg "$trust"
 	measure "$1 playwright" "$2" playwright "$2"
-	[ -z "$earlier" ] || cmp -s earlier.jpg fcvm.jpg || echo "{\"arm\":\"$1 differs\",\"url\":\"$2\"}" >>samples
+	[ -z "$earlier" ] || cmp -s earlier.jpg fcvm.jpg || differs "$@"
 }
 
 for _ in 1 2 3; do
@@ -45,6 +53,7 @@ report native '{
 		 cpu_ms: (if $way == "playwright" then null else of($arm; .cpu_ms) | short end)}],
 	gates: [
 		(of("light fcvm"; .ms) / of("light playwright"; .ms) | at_most("light page, time / Playwright"; 0.3)),
+		(of("corpus fcvm"; .ms) / of("corpus playwright"; .ms) | at_most("corpus, time / Playwright"; 0.52)),
 		(of("light fcvm"; .ms) / of("light as-is"; .ms) | at_most("light page, time / with --as-is"; 1.05)),
 		(select(has_arm("light earlier")) |
 			(("light", "corpus") as $pages | ("ms", "cpu_ms") as $what |
