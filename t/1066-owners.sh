@@ -118,6 +118,10 @@ built_goldens() {
 	answers 409 /leases/job@alice/fork -d '{"name":"common"}'
 	answers 404 /forks/common -X DELETE
 	is "$(folder_of common)" "$before"
+	bake_tiny built@alice 2>bake.log
+	as_name alice answers 409 /leases/job/fork -d '{"name":"built"}'
+	has body "not a fork"
+	as_name alice answers 404 /forks/built -X DELETE
 	start_server --golden by-hand
 	lease -d '{"name":"job"}' >held
 	answers 409 /leases/job/fork -d '{"name":"by-hand"}'

@@ -26,10 +26,10 @@ static cJSON *describe(const char *stored, const char *owner)
 
     if ((owner && !owner_holds(stored, owner)) || !golden_exists(stored))
         return NULL;
-    golden_open(&golden, stored);
+    bool is_damaged = golden_open(&golden, stored) < 0;
     const cJSON *manifest = golden.manifest.document;
     AUTO_FREE char *name = xstrndup(stored, strcspn(stored, owner ? "@" : ""));
-    return golden.manifest.is_fork || strchr(stored, '@')
+    return golden.manifest.is_fork || (is_damaged && strchr(stored, '@'))
                ? json_make("{'name':%s,'created':%j,'parent':%j}", name,
                            json_get(manifest, "created"), json_get(manifest, "fork.golden"))
                : NULL;

@@ -128,15 +128,25 @@ size_t clients_backlog(const struct clients *clients)
     return clients->count == 1 ? clients->each[0]->socket.out.length : 0;
 }
 
+static void restore_settings(const struct clients *clients)
+{
+    size_t latest = 0;
+
+    for (size_t i = 0; i < clients->count; i++)
+        latest = MAX(latest, session_tree_latest(&clients->each[i]->session.tree));
+    for (size_t i = 0; i < clients->count; i++)
+        session_tree_restore(&clients->each[i]->session.tree, clients->hub.channel, latest);
+}
+
 void clients_flush(struct clients *clients)
 {
     struct clone_client *slowest = NULL;
     size_t unread = 0;
 
+    if (clients->hub.has_lost_session)
+        restore_settings(clients);
     for (size_t i = 0; i < clients->count; i++) {
         struct clone_client *client = clients->each[i];
-        if (clients->hub.has_lost_session)
-            session_tree_restore(&client->session.tree, clients->hub.channel);
         buf_flush(&client->socket.out, client->socket.fd);
         unread += client->socket.out.length;
         if (!slowest || client->socket.out.length > slowest->socket.out.length)

@@ -39,10 +39,12 @@ static cJSON *save(struct clone *clone, const struct fds *files)
     const char *hub = clone->clients.hub.id;
     AUTO_JSON cJSON *standby =
         standby_tab_describe(clone->clients.root.standby ?: clone->machine.standby);
-    return machine_save(&clone->machine, clone->golden, files) < 0
-               ? NULL
-               : json_make("{'folder':%s,'session':%s,'standby':%j}", clone->golden->folder,
-                           *hub ? hub : NULL, standby);
+    int saved = machine_save(&clone->machine, clone->golden, files);
+
+    clone->heard = now_ms(); /* no client could be heard meanwhile, so that time was not idle */
+    return saved < 0 ? NULL
+                     : json_make("{'folder':%s,'session':%s,'standby':%j}", clone->golden->folder,
+                                 *hub ? hub : NULL, standby);
 }
 
 static cJSON *adopt(struct clone *clone, const cJSON *asked, int fd)

@@ -6,6 +6,7 @@ enum { SETTING_MAX = 8 * KIB };
 struct session_node {
     char id[CDP_ID_MAX + 1];
     char *settings[SETTINGS]; /* whole commands, or NULL */
+    size_t rank;              /* of its setting for downloads, or 0 */
     bool is_gone;
     struct session_node *parent, *next;
 };
@@ -61,6 +62,7 @@ void session_tree_remove(struct session_tree *tree, const char *id)
 
 void session_tree_note(struct session_tree *tree, const struct cdp_command *command)
 {
+    static size_t noted;
     bool is_media = !strcmp(command->method, "Emulation.setEmulatedMedia");
     struct session_node *node = is_media || !strcmp(command->method, "Browser.setDownloadBehavior")
                                     ? find(tree, command->session)
@@ -77,12 +79,23 @@ void session_tree_note(struct session_tree *tree, const struct cdp_command *comm
     again.id = KEEPER_COMMAND_ID;
     *setting = *json_string(params, is_media ? "media" : "behavior", "") ? cdp_command_print(&again)
                                                                          : NULL;
+    if (!is_media)
+        node->rank = *setting ? ++noted : 0;
 }
 
-void session_tree_restore(const struct session_tree *tree, struct channel *channel)
+size_t session_tree_latest(const struct session_tree *tree)
+{
+    size_t latest = 0;
+
+    for (const struct session_node *node = tree->first; node; node = node->next)
+        latest = MAX(latest, node->rank);
+    return latest;
+}
+
+void session_tree_restore(const struct session_tree *tree, struct channel *channel, size_t latest)
 {
     for (const struct session_node *node = tree->first; node; node = node->next)
         for (size_t i = 0; i < SETTINGS; i++)
-            if (node->settings[i])
+            if (node->settings[i] && (i == SETTING_MEDIA || node->rank == latest))
                 channel_send_cdp(channel, node->settings[i]);
 }

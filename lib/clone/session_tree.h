@@ -23,7 +23,11 @@ void session_tree_remove(struct session_tree *tree, const char *id);
 /*
  * When a session ends, Chromium may undo two settings that another has made: a page's media type,
  * and where the default context's downloads go. The first of these remembers a command that makes
- * one, and the second sends all such again.
+ * one, and the second sends such again: each for media, but for downloads only the `latest`, which
+ * is the highest session_tree_latest() of all the browser's trees.
  */
 void session_tree_note(struct session_tree *tree, const struct cdp_command *command);
-void session_tree_restore(const struct session_tree *tree, struct channel *channel);
+void session_tree_restore(const struct session_tree *tree, struct channel *channel, size_t latest);
+
+/* The rank of its newest setting for downloads, among all that have been noted; or 0. */
+size_t session_tree_latest(const struct session_tree *tree);

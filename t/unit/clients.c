@@ -253,6 +253,22 @@ static void test_leaving(void)
     finish(&a, &b);
 }
 
+static void test_last_folder(void)
+{
+    struct peer a, b;
+
+    start_with(&a, &b, false);
+    says(&b, "{'id':1,'method':'Browser.setDownloadBehavior','params':{'behavior':'deny'}}");
+    says(&a, "{'id':1,'method':'Browser.setDownloadBehavior','params':{'behavior':'allow'}}");
+    count_sent();
+    says(&b, "{'id':2,'method':'Target.detachFromTarget'}");
+    ok(browser_hears("{'id':2,'method':'Target.detachFromTarget','sessionId':'B'} "
+                     "{'id':-2000000000,'method':'Browser.setDownloadBehavior',"
+                     "'params':{'behavior':'allow'},'sessionId':'A'}"),
+       "the last word on downloads stands when a session ends, whichever client came last");
+    finish(&a, &b);
+}
+
 static void test_flood(void)
 {
     struct pollfd fds[CLIENTS_MAX];
@@ -377,6 +393,7 @@ int main(void)
     test_early_client();
     test_apart();
     test_leaving();
+    test_last_folder();
     test_flood();
     test_stall();
     test_envelopes();
