@@ -63,6 +63,15 @@ inner() {
 }
 check "frames and workers are blocked too, and a frame's own site is no third party" inner
 
+true_failures() {
+	seq -f '<script src=//ads.test:8002/%g.js></script>' 120 >pages/many.html
+	echo '<script src=missing.js></script><script src=unwanted.js></script>' >>pages/many.html
+	shot $news/many.html -f none --block-list list.txt --block unwanted >results
+	holds results '.[0].shot | .blocked > 120 and
+		(.failed_requests | map(.url | sub(".*/"; "")) | unique) == ["missing.js", "unwanted.js"]'
+}
+check "what a list blocks is counted, and is not among the failed requests" true_failures
+
 bad_lists() {
 	echo '<!DOCTYPE html><title>Not found</title>' >wrong.txt
 	refuses 2 'wrong.txt has no rule that can be used' shot $news/ --block-list wrong.txt

@@ -5,6 +5,7 @@
 #include "tab/url_pattern.h"
 
 enum { CHALLENGES_MAX = 1000, HALVES_MAX = 1000, HALF_ID_MAX = 100, BACKLOG_MAX = 128 * MIB };
+enum { FAILING_MAX = 5000 };
 
 struct interception {
     struct tab *tab;
@@ -12,6 +13,7 @@ struct interception {
     struct page_bounds bounds;
     struct cache_answers *cache;
     struct listed_hosts *listed; /* or NULL */
+    cJSON *failing;              /* as keys, the ids of what it refused, until they have failed */
     int blocked;
     bool navigated; /* its first request has been paused */
     char *refused_page;
@@ -145,6 +147,30 @@ static enum request_verdict serve(const struct interception *self, const char *u
     return REQUEST_ANSWERED;
 }
 
+static bool list_refuses(struct interception *self, const cJSON *paused)
+{
+    if (!self->listed || !listed_hosts_refuse(self->listed, paused))
+        return false;
+    const char *id = json_string(paused, "networkId", "");
+    self->failing = self->failing ?: cJSON_CreateObject();
+    if (strlen(id) <= CDP_ID_MAX && cJSON_GetArraySize(self->failing) < FAILING_MAX)
+        json_set(self->failing, id, cJSON_CreateTrue());
+    return true;
+}
+
+/*
+ * A list may refuse hundreds of requests, which would crowd the true failures out of the log. That
+ * hears each event after us, and does not list a request that has failed already.
+ */
+static void hide_listed_failure(struct interception *self, const char *id)
+{
+    AUTO_JSON cJSON *refused = cJSON_DetachItemFromObjectCaseSensitive(self->failing, id);
+    struct request_log *log = tab_log(self->tab);
+
+    for (size_t i = 0; refused && i < log->open_count; i++)
+        log->open[i].failed |= !strcmp(log->open[i].id, id);
+}
+
 /* `kind` is the type as --block-type has it, which is "" for the page itself. */
 static enum request_verdict judge(struct interception *self, const cJSON *paused, const char *kind,
                                   bool first, struct request_answer *answer)
@@ -158,8 +184,8 @@ static enum request_verdict judge(struct interception *self, const cJSON *paused
 
     if (verdict != REQUEST_GOES)
         return verdict;
-    bool is_unwanted = (!first && is_blocked(self, url, kind)) ||
-                       (*kind && self->listed && listed_hosts_refuse(self->listed, paused));
+    bool is_unwanted =
+        (!first && is_blocked(self, url, kind)) || (*kind && list_refuses(self, paused));
     self->blocked += is_unwanted;
     if (is_unwanted || (is_local && !starts_with(url, LOCAL_ORIGIN "/")))
         return REQUEST_REFUSED;
@@ -319,6 +345,8 @@ static bool hear(void *context, const char *method, const cJSON *event)
 {
     struct interception *self = context;
 
+    if (self->failing && !strcmp(method, "Network.loadingFailed"))
+        hide_listed_failure(self, json_string(event, "params.requestId", ""));
     if (!self->settings->filter.decide || !self->settings->filter.needs_types ||
         !join_halves(self, method, event))
         answer_event(self, method, event);
@@ -349,6 +377,7 @@ void intercept_end(struct interception *self)
         return;
     tab_stop_listening(self->tab, self);
     listed_hosts_free(self->listed);
+    cJSON_Delete(self->failing);
     free(self->refused_page);
     strings_free(&self->challenged);
     cJSON_Delete(self->paused);
