@@ -87,6 +87,18 @@ longer_clock() {
 }
 check "a masked clock may change its width, and the digit beside it still counts" longer_clock
 
+failed_write() {
+	stock 13
+	take
+	stock 18
+	mkdir out/shop.warc.gz
+	refuses 1 'cannot write out/shop.warc.gz' take -f jpeg,warc
+	rmdir out/shop.warc.gz
+	take -f jpeg,warc
+	compared '.changed and .earlier == "out/shop.jpg"'
+}
+check "a request that cannot write its files leaves the earlier picture for the next" failed_write
+
 everywhere() {
 	box='display: block; width: 100px; height: 50px; border: 0; background: #fff'
 	echo "<body style='margin: 0'><b class=x style='$box'>framed</b>" >pages/inner.html

@@ -205,6 +205,25 @@ static int write_difference(const struct shot *shot, const char *stem, const cha
 }
 
 /* With -o, one format goes to that file, and any others beside it under their own extensions. */
+static int write_formats(const struct shot *shot, int set, const char *stem, const char *given,
+                         int named)
+{
+    cJSON *result = json_get(shot->descriptor, "shot");
+
+    for (int format = 0; format < FORMAT_COUNT; format++) {
+        const struct buf *bytes = &shot->output[format];
+        if (!(shot->formats & set & 1 << format))
+            continue;
+        if (format == named ? write_output(given, bytes) < 0
+                            : write_beside(result, stem, format_name(format),
+                                           format_extension(format), bytes, 0666) < 0)
+            return -1;
+        if (format == named)
+            note_file(result, format_name(format), given, bytes);
+    }
+    return 0;
+}
+
 int output_write(const struct program *program, const struct shot *shot, const struct buf *pcap)
 {
     const char *given = program->output;
@@ -220,23 +239,18 @@ int output_write(const struct program *program, const struct shot *shot, const s
     json_object(result, "sha256");
     if (shot->settings->compare && write_difference(shot, stem, given, named) < 0)
         return -1;
-    for (int format = 0; format < FORMAT_COUNT; format++) {
-        const struct buf *bytes = &shot->output[format];
-        if (!(shot->formats & 1 << format))
-            continue;
-        if (format == named ? write_output(given, bytes) < 0
-                            : write_beside(result, stem, format_name(format),
-                                           format_extension(format), bytes, 0666) < 0)
-            return -1;
-        if (format == named)
-            note_file(result, format_name(format), given, bytes);
-    }
+    /* They may replace the earlier pictures, which a failure must leave for the next try. */
+    int last = shot->settings->compare ? 1 << FORMAT_JPEG | 1 << FORMAT_PNG : 0;
+    if (write_formats(shot, ~last, stem, given, named) < 0)
+        return -1;
     if (shot->state.length) {
         if (write_named(shot->settings->save_state, &shot->state, 0600) < 0)
             return fail_context("--save-state");
         note_file(result, "state", shot->settings->save_state, &shot->state);
     }
-    return write_pcap(result, stem, pcap) < 0 ? -1 : write_downloads(result, stem, shot);
+    if (write_pcap(result, stem, pcap) < 0 || write_downloads(result, stem, shot) < 0)
+        return -1;
+    return write_formats(shot, last, stem, given, named);
 }
 
 int output_write_evidence(const struct program *program, const struct shot *shot,
