@@ -47,17 +47,27 @@ if [ -n "${LOGIN-}" ]; then
 	set -- "$@" --cookies "$folder/session.json"
 fi
 
-# capture VIEW OPTION...
+# capture VIEW RESULTS OPTION...: adds to $warnings.
 capture() {
-	view=$1
-	shift
-	clone --urls "$folder/list" | fc-cdp-shot -d "$folder/new/$view" --compare "$folder/last/$view" "$@"
+	view=$1 results=$folder/$2
+	shift 2
+	warnings=$(
+		printf '%s\n' "$warnings"
+		clone --urls "$folder/list" |
+			fc-cdp-shot -d "$folder/new/$view" --compare "$folder/last/$view" "$@" 2>&1 >"$results"
+	) || outcome=2
 }
 
-outcome=0
-capture desktop --format jpeg,text "$@" >"$folder/results.jsonl" || outcome=2
-{ [ "${PHONE-}" = no ] || capture phone --mobile --scale 1 "$@"; } >"$folder/phone.jsonl" || outcome=2
+outcome=0 warnings=
+: >"$folder/phone.jsonl"
+capture desktop results.jsonl --format jpeg,text "$@"
+[ "${PHONE-}" = no ] || capture phone phone.jsonl --mobile --scale 1 "$@"
 cd "$folder"
+
+# A warning that the last run gave too, as of a block list's unused rules, is not worth a mail.
+[ "$outcome" = 0 ] && [ -f warned ] && known=warned || known=/dev/null
+printf '%s\n' "$warnings" | LC_ALL=C grep -avxF -e '' -f "$known" | LC_ALL=C sort -u >&2
+printf '%s\n' "$warnings" >warned
 
 html() {
 	jq -Rr @html

@@ -59,7 +59,7 @@ makes_a_contact_sheet() {
 
 # monitor [NAME=VALUE...]
 monitor() {
-	(cron ALLOW=127.0.0.1:8002 MASK=time "$@" change-monitor.sh watched.txt state)
+	(cron ALLOW=127.0.0.1:8002 MASK=time "$@" change-monitor.sh watched.txt state --block-list rules.txt)
 }
 
 # shop PRICE [STYLE]: a page with a clock.
@@ -70,11 +70,14 @@ shop() {
 
 reports_a_change() {
 	echo http://127.0.0.1:8002/price.html >watched.txt
+	printf '%s\n' '||ads.test^' '||other.test/ads/' >rules.txt
 	shop 10
-	monitor >report
+	monitor >report 2>err
 	quiet cat report
-	monitor PHONE=no >report
+	is "$(grep -c 'could not use 1 of its 2 rules' err)" 1
+	monitor PHONE=no >report 2>err
 	quiet cat report
+	lacks err 'could not use'
 	shop '12\033[2J&lt;b>'
 	exits 1 monitor >report
 	is "$(tail -n 2 report | xargs)" "-Price: 10 +Price: 12?[2J<b>"
