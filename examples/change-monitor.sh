@@ -33,8 +33,13 @@ clone() {
 }
 
 set -- --full-page --fail ${EXPECT:+--expect-url "$EXPECT"} "$@"
+style='' previous=''
+for word; do
+	case $previous:$word in --style:*) style=$word ;; *:--style=*) style=${word#*=} ;; esac
+	previous=$word
+done
 # What is hidden is not in the text, and is still painted over.
-[ -z "${MASK-}" ] || set -- "$@" --mask "$MASK" --style ":is($MASK), :is($MASK) * { visibility: hidden !important }"
+[ -z "${MASK-}" ] || set -- "$@" --mask "$MASK" --style ":is($MASK), :is($MASK) * { visibility: hidden !important } $style"
 if [ -n "${FIELDS-}" ]; then
 	fields=$(jq -ce objects "$FIELDS") || { echo "$0: $FIELDS is not a JSON object" >&2; exit 2; }
 	context=0

@@ -74,13 +74,17 @@ check "a view's link has no token, and opens nothing but that view" links
 
 with_client ws "a view may send nothing but what its page does" company oversteps "$(jq -r .lease.view a 2>/dev/null)"
 
+counted() {
+	ask /metrics | grep -qFx "$1"
+}
+
 bad_queries() {
 	for query in format=gif quality=50 'format=jpeg&quality=101' full_page=maybe clip=1; do
 		answers 400 "/leases/job/screenshot?$query"
 		has body "$(echo "$query" | sed 's/.*&//; s/=.*//')"
 	done
 	logged | grep " route=lease_screenshot outcome=refused status=400 error=input stage=request clone=$(jq -r .clone.id a) "
-	ask /metrics | grep -Fx 'fcvm_capture_seconds_count{route="lease_screenshot",outcome="refused"} 5'
+	eventually 10 counted 'fcvm_capture_seconds_count{route="lease_screenshot",outcome="refused"} 5'
 }
 check "a lease's screenshot refuses a bad query by name, and is logged and timed" bad_queries
 
@@ -101,7 +105,7 @@ connected() {
 with_client ws "a lease that was made by connecting ends with that client, and with no other" connected
 
 idle() {
-	start_server --idle 1s
+	start_server --idle 3s
 	company idle "$api/leases?token=$token"
 }
 with_client ws "looking does not keep a lease from being idle, but typing does" idle

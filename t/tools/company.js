@@ -78,7 +78,7 @@ const scenarios = {
 
   async idle(leases) {
     const view = await connect((await (await fetch(leases, { method: "POST" })).json()).lease.view);
-    for (const until = Date.now() + 1500; Date.now() < until; await pause(50)) await echo(view, "Input.insertText");
+    for (const until = Date.now() + 4000; Date.now() < until; await pause(50)) await echo(view, "Input.insertText");
     setInterval(() => view.send('{"id":1,"method":"Target.getTargets"}'), 50);
     assert.match(await view.ended, /^idle: /);
   },

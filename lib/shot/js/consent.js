@@ -29,12 +29,12 @@ fcvm.consent = (() => {
         'pubblicit advertenti');
     const IS_OFF = /enable cookies|cookies (are|must be|seem to be) (disabled|blocked|enabled)/i;
     const CHOICE = anyOf(
-        'accept agree allow consent reject decline deny refuse necessary essential akzept zustimm ' +
+        'accept agree \\ballow consent reject decline deny refuse necessary essential akzept zustimm ' +
         'einverstanden erlauben ablehnen acept rechaz aceit accett rifiut akkoord weiger godkänn ' +
         'godta tillad hyväksy akcept zgadzam souhlas přijm elfogad kabul принять принима соглас ' +
         'прийня αποδοχ 同意 接受 許可 동의 허용 ยอมรับ setuju chấp~nhận');
     const DISMISSAL = anyOf(
-        '^(ok|okay|x|×|✕|✖|yes|continue)\\W*$ got~it understand understood close dismiss fine ' +
+        '^(ok|okay|x|×|✕|✖|yes|continue)\\W*$ got~it understand understood \\bclose\\b dismiss \\bfine\\b ' +
         'verstanden schließen fermer compris cerrar entendido chiudi sluiten');
 
     const MAKERS = anyOf(
