@@ -78,7 +78,8 @@ int step_freeze_browser(struct machine *machine, const struct manifest *manifest
             return 0;
         /* If a warm tab was made, either the agent refused it and we retry with less, or the guest
          * crashed and waking it fails. */
-        if ((!standby->warm && kind != STANDBY_TWINS) || machine_wake(machine) < 0)
+        if (kind == STANDBY_KILLED || (kind == STANDBY_WARM && !standby->warm) ||
+            machine_wake(machine) < 0)
             return -1;
     }
 }

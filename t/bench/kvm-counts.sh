@@ -48,7 +48,9 @@ os.close(pipe)
 open("page.jpg", "wb").write(first + reader.read())' &
 	reader=$!
 	cat go
-	fc-clone --usage --linger 0 <request | fc-cdp-shot --timeout 15m -o picture --format jpeg >result &
+	# --linger asks for prepared clones, whose counts would be added to a cold one's.
+	[ "$start" = cold ] && pool= || pool=--linger=0
+	fc-clone --usage ${pool:+"$pool"} <request | fc-cdp-shot --timeout 15m -o picture --format jpeg >result &
 	timeout 1000 cat go || return
 	counts >after
 	: >go
