@@ -169,6 +169,11 @@ $(B)/home/baked: $(B)/bin/fc-agent $(B)/bin/fc-image $(B)/bin/fc-golden | all ap
 
 golden: $(B)/home/baked
 
+# As a host with KVM makes it, even here. Some tests use this one.
+$(B)/on-demand/baked: $(B)/home/baked
+	$(IN_BUILD) FCVM_HOME="$(abspath $(@D))" fc-golden build --draw on-demand --image $(B)/home/goldens/default/
+	@touch $@
+
 # Real sites to render, from packages.
 sites:
 	@mkdir -p $(B)/sites
@@ -207,7 +212,7 @@ check-fast: deps-check
 	$(PROVE) -j$$(($(JOBS) + 1)) $(FAST_TESTS)
 
 check: check-fast
-	@$(MAKE) -s golden sites clients
+	@$(MAKE) -s golden $(B)/on-demand/baked sites clients
 	$(PROVE) -j$$(($(JOBS) / 2 + 1)) t/5*.sh
 
 check-long: test-programs golden sites clients chromedp

@@ -62,9 +62,9 @@ served_by_it() {
 	: >server-8000.log
 	shoot -o held --format text "$@" <line >out &
 	eventually 600 grep -q cross-site server-8000.log
-	eventually 300 renderers_are 2 # twins, or under site isolation one and the other site's
+	eventually 300 renderers_are "$processes"
 	renderers >running
-	in_guest grep -h ^Seccomp_filters "/proc/$(sed -n 2p running)/status" /proc/1/status >filters
+	in_guest grep -h ^Seccomp_filters "/proc/$(tail -n 1 running)/status" /proc/1/status >filters
 	cat held >/dev/null
 	wait $!
 	is "$(head -n "$(echo "$warm" | wc -l)" running)" "$warm"
@@ -73,6 +73,7 @@ served_by_it() {
 
 # A claimant that says nothing leaves the guest as it was in the snapshot.
 is_used() {
+	processes=$(fc-golden show | jq '.browser | if .standby.on_demand or any(.argv[]; . == "--site-per-process") then 2 else 1 end')
 	clones 1 >line
 	id=$(jq -r .clone.id line)
 	curl -sN -H 'Sec-WebSocket-Key: x' "$(jq -r '.clone.cdp | sub("^ws"; "http")' line)" >/dev/null &

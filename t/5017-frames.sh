@@ -2,6 +2,7 @@
 # The standby tab's twin, which is drawn on demand: pages get their frames, and others never see it.
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
+prefer_on_demand
 # shellcheck source=t/tools/shot.sh
 . "$top/t/tools/shot.sh"
 # shellcheck source=t/tools/guest.sh

@@ -17,6 +17,7 @@ struct boot_plan {
     struct golden *draft;
     const struct warm_site *site; /* the warm-up's servers */
     double silence;
+    enum standby_kind most; /* less than was wanted, once that has failed */
 };
 
 /* What comes back from the process that took the snapshot. */
@@ -129,14 +130,43 @@ static bool permits(const char *option, const char *value)
     return !strcmp(option, "auto") || !strcmp(option, value);
 }
 
+/* Under emulation, the ticks of an idle ordinary tab would take half a core. */
+static enum standby_kind wanted_standby(const struct build_options *options, bool emulated)
+{
+    const char *draw = options->draw ?: "auto";
+
+    if (!browser_can_stand_by(options->browser))
+        return STANDBY_KILLED;
+    return (!strcmp(draw, "on-demand") || (!strcmp(draw, "auto") && !emulated)) &&
+                   browser_can_draw_on_demand(&options->chromium_flags)
+               ? STANDBY_TWINS
+               : STANDBY_WARM;
+}
+
+static void choose_browser_flags(struct manifest *manifest, enum standby_kind most)
+{
+    const struct build_options *options = &manifest->options;
+    enum standby_kind kind = MIN(most, wanted_standby(options, manifest->vmm.emulated));
+
+    if (!options->has_browser)
+        return;
+    AUTO_STRINGS struct strings argv = browser_argv(options->browser, &options->chromium_flags);
+    if (kind == STANDBY_TWINS)
+        browser_allow_on_demand(&argv);
+    manifest_set(manifest, "browser", "argv", json_of_strings(&argv));
+    manifest_set(manifest, "browser", "warm_renderer", cJSON_CreateBool(kind != STANDBY_KILLED));
+}
+
 static int snapshot_on(struct boot_plan *plan, const struct vmm *vmm, const char *accel,
                        struct snapshot *snapshot)
 {
     struct manifest *manifest = &plan->draft->manifest;
     double start = now_ms();
 
-    if (choose(manifest, vmm, accel) < 0 ||
-        step_in_child(take_snapshot, plan, snapshot, sizeof *snapshot) < 0)
+    if (choose(manifest, vmm, accel) < 0)
+        return -1;
+    choose_browser_flags(manifest, plan->most);
+    if (step_in_child(take_snapshot, plan, snapshot, sizeof *snapshot) < 0)
         return -1;
     manifest_set(manifest, "vmm", "bake_s",
                  cJSON_CreateNumber((double)(long)((now_ms() - start) / 1e3)));
@@ -209,17 +239,11 @@ static int make_disk(const struct golden *draft, int mib)
 }
 
 static void describe_browser(struct manifest *manifest, const struct build_options *options,
-                             const struct strings *authorities, enum standby_kind kind)
+                             const struct strings *authorities)
 {
     manifest_set(manifest, "browser", "package", cJSON_CreateString(options->browser));
-    if (!options->has_browser)
-        return;
-    AUTO_STRINGS struct strings argv = browser_argv(options->browser, &options->chromium_flags);
-    if (kind == STANDBY_TWINS)
-        browser_allow_on_demand(&argv);
-    manifest_set(manifest, "browser", "argv", json_of_strings(&argv));
-    manifest_set(manifest, "browser", "authorities", json_of_strings(authorities));
-    manifest_set(manifest, "browser", "warm_renderer", cJSON_CreateBool(kind != STANDBY_KILLED));
+    if (options->has_browser)
+        manifest_set(manifest, "browser", "authorities", json_of_strings(authorities));
 }
 
 /* Packing only saves memory, so a guest that cannot do it, as with another kernel, goes without. */
@@ -240,12 +264,12 @@ static int pack(struct golden *draft, const struct snapshot *snapshot, const str
 }
 
 static int bake_once(struct golden *golden, const char *name, const struct build_options *options,
-                     enum standby_kind kind, void (*progress)(const char *))
+                     enum standby_kind most, void (*progress)(const char *))
 {
     size_t huge = options->hugepages ? (size_t)options->memory_mib / 2 : 0;
     AUTO_STRINGS struct strings authorities = {0};
     AUTO_WARM_SITE struct warm_site site = {0};
-    struct boot_plan plan = {golden, &site, 0};
+    struct boot_plan plan = {golden, &site, 0, most};
     struct snapshot snapshot;
 
     /* One guest's worth for the shared copy, and one for a trial clone. */
@@ -261,30 +285,22 @@ static int bake_once(struct golden *golden, const char *name, const struct build
     if (image_provide(golden, options, progress) < 0 ||
         (options->disk_mib && make_disk(golden, options->disk_mib) < 0))
         return -1;
-    describe_browser(&golden->manifest, options, &authorities, kind);
+    describe_browser(&golden->manifest, options, &authorities);
     if (warm_site_start(&site) < 0 || snapshot_on_best(&plan, options, &snapshot, progress) < 0)
         return -1;
     /* Its browser would pay for frames on demand, and have none. */
-    if (kind == STANDBY_TWINS && !standby_tab_has_twin(&snapshot.standby))
+    if (most == STANDBY_TWINS && wanted_standby(options, golden->manifest.vmm.emulated) == most &&
+        !standby_tab_has_twin(&snapshot.standby))
         return STEP_MISDRAWS;
     return pack(golden, &snapshot, &site, progress) < 0
                ? -1
                : step_finish(golden, &snapshot.standby, &site, progress);
 }
 
-static enum standby_kind wanted_standby(const struct build_options *options)
-{
-    if (!browser_can_stand_by(options->browser))
-        return STANDBY_KILLED;
-    return options->always_draws || !browser_can_draw_on_demand(&options->chromium_flags)
-               ? STANDBY_WARM
-               : STANDBY_TWINS;
-}
-
 int bake(struct golden *golden, const char *name, const struct build_options *options,
          void (*progress)(const char *))
 {
-    int result = bake_once(golden, name, options, wanted_standby(options), progress);
+    int result = bake_once(golden, name, options, STANDBY_TWINS, progress);
 
     while (result > 0) {
         golden_close(golden);
@@ -296,7 +312,7 @@ int bake(struct golden *golden, const char *name, const struct build_options *op
 
 const char *bake_shortfall(const struct manifest *manifest)
 {
-    enum standby_kind wanted = wanted_standby(&manifest->options);
+    enum standby_kind wanted = wanted_standby(&manifest->options, manifest->vmm.emulated);
 
     if (wanted != STANDBY_KILLED && !manifest->browser.standby.warm)
         return "clones of a warm renderer could not be given random numbers of their own, so each "

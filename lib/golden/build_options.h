@@ -9,8 +9,9 @@ extern const struct option_spec image_option_table[], build_option_table[];
 /* Zeroed, it is empty. */
 struct build_options {
     int vcpus, memory_mib, disk_mib;
-    bool hugepages, always_draws;
+    bool hugepages;
     char *vmm, *accel; /* or "auto" */
+    char *draw;        /* or NULL, which is "auto" */
     char *browser;     /* its package */
     bool has_browser;
     char *image, *suite; /* or NULL */

@@ -48,7 +48,7 @@ echo "$*" >"$work/payload/tests"
 needed=$(dpkg-deb --field "$work"/payload/build/*.deb Depends | sed 's/ ([^)]*)//g; s/ | [^,]*//g; s/,//g')
 # shellcheck disable=SC2086
 [ -f "$host/disk" ] || "$top/t/nested/make-host.sh" "$arch" "$host" $needed $packages \
-	jq python3 curl openssl iproute2 nftables procps tcpdump imagemagick libjpeg-turbo-progs
+	jq python3 curl openssl iproute2 nftables procps tcpdump imagemagick libjpeg-turbo-progs fontconfig
 flock -u 8
 rm -rf "$work/kept"
 mkdir -m 777 "$work/kept"
