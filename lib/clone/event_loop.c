@@ -13,9 +13,9 @@ enum {
     CONSOLE,
     TRAFFIC,
     TRANSFER,
-    GATEWAY,
-    CLIENTS = GATEWAY + GATEWAY_FDS,
-    STREAMS = CLIENTS + CLIENTS_MAX,
+    CLIENTS, /* early, since the entries up to the last in use count against ulimit -n */
+    GATEWAY = CLIENTS + CLIENTS_MAX,
+    STREAMS = GATEWAY + GATEWAY_FDS,
     WATCHED = STREAMS + STREAMS_MAX
 };
 

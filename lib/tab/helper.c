@@ -51,6 +51,12 @@ int helper_visit(struct helper *helper, const char *origin)
 {
     struct cdp *cdp = tab_cdp(helper->owner);
 
+    /* Another client may have paused the new tab, which would crash if it navigated now. */
+    cJSON *timer =
+        json_make("{'expression':'new Promise(done => setTimeout(done))','awaitPromise':true}");
+    if (cdp_do(cdp, helper->session, "Runtime.evaluate", timer, tab_deadline(helper->owner)) < 0 &&
+        error_code() != ERROR_BROWSER)
+        return -1;
     cdp_post(cdp, helper->session, "Network.enable", NULL);
     cdp_post(cdp, helper->session, "Network.setBypassServiceWorker", json_make("{'bypass':true}"));
     cdp_post(cdp, helper->session, "Fetch.enable", NULL);
