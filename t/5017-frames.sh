@@ -55,8 +55,8 @@ one_tab() {
 		const pages = await browser.pages();
 		console.log(pages.map(page => page.target()._targetId === clone.target), (await pages[0].screenshot()).length > 0);
 		await browser.disconnect();
-	})()' >tabs
-	is "$(cat tabs)" "[ true ] true"
+	})()' >found
+	is "$(cat found)" "[ true ] true"
 }
 if [ -d "$build/clients/node_modules/puppeteer-core" ] && command -v node >/dev/null; then
 	check "another client finds one tab, an ordinary one" one_tab
