@@ -27,7 +27,7 @@ gets_frames() {
 check "animation frames, observers, transitions and pop-ups run in it, and it is reseeded" gets_frames
 
 waits_are_drawn() {
-	clone_for needs-frames.html | shoot -f none --wait-expr 'performance.getEntriesByType("paint").length == 2'
+	clone_for "html?Text" | shoot -f none --wait-expr 'performance.getEntriesByType("paint").length == 2'
 }
 check "a request that waits for something gets drawn frames" waits_are_drawn
 
@@ -37,7 +37,7 @@ drawn_late() {
 	is "$(runs page.png 1x200+50+0)" "00FF00:50 0000FF:50 FFFF00:50 000000:50"
 }
 check "a video, an offscreen canvas, a lazy picture and a view transition are in the picture" drawn_late
-check "likewise in a region, which takes many frames of a page with an animated picture" drawn_late --full-page
+check "likewise in a region, for which the ordinary tab is taken" drawn_late --full-page
 
 # alike OPTION...
 alike() {
@@ -46,7 +46,6 @@ alike() {
 	cmp on-demand.png ordinary.png
 }
 check "a window larger than the browser's own is the ordinary tab's picture" alike --viewport 1500x1000
-check "so is a phone's whole page" alike --mobile --full-page
 
 one_tab() {
 	clone_for landing.html | NODE_PATH=$build/clients/node_modules xargs -d '\n' node -e '(async () => {

@@ -47,13 +47,11 @@ static struct rect within_limits(const struct camera *camera, struct rect region
     return region;
 }
 
-/* A frame on demand holds the window's own pixels, and does not wait for a new background. */
-static bool fits_a_frame(const struct camera *camera)
+bool screenshot_fits_a_frame(const struct tab_settings *tab,
+                             const struct capture_settings *settings)
 {
-    const struct tab_settings *settings = tab_settings(camera->tab);
-
-    return camera->screen.scale == 1 && settings->zoom == 1 && !settings->phone &&
-           !settings->mobile_layout && !camera->settings->transparent;
+    return !capture_has_region(settings) && !settings->transparent && tab->screen.scale == 1 &&
+           tab->zoom == 1 && !tab->phone && !tab->mobile_layout;
 }
 
 static int capture_tile(const struct camera *camera, enum format format, struct rect clip,
@@ -71,12 +69,10 @@ static int capture_tile(const struct camera *camera, enum format format, struct 
                            clip.width, clip.height, tab_settings(camera->tab)->zoom));
         json_set(params, "captureBeyondViewport",
                  cJSON_CreateBool(!rect_holds(layout_viewport(camera->layout), clip)));
-    } else if (fits_a_frame(camera)) {
+    } else if (tab_is_on_demand(camera->tab)) {
         AUTO_JSON cJSON *frame = tab_frame(camera->tab, params);
-        if (!frame || *json_string(frame, "screenshotData", ""))
-            return frame ? base64_decode(json_string(frame, "screenshotData", ""), file) : -1;
+        return frame ? base64_decode(json_string(frame, "screenshotData", ""), file) : -1;
     }
-    tab_draw_all(camera->tab);
     AUTO_JSON cJSON *reply = tab_call(camera->tab, "Page.captureScreenshot", TAKE(params));
     return reply ? base64_decode(json_string(reply, "data", ""), file) : -1;
 }

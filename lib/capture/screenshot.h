@@ -12,3 +12,10 @@
 /* Makes those of the formats that are pictures. */
 int screenshot_capture(struct tab *tab, const struct capture_settings *settings,
                        struct layout *layout, struct buf files[FORMAT_COUNT]);
+
+/*
+ * Whether a tab that is drawn on demand can give the pictures. Its frames hold only the window's
+ * own pixels, and Page.captureScreenshot fails in it now and then.
+ */
+bool screenshot_fits_a_frame(const struct tab_settings *tab,
+                             const struct capture_settings *settings);

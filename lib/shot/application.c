@@ -62,10 +62,11 @@ static int run(struct tab *tab)
     if (!written || script_outcome(script_await(tab, script_send(tab, ended)), "the rehearsal") < 0)
         return -1;
     tab_post(tab, "Fetch.disable", NULL);
-    AUTO_JSON cJSON *picture =
-        tab_call(tab, "Page.captureScreenshot", json_make("{'format':'jpeg'}"));
-    AUTO_JSON cJSON *last = picture ? tab_frame(tab, NULL) : NULL; /* none is left under way */
-    return last ? 0 : -1;
+    AUTO_JSON cJSON *jpeg = json_make("{'format':'jpeg'}");
+    AUTO_JSON cJSON *picture = tab_is_on_demand(tab)
+                                   ? tab_frame(tab, jpeg)
+                                   : tab_call(tab, "Page.captureScreenshot", TAKE(jpeg));
+    return picture ? 0 : -1;
 }
 
 int rehearse_application(struct tab *tab)

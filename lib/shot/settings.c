@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "base/text_file.h"
+#include "capture/screenshot.h"
 
 #define INTO(member) FIELD(struct shot_settings, member)
 
@@ -411,7 +412,8 @@ struct tab_settings shot_settings_for_tab(const struct shot_settings *settings)
     tab.keeps_exchanges = settings->evidence || settings->capture.formats & FORMATS_LOGGED;
     tab.always_draws |= settings->steps.count || settings->scroll || settings->wait == WAIT_IDLE ||
                         settings->wait_selector || settings->wait_expr || settings->delay > 0 ||
-                        settings->script_after || settings->eval;
+                        settings->script_after || settings->eval ||
+                        !screenshot_fits_a_frame(&tab, &settings->capture);
     tab.hides_resizes = capture_has_region(&settings->capture);
     tab.holds_response = settings->capture.formats & 1 << FORMAT_BODY;
     return tab;

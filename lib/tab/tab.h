@@ -88,7 +88,7 @@ int tab_pause(struct tab *tab, double until);
  * A tab that is drawn on demand gets frames while it is waited on; see frame_clock.h. The first of
  * these gives it one now, with a `screenshot` unless that is NULL, and returns the result of
  * HeadlessExperimental.beginFrame. For any other tab that is empty. After the second, its frames
- * are drawn, as Page.captureScreenshot needs.
+ * are drawn.
  */
 cJSON *tab_frame(struct tab *tab, const cJSON *screenshot);
 void tab_draw_all(struct tab *tab);
