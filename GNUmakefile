@@ -211,8 +211,8 @@ check-fast: deps-check
 	@$(MAKE) -s -j$(JOBS) test-programs apparmor
 	$(PROVE) -j$$(($(JOBS) + 1)) $(FAST_TESTS)
 
-check: check-fast
-	@$(MAKE) -s golden $(B)/on-demand/baked sites clients
+check: clients check-fast
+	@$(MAKE) -s golden $(B)/on-demand/baked sites
 	$(PROVE) -j$$(($(JOBS) / 2 + 1)) t/5*.sh
 
 check-long: test-programs golden sites clients chromedp
