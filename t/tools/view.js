@@ -55,15 +55,16 @@ const scenarios = {
     const svg = '<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9" onload="window.ran=1"/>';
     const targetInfos = [null, 7, { type: "page", targetId: {}, title: {}, url: [] }, ...Array.from({ length: 5000 },
       (_, n) => ({ type: "page", targetId: `T${n}`, title: title + "x".repeat(n == 1 ? 1e6 : 0), url: "javascript:ran=1" }))];
-    let guest, acks = 0;
+    let guest, pressed, acks = 0;
     const view = await operator(url, (socket) => (guest = socket).onMessage((text) => {
-      const { id, method } = JSON.parse(text);
+      const { id, method, params } = JSON.parse(text);
+      if (params?.type == "mousePressed") pressed = `${Math.round(params.x / 20)},${Math.round(params.y / 20)}`;
       acks += method == "Page.screencastFrameAck";
       socket.send(JSON.stringify({ id, result: method == "Target.getTargets" ? { targetInfos } : { sessionId: "S" } }));
     }));
-    const frame = async (data) => {
+    const frame = async (data, metadata = {}) => {
       const before = acks;
-      guest.send(JSON.stringify({ method: "Page.screencastFrame", sessionId: "S", params: { data, metadata: {} } }));
+      guest.send(JSON.stringify({ method: "Page.screencastFrame", sessionId: "S", params: { data, metadata } }));
       await until(before + 1, () => acks);
     };
     await view.says("Waiting for a picture");
@@ -75,6 +76,11 @@ const scenarios = {
       await view.says("unusable");
       assert.equal(await view.size(), "40x30");
     }
+    await frame(jpeg.toString("base64"), { deviceWidth: 400, deviceHeight: 1500 });
+    await view.press("Take over");
+    const { width, height } = await view.page.locator("canvas").boundingBox();
+    await view.page.locator("canvas").click({ position: { x: width / 2, y: height / 3 } });
+    await until("10,5", () => pressed);
     const titles = await view.page.locator("nav > button").allTextContents();
     assert.deepStrictEqual([titles.length, titles[1], titles[2].length], [100, title, 2000]);
     assert.equal(await view.page.locator("#address").textContent(), "javascript:ran=1");
@@ -161,6 +167,10 @@ const scenarios = {
     await promisify(exec)(command);
     assert.equal(await state(), before);
 
+    // The view lags, and may still show the whole page, as it was while its picture was taken.
+    await page.evaluate("document.body.style.background = 'aqua'");
+    await until("011", view.colour);
+    assert.equal(await view.size(), "1100x640");
     await view.press("Take over");
     await view.click(page, "#code");
     await view.page.keyboard.type("314159");

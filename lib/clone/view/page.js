@@ -145,8 +145,9 @@
         if (!isModestJpeg(bytes)) throw new Error('not a frame');
         const bitmap = await createImageBitmap(new Blob([bytes], {type: 'image/jpeg'}));
         if (tab == shown) {
-            const zoom = Number(metadata.pageScaleFactor) || 1;
-            span = {width: metadata.deviceWidth / zoom, height: metadata.deviceHeight / zoom};
+            // While a tall picture is taken, a frame can come with the height of another.
+            const width = metadata.deviceWidth / (Number(metadata.pageScaleFactor) || 1);
+            span = {width, height: width * bitmap.height / bitmap.width};
             canvas.width = bitmap.width;
             canvas.height = bitmap.height;
             canvas.getContext('2d')?.drawImage(bitmap, 0, 0);
