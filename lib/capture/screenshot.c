@@ -69,12 +69,8 @@ static int capture_tile(const struct camera *camera, enum format format, struct 
                            clip.width, clip.height, tab_settings(camera->tab)->zoom));
         json_set(params, "captureBeyondViewport",
                  cJSON_CreateBool(!rect_holds(layout_viewport(camera->layout), clip)));
-    } else if (tab_is_on_demand(camera->tab)) {
-        AUTO_JSON cJSON *frame = tab_frame(camera->tab, params);
-        return frame ? base64_decode(json_string(frame, "screenshotData", ""), file) : -1;
     }
-    AUTO_JSON cJSON *reply = tab_call(camera->tab, "Page.captureScreenshot", TAKE(params));
-    return reply ? base64_decode(json_string(reply, "data", ""), file) : -1;
+    return tab_picture(camera->tab, params, file);
 }
 
 static bool is_transparent(const struct camera *camera, enum format format)

@@ -63,10 +63,8 @@ static int run(struct tab *tab)
         return -1;
     tab_post(tab, "Fetch.disable", NULL);
     AUTO_JSON cJSON *jpeg = json_make("{'format':'jpeg'}");
-    AUTO_JSON cJSON *picture = tab_is_on_demand(tab)
-                                   ? tab_frame(tab, jpeg)
-                                   : tab_call(tab, "Page.captureScreenshot", TAKE(jpeg));
-    return picture ? 0 : -1;
+    AUTO_BUF struct buf picture = {0};
+    return tab_picture(tab, jpeg, &picture);
 }
 
 int rehearse_application(struct tab *tab)

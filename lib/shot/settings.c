@@ -403,7 +403,7 @@ int shot_settings_check(const struct shot_settings *settings)
     return 0;
 }
 
-struct tab_settings shot_settings_for_tab(const struct shot_settings *settings)
+struct tab_settings shot_settings_for_tab(const struct shot_settings *settings, const char *url)
 {
     struct tab_settings tab = settings->tab;
 
@@ -416,5 +416,8 @@ struct tab_settings shot_settings_for_tab(const struct shot_settings *settings)
                         !screenshot_fits_a_frame(&tab, &settings->capture);
     tab.hides_resizes = capture_has_region(&settings->capture);
     tab.holds_response = settings->capture.formats & 1 << FORMAT_BODY;
+    /* Chromium's store of raw bodies has an empty one for each that we answer ourselves. */
+    tab.keeps_raw_bodies = settings->capture.formats & 1 << FORMAT_WARC && !settings->cache &&
+                           starts_with(url, "http");
     return tab;
 }

@@ -59,4 +59,4 @@ int shot_settings_apply(struct shot_settings *settings, const cJSON *original,
 int shot_settings_check(const struct shot_settings *settings);
 
 /* Their `tab`, completed with what the rest of them needs from it. It shares their text. */
-struct tab_settings shot_settings_for_tab(const struct shot_settings *settings);
+struct tab_settings shot_settings_for_tab(const struct shot_settings *settings, const char *url);

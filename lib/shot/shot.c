@@ -376,19 +376,16 @@ static void end(struct run *run)
 
 int shot_take(struct shot *shot)
 {
-    struct tab_settings for_tab = shot_settings_for_tab(shot->settings);
+    const char *url = json_string(shot->descriptor, "url", "");
+    struct tab_settings for_tab = shot_settings_for_tab(shot->settings, url);
     struct run run = {shot, shot->settings};
 
     shot->formats = capture_formats(&shot->settings->capture);
-    /* Chromium's store of raw bodies has an empty one for each that we answer ourselves. */
-    for_tab.keeps_raw_bodies = shot->formats & 1 << FORMAT_WARC && !shot->settings->cache &&
-                               starts_with(json_string(shot->descriptor, "url", ""), "http");
     shot->phase = "options";
     if (shot_settings_check(shot->settings) < 0)
         return -1;
     shot->phase = "attach";
-    run.tab = tab_new(shot->cdp, &for_tab, json_string(shot->descriptor, "url", ""), shot->deadline,
-                      shot->grace);
+    run.tab = tab_new(shot->cdp, &for_tab, url, shot->deadline, shot->grace);
     if (!run.tab)
         return -1;
     run.storage = storage_begin(run.tab);

@@ -14,17 +14,10 @@ static int rank(const struct tab *tab, const cJSON *target)
                                                    : 2;
 }
 
-static char *attach(struct tab *tab, const cJSON *target)
-{
-    return tab_ask(tab, NULL, "Target.attachToTarget",
-                   json_make("{'targetId':%j,'flatten':true}", json_get(target, "targetId")),
-                   "sessionId", NO_DEADLINE);
-}
-
 /* 0 for one that does not answer. */
 static double time_of_page(struct tab *tab, const cJSON *target, double until)
 {
-    AUTO_FREE char *session = attach(tab, target);
+    AUTO_FREE char *session = tab_attach(tab, json_string(target, "targetId", ""));
     AUTO_JSON cJSON *reply =
         session ? cdp_call(tab_cdp(tab), session, "Runtime.evaluate",
                            json_make("{'expression':'performance.timeOrigin'}"), until)
@@ -90,10 +83,11 @@ int current_bind(struct tab *tab)
 
     if (!target)
         return open ? fail(ERROR_INPUT, "the browser has no tab to capture") : -1;
-    AUTO_FREE char *session = find_context(tab, target) < 0 ? NULL : attach(tab, target);
+    const char *id = json_string(target, "targetId", "");
+    AUTO_FREE char *session = find_context(tab, target) < 0 ? NULL : tab_attach(tab, id);
     if (!session)
         return -1;
-    tab_bind(tab, json_string(target, "targetId", ""), session);
+    tab_bind(tab, id, session);
     tab_navigation(tab)->blank = true; /* so that any document that comes now counts */
     tab_post(tab, "Page.enable", NULL);
     return learn_document(tab, target);

@@ -28,9 +28,7 @@ int helper_open(struct helper *helper, struct tab *owner)
                 tab_in_context(owner, json_make("{'url':'about:blank','background':true}")),
                 "targetId", NO_DEADLINE);
     if (helper->target)
-        helper->session = tab_ask(owner, NULL, "Target.attachToTarget",
-                                  json_make("{'targetId':%s,'flatten':true}", helper->target),
-                                  "sessionId", NO_DEADLINE);
+        helper->session = tab_attach(owner, helper->target);
     if (helper->session)
         tab_listen(owner, hear, helper);
     return helper->session ? 0 : -1;

@@ -29,8 +29,7 @@ static int make_context(struct tab *tab)
 
 static int attach(struct tab *tab, const char *target)
 {
-    AUTO_FREE char *session = ask(tab, "Target.attachToTarget",
-                                  json_make("{'targetId':%s,'flatten':true}", target), "sessionId");
+    AUTO_FREE char *session = tab_attach(tab, target);
 
     if (session)
         tab_bind(tab, target, session);

@@ -275,6 +275,12 @@ char *tab_ask(struct tab *tab, const char *session, const char *method, cJSON *p
     return text ? xstrndup(text, REQUEST_LOG_TEXT_MAX) : NULL;
 }
 
+char *tab_attach(struct tab *tab, const char *target)
+{
+    return tab_ask(tab, NULL, "Target.attachToTarget",
+                   json_make("{'targetId':%s,'flatten':true}", target), "sessionId", NO_DEADLINE);
+}
+
 int tab_navigate(struct tab *tab)
 {
     cJSON *params = json_make("{'url':%s}", tab->address.url);
@@ -346,6 +352,16 @@ cJSON *tab_frame(struct tab *tab, const cJSON *screenshot)
     while (!(result = frame_clock_take_result(&tab->clock)) && tab_step(tab, NO_DEADLINE) == 0)
         continue;
     return result;
+}
+
+int tab_picture(struct tab *tab, const cJSON *params, struct buf *file)
+{
+    bool by_frame = tab_is_on_demand(tab);
+    AUTO_JSON cJSON *reply = by_frame ? tab_frame(tab, params)
+                                      : tab_call(tab, "Page.captureScreenshot", json_copy(params));
+
+    return reply ? base64_decode(json_string(reply, by_frame ? "screenshotData" : "data", ""), file)
+                 : -1;
 }
 
 bool tab_is_on_demand(const struct tab *tab)

@@ -70,6 +70,9 @@ cJSON *tab_call(struct tab *tab, const char *method, cJSON *params);
 char *tab_ask(struct tab *tab, const char *session, const char *method, cJSON *params,
               const char *path, double until);
 
+/* A new session, which the caller frees, on any target of the tab's browser. */
+char *tab_attach(struct tab *tab, const char *target);
+
 /* Sends the navigation to its URL, and returns the command's id. */
 int tab_navigate(struct tab *tab);
 
@@ -93,6 +96,9 @@ int tab_pause(struct tab *tab, double until);
 cJSON *tab_frame(struct tab *tab, const cJSON *screenshot);
 void tab_draw_all(struct tab *tab);
 bool tab_is_on_demand(const struct tab *tab);
+
+/* Appends a picture from either kind of tab. One that is drawn on demand takes no `clip`. */
+int tab_picture(struct tab *tab, const cJSON *params, struct buf *file);
 
 /* Whether the last failure was only that `until` came, with time left for the request. */
 bool tab_time_is_up(const struct tab *tab, double until);
