@@ -13,6 +13,7 @@ int boot_network(void);
 
 /* snapshot.c: either side of one. That many renderers stay. */
 int snapshot_prepare(const struct strings *files, size_t renderers);
+int snapshot_catch_up(void); /* after more work with the browser frozen */
 int snapshot_resume(const struct frame *hello);
 
 /* free_memory.c: leaves it zeroed, and in whole blocks of 2 MiB. */

@@ -101,7 +101,7 @@ static void handle(const struct frame *frame)
     } else if (frame->type == FRAME_AWAIT_RENDERERS) {
         reply(renderers_await_none());
     } else if (frame->type == FRAME_PACK) {
-        reply(pack_pages(frame));
+        reply(pack_pages(frame) < 0 ? -1 : snapshot_catch_up());
     } else if (frame->type == FRAME_CDP) {
         buf_add(&browser.pending, frame->payload, frame->length);
     } else if (frame->type == FRAME_BROWSER || frame->type == FRAME_QUIESCE ||

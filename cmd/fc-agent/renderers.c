@@ -71,6 +71,8 @@ static int scan(pid_t pid, struct generators *found)
 {
     AUTO_FREE char *path = xformat("/proc/%d/mem", pid);
 
+    close_fd(&found->memory);
+    found->count = 0;
     found->memory = open(path, O_RDWR | O_CLOEXEC);
     if (found->memory < 0)
         return fail_errno("cannot read the renderer's memory");

@@ -6,7 +6,10 @@
 #include <sys/sendfile.h>
 #include <time.h>
 
+#define CATCH_UP_SECONDS 0.25
+
 static int random_device = -1;
+static size_t warm_renderers;
 
 static long free_kib(void)
 {
@@ -31,12 +34,27 @@ int snapshot_prepare(const struct strings *files, size_t renderers)
         return -1;
     for (size_t i = 0; i < files->count; i++)
         cache_file(files->item[i]);
-    if ((!renderers && renderers_await_none() < 0) || freezer_freeze() < 0 ||
-        (renderers && renderers_find_generators(renderers) < 0))
+    if ((!renderers && renderers_await_none() < 0) || freezer_freeze() < 0)
         return -1;
     sync();
     free_memory_tidy();
-    return 0;
+    warm_renderers = renderers;
+    return snapshot_catch_up();
+}
+
+/*
+ * The clock runs on while the browser is frozen, and its timers come due. Unless their work is done
+ * here, every clone begins with it, and writes to pages that it would otherwise share. Nothing says
+ * when that work is over, and what is left of it only costs time.
+ */
+int snapshot_catch_up(void)
+{
+    if (!warm_renderers)
+        return 0;
+    if (freezer_thaw() < 0)
+        return -1;
+    wait_any(NULL, 0, deadline_in(CATCH_UP_SECONDS));
+    return freezer_freeze() < 0 ? -1 : renderers_find_generators(warm_renderers);
 }
 
 int snapshot_resume(const struct frame *frame)
