@@ -150,7 +150,7 @@ deps: PACKAGES = $(BUILD_PACKAGES) $(RUN_PACKAGES)
 deps-check: PACKAGES = $(BUILD_PACKAGES) $(RUN_PACKAGES) $(CHECK_PACKAGES) --optional $(OPTIONAL_PACKAGES)
 deps-lint: PACKAGES = $(BUILD_PACKAGES) $(LINT_PACKAGES)
 deps-build: PACKAGES = $(BUILD_PACKAGES)
-deps-nested: PACKAGES = $(RUN_PACKAGES) qemu-system-arm qemu-user-static arch-test
+deps-nested: PACKAGES = $(RUN_PACKAGES) qemu-system-arm qemu-user-static arch-test faketime
 deps-cross: PACKAGES = dpkg-dev $(LIBRARY_PACKAGES:%=%:$(ARCH)) libasan8:$(ARCH) libubsan1:$(ARCH)
 deps deps-check deps-lint deps-build deps-cross deps-nested:
 	@.ci/install.sh $(PACKAGES)

@@ -11,6 +11,6 @@ if [ -n "${FCVM_AGAINST-}" ]; then
 	export FCVM_NESTED_EARLIER="$build/releases/$FCVM_AGAINST/build/bin"
 fi
 rm -f "$record"
-FCVM_NESTED_NAME=kvm "$top/t/nested/run.sh" amd64 firecracker:t/bench/kvm-counts.sh || :
+FCVM_NESTED_NAME=kvm FCVM_NESTED_SLOWDOWN=20 "$top/t/nested/run.sh" amd64 firecracker:t/bench/kvm-counts.sh || :
 install -D -m 644 "$record" "$build/bench/kvm${FCVM_AGAINST:+-against}.json"
 jq -e '.gates | all(.met)' "$record" >/dev/null || exit 5

@@ -8,6 +8,9 @@
 # qemu-user-static does, and $FCVM_FIRECRACKER_ARM64 names Firecracker. The log, pictures and records
 # land in build/nested/NAME/kept, where NAME is $FCVM_NESTED_NAME or ARCH. Runs with different names
 # may overlap. The host has no network card.
+#
+# The emulator is some twenty times slower than a CPU, so a page would see twenty times as many of
+# the browser's and the kernel's timers. $FCVM_NESTED_SLOWDOWN slows the host's clocks to match.
 set -eu
 top=$(cd "$(dirname "$0")/../.." && pwd)
 build=${FCVM_BUILD:-$top/build}
@@ -15,6 +18,7 @@ arch=$1
 shift
 host=$build/nested/host-$arch
 work=$build/nested/${FCVM_NESTED_NAME:-$arch}
+slowdown=${FCVM_NESTED_SLOWDOWN:-1}
 
 skip_all() {
 	echo "1..0 # SKIP $1"
@@ -28,7 +32,7 @@ case $arch in
 amd64)
 	# The emulated counter is the host's, and a guest that has to measure its rate can hang.
 	# Protection keys are off because QEMU loses them between guests, which crashes V8.
-	rate=$(awk '/^cpu MHz/ { printf "%d", $4 * 1000; exit }' /proc/cpuinfo)
+	rate=$(awk -v by="$slowdown" '/^cpu MHz/ { printf "%d", $4 * 1000 * by; exit }' /proc/cpuinfo)
 	machine="qemu-system-x86_64 -M q35 -cpu max,la57=off,pku=off"
 	arguments="console=ttyS0 tsc=reliable tsc_early_khz=$rate no_timer_check"
 	packages="qemu-system-x86 ufw firewalld xfsprogs"
@@ -58,6 +62,7 @@ mkdir -m 777 "$work/kept"
 # t/nested/interrupts.sh. It can also halt for good with a timer's interrupt pending, until a key
 # raises another.
 cd "$work"
+[ "$slowdown" = 1 ] || machine="faketime -m -f +0x$(awk "BEGIN { print 1 / $slowdown }") $machine"
 # shellcheck disable=SC2086
 while sleep 5 && echo sendkey shift; do :; done | timeout "${FCVM_NESTED_SECONDS:-10800}" $machine -accel tcg,thread=multi -smp "${FCVM_NESTED_CPUS:-1}" -m 6G \
 	-nodefaults -display none -no-reboot -serial file:console -monitor stdio -qmp unix:monitor,server=on,wait=off \
