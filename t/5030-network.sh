@@ -244,4 +244,22 @@ unused_proxy() {
 }
 check "a failed connection says that https_proxy is not used, and not what it holds" unused_proxy
 
+# The kernel alone would answer only six of the pings, and the route for IPv6 would lead nowhere.
+without_sysctls() {
+	mount --rbind /proc/sys /proc/sys
+	mount -o remount,bind,ro /proc/sys
+	enter --pool 1 --contacts --allow 127.0.0.1:81
+	reaches tcp public.test
+	reaches tcp 127.0.0.1:81
+	refused tcp $private
+	refused tcp $host
+	in_guest wget -qO /dev/null "http://[$public6]/" 2>&1 | grep "Connection refused"
+	in_guest ping -qc 30 -i 0.01 -W 1 $private || :
+	[ "$(in_guest cat /proc/net/snmp | awk '/^Icmp: [0-9]/ { print $5 }')" -ge 30 ] # InDestUnreachs
+	contacts | grep -F "[\"$private\",80,\"tcp\",null,false]"
+	printf '%s\n' http://private.test/ "http://[$private6]/" | fc-netslot --pool 1 | fc-clone | exits 1 shoot -f none >out
+	holds out 'map(.error.code) == ["blocked", "blocked"]'
+}
+check "where /proc/sys is read-only, as in a container, the policy holds and refuses at once" without_sysctls
+
 done_testing

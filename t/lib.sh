@@ -17,8 +17,8 @@ unset FCVM_TEST_INSIDE
 
 scratch=$(mktemp -d "${TMPDIR:-/tmp}/fcvm-test.XXXXXX")
 export PATH="$build/bin:$build/tools:$PATH:/usr/sbin:/sbin" FCVM_HOME="$scratch/home"
-export LC_ALL=C.UTF-8
-unset http_proxy https_proxy all_proxy HTTP_PROXY HTTPS_PROXY ALL_PROXY
+export LC_ALL=C.UTF-8 container=
+unset KUBERNETES_SERVICE_HOST FCVM_IMAGE http_proxy https_proxy all_proxy HTTP_PROXY HTTPS_PROXY ALL_PROXY
 test_count=0
 test_failures=0
 cd "$scratch" || exit 1

@@ -3,6 +3,7 @@
 #include "bake/apt.h"
 #include "bake/bake.h"
 #include "golden/store.h"
+#include "vmm/vm.h"
 
 #include <sys/stat.h>
 
@@ -34,9 +35,22 @@ static void warn_if_long_unchecked(const struct golden *golden, const struct bui
                  problem);
 }
 
+/*
+ * Whoever gives a container its /dev/kvm, as they were told to, must not be left with emulation.
+ * Each message of vmm_check_kvm() ends its cause with that path.
+ */
+static bool can_leave_emulation(const struct manifest *manifest)
+{
+    return manifest->vmm.emulated && !manifest->is_fork && strstr(manifest->vmm.why, "/dev/kvm;") &&
+           vmm_check_kvm() == 0;
+}
+
 static int is_stale(const struct golden *old, const struct build_options *options)
 {
-    int stale = bake_is_stale(old, options), reason = (int)strcspn(error_message(), ";");
+    int stale = can_leave_emulation(&old->manifest)
+                    ? -fail(ERROR_GOLDEN, "/dev/kvm can now be opened")
+                    : bake_is_stale(old, options);
+    int reason = (int)strcspn(error_message(), ";");
 
     if (stale > 0 && old->manifest.is_fork)
         return fail(ERROR_GOLDEN,
@@ -49,6 +63,24 @@ static int is_stale(const struct golden *old, const struct build_options *option
     return stale;
 }
 
+const char *default_image(void)
+{
+    const char *folder = getenv("FCVM_IMAGE");
+    return folder && *folder ? folder : NULL;
+}
+
+static int choose_options(struct build_options *options, const cJSON *recorded, const cJSON *given)
+{
+    AUTO_JSON cJSON *wanted = json_copy(given);
+
+    if (default_image() && json_get(given, "package") && !json_get(given, "image"))
+        return fail(ERROR_USAGE, "--package cannot change the guest in $FCVM_IMAGE; give it to "
+                                 "\"fc-golden image\", or in GUEST_OPTIONS to \"make image\"");
+    if (default_image() && !json_get(given, "image") && !json_get(recorded, "image"))
+        json_set_string(wanted, "image", default_image());
+    return bake_choose_options(options, recorded, wanted);
+}
+
 /* 1 if there is a build to do. Even a damaged golden's options are worth reusing. */
 static int plan(const char *name, const cJSON *given, struct build_options *options)
 {
@@ -58,7 +90,7 @@ static int plan(const char *name, const cJSON *given, struct build_options *opti
 
     options_read(flag_table, given, &flags);
     if ((!usable && error_is_shortage()) ||
-        bake_choose_options(options, flags.reset ? NULL : old.manifest.options.recorded, given) < 0)
+        choose_options(options, flags.reset ? NULL : old.manifest.options.recorded, given) < 0)
         return -1;
     if (usable && flags.if_stale)
         return is_stale(&old, options);

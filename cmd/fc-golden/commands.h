@@ -13,3 +13,6 @@ void warn_of_old_lists(const struct build_options *options);
 
 /* The first operand, or the default golden's name. */
 const char *named_golden(const struct strings *operands);
+
+/* The guest that $FCVM_IMAGE names, as in a container; or NULL. */
+const char *default_image(void);

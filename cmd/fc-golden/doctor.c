@@ -4,12 +4,14 @@
 #include "bake/apt.h"
 #include "bake/bake.h"
 #include "base/arch.h"
+#include "base/container.h"
 #include "base/home.h"
 #include "base/text.h"
 #include "base/wait.h"
 #include "golden/store.h"
 #include "mem/hugepages.h"
 #include "net/firewall.h"
+#include "net/link.h"
 #include "net/slot.h"
 #include "net/veth.h"
 #include "vmm/host_tuning.h"
@@ -46,6 +48,14 @@ static int check_slot(void)
         slot_request(&slot, &settings, false, NULL) < 0 ? -1 : slot_await(&slot, deadline_in(60));
     slot_release(&slot);
     return result;
+}
+
+static int check_ipv6(void)
+{
+    return net_sysctls_are_read_only()
+               ? container_fail("/proc/sys is read-only", "--security-opt unmask=/proc/sys",
+                                "securityContext.procMount: Unmasked")
+               : 0;
 }
 
 /* That /dev/kvm opens proves nothing, so a real kernel is booted if there is one to hand. */
@@ -92,6 +102,9 @@ static int check_cgroups(void)
     struct cgroup group = {0};
     struct child child;
 
+    if (*missing && in_container())
+        return fail(ERROR_UNSUPPORTED,
+                    "a container's clones share its limits; set those with its runtime");
     if (*missing)
         return fail(ERROR_UNSUPPORTED,
                     "no cgroup is delegated for %s; give the service Delegate=yes, or put this "
@@ -182,8 +195,11 @@ static int run(const cJSON *given, const struct strings *operands)
     (void)operands;
     findings = cJSON_CreateArray();
     bool able = note("page size", arch_check_page_size(sysconf(_SC_PAGESIZE)), "anything at all");
-    bool makes_images = note("image tools", apt_check_tools(), "building goldens");
+    bool makes_images =
+        default_image() || note("image tools", apt_check_tools(), "building goldens");
     able &= note("user network", check_slot(), "fc-netslot --mode user, the default");
+    if (in_container())
+        note("IPv6", check_ipv6(), "clones that reach IPv6 addresses too");
     check_goldens(&usable, &bootable);
     able &= makes_images || bootable.manifest.document;
     cli_progress("trying KVM");

@@ -1,6 +1,7 @@
 #include "base/privilege.h"
 
 #include "base/child.h"
+#include "base/container.h"
 #include "base/file.h"
 #include "base/text.h"
 
@@ -43,6 +44,12 @@ static int explain_no_namespace(void)
 {
     const char *cause = strerror(errno);
 
+    if (in_container() && apparmor_forbids_namespaces())
+        return fail(ERROR_UNSUPPORTED,
+                    "AppArmor gives user namespaces only to programs with a profile; copy "
+                    "/usr/libexec/fcvm/" APPARMOR_PROFILE " to /etc/apparmor.d/fcvm and, %s "
+                    "apparmor_parser -r /etc/apparmor.d/fcvm",
+                    as_root_run());
     if (apparmor_forbids_namespaces()) {
         AUTO_FREE char *found = find_sibling(APPARMOR_PROFILE);
         AUTO_FREE char *path = found ? realpath(found, NULL) : NULL;
@@ -54,8 +61,8 @@ static int explain_no_namespace(void)
             path ? path : APPARMOR_PROFILE);
     }
     bool switched_off = file_number("/proc/sys/kernel/unprivileged_userns_clone", "", 1) == 0;
-    return fail(ERROR_UNSUPPORTED, "cannot make a user namespace: %s; as root, run: sysctl %s%s",
-                cause, switched_off ? "kernel.unprivileged_userns_clone=1 " : "",
+    return fail(ERROR_UNSUPPORTED, "cannot make a user namespace: %s; %s sysctl %s%s", cause,
+                as_root_run(), switched_off ? "kernel.unprivileged_userns_clone=1 " : "",
                 "user.max_user_namespaces=65536");
 }
 
@@ -63,14 +70,23 @@ int unshare_as_root(int flags)
 {
     uid_t uid = geteuid();
     gid_t gid = getegid();
+    bool entered = unshare(CLONE_NEWUSER | flags) == 0;
 
-    if (unshare(CLONE_NEWUSER | flags) < 0 || file_poke("/proc/self/setgroups", "deny") < 0 ||
-        file_poke("/proc/self/uid_map", "0 %u 1", uid) < 0 ||
-        file_poke("/proc/self/gid_map", "0 %u 1", gid) < 0)
-        return errno == EMFILE || errno == ENFILE || errno == ENOMEM
-                   ? fail_errno("cannot make a user namespace")
-                   : explain_no_namespace();
-    return 0;
+    if (entered && file_poke("/proc/self/setgroups", "deny") == 0 &&
+        file_poke("/proc/self/uid_map", "0 %u 1", uid) == 0 &&
+        file_poke("/proc/self/gid_map", "0 %u 1", gid) == 0)
+        return 0;
+    if (errno == EMFILE || errno == ENFILE || errno == ENOMEM)
+        return fail_errno("cannot make a user namespace");
+    /* Only with CAP_SETFCAP may root be the root of a new namespace. */
+    if (entered && uid == 0 && errno == EPERM && in_container())
+        return container_fail("root cannot make a user namespace here", "--user 1000",
+                              "securityContext.runAsUser: 1000");
+    int cause = errno;
+    error_set_errno("cannot make a user namespace");
+    container_blame();
+    errno = cause;
+    return error_code() == ERROR_UNSUPPORTED ? -1 : explain_no_namespace();
 }
 
 static bool among(cap_value_t value, const cap_value_t *values, size_t count)
@@ -118,10 +134,9 @@ gid_t nobody_gid(void)
     return is_real_root() ? PRIVATE_UID_BASE : getegid();
 }
 
-int become_nobody(uid_t uid)
+int become_nobody(bool root, uid_t uid)
 {
-    bool root = is_real_root();
-    gid_t gid = nobody_gid();
+    gid_t gid = PRIVATE_UID_BASE;
 
     limit_future(NULL, 0);
     if (root &&

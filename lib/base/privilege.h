@@ -23,5 +23,5 @@ uid_t private_uid(void);
 /* The group that become_nobody() leaves a process in. */
 gid_t nobody_gid(void);
 
-/* Drops every capability, and if real root becomes `uid`. */
-int become_nobody(uid_t uid);
+/* Drops every capability. With `root`, from is_real_root() while /proc was there, becomes `uid`. */
+int become_nobody(bool root, uid_t uid);

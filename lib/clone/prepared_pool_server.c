@@ -1,5 +1,6 @@
 #include "clone/prepared_pool.h"
 
+#include "base/own_cgroup.h"
 #include "base/service.h"
 #include "base/thread.h"
 #include "base/wait.h"
@@ -83,8 +84,10 @@ static void *add_one(void *unused)
 /* Half of the cores are left for the requests. */
 static void start_builders(void)
 {
-    size_t most = (size_t)MAX(cpu_count() / 2, 1);
+    static size_t most;
 
+    if (!most)
+        most = (size_t)MAX(MIN(cpu_count(), own_cgroup_room().cpus) / 2, 1);
     pool.filling &= pool.count + pool.building < pool.wanted;
     while (pool.filling && pool.count + pool.building < pool.wanted && pool.building < most) {
         pool.building++;

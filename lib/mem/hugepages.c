@@ -1,5 +1,6 @@
 #include "mem/hugepages.h"
 
+#include "base/container.h"
 #include "base/file.h"
 #include "base/sparse.h"
 #include "base/thread.h"
@@ -21,9 +22,9 @@ int hugepages_check(size_t count)
     if (spare >= (long long)count)
         return 0;
     return fail(ERROR_UNSUPPORTED,
-                "%zu free 2 MiB pages are needed, and there are %lld; as root, run: sysctl "
+                "%zu free 2 MiB pages are needed, and there are %lld; %s sysctl "
                 "vm.nr_hugepages=%lld",
-                count, spare, total - spare + (long long)count);
+                count, spare, as_root_run(), total - spare + (long long)count);
 }
 
 /* Each line is "Node 0, zone NAME", and then the number of free runs of 1, 2, 4... pages. */

@@ -3,12 +3,16 @@
 #include "base/file.h"
 
 #include <linux/if.h>
+#include <linux/ip.h>
 #include <netlink/route/addr.h>
 #include <netlink/route/link.h>
+#include <netlink/route/link/inet.h>
 #include <netlink/route/link/inet6.h>
 #include <netlink/route/link/veth.h>
 #include <netlink/route/neighbour.h>
 #include <netlink/route/route.h>
+#include <netlink/route/rule.h>
+#include <sys/statvfs.h>
 
 #define AUTO_ADDRESS __attribute__((cleanup(put_address)))
 
@@ -56,6 +60,28 @@ static void forgo_link_local_address(struct links *links, const char *name)
     rtnl_link_inet6_set_addr_gen_mode(change, IN6_ADDR_GEN_MODE_NONE);
     rtnl_link_add(links->socket, change, 0);
     rtnl_link_put(change);
+}
+
+bool net_sysctls_are_read_only(void)
+{
+    struct statvfs mount;
+
+    return statvfs("/proc/sys/net", &mount) == 0 && mount.f_flag & ST_RDONLY;
+}
+
+/* Netlink can change a link's IPv4 settings, but neither its IPv6 ones nor the namespace's. */
+int link_configure_to_forward(struct links *links, const char *name)
+{
+    struct rtnl_link *change = rtnl_link_alloc();
+
+    rtnl_link_set_name(change, name);
+    rtnl_link_inet_set_conf(change, IPV4_DEVCONF_FORWARDING, 1);
+    rtnl_link_inet_set_conf(change, IPV4_DEVCONF_ROUTE_LOCALNET, 1);
+    rtnl_link_inet_set_conf(change, IPV4_DEVCONF_RP_FILTER, 0);
+    int result = rtnl_link_add(links->socket, change, 0);
+    rtnl_link_put(change);
+    forgo_link_local_address(links, name);
+    return checked(result, "configure", name);
 }
 
 int link_configure(struct links *links, const char *name)
@@ -174,6 +200,46 @@ int link_join(struct links *links, const char *name, const char *address, const 
     if (result == 0 && default_route)
         result = add_default_route(links, index, other);
     return checked(result, "set up", address);
+}
+
+static int add_local_route(struct links *links, uint32_t table, struct nl_addr *from,
+                           struct nl_addr *to)
+{
+    enum { LOOPBACK_INDEX = 1 };
+    struct rtnl_route *route = rtnl_route_alloc();
+    struct rtnl_nexthop *hop = rtnl_route_nh_alloc();
+
+    rtnl_route_nh_set_ifindex(hop, LOOPBACK_INDEX);
+    rtnl_route_add_nexthop(route, hop);
+    rtnl_route_set_table(route, table);
+    rtnl_route_set_type(route, RTN_LOCAL);
+    rtnl_route_set_scope(route, RT_SCOPE_HOST);
+    rtnl_route_set_dst(route, to);
+    rtnl_route_set_pref_src(route, from);
+    int result = rtnl_route_add(links->socket, route, 0);
+    rtnl_route_put(route);
+    return result;
+}
+
+int links_loop_unmarked_icmp(struct links *links, const char *from, const char *to)
+{
+    enum { TABLE = 100 };
+    AUTO_ADDRESS struct nl_addr *source = parse(from, AF_UNSPEC);
+    AUTO_ADDRESS struct nl_addr *peer = parse(to, AF_UNSPEC);
+    struct rtnl_rule *rule = rtnl_rule_alloc();
+    int family = nl_addr_get_family(peer), result = add_local_route(links, TABLE, source, peer);
+
+    rtnl_rule_set_family(rule, family);
+    rtnl_rule_set_iif(rule, "lo");
+    rtnl_rule_set_ipproto(rule, family == AF_INET ? IPPROTO_ICMP : IPPROTO_ICMPV6);
+    rtnl_rule_set_mark(rule, 0);
+    rtnl_rule_set_mask(rule, UINT32_MAX);
+    rtnl_rule_set_action(rule, FR_ACT_TO_TBL);
+    rtnl_rule_set_table(rule, TABLE);
+    if (result == 0)
+        result = rtnl_rule_add(links->socket, rule, 0);
+    rtnl_rule_put(rule);
+    return checked(result, "route ICMP to", to);
 }
 
 int link_remove_address(struct links *links, const char *name, const char *address)

@@ -18,6 +18,12 @@ int link_configure(struct links *links, const char *name);
 /* Turns on forwarding in the current namespace; for IPv6, only if it is there. */
 int links_forward(struct links *links);
 
+/* They are in most containers, and then the last two fail. */
+bool net_sysctls_are_read_only(void);
+
+/* What both of those would do for one link and IPv4, with no sysctl. */
+int link_configure_to_forward(struct links *links, const char *name);
+
 /* An `mtu` of 0 and a NULL `mac` are left as they are. */
 int link_up(struct links *links, const char *name, int mtu, const char *mac);
 
@@ -27,6 +33,10 @@ int link_up(struct links *links, const char *name, int mtu, const char *mac);
  */
 int link_join(struct links *links, const char *name, const char *address, const char *peer,
               const char *peer_mac, bool default_route);
+
+/* Routes the ICMP that this namespace itself sends to one address through lo, unless it has a mark.
+ */
+int links_loop_unmarked_icmp(struct links *links, const char *from, const char *to);
 
 int link_remove_address(struct links *links, const char *name, const char *address);
 

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "net/destination.h"
 #include "net/guest.h"
+#include "net/link.h"
 #include "net/verdicts.h"
 
 #include <arpa/inet.h>
@@ -122,6 +123,18 @@ static void add_forward_chain(struct buf *rules, const struct pool_settings *set
     buf_add_text(rules, "meta nfproto ipv6 meta l4proto tcp reject with tcp reset\n}\n");
 }
 
+/*
+ * The mark is for lift_icmp_limit(), in slot_maker.c. IPv6 cannot be forwarded at all, so its
+ * connections are reset, as where the host has no route for them.
+ */
+static void add_chains_for_want_of_sysctls(struct buf *rules)
+{
+    buf_add_text(rules, "chain reroute {\ntype route hook output priority -150\n"
+                        "meta l4proto { icmp, icmpv6 } meta mark set 1\n}\n"
+                        "chain unforwarded {\ntype filter hook prerouting priority -140\n"
+                        "meta nfproto ipv6 meta l4proto tcp reject with tcp reset\n}\n");
+}
+
 static bool resolved_has_proxy(void)
 {
     AUTO_FREE char *bound = xformat(": %08X:0035 ", inet_addr(RESOLVED_PROXY));
@@ -172,6 +185,8 @@ char *policy_rules(const struct pool_settings *settings, const struct host_view 
                          "ct state established,related accept\n"
                          "icmpv6 type { nd-neighbor-solicit, nd-neighbor-advert } accept\n}\n");
     add_forward_chain(&rules, settings, host);
+    if (net_sysctls_are_read_only())
+        add_chains_for_want_of_sysctls(&rules);
     buf_add_text(&rules, "chain leave {\ntype nat hook postrouting priority 100\n"
                          "oifname " UPLINK " masquerade\n}\n}\n");
     return buf_take(&rules);

@@ -169,7 +169,7 @@ static int be_relay(void *url)
 {
     pid_t parent = getppid();
 
-    if (url_parse(url, &proxy) < 0 || become_nobody(private_uid()) < 0 ||
+    if (url_parse(url, &proxy) < 0 || become_nobody(is_real_root(), private_uid()) < 0 ||
         prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != parent)
         return -1;
     for (;;) {

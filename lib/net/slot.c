@@ -1,5 +1,6 @@
 #include "net/slot.h"
 
+#include "base/container.h"
 #include "base/service.h"
 #include "base/wait.h"
 
@@ -52,9 +53,10 @@ int slot_request(struct slot *slot, const struct net_settings *settings, bool cl
 int slot_adopt(const struct slot *slot)
 {
     /* EINVAL says that it is the one we are in. */
-    if (setns(slot->fds.fd[SLOT_USERNS], CLONE_NEWUSER) < 0 && errno != EINVAL)
-        return fail_errno("cannot join the slot's user namespace");
-    return 0;
+    if (setns(slot->fds.fd[SLOT_USERNS], CLONE_NEWUSER) == 0 || errno == EINVAL)
+        return 0;
+    error_set_errno("cannot join the slot's user namespace");
+    return container_blame();
 }
 
 void slot_announce(struct slot *slot)

@@ -1,5 +1,6 @@
 #include "net/slot_build.h"
 
+#include "base/container.h"
 #include "base/file.h"
 #include "base/wait.h"
 #include "net/guest.h"
@@ -16,7 +17,8 @@ enum { SLIRP_USERNS_FD = 6, BUILD_SECONDS = 60, EXIT_SECONDS = 10 };
 /*
  * slirp4netns can build its sandbox only as the root of some user namespace. It mounts over /tmp
  * for that, and makes only / private first. So where /tmp is a shared mount of its own, as under
- * systemd, root's would fail, and leave its mounts over the host's /tmp.
+ * systemd, root's would fail, and leave its mounts over the host's /tmp. In a container, this
+ * is also where we learn that mounts are forbidden, which slirp4netns would not tell us.
  */
 static int prepare_sandbox(void *unused)
 {
@@ -25,7 +27,8 @@ static int prepare_sandbox(void *unused)
     (void)unused;
     if (slot_adopt(&(struct slot){.fds.fd[SLOT_USERNS] = SLIRP_USERNS_FD}) < 0)
         return -1;
-    if (root && (unshare(CLONE_NEWNS) < 0 || mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0))
+    if ((root || in_container()) &&
+        (unshare(CLONE_NEWNS) < 0 || mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0))
         return fail_errno("cannot make a private mount namespace");
     return 0;
 }
@@ -72,7 +75,7 @@ static int start_slirp(struct built_slot *slot)
 
     close(ready[1]);
     if (result < 0)
-        return -1;
+        return container_blame();
     ssize_t got = wait_read(signal, &said, deadline_in(BUILD_SECONDS));
     if (got > 0) {
         has_started = true;
@@ -118,10 +121,11 @@ int slots_prepare(const struct pool_settings *settings)
     AUTO_FREE char *slirp = find_program("slirp4netns");
 
     if (access("/dev/net/tun", R_OK | W_OK) < 0)
-        return fail(ERROR_UNSUPPORTED,
-                    "cannot open /dev/net/tun: %s; as root, run: modprobe tun && "
-                    "chmod 666 /dev/net/tun",
-                    strerror(errno));
+        return in_container() ? container_fail_device("/dev/net/tun")
+                              : fail(ERROR_UNSUPPORTED,
+                                     "cannot open /dev/net/tun: %s; as root, run: modprobe tun && "
+                                     "chmod 666 /dev/net/tun",
+                                     strerror(errno));
     if (settings->net.mode == NET_VETH)
         return veth_check() < 0 ? -1 : veth_install();
     if (!slirp)

@@ -40,21 +40,44 @@ static int add_tap(struct links *links, const char *name, const char *mac)
     if (fd < 0 || ioctl(fd, TUNSETIFF, &request) < 0 || ioctl(fd, TUNSETPERSIST, 1) < 0 ||
         (!strcmp(name, GUEST_TAP) && ioctl(fd, TUNSETGROUP, (unsigned long)nobody_gid()) < 0))
         return fail_errno("cannot make a tap");
-    return link_configure(links, name) < 0 ? -1 : link_up(links, name, GUEST_MTU, mac);
+    if ((net_sysctls_are_read_only() ? link_configure_to_forward : link_configure)(links, name) < 0)
+        return -1;
+    return link_up(links, name, GUEST_MTU, mac);
 }
 
-static int set_up_guest_side(struct links *links)
+/* A new namespace inherits the host's IPv4 settings, so each that matters is set. */
+static int set_sysctls(struct links *links)
 {
-    /* A new namespace inherits the host's IPv4 settings, so each that matters is set. */
     if (file_poke("/proc/sys/net/ipv4/conf/all/rp_filter", "0") < 0 ||
         file_poke("/proc/sys/net/ipv4/icmp_ratemask", "0") < 0 || links_forward(links) < 0)
         return -1;
     file_poke("/proc/sys/net/ipv6/icmp/ratelimit", "0");
-    if (add_tap(links, GUEST_TAP, GATEWAY_MAC) < 0 ||
-        link_join(links, GUEST_TAP, GATEWAY_ADDRESS GUEST_PREFIX, GUEST_ADDRESS, GUEST_MAC, false) <
-            0)
+    return 0;
+}
+
+/*
+ * Unless a sysctl says otherwise, the kernel sends a guest one ICMP error a second, and a page
+ * would wait for each request that is refused. It does not count those that it routes to lo. So
+ * they are routed there, until the slot's rules mark them, and that routes them again.
+ */
+static int lift_icmp_limit(struct links *links)
+{
+    if (link_up(links, "lo", 0, NULL) < 0 || link_remove_address(links, "lo", "127.0.0.1/8") < 0)
         return -1;
-    return link_join(links, GUEST_TAP, GATEWAY_ADDRESS6 "/64", GUEST_ADDRESS6, GUEST_MAC, false);
+    links_loop_unmarked_icmp(links, GATEWAY_ADDRESS6, GUEST_ADDRESS6); /* IPv6 may be off */
+    return links_loop_unmarked_icmp(links, GATEWAY_ADDRESS, GUEST_ADDRESS);
+}
+
+static int set_up_guest_side(struct links *links)
+{
+    bool has_sysctls = !net_sysctls_are_read_only();
+
+    if ((has_sysctls && set_sysctls(links) < 0) || add_tap(links, GUEST_TAP, GATEWAY_MAC) < 0 ||
+        link_join(links, GUEST_TAP, GATEWAY_ADDRESS GUEST_PREFIX, GUEST_ADDRESS, GUEST_MAC, false) <
+            0 ||
+        link_join(links, GUEST_TAP, GATEWAY_ADDRESS6 "/64", GUEST_ADDRESS6, GUEST_MAC, false) < 0)
+        return -1;
+    return has_sysctls ? 0 : lift_icmp_limit(links);
 }
 
 /* The addresses are the ones slirp gives itself and its client in its networks. */

@@ -4,10 +4,10 @@
 #include "net/nat64.h"
 #include "net/policy.h"
 
-/* The last is Azure's platform address, which looks public. */
+/* The last two look public: Azure's platform address, and the Services of a Google cluster. */
 static const struct strings private_ranges = {(char *[]){
     "0.0.0.0/8", "10.0.0.0/8", "100.64.0.0/10", "127.0.0.0/8", "169.254.0.0/16", "172.16.0.0/12",
-    "192.168.0.0/16", "198.18.0.0/15", "224.0.0.0/3", "168.63.129.16", NULL}};
+    "192.168.0.0/16", "198.18.0.0/15", "224.0.0.0/3", "168.63.129.16", "34.118.224.0/20", NULL}};
 
 /* Teredo and 6to4 can wrap a private IPv4 address. */
 static const struct strings tunnelled6 = {(char *[]){"2001::/32", "2002::/16", NULL}};

@@ -1,5 +1,6 @@
 #include "net/veth.h"
 
+#include "base/container.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "base/wait.h"
@@ -58,6 +59,11 @@ int veth_check(void)
     cap_get_flag(held, CAP_NET_ADMIN, CAP_EFFECTIVE, &network);
     cap_get_flag(held, CAP_SYS_ADMIN, CAP_EFFECTIVE, &namespaces);
     cap_free(held);
+    if (in_container() &&
+        (network != CAP_SET || namespaces != CAP_SET || net_sysctls_are_read_only()))
+        return fail(
+            ERROR_UNSUPPORTED,
+            "--mode veth would need a privileged container, and root in it; use --mode user");
     if (network != CAP_SET || namespaces != CAP_SET)
         return fail(ERROR_UNSUPPORTED, "--mode veth needs CAP_NET_ADMIN, and CAP_SYS_ADMIN to make "
                                        "namespaces; run it as root, or use --mode user");

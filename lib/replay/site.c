@@ -158,7 +158,7 @@ int site_run(void *order)
     AUTO_JSON cJSON *ports = tls ? web_listen(&sockets) : NULL;
     struct event_base *base = ports ? web_start(&web, sockets.fd) : NULL;
 
-    if (!base || become_nobody(private_uid()) < 0)
+    if (!base || become_nobody(is_real_root(), private_uid()) < 0)
         return message_send_error(SITE_CHANNEL_FD);
     json_set_number(ports, "pid", getpid());
     json_set(ports, "tls", TAKE(tls));

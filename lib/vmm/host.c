@@ -1,6 +1,7 @@
 /* Which VMMs this host has, and whether this user may open the devices that they need. */
 #include "vmm/backend.h"
 
+#include "base/container.h"
 #include "base/privilege.h"
 #include "base/wait.h"
 
@@ -15,6 +16,9 @@ char *vmm_find(const struct vmm *vmm)
     if (!real && path)
         error_set(ERROR_UNSUPPORTED, "$%s names %s, which cannot be run; %s", vmm->variable, path,
                   vmm->remedy);
+    else if (!real && in_container() && !vmm->emulates)
+        error_set(ERROR_UNSUPPORTED, "this image has no %s; make it again with %s=PROGRAM",
+                  vmm->program, vmm->variable);
     else if (!real)
         error_set(ERROR_UNSUPPORTED, "%s is not installed; %s", vmm->program, vmm->remedy);
     return real;
@@ -67,7 +71,9 @@ int vmm_check_kvm(void)
 {
     if (access("/dev/kvm", R_OK | W_OK) == 0)
         return 0;
-    if (errno == ENOENT)
+    if (in_container())
+        return container_fail_device("/dev/kvm");
+    if (access("/dev/kvm", F_OK) < 0)
         return fail(ERROR_UNSUPPORTED,
                     "there is no /dev/kvm; turn on virtualization in the firmware, "
                     "or nested virtualization for this machine");
@@ -83,6 +89,8 @@ int vmm_check_userfaultfd(void)
     if (access("/dev/userfaultfd", R_OK | W_OK) == 0 ||
         file_number("/proc/sys/vm/unprivileged_userfaultfd", "", 0) == 1)
         return 0;
+    if (in_container())
+        return container_fail_device("/dev/userfaultfd");
     if (access("/dev/userfaultfd", F_OK) < 0)
         return fail(ERROR_UNSUPPORTED,
                     "there is no /dev/userfaultfd, which came with Linux 6.1; as "

@@ -1,5 +1,6 @@
 #include "vmm/host_tuning.h"
 
+#include "base/container.h"
 #include "base/file.h"
 #include "base/text.h"
 
@@ -25,10 +26,11 @@ int tuning_check_transparent_huge_pages(void)
     if (access(setting, F_OK) < 0)
         return fail(ERROR_UNSUPPORTED, "use a kernel that has CONFIG_TRANSPARENT_HUGEPAGE");
     if (says(setting, "[never]"))
-        return fail(ERROR_UNSUPPORTED, "they are off; as root, run: echo madvise >%s", setting);
+        return fail(ERROR_UNSUPPORTED, "they are off; %s echo madvise >%s", as_root_run(), setting);
     if (says(TRANSPARENT "shmem_enabled", "[deny]"))
-        return fail(ERROR_UNSUPPORTED, "shared memory is denied them; as root, run: "
-                                       "echo never >" TRANSPARENT "shmem_enabled");
+        return fail(ERROR_UNSUPPORTED,
+                    "shared memory is denied them; %s echo never >" TRANSPARENT "shmem_enabled",
+                    as_root_run());
     if (file_number("/proc/self/status", "THP_enabled:", 1) == 0)
         return fail(ERROR_UNSUPPORTED, "a parent of this process turned them off, with "
                                        "PR_SET_THP_DISABLE; start fcvm from another");
@@ -50,8 +52,9 @@ int tuning_check_nx_huge_pages(void)
             ERROR_UNSUPPORTED,
             "KVM splits them, since a hostile guest could halt this CPU; leave that on, and "
             "use a CPU without the iTLB multihit flaw");
-    return fail(ERROR_UNSUPPORTED, "KVM splits them, which this CPU does not need; as root, run: "
-                                   "echo off >" NX_HUGE_PAGES);
+    return fail(ERROR_UNSUPPORTED,
+                "KVM splits them, which this CPU does not need; %s echo off >" NX_HUGE_PAGES,
+                as_root_run());
 }
 
 /* The lock has favoured readers since Linux 6.0, and KVM stopped taking it in 6.12's updates. */
@@ -64,9 +67,10 @@ int tuning_check_cgroup_lock(void)
         access(NX_HUGE_PAGES, F_OK) < 0 || says(NX_HUGE_PAGES, "never") ||
         says("/proc/self/mounts", "favordynmods"))
         return 0;
+    AUTO_FREE char *remedy =
+        says("/proc/self/mounts", " /sys/fs/cgroup cgroup2 ")
+            ? xformat("%s mount -o remount,favordynmods /sys/fs/cgroup", as_root_run())
+            : xstrdup("boot with cgroup_favordynmods=true");
     return fail(ERROR_UNSUPPORTED, "this kernel can take 30 to 70 ms to make each VM; %s%s",
-                has_multihit() ? "" : "boot with kvm.nx_huge_pages=never, or ",
-                says("/proc/self/mounts", " /sys/fs/cgroup cgroup2 ")
-                    ? "as root, run: mount -o remount,favordynmods /sys/fs/cgroup"
-                    : "boot with cgroup_favordynmods=true");
+                has_multihit() ? "" : "boot with kvm.nx_huge_pages=never, or ", remedy);
 }

@@ -7,10 +7,14 @@
  * Each VMM adds its own seccomp filter. An ordinary user has already joined the slot's user
  * namespace, which is what permits all this.
  *
+ * Of /proc it has only the folder of its own descriptors, by which it opens what it was handed. A
+ * new /proc would show more, and cannot be mounted in a container that masks parts of its own.
+ *
  * The paths inside are the same for every clone, since snapshots have them baked in.
  */
 #include "vmm/backend.h"
 
+#include "base/container.h"
 #include "base/privilege.h"
 #include "base/wait.h"
 #include "vmm/inject.h"
@@ -86,6 +90,7 @@ static int gather_all(struct jail *jail)
     AUTO_FREE char *memory = xformat("%s/memory", plan->folder);
     if ((plan->is_own_file && gather(jail, memory, OWN_FILE, false) < 0) ||
         gather(jail, plan->program, plan->program, false) < 0 ||
+        gather(jail, "/proc/self/fd", "/proc/self/fd", false) < 0 ||
         gather_host(jail, (const char *[]){"/dev/null", "/dev/urandom", "/dev/net/tun", NULL}) <
             0 ||
         gather_host(jail, (const char *[]){plan->emulated ? NULL : "/dev/kvm", NULL}) < 0 ||
@@ -129,8 +134,7 @@ static int make_root(struct jail *jail)
         return -1;
     umask(0);
     if (mount("jail", "/dev", "tmpfs", MS_NOSUID, "mode=755,size=64k,nr_inodes=128") < 0 ||
-        chdir("/dev") < 0 || mkdir("run", 0777) < 0 || mkdir("proc", 0555) < 0 ||
-        mount("proc", "proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, "subset=pid") < 0)
+        chdir("/dev") < 0 || mkdir("run", 0777) < 0)
         return fail_errno("cannot make the jail's root");
     for (size_t i = 0; i < jail->count; i++)
         if (place(&jail->entries[i]) < 0)
@@ -167,8 +171,10 @@ static int enter(void *context)
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){largest_file, largest_file});
     /* With no limit on its stack, some kernels would lay its mappings out from the bottom up. */
     setrlimit(RLIMIT_STACK, &(struct rlimit){STACK_BYTES, STACK_BYTES});
-    if (make_root(jail) < 0 || (jail->plan->is_own_file && open_own_file(jail->plan) < 0) ||
-        become_nobody(jail->uid) < 0)
+    if (make_root(jail) < 0)
+        return container_blame();
+    if ((jail->plan->is_own_file && open_own_file(jail->plan) < 0) ||
+        become_nobody(jail->root, jail->uid) < 0)
         return -1;
     if (jail->launch->faults == FAULTS_INJECTED && ptrace(PTRACE_TRACEME, 0, 0, 0) < 0)
         return fail(ERROR_UNSUPPORTED, "this memory mode needs ptrace(2), which is forbidden here; "

@@ -29,12 +29,12 @@ vmm_is_jailed() {
 		[ "$(readlink "/proc/$vmm/ns/$kind")" != "$(readlink /proc/self/ns/$kind)" ]
 	done
 	! is_real_root || [ "$(field "$vmm" Uid)" -gt 1879048192 ]
-	is "$(cut -d' ' -f2,4 "/proc/$vmm/mounts" | grep -v ' ro,' | cut -d' ' -f1 | xargs)" "/ /proc"
+	is "$(cut -d' ' -f2,4 "/proc/$vmm/mounts" | grep -v ' ro,' | cut -d' ' -f1 | xargs)" /
 	grep '^Max file size  *[0-9]' "/proc/$vmm/limits"
 	for path in etc home sys var usr/bin/sh; do
 		[ ! -e "/proc/$vmm/root/$path" ]
 	done
-	is "$(find "/proc/$vmm/root/proc/" -maxdepth 1 -name '[0-9]*' | wc -l) $(wc -c <"/proc/$vmm/environ")" "1 0"
+	is "$(cd "/proc/$vmm/root" && echo proc/* proc/*/*) $(wc -c <"/proc/$vmm/environ")" "proc/self proc/self/fd 0"
 	quiet find "/proc/$vmm/fd" -lname "$FCVM_HOME*" -o -lname 'net:*' -o -lname /dev/userfaultfd
 	fc-clone rm "$id"
 }

@@ -1,7 +1,7 @@
 /*
  * Runs a command as on a host that lacks something.
  *
- *   without ptrace|huge-pages COMMAND...
+ *   without ptrace|unshare|huge-pages COMMAND...
  */
 #include <errno.h>
 #include <linux/filter.h>
@@ -13,11 +13,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-static int forbid_ptrace(void)
+static int forbid(unsigned call)
 {
     struct sock_filter rules[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_ptrace, 0, 1),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
 
@@ -29,8 +29,9 @@ int main(int argc, char **argv)
 {
     if (argc < 3)
         return 2;
-    if ((strcmp(argv[1], "ptrace") == 0 ? forbid_ptrace()
-                                        : prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0)) == 0)
+    if ((strcmp(argv[1], "huge-pages") == 0
+             ? prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0)
+             : forbid(strcmp(argv[1], "ptrace") == 0 ? SYS_ptrace : SYS_unshare)) == 0)
         execvp(argv[2], argv + 2);
     perror("without");
     return 1;
