@@ -53,10 +53,10 @@ LIB_SOURCES = $(wildcard lib/*/*.c)
 UNIT_TESTS = $(patsubst t/unit/%.c,$(B)/unit/%.t,$(wildcard t/unit/*.c))
 TEST_TOOLS = $(patsubst t/tools/%.c,$(B)/tools/%,$(wildcard t/tools/*.c))
 
-.PHONY: all install deb deps deps-check deps-lint deps-build deps-cross deps-nested apparmor \
+.PHONY: all install deb image deps deps-check deps-lint deps-build deps-cross deps-nested apparmor \
 	golden sites clients chromedp demo test-programs check check-fast check-long \
 	check-nested check-nested-amd64 check-nested-firecracker check-nested-qemu check-nested-system \
-	check-nested-arm64 fuzz fuzzer lint format clean
+	check-nested-containers check-nested-arm64 fuzz fuzzer lint format clean
 .SECONDARY:
 .SECONDEXPANSION:
 .DELETE_ON_ERROR:
@@ -136,12 +136,20 @@ install: all
 	install -D -m 644 -t $(DESTDIR)$(PREFIX)/lib/systemd/system examples/*.service
 	install -D -t $(SHARE)/doc/fcvm/examples examples/*.sh examples/*.py
 	install -m 644 -t $(SHARE)/doc/fcvm README CHANGELOG COPYING
+	install -m 644 -t $(SHARE)/doc/fcvm/examples examples/*.json examples/*.yaml
 
 deb: all
 	rm -rf $(B)/deb
 	$(MAKE) -s install DESTDIR=$(B)/deb PREFIX=/usr
 	$$($(CC) -print-prog-name=strip) $(B)/deb/usr/bin/* $(B)/deb/usr/libexec/fcvm/fc-http
 	.ci/deb.sh $(B)/deb $(VERSION) $(ARCH) $(RUN_PACKAGES)
+
+# GUEST_OPTIONS are those of `fc-golden image`.
+image: deb | deps
+	@.ci/install.sh jq $(if $(filter 0,$(shell id -u)),,uidmap)
+	$(IN_BUILD) fc-golden image $(GUEST_OPTIONS) $(B)/guest
+	.ci/image.sh "$$(. /etc/os-release && echo $$VERSION_CODENAME)" $(B)/fcvm_$(VERSION)_$(ARCH).deb $(B)/guest \
+		$(B)/fcvm-$(VERSION).oci.tar "$${FCVM_FIRECRACKER:-$$(command -v firecracker)}"
 
 test-programs: all $(UNIT_TESTS) $(TEST_TOOLS) $(B)/tools/unshare
 test-programs: $(if $(filter amd64,$(ARCH)),$(TINY_KERNELS))
@@ -216,7 +224,7 @@ check: clients check-fast
 	$(PROVE) -j$$(($(JOBS) / 2 + 1)) t/5*.sh
 
 check-long: test-programs golden sites clients chromedp
-	@.ci/install.sh git
+	@.ci/install.sh git podman runc
 	$(PROVE) t/long/*.sh
 	FCVM_TRIALS=200 $(PROVE) -v t/1050-crashes.sh
 	FCVM_TEST_VMM=qemu $(PROVE) t/1*.sh
@@ -229,7 +237,7 @@ SYSTEM_TESTS = t/nested/systemd.sh t/nested/remedies.sh t/nested/firewalls.sh
 
 # Each emulated host has one CPU, so -j runs them side by side.
 check-nested: check-nested-amd64 check-nested-arm64
-check-nested-amd64: check-nested-firecracker check-nested-qemu check-nested-system
+check-nested-amd64: check-nested-firecracker check-nested-qemu check-nested-system check-nested-containers
 
 check-nested-firecracker: deps-nested golden sites
 	t/bench/corpus-offline.sh
@@ -240,6 +248,9 @@ check-nested-qemu: deps-nested sites
 
 check-nested-system: deps-nested sites
 	FCVM_NESTED_NAME=system t/nested/run.sh amd64 $(call on,qemu,$(SYSTEM_TESTS))
+
+check-nested-containers: deps-nested
+	FCVM_NESTED_NAME=containers t/nested/run.sh amd64 $(call on,firecracker,t/nested/podman.sh t/nested/kubernetes.sh)
 
 check-nested-arm64: deps-nested sites
 	t/nested/run.sh arm64 qemu:t/nested/unit.sh $(call on,qemu firecracker,t/5000-pages.sh t/nested/pause.sh)

@@ -44,10 +44,22 @@ arm64)
 	;;
 esac
 
+# The tests of containers have a disk of their own, since containerd would slow the others.
+case $* in
+*podman.sh* | *kubernetes.sh*)
+	containers=yes
+	packages="$packages podman crun uidmap passt containerd runc containernetworking-plugins"
+	;;
+esac
+
 mkdir -p "$work/payload"
 exec 8>"$host.lock" # the runs of one architecture share a builder and a disk
 flock -w 3600 8
 "$top/t/nested/stage.sh" "$arch" "$work/payload"
+if [ -n "${containers-}" ]; then
+	host=$host-containers
+	"$top/t/nested/stage-containers.sh" "$work/payload"
+fi
 echo "$*" >"$work/payload/tests"
 needed=$(dpkg-deb --field "$work"/payload/build/*.deb Depends | sed 's/ ([^)]*)//g; s/ | [^,]*//g; s/,//g')
 # shellcheck disable=SC2086
