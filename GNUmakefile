@@ -26,7 +26,8 @@ LINT_PACKAGES = clang clang-format clang-tidy libclang-rt-dev shellcheck mandoc 
 
 # The sources that decide what is in a golden. `fc-golden build --if-stale` compares their hash.
 RECIPE_FILES = $(sort $(wildcard lib/bake/*.c lib/bake/site/* cmd/fc-agent/*.c)) cmd/fc-golden/fc-image.sh \
-	$(wildcard lib/shot/application.c lib/shot/application/*) lib/shot/make_standby_tab.c lib/cdp/rehearsal.c lib/tab/setup.c lib/tab/settings.c
+	$(wildcard lib/shot/application.c lib/shot/application/*) lib/shot/make_standby_tab.c lib/shot/js/idle.js \
+	lib/cdp/rehearsal.c lib/tab/setup.c lib/tab/settings.c
 RECIPE := $(shell cat $(RECIPE_FILES) | sha256sum | cut -c-16)
 
 FCVM_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -DFCVM_VERSION='"$(VERSION)"' -DFCVM_RECIPE='"$(RECIPE)"' -Ilib \
@@ -177,11 +178,6 @@ $(B)/home/baked: $(B)/bin/fc-agent $(B)/bin/fc-image $(B)/bin/fc-golden | all ap
 
 golden: $(B)/home/baked
 
-# As a host with KVM makes it, even here. Some tests use this one.
-$(B)/on-demand/baked: $(B)/home/baked
-	$(IN_BUILD) FCVM_HOME="$(abspath $(@D))" fc-golden build --draw on-demand --image $(B)/home/goldens/default/
-	@touch $@
-
 # Real sites to render, from packages.
 sites:
 	@mkdir -p $(B)/sites
@@ -220,7 +216,7 @@ check-fast: deps-check
 	$(PROVE) -j$$(($(JOBS) + 1)) $(FAST_TESTS)
 
 check: clients check-fast
-	@$(MAKE) -s golden $(B)/on-demand/baked sites
+	@$(MAKE) -s golden sites
 	$(PROVE) -j$$(($(JOBS) / 2 + 1)) t/5*.sh
 
 check-long: test-programs golden sites clients chromedp

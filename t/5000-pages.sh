@@ -2,7 +2,6 @@
 # The main job: real pages, from fresh clones.
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
-prefer_on_demand
 # shellcheck source=t/tools/guest.sh
 . "$top/t/tools/guest.sh"
 

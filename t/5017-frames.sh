@@ -2,7 +2,6 @@
 # The standby tab's twin, which is drawn on demand: pages get their frames, and others never see it.
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
-prefer_on_demand
 # shellcheck source=t/tools/shot.sh
 . "$top/t/tools/shot.sh"
 # shellcheck source=t/tools/guest.sh
@@ -25,6 +24,18 @@ gets_frames() {
 		.[0][1] != .[1][1]'
 }
 check "animation frames, observers, transitions and pop-ups run in it, and it is reseeded" gets_frames
+
+# With the twin's flag, a tab that draws nothing would get one idle period at most.
+stays_ordinary() {
+	idle='(async () => { for (let i = 0; i < 20; i++) await new Promise(requestIdleCallback); return "idle" })()'
+	clone_for "html?Text" | shoot -f none --eval "$idle" >out
+	clone_for "html?Text" --keep >kept
+	shoot -f none <kept >/dev/null
+	shoot -f none --eval "$idle" <kept >>out
+	fc-clone rm "$(jq -r .clone.id kept)"
+	holds out 'map(.shot.eval) == ["idle", "idle"]'
+}
+check "idle callbacks run in the ordinary tab, and in a kept clone" stays_ordinary
 
 waits_are_drawn() {
 	clone_for "html?Text" | shoot -f none --wait-expr 'performance.getEntriesByType("paint").length == 2'

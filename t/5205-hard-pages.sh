@@ -2,7 +2,6 @@
 # Pages that break other tools, in clones, whose tab is drawn on demand.
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
-prefer_on_demand
 # shellcheck source=t/tools/shot.sh
 . "$top/t/tools/shot.sh"
 # shellcheck source=t/tools/hard-pages.sh

@@ -2,7 +2,6 @@
 # Regions and settling, in clones.
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
-prefer_on_demand
 # shellcheck source=t/tools/shot.sh
 . "$top/t/tools/shot.sh"
 # shellcheck source=t/tools/regions.sh

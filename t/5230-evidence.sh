@@ -2,7 +2,6 @@
 # A hostile site in a clone: what is seen from outside it, and the report of examples/triage.sh.
 # shellcheck disable=SC2016 source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
-prefer_on_demand
 # shellcheck source=t/tools/guest.sh
 . "$top/t/tools/guest.sh"
 # shellcheck source=t/tools/shot.sh

@@ -2,7 +2,6 @@
 # --cache, in clones and over HTTP.
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
-prefer_on_demand
 # shellcheck source=t/tools/leases.sh
 . "$top/t/tools/leases.sh"
 

@@ -189,11 +189,6 @@ need_golden() {
 		cp -af --no-preserve=ownership "$baked/goldens" "$baked/store" "$FCVM_HOME"
 }
 
-# Has need_golden take the one that is drawn on demand, as a golden with KVM is.
-prefer_on_demand() {
-	: "${FCVM_TEST_HOME:=$build/on-demand}"
-}
-
 # rebake [NAME] [OPTION...]: a golden like the default one, from its image, but for these options.
 rebake() {
 	{

@@ -31,6 +31,10 @@ int renderers_await_none(void);
 int renderers_find_generators(size_t expected);
 int renderers_reseed(void);
 
+/* on_demand.c: the first does FRAME_ON_DEMAND, and the second fails if that has no effect. */
+void on_demand_allow(pid_t browser, bool allowed);
+int on_demand_check(void);
+
 /* freezer.c: the browser's process enters it. With no browser, freezing does nothing. */
 int freezer_make(void);
 int freezer_enter(void);

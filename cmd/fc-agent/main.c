@@ -102,6 +102,10 @@ static void handle(const struct frame *frame)
         reply(renderers_await_none());
     } else if (frame->type == FRAME_PACK) {
         reply(pack_pages(frame) < 0 ? -1 : snapshot_catch_up());
+    } else if (frame->type == FRAME_ON_DEMAND) {
+        on_demand_allow(browser.pid, frame->length && *frame->payload);
+    } else if (frame->type == FRAME_QUIESCE_TWINS && on_demand_check() < 0) {
+        reply(-1);
     } else if (frame->type == FRAME_CDP) {
         buf_add(&browser.pending, frame->payload, frame->length);
     } else if (frame->type == FRAME_BROWSER || frame->type == FRAME_QUIESCE ||

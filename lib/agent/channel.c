@@ -135,6 +135,12 @@ int channel_greet(struct channel *channel, double deadline)
     return fail(ERROR_TIMEOUT, "the host is too busy to set the guest's clock; lower -j");
 }
 
+void channel_allow_on_demand(struct channel *channel, bool allowed)
+{
+    if (channel->twins)
+        frame_add(&channel->out, FRAME_ON_DEMAND, 0, &(uint8_t){allowed}, 1);
+}
+
 void channel_send_cdp(struct channel *channel, const char *text)
 {
     frame_add(&channel->out, FRAME_CDP, 0, text, strlen(text) + 1);

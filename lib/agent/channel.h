@@ -38,6 +38,9 @@ int channel_run(struct channel *channel, char *const *argv, double deadline);
 /* Gives the guest the time and fresh randomness. */
 int channel_greet(struct channel *channel, double deadline);
 
+/* Queues leave for the browser to draw on demand, or its end. Other tabs are made without it. */
+void channel_allow_on_demand(struct channel *channel, bool allowed);
+
 /* These queue one message for the browser. The second frees `command`. */
 void channel_send_cdp(struct channel *channel, const char *text);
 void channel_post_cdp(struct channel *channel, cJSON *command);

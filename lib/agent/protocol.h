@@ -17,6 +17,9 @@
 #define AGENT_PACKS "packs"
 #define AGENT_TWINS "twins"
 
+/* Chromium's flag for frames on demand. */
+#define ON_DEMAND_FLAG "run-all-compositor-stages-before-draw"
+
 enum { AGENT_PROTOCOL = 1, AGENT_VSOCK_PORT = 52, FRAME_PAYLOAD_MAX = 256 * 1024 };
 
 enum frame_type {
@@ -53,7 +56,9 @@ enum frame_type {
      */
     FRAME_PACK,
 
-    FRAME_QUIESCE_TWINS, /* only if it has said AGENT_TWINS: as FRAME_QUIESCE_WARM, with two */
+    /* Only if it has said AGENT_TWINS. */
+    FRAME_QUIESCE_TWINS, /* as FRAME_QUIESCE_WARM, with two renderers */
+    FRAME_ON_DEMAND,     /* unanswered; one byte: whether the browser is to see ON_DEMAND_FLAG */
 };
 
 struct frame_header {

@@ -130,14 +130,11 @@ static bool permits(const char *option, const char *value)
     return !strcmp(option, "auto") || !strcmp(option, value);
 }
 
-/* Under emulation, the ticks of an idle ordinary tab would take half a core. */
-static enum standby_kind wanted_standby(const struct build_options *options, bool emulated)
+static enum standby_kind wanted_standby(const struct build_options *options)
 {
-    const char *draw = options->draw ?: "auto";
-
     if (!browser_can_stand_by(options->browser))
         return STANDBY_KILLED;
-    return (!strcmp(draw, "on-demand") || (!strcmp(draw, "auto") && !emulated)) &&
+    return strcmp(options->draw ?: "", "always") != 0 &&
                    browser_can_draw_on_demand(&options->chromium_flags)
                ? STANDBY_TWINS
                : STANDBY_WARM;
@@ -146,7 +143,7 @@ static enum standby_kind wanted_standby(const struct build_options *options, boo
 static void choose_browser_flags(struct manifest *manifest, enum standby_kind most)
 {
     const struct build_options *options = &manifest->options;
-    enum standby_kind kind = MIN(most, wanted_standby(options, manifest->vmm.emulated));
+    enum standby_kind kind = MIN(most, wanted_standby(options));
 
     if (!options->has_browser)
         return;
@@ -155,6 +152,7 @@ static void choose_browser_flags(struct manifest *manifest, enum standby_kind mo
         browser_allow_on_demand(&argv);
     manifest_set(manifest, "browser", "argv", json_of_strings(&argv));
     manifest_set(manifest, "browser", "warm_renderer", cJSON_CreateBool(kind != STANDBY_KILLED));
+    manifest_set(manifest, "browser", "on_demand", cJSON_CreateBool(kind == STANDBY_TWINS));
 }
 
 static int snapshot_on(struct boot_plan *plan, const struct vmm *vmm, const char *accel,
@@ -289,8 +287,7 @@ static int bake_once(struct golden *golden, const char *name, const struct build
     if (warm_site_start(&site) < 0 || snapshot_on_best(&plan, options, &snapshot, progress) < 0)
         return -1;
     /* Its browser would pay for frames on demand, and have none. */
-    if (most == STANDBY_TWINS && wanted_standby(options, golden->manifest.vmm.emulated) == most &&
-        !standby_tab_has_twin(&snapshot.standby))
+    if (golden->manifest.browser.on_demand && !standby_tab_has_twin(&snapshot.standby))
         return STEP_MISDRAWS;
     return pack(golden, &snapshot, &site, progress) < 0
                ? -1
@@ -312,7 +309,7 @@ int bake(struct golden *golden, const char *name, const struct build_options *op
 
 const char *bake_shortfall(const struct manifest *manifest)
 {
-    enum standby_kind wanted = wanted_standby(&manifest->options, manifest->vmm.emulated);
+    enum standby_kind wanted = wanted_standby(&manifest->options);
 
     if (wanted != STANDBY_KILLED && !manifest->browser.standby.warm)
         return "clones of a warm renderer could not be given random numbers of their own, so each "

@@ -1,13 +1,11 @@
 #include "bake/browser.h"
 
+#include "agent/protocol.h"
 #include "base/text.h"
 
 #define FOLDER "/usr/lib/chromium/"
 #define ENABLE "--enable-features="
 #define DISABLE "--disable-features="
-
-/* Frames on demand need this. Its price is that each ordinary tab wakes 60 times a second. */
-#define ON_DEMAND "--run-all-compositor-stages-before-draw"
 
 static const char *const flags[] = {
     "--headless",
@@ -114,23 +112,25 @@ bool browser_can_stand_by(const char *package)
 /* What the compositor would do over several frames must be done in the page's own, or in one. */
 void browser_allow_on_demand(struct strings *argv)
 {
-    strings_add(argv, xstrdup(ON_DEMAND));
+    strings_add(argv, xstrdup("--" ON_DEMAND_FLAG));
     strings_add(argv, xstrdup("--disable-threaded-animation"));
     strings_add(argv, xstrdup("--disable-checker-imaging"));
 }
 
-/* A frame in a process of its own would need several frames to appear. */
+/*
+ * A frame in a process of its own would need several frames to appear. And a user who gives our
+ * flag wants it in every tab.
+ */
 bool browser_can_draw_on_demand(const struct strings *theirs)
 {
-    STRINGS_EACH (given, *theirs)
-        if (starts_with(given, "--site-per-process") || starts_with(given, "--isolate-origins"))
-            return false;
-    return true;
-}
+    static const char *const against[] = {"--site-per-process", "--isolate-origins",
+                                          ("--" ON_DEMAND_FLAG), "--deterministic-mode"};
 
-bool browser_allows_on_demand(const struct strings *argv)
-{
-    return strings_have(argv, ON_DEMAND);
+    STRINGS_EACH (given, *theirs)
+        for (size_t i = 0; i < COUNT(against); i++)
+            if (starts_with(given, against[i]))
+                return false;
+    return true;
 }
 
 struct strings browser_files(const char *package)

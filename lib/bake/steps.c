@@ -42,6 +42,20 @@ int step_in_child(step_work *work, void *context, void *answer, size_t size)
     return result;
 }
 
+static int make_tabs(struct machine *machine, struct cdp *cdp, enum standby_kind kind,
+                     struct standby_tab *standby)
+{
+    if (shot_make_standby(cdp, kind != STANDBY_KILLED, standby,
+                          deadline_in(machine->answer_seconds)) < 0)
+        return -1;
+    if (kind != STANDBY_TWINS)
+        return 0;
+    channel_allow_on_demand(&machine->channel, true);
+    int result = shot_make_twin(cdp, standby, deadline_in(machine->answer_seconds));
+    channel_allow_on_demand(&machine->channel, false);
+    return result;
+}
+
 static int leave_standby(struct machine *machine, const struct manifest *manifest,
                          enum standby_kind kind, char *const *cached, struct standby_tab *standby)
 {
@@ -52,11 +66,13 @@ static int leave_standby(struct machine *machine, const struct manifest *manifes
     AUTO_CDP struct cdp cdp;
 
     cdp_open(&cdp, channel_wire(&machine->channel));
+    if (manifest->browser.on_demand) /* a fork's clone may have been using its twin */
+        channel_allow_on_demand(&machine->channel, false);
     if (warm_close_tabs(&cdp, deadline) < 0 ||
         (kind != STANDBY_KILLED &&
          channel_call(&machine->channel, FRAME_AWAIT_RENDERERS, NULL, deadline) < 0) ||
         (browser_can_stand_by(manifest->options.browser) &&
-         shot_make_standby(&cdp, kind, standby, deadline_in(machine->answer_seconds)) < 0))
+         make_tabs(machine, &cdp, kind, standby) < 0))
         return -1;
     return channel_call(&machine->channel, quiesce[kind], cached, deadline);
 }
@@ -64,9 +80,9 @@ static int leave_standby(struct machine *machine, const struct manifest *manifes
 static enum standby_kind best_standby(const struct manifest_browser *browser,
                                       const struct channel *agent)
 {
-    return !browser->warm_renderer || !agent->reseeds                 ? STANDBY_KILLED
-           : agent->twins && browser_allows_on_demand(&browser->argv) ? STANDBY_TWINS
-                                                                      : STANDBY_WARM;
+    return !browser->warm_renderer || !agent->reseeds ? STANDBY_KILLED
+           : agent->twins && browser->on_demand       ? STANDBY_TWINS
+                                                      : STANDBY_WARM;
 }
 
 int step_freeze_browser(struct machine *machine, const struct manifest *manifest,

@@ -1,5 +1,6 @@
 #include "bake/warm.h"
 
+#include "base/text.h"
 #include "base/wait.h"
 #include "shot/shot.h"
 
@@ -78,10 +79,18 @@ int warm_browser(struct cdp_wire wire, const struct warm_site *site, double dead
     return 0;
 }
 
-static struct standby_tab without_twin(struct standby_tab standby)
+/* `standby` may be NULL. If it has a twin, `in_twin` chooses that. */
+static int shoot_in(struct channel *channel, struct cdp *cdp, const struct standby_tab *standby,
+                    bool in_twin, const char *url, struct buf *picture, double deadline)
 {
-    *standby.on_demand.target = '\0';
-    return standby;
+    struct standby_tab chosen = standby ? *standby : (struct standby_tab){0};
+
+    if (standby_tab_has_twin(&chosen))
+        channel_allow_on_demand(channel, in_twin);
+    if (!in_twin)
+        *chosen.on_demand.target = '\0';
+    return shoot(cdp, standby ? standby->target : NULL, standby_tab_or_null(&chosen), url,
+                 starts_with(url, "https:"), picture, deadline);
 }
 
 int warm_trial(struct channel *channel, const struct standby_tab *standby,
@@ -92,25 +101,32 @@ int warm_trial(struct channel *channel, const struct standby_tab *standby,
     AUTO_CDP struct cdp cdp;
 
     cdp_open(&cdp, channel_wire(channel));
-    if (shoot(&cdp, standby ? standby->target : NULL, standby, url, rich, NULL, deadline) < 0)
+    if (shoot_in(channel, &cdp, standby, true, url, NULL, deadline) < 0)
         return -1;
-    if (!rich || !standby || !standby_tab_has_twin(standby))
-        return 0;
-    struct standby_tab alone = without_twin(*standby);
-    return shoot(&cdp, standby->target, &alone, url, rich, NULL, deadline);
+    return rich && standby && standby_tab_has_twin(standby)
+               ? shoot_in(channel, &cdp, standby, false, url, NULL, deadline)
+               : 0;
 }
 
+/* That a frame is refused at the end shows that the browser no longer sees its flag. */
 bool warm_twins_draw_alike(struct channel *channel, const struct standby_tab *standby,
                            const struct warm_site *site, double deadline)
 {
     AUTO_FREE char *url = url_for(site, "http", "trial", "light.html");
     AUTO_BUF struct buf on_demand = {0}, ordinary = {0};
-    struct standby_tab alone = without_twin(*standby);
     AUTO_CDP struct cdp cdp;
 
     cdp_open(&cdp, channel_wire(channel));
-    return shoot(&cdp, standby->target, standby, url, false, &on_demand, deadline) == 0 &&
-           shoot(&cdp, standby->target, &alone, url, false, &ordinary, deadline) == 0 &&
-           on_demand.length == ordinary.length &&
-           !memcmp(on_demand.data, ordinary.data, ordinary.length);
+    AUTO_JSON cJSON *attached =
+        shoot_in(channel, &cdp, standby, true, url, &on_demand, deadline) < 0 ||
+                shoot_in(channel, &cdp, standby, false, url, &ordinary, deadline) < 0
+            ? NULL
+            : cdp_call(&cdp, NULL, "Target.attachToTarget",
+                       json_make("{'targetId':%s,'flatten':true}", standby->on_demand.target),
+                       deadline);
+    return attached && on_demand.length == ordinary.length &&
+           !memcmp(on_demand.data, ordinary.data, ordinary.length) &&
+           cdp_do(&cdp, json_string(attached, "sessionId", ""), "HeadlessExperimental.beginFrame",
+                  NULL, deadline) < 0 &&
+           strstr(error_message(), ON_DEMAND_FLAG);
 }

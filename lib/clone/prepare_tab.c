@@ -57,6 +57,17 @@ static int rehearse(struct machine *machine)
     return 0;
 }
 
+static int rehearse_in_twin(struct machine *machine, struct cdp *cdp, double deadline)
+{
+    const struct standby_tab *standby = machine->standby;
+
+    channel_allow_on_demand(&machine->channel, true);
+    int result = rehearse_in_place(cdp, standby->on_demand.session, standby->on_demand.target, true,
+                                   deadline);
+    channel_allow_on_demand(&machine->channel, false);
+    return result;
+}
+
 static int rehearse_in_standby(struct machine *machine)
 {
     const struct standby_tab *standby = machine->standby;
@@ -66,9 +77,7 @@ static int rehearse_in_standby(struct machine *machine)
     cdp_open(&cdp, channel_wire(&machine->channel));
     if (cdp_do(&cdp, standby->session, "Page.bringToFront", NULL, deadline) < 0 ||
         rehearse_in_place(&cdp, standby->session, standby->target, false, deadline) < 0 ||
-        (standby_tab_has_twin(standby) &&
-         rehearse_in_place(&cdp, standby->on_demand.session, standby->on_demand.target, true,
-                           deadline) < 0))
+        (standby_tab_has_twin(standby) && rehearse_in_twin(machine, &cdp, deadline) < 0))
         return fail_context("cannot rehearse a page");
     return 0;
 }

@@ -24,10 +24,12 @@ void root_session_pass_over_standby(struct root_session *root)
 static void settle_standby(struct root_session *root, const char *first)
 {
     AUTO_JSON cJSON *command = json_parse(first, strlen(first));
+    bool takes_twin = standby_tab_has_twin(root->standby) &&
+                      json_is(command, "sessionId", root->standby->on_demand.session);
 
-    if (json_is(command, "sessionId", root->standby->session) ||
-        (standby_tab_has_twin(root->standby) &&
-         json_is(command, "sessionId", root->standby->on_demand.session)))
+    if (takes_twin)
+        channel_allow_on_demand(root->channel, true);
+    if (takes_twin || json_is(command, "sessionId", root->standby->session))
         root->standby = NULL;
     root_session_pass_over_standby(root);
 }

@@ -11,7 +11,7 @@ struct build_options {
     int vcpus, memory_mib, disk_mib;
     bool hugepages;
     char *vmm, *accel; /* or "auto" */
-    char *draw;        /* or NULL, which is "auto" */
+    char *draw;        /* or NULL, which is "on-demand" */
     char *browser;     /* its package */
     bool has_browser;
     char *image, *suite; /* or NULL */

@@ -31,7 +31,8 @@ int manifest_take(struct manifest *manifest, cJSON *document)
                 cJSON_IsFalse(json_get(vmm, "nesting")), json_number(vmm, "bake_s", -1)},
         .browser = {.version = text_at(browser, "version"),
                     .standby = standby_tab_read(json_get(browser, "standby"), NULL),
-                    .warm_renderer = json_true(browser, "warm_renderer")},
+                    .warm_renderer = json_true(browser, "warm_renderer"),
+                    .on_demand = json_true(browser, "on_demand")},
         .is_baked = files};
     json_to_strings(json_get(browser, "argv"), &manifest->browser.argv);
     json_to_strings(json_get(browser, "authorities"), &manifest->browser.authorities);

@@ -1,9 +1,12 @@
 #include "shot/make_standby_tab.h"
 
+#include "base/embed.h"
 #include "cdp/rehearsal.h"
 #include "shot/application.h"
 #include "tab/open.h"
 #include "tab/setup.h"
+
+EMBED(idle_js, "lib/shot/js/idle.js");
 
 static int kill_renderer(struct tab *tab)
 {
@@ -20,6 +23,8 @@ static int prepare(struct tab *tab, const cJSON *commands, enum standby_kind kin
         return -1;
     if (kind == STANDBY_KILLED)
         return kill_renderer(tab);
+    if (kind == STANDBY_TWINS)
+        tab_post(tab, "Page.addScriptToEvaluateOnNewDocument", json_make("{'source':%s}", idle_js));
     return rehearse_application(tab) < 0
                ? -1
                : rehearse_in_place(tab_cdp(tab), tab_session(tab), tab_id(tab),
@@ -44,18 +49,27 @@ static cJSON *make(struct cdp *cdp, enum standby_kind kind, double deadline)
     return made;
 }
 
-int shot_make_standby(struct cdp *cdp, enum standby_kind kind, struct standby_tab *standby,
-                      double deadline)
+static int read_made(const cJSON *made, struct standby_tab *standby)
 {
-    AUTO_JSON cJSON *made = make(cdp, MIN(kind, STANDBY_WARM), deadline);
-    AUTO_JSON cJSON *twin = made && kind == STANDBY_TWINS ? make(cdp, kind, deadline) : NULL;
-
-    if (!made || (kind == STANDBY_TWINS && !twin))
-        return -1;
-    if (twin)
-        json_set(made, "on_demand", TAKE(twin));
     *standby = standby_tab_read(made, NULL);
     return standby_tab_or_null(standby)
                ? 0
                : fail(ERROR_PROTOCOL, "the browser gave its tab an id that is too long");
+}
+
+int shot_make_standby(struct cdp *cdp, bool warm, struct standby_tab *standby, double deadline)
+{
+    AUTO_JSON cJSON *made = make(cdp, warm ? STANDBY_WARM : STANDBY_KILLED, deadline);
+    return made ? read_made(made, standby) : -1;
+}
+
+int shot_make_twin(struct cdp *cdp, struct standby_tab *standby, double deadline)
+{
+    AUTO_JSON cJSON *both = standby_tab_describe(standby);
+    cJSON *twin = make(cdp, STANDBY_TWINS, deadline);
+
+    if (!twin)
+        return -1;
+    json_set(both, "on_demand", twin);
+    return read_made(both, standby);
 }

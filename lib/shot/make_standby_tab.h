@@ -3,5 +3,7 @@
 
 #include "cdp/standby_tab.h"
 
-int shot_make_standby(struct cdp *cdp, enum standby_kind kind, struct standby_tab *standby,
-                      double deadline);
+int shot_make_standby(struct cdp *cdp, bool warm, struct standby_tab *standby, double deadline);
+
+/* The browser must have leave to draw on demand. */
+int shot_make_twin(struct cdp *cdp, struct standby_tab *standby, double deadline);

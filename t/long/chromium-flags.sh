@@ -7,7 +7,7 @@
 
 # rebuild FLAG
 rebuild() {
-	rebake --reset --draw on-demand "--chromium-flag=$1"
+	rebake --reset "--chromium-flag=$1"
 }
 
 isolated() {

@@ -65,10 +65,7 @@ static int start(char **flags)
     return result;
 }
 
-/*
- * A golden's browser has long been idle, but for the ticks of its ordinary tab. No event says so,
- * and this is outside the measurement.
- */
+/* A golden's browser has long been idle. No event says so, and this is outside the measurement. */
 static double await_quiet(void)
 {
     double deadline = deadline_in(SETTLE_SECONDS);
@@ -136,7 +133,12 @@ static int run(char **argv)
         warm_browser(wire, &site, deadline) < 0 || warm_close_tabs(&cdp, deadline) < 0)
         return -1;
     await_quiet();
-    if (shot_make_standby(&cdp, STANDBY_TWINS, &standby, deadline) < 0)
+    /* No agent hides the flag from the ordinary tab here, so that would not be idle as a guest's
+     * is. */
+    if (shot_make_standby(&cdp, true, &standby, deadline) < 0 ||
+        shot_make_twin(&cdp, &standby, deadline) < 0 ||
+        cdp_do(&cdp, NULL, "Target.closeTarget", json_make("{'targetId':%s}", standby.target),
+               deadline) < 0)
         return -1;
     return measure(&cdp, &standby, &settings, argv, deadline);
 }

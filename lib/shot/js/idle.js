@@ -1,0 +1,28 @@
+/*
+ * Runs before the page's own scripts, in a tab that is drawn on demand. There Chromium begins an
+ * idle period only after a drawn frame, so a callback that has missed one would wait for ever. Its
+ * timeout runs it instead, and it is given the time that an idle period would have.
+ */
+(() => {
+    const WAIT_MS = 50, PERIOD_MS = 50;
+    const now = performance.now.bind(performance);
+
+    /** @type {() => IdleDeadline} */
+    function period() {
+        const end = now() + PERIOD_MS;
+        return Object.create(
+            IdleDeadline.prototype,
+            {didTimeout: {value: false}, timeRemaining: {value: () => Math.max(end - now(), 0)}});
+    }
+
+    self.requestIdleCallback = new Proxy(requestIdleCallback, {
+        apply(request, window, given) {
+            const [callback, options] = given;
+            if (typeof callback != 'function' || options?.timeout > 0 && options.timeout <= WAIT_MS)
+                return Reflect.apply(request, window, given);
+            /** @type {IdleRequestCallback} */
+            const run = deadline => callback(deadline.didTimeout ? period() : deadline);
+            return Reflect.apply(request, window, [run, {timeout: WAIT_MS}]);
+        }
+    });
+})();
