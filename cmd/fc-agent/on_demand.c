@@ -1,36 +1,47 @@
 /*
- * Chromium draws a tab on demand only while it has a flag, and it gives that flag to every tab that
- * it makes. An ordinary tab that has it ticks for ever, and its idle callbacks starve. No command
- * changes a flag, but Chromium looks this one up by name each time. So the name is misspelt in the
- * browser's memory, except while a tab that is drawn on demand is being made or used.
+ * Chromium draws a tab on demand only while it has certain flags, and it gives them to every tab
+ * that it makes. An ordinary tab that has them ticks for ever, and its idle callbacks starve. No
+ * command changes a flag, but Chromium looks each up by name when it needs it. So the names are
+ * misspelt in the browser's memory, except while a tab that is drawn on demand is made or used.
  */
 #include "agent.h"
 
 #include "base/sparse.h"
 
-static const char name[] = ON_DEMAND_FLAG;
+enum { NAME_MAX_BYTES = 64 };
+
+static const char *const names[] = {ON_DEMAND_FLAGS};
+static int memory = -1; /* /proc/PID/mem */
 
 static struct {
-    int memory; /* /proc/PID/mem */
     size_t found;
     off_t last_letter;
-} flag = {-1};
+} places[COUNT(names)];
 
 /* The copies of the command line have dashes in front. */
+static void note(size_t flag, off_t start)
+{
+    char before;
+
+    if (pread(memory, &before, 1, start - 1) == 1 && before == '-')
+        return;
+    places[flag].found++;
+    places[flag].last_letter = start + (off_t)strlen(names[flag]) - 1;
+}
+
+/* A name may end on the next page. */
 static int scan_page(void *unused, uint64_t address, uint64_t entry)
 {
-    char bytes[PAGE + sizeof name - 1];
-    ssize_t got = pread(flag.memory, bytes, sizeof bytes, (off_t)address);
+    char bytes[PAGE + NAME_MAX_BYTES];
+    ssize_t got = pread(memory, bytes, sizeof bytes, (off_t)address);
     const char *end = bytes + MAX(got, 0);
 
     (void)unused, (void)entry;
-    for (char *at = bytes; (at = memmem(at, (size_t)(end - at), name, sizeof name)); at++) {
-        off_t place = (off_t)address + (at - bytes);
-        char before;
-        if (pread(flag.memory, &before, 1, place - 1) == 1 && before == '-')
-            continue;
-        flag.found++;
-        flag.last_letter = place + (off_t)strlen(name) - 1;
+    for (size_t flag = 0; flag < COUNT(names); flag++) {
+        size_t size = strlen(names[flag]) + 1;
+        for (char *at = bytes;
+             (at = memmem(at, (size_t)(end - at), names[flag], size)) && at < bytes + PAGE; at++)
+            note(flag, (off_t)address + (at - bytes));
     }
     return 0;
 }
@@ -40,23 +51,27 @@ static void find(pid_t browser)
 {
     AUTO_FREE char *path = xformat("/proc/%d/mem", browser);
 
-    flag.memory = open(path, O_RDWR | O_CLOEXEC);
-    if (flag.memory >= 0 && pages_visit(browser, scan_page, NULL) < 0)
-        flag.found = 0;
+    memory = open(path, O_RDWR | O_CLOEXEC);
+    if (memory >= 0 && pages_visit(browser, scan_page, NULL) < 0)
+        memset(places, 0, sizeof places);
 }
 
 void on_demand_allow(pid_t browser, bool allowed)
 {
-    if (flag.memory < 0)
+    if (memory < 0)
         find(browser);
-    if (flag.found == 1 &&
-        pwrite(flag.memory, allowed ? &name[strlen(name) - 1] : "_", 1, flag.last_letter) != 1)
-        flag.found = 0;
+    for (size_t flag = 0; flag < COUNT(names); flag++) {
+        const char *letter = allowed ? strchr(names[flag], '\0') - 1 : "_";
+        if (places[flag].found == 1 && pwrite(memory, letter, 1, places[flag].last_letter) != 1)
+            places[flag].found = 0;
+    }
 }
 
 int on_demand_check(void)
 {
-    return flag.found == 1 ? 0
-                           : fail(ERROR_GOLDEN, "the browser's memory has --%s in %zu places", name,
-                                  flag.found);
+    for (size_t flag = 0; flag < COUNT(names); flag++)
+        if (places[flag].found != 1)
+            return fail(ERROR_GOLDEN, "the browser's memory has --%s in %zu places", names[flag],
+                        places[flag].found);
+    return 0;
 }

@@ -17,8 +17,12 @@
 #define AGENT_PACKS "packs"
 #define AGENT_TWINS "twins"
 
-/* Chromium's flag for frames on demand. */
+/*
+ * Chromium's flags for frames on demand. It refuses those without the first. With the others, what
+ * the compositor would do over several frames is done in the page's own, or in one.
+ */
 #define ON_DEMAND_FLAG "run-all-compositor-stages-before-draw"
+#define ON_DEMAND_FLAGS ON_DEMAND_FLAG, "disable-threaded-animation", "disable-checker-imaging"
 
 enum { AGENT_PROTOCOL = 1, AGENT_VSOCK_PORT = 52, FRAME_PAYLOAD_MAX = 256 * 1024 };
 
@@ -58,7 +62,7 @@ enum frame_type {
 
     /* Only if it has said AGENT_TWINS. */
     FRAME_QUIESCE_TWINS, /* as FRAME_QUIESCE_WARM, with two renderers */
-    FRAME_ON_DEMAND,     /* unanswered; one byte: whether the browser is to see ON_DEMAND_FLAG */
+    FRAME_ON_DEMAND,     /* unanswered; one byte: whether the browser is to see ON_DEMAND_FLAGS */
 };
 
 struct frame_header {

@@ -109,27 +109,28 @@ bool browser_can_stand_by(const char *package)
     return !strcmp(package, "chromium-headless-shell");
 }
 
-/* What the compositor would do over several frames must be done in the page's own, or in one. */
+static const char *const on_demand_flags[] = {ON_DEMAND_FLAGS};
+
 void browser_allow_on_demand(struct strings *argv)
 {
-    strings_add(argv, xstrdup("--" ON_DEMAND_FLAG));
-    strings_add(argv, xstrdup("--disable-threaded-animation"));
-    strings_add(argv, xstrdup("--disable-checker-imaging"));
+    for (size_t i = 0; i < COUNT(on_demand_flags); i++)
+        strings_add(argv, xformat("--%s", on_demand_flags[i]));
 }
 
 /*
- * A frame in a process of its own would need several frames to appear. And a user who gives our
- * flag wants it in every tab.
+ * A frame in a process of its own would need several frames to appear. And a user who gives one of
+ * our flags, or the mode that has them all, wants it in every tab.
  */
 bool browser_can_draw_on_demand(const struct strings *theirs)
 {
-    static const char *const against[] = {"--site-per-process", "--isolate-origins",
-                                          ("--" ON_DEMAND_FLAG), "--deterministic-mode"};
-
-    STRINGS_EACH (given, *theirs)
-        for (size_t i = 0; i < COUNT(against); i++)
-            if (starts_with(given, against[i]))
+    STRINGS_EACH (given, *theirs) {
+        if (starts_with(given, "--site-per-process") || starts_with(given, "--isolate-origins") ||
+            starts_with(given, "--deterministic-mode"))
+            return false;
+        for (size_t i = 0; i < COUNT(on_demand_flags); i++)
+            if (strstr(given, on_demand_flags[i]))
                 return false;
+    }
     return true;
 }
 

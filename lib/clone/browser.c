@@ -12,7 +12,7 @@
     "echo \"$1\" | certutil -A -a -t C,, -n \"private $$\" -d sql:$db; "                           \
     "chown -R browser:browser /home/browser"
 
-/* The agent can find the flag once the browser has answered. */
+/* The agent can find the flags once the browser has answered. */
 static int make_ordinary(struct machine *machine)
 {
     AUTO_CDP struct cdp cdp;

@@ -133,7 +133,7 @@ static int run(char **argv)
         warm_browser(wire, &site, deadline) < 0 || warm_close_tabs(&cdp, deadline) < 0)
         return -1;
     await_quiet();
-    /* No agent hides the flag from the ordinary tab here, so that would not be idle as a guest's
+    /* No agent hides the flags from the ordinary tab here, so that would not be idle as a guest's
      * is. */
     if (shot_make_standby(&cdp, true, &standby, deadline) < 0 ||
         shot_make_twin(&cdp, &standby, deadline) < 0 ||
