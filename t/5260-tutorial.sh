@@ -9,9 +9,11 @@ need_golden
 tree=${FCVM_TEST_TUTORIAL:-$top}
 
 # There is no internet here, so a local page stands for example.com, and the golden is not rebuilt.
+# curl opens the link that a reader would.
 sed -n '/^\.Bd -literal/,/^\.Ed/p' "$tree/man/fcvm-tutorial.7" |
 	sed "/^\.[BE]d/d; s/\\\\e/\\\\/g; s|^examples=.*|examples='$tree/examples'|
-		s|https://example.com|'$top/fixtures/pages/light.html'|; s/fc-golden build --if-stale/fc-golden verify/" >commands
+		s|https://example.com|'$top/fixtures/pages/light.html'|; s/fc-golden build --if-stale/fc-golden verify/
+		s/^fc-clone watch .*/& | xargs curl -sSf/" >commands
 
 runs() {
 	sh -e commands >said
@@ -45,5 +47,13 @@ serves_and_debugs() {
 	holds mended.jsonl '.[0].shot.status == 200'
 }
 check "the HTTP routes, and the failed page" serves_and_debugs
+
+compares_and_watches() {
+	holds compared.jsonl '.[0].shot.compared | .changed and .box.width < 40 and .box.height < 40'
+	is "$(size_of "$(jq -r .shot.compared.file compared.jsonl)")" 1280x800
+	has said "<title>fcvm live view</title>"
+}
+# A release's tutorial may be older than these jobs.
+[ "$tree" != "$top" ] || check "the changed digit, and the live view" compares_and_watches
 
 done_testing
