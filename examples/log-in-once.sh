@@ -6,8 +6,8 @@
 # STEPS is a file for fc-cdp-shot's --steps, in which the password is the secret "password". End it
 # with a wait for something that shows only once you are in.
 #
-# `state` gives each clone the cookies and local storage. `fork` makes a golden of the whole browser,
-# which takes longer, and also keeps IndexedDB and service workers. Either is removed at the end.
+# `state` gives each clone the cookies, local storage and IndexedDB. `fork` makes a golden of the whole
+# browser, which takes longer, and also keeps service workers. Either is removed at the end.
 # A page owns its clone. So `state` gives the login only to its own sites, and `fork`, which cannot hold
 # it back, fails each URL whose origin is not that of the list's first.
 set -eu

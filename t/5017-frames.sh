@@ -33,9 +33,10 @@ stays_ordinary() {
 	shoot -f none <kept >/dev/null
 	shoot -f none --eval "$idle" <kept >>out
 	fc-clone rm "$(jq -r .clone.id kept)"
-	holds out 'map(.shot.eval) == ["idle", "idle"]'
+	clone_for "html?Text" --linger 2m --fill | fc-clone --linger 0 | shoot -f none --eval "$idle" >>out
+	holds out 'map(.shot.eval) == ["idle", "idle", "idle"] and .[2].clone.start == "prepared"'
 }
-check "idle callbacks run in the ordinary tab, and in a kept clone" stays_ordinary
+check "idle callbacks run in the ordinary tab, in a kept clone and in a prepared one" stays_ordinary
 
 waits_are_drawn() {
 	clone_for "html?Text" | shoot -f none --wait-expr 'performance.getEntriesByType("paint").length == 2'

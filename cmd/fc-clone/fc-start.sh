@@ -7,8 +7,9 @@
 set -euf
 
 bake() {
+	# An option that was taken out of $BUILD_OPTIONS must not live on in the volume.
 	# shellcheck disable=SC2086
-	fc-golden build --if-stale ${BUILD_OPTIONS-} </dev/null >&2
+	fc-golden build --if-stale ${BUILD_OPTIONS+--reset} ${BUILD_OPTIONS-} </dev/null >&2
 }
 
 case ${1--} in

@@ -54,7 +54,7 @@ static int check_ipv6(void)
 {
     return net_sysctls_are_read_only()
                ? container_fail("/proc/sys is read-only", "--security-opt unmask=/proc/sys",
-                                "securityContext.procMount: Unmasked")
+                                "hostUsers: false, and securityContext.procMount: Unmasked")
                : 0;
 }
 

@@ -61,6 +61,28 @@ static int gather_browser(struct machine *machine, char *program, double deadlin
     return channel_run(&machine->channel, (char *[]){"sh", "-c", script, program, NULL}, deadline);
 }
 
+/*
+ * The flags for frames on demand are not in the manifest, since a cold boot has no use for them.
+ * The agent finds them once the browser has answered. They stay in sight for now, because its
+ * compositor reads them as it starts.
+ */
+static int start_browser(struct machine *machine, struct manifest_browser browser, double deadline)
+{
+    AUTO_STRINGS struct strings argv = strings_copy(&browser.argv);
+    AUTO_CDP struct cdp cdp;
+
+    cdp_open(&cdp, channel_wire(&machine->channel));
+    if (!browser.on_demand)
+        return machine_start_browser(machine, &browser);
+    browser_allow_on_demand(&argv);
+    browser.argv = argv;
+    if (machine_start_browser(machine, &browser) < 0 ||
+        cdp_do(&cdp, NULL, "Browser.getVersion", NULL, deadline) < 0)
+        return fail_context("cannot start Chromium");
+    channel_allow_on_demand(&machine->channel, true);
+    return 0;
+}
+
 static int warm(struct machine *machine, const struct boot_plan *plan, struct standby_tab *standby,
                 double deadline)
 {
@@ -70,7 +92,7 @@ static int warm(struct machine *machine, const struct boot_plan *plan, struct st
         return channel_call(&machine->channel, FRAME_QUIESCE, NULL, deadline);
     AUTO_STRINGS struct strings cached = browser_files(manifest->options.browser);
     if (gather_browser(machine, *manifest->browser.argv.item, deadline) < 0 ||
-        machine_start_browser(machine, &manifest->browser) < 0 ||
+        start_browser(machine, manifest->browser, deadline) < 0 ||
         warm_browser(channel_wire(&machine->channel), plan->site, deadline) < 0)
         return -1;
     return step_freeze_browser(machine, manifest, cached.item, standby);
@@ -148,8 +170,6 @@ static void choose_browser_flags(struct manifest *manifest, enum standby_kind mo
     if (!options->has_browser)
         return;
     AUTO_STRINGS struct strings argv = browser_argv(options->browser, &options->chromium_flags);
-    if (kind == STANDBY_TWINS)
-        browser_allow_on_demand(&argv);
     manifest_set(manifest, "browser", "argv", json_of_strings(&argv));
     manifest_set(manifest, "browser", "warm_renderer", cJSON_CreateBool(kind != STANDBY_KILLED));
     manifest_set(manifest, "browser", "on_demand", cJSON_CreateBool(kind == STANDBY_TWINS));

@@ -47,6 +47,8 @@ static int tidy_browser(struct machine *machine, const struct fork *fork,
 
     /* The original clone's client is not connected here, so new tabs must not wait for it. */
     cdp_open(&cdp, channel_wire(&machine->channel));
+    if (fork->raw.manifest.browser.on_demand) /* the clone may have been using its twin */
+        channel_allow_on_demand(&machine->channel, false);
     if (standby_tab_or_null(&fork->standby))
         standby_close(&machine->channel, &fork->standby);
     if (fork->session)

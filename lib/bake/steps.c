@@ -66,7 +66,7 @@ static int leave_standby(struct machine *machine, const struct manifest *manifes
     AUTO_CDP struct cdp cdp;
 
     cdp_open(&cdp, channel_wire(&machine->channel));
-    if (manifest->browser.on_demand) /* a fork's clone may have been using its twin */
+    if (manifest->browser.on_demand)
         channel_allow_on_demand(&machine->channel, false);
     if (warm_close_tabs(&cdp, deadline) < 0 ||
         (kind != STANDBY_KILLED &&

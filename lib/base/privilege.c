@@ -40,6 +40,11 @@ static bool apparmor_forbids_namespaces(void)
             file_number("/proc/sys/kernel/apparmor_restrict_unprivileged_userns", "", 0) == 1);
 }
 
+static bool namespaces_are_switched_off(void)
+{
+    return file_number("/proc/sys/kernel/unprivileged_userns_clone", "", 1) == 0;
+}
+
 static int explain_no_namespace(void)
 {
     const char *cause = strerror(errno);
@@ -60,9 +65,9 @@ static int explain_no_namespace(void)
             "install -m 644 '%s' /etc/apparmor.d/fcvm && apparmor_parser -r /etc/apparmor.d/fcvm",
             path ? path : APPARMOR_PROFILE);
     }
-    bool switched_off = file_number("/proc/sys/kernel/unprivileged_userns_clone", "", 1) == 0;
     return fail(ERROR_UNSUPPORTED, "cannot make a user namespace: %s; %s sysctl %s%s", cause,
-                as_root_run(), switched_off ? "kernel.unprivileged_userns_clone=1 " : "",
+                as_root_run(),
+                namespaces_are_switched_off() ? "kernel.unprivileged_userns_clone=1 " : "",
                 "user.max_user_namespaces=65536");
 }
 
@@ -84,7 +89,8 @@ int unshare_as_root(int flags)
                               "securityContext.runAsUser: 1000");
     int cause = errno;
     error_set_errno("cannot make a user namespace");
-    container_blame();
+    if (!apparmor_forbids_namespaces() && !namespaces_are_switched_off())
+        container_blame();
     errno = cause;
     return error_code() == ERROR_UNSUPPORTED ? -1 : explain_no_namespace();
 }

@@ -12,28 +12,14 @@
     "echo \"$1\" | certutil -A -a -t C,, -n \"private $$\" -d sql:$db; "                           \
     "chown -R browser:browser /home/browser"
 
-/* The agent can find the flags once the browser has answered. */
-static int make_ordinary(struct machine *machine)
-{
-    AUTO_CDP struct cdp cdp;
-
-    cdp_open(&cdp, channel_wire(&machine->channel));
-    if (cdp_do(&cdp, NULL, "Browser.getVersion", NULL, deadline_in(machine->answer_seconds)) < 0)
-        return fail_context("the guest's browser did not start");
-    channel_allow_on_demand(&machine->channel, false);
-    return 0;
-}
-
 int machine_start_browser(struct machine *machine, const struct manifest_browser *browser)
 {
     STRINGS_EACH (certificate, browser->authorities)
         if (channel_run(&machine->channel, (char *[]){"sh", "-ec", TRUST, "sh", certificate, NULL},
                         deadline_in(machine->answer_seconds)) < 0)
             return fail_context("cannot add the certificates of --ca");
-    if (channel_call(&machine->channel, FRAME_BROWSER, browser->argv.item,
-                     deadline_in(machine->answer_seconds)) < 0)
-        return -1;
-    return browser->on_demand ? make_ordinary(machine) : 0;
+    return channel_call(&machine->channel, FRAME_BROWSER, browser->argv.item,
+                        deadline_in(machine->answer_seconds));
 }
 
 char *machine_open_tab(struct machine *machine)

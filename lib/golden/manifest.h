@@ -46,7 +46,7 @@ struct manifest {
         struct strings authorities; /* as PEM */
         struct standby_tab standby;
         bool warm_renderer; /* is wanted, here and in its forks; `standby` says if it has one */
-        bool on_demand;     /* likewise, a twin; `argv` has the flags for it */
+        bool on_demand;     /* likewise, a twin */
     } browser;
     bool is_baked; /* it lists its files */
     const char *sha256[GOLDEN_FILES];

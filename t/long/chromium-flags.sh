@@ -20,7 +20,7 @@ check "with site isolation it serves the page, and another site's frame gets ano
 draws_always() {
 	rebuild --renderer-process-limit=1 2>err
 	has err "could not be shown to draw on demand"
-	is "$(fc-golden show | jq -c '.browser | [.standby.warm, .standby.on_demand, any(.argv[]; test("compositor-stages"))]')" \
+	is "$(fc-golden show | jq -c '.browser | [.standby.warm, .standby.on_demand, .on_demand]')" \
 		"[true,null,false]"
 }
 check "where a tab cannot be drawn on demand, the build says so, and makes a golden without" draws_always

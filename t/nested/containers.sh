@@ -67,7 +67,7 @@ only_public_was_reached() {
 
 # is_jailed PID: a VMM, as it is seen from outside its container.
 is_jailed() {
-	is "$(awk '/^(Cap(Prm|Eff|Bnd)|NoNewPrivs|Seccomp):/ { print $2 + 0 }' "/proc/$1/status" | xargs)" "0 0 0 1 2"
+	is "$(awk '/^(Cap(Prm|Eff|Bnd)|NoNewPrivs|Seccomp):/ { sub(/^0+/, "0", $2); print $2 }' "/proc/$1/status" | xargs)" "0 0 0 1 2"
 	is "$(awk '/^NSpid/ { print NF - 1, $NF }' "/proc/$1/status")" "3 1"
 	# The container's filter, and Firecracker's own.
 	is "$(awk '/^Seccomp_filters/ { print ($2 >= 2) }' "/proc/$1/status")" 1

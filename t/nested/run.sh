@@ -35,7 +35,7 @@ amd64)
 	rate=$(awk -v by="$slowdown" '/^cpu MHz/ { printf "%d", $4 * 1000 * by; exit }' /proc/cpuinfo)
 	machine="qemu-system-x86_64 -M q35 -cpu max,la57=off,pku=off"
 	arguments="console=ttyS0 tsc=reliable tsc_early_khz=$rate no_timer_check"
-	packages="qemu-system-x86 ufw firewalld xfsprogs"
+	packages="qemu-system-x86 ufw firewalld xfsprogs libhttp-parser2.9" # the last is for 0.2.0
 	;;
 arm64)
 	machine="qemu-system-aarch64 -M virt,virtualization=on,gic-version=3 -cpu neoverse-n1"

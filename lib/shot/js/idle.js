@@ -4,7 +4,7 @@
  * timeout runs it instead, and it is given the time that an idle period would have.
  */
 (() => {
-    const WAIT_MS = 50, PERIOD_MS = 50;
+    const WAIT_MS = 2, PERIOD_MS = 16;
     const now = performance.now.bind(performance);
 
     /** @type {() => IdleDeadline} */
@@ -17,9 +17,8 @@
 
     self.requestIdleCallback = new Proxy(requestIdleCallback, {
         apply(request, window, given) {
-            const [callback, options] = given;
-            if (typeof callback != 'function' || options?.timeout > 0 && options.timeout <= WAIT_MS)
-                return Reflect.apply(request, window, given);
+            const [callback] = given;
+            if (typeof callback != 'function') return Reflect.apply(request, window, given);
             /** @type {IdleRequestCallback} */
             const run = deadline => callback(deadline.didTimeout ? period() : deadline);
             return Reflect.apply(request, window, [run, {timeout: WAIT_MS}]);
