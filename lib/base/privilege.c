@@ -88,8 +88,10 @@ int unshare_as_root(int flags)
         return container_fail("root cannot make a user namespace here", "--user 1000",
                               "securityContext.runAsUser: 1000");
     int cause = errno;
+    bool is_hosts_doing = apparmor_forbids_namespaces() || namespaces_are_switched_off();
+    errno = cause;
     error_set_errno("cannot make a user namespace");
-    if (!apparmor_forbids_namespaces() && !namespaces_are_switched_off())
+    if (!is_hosts_doing)
         container_blame();
     errno = cause;
     return error_code() == ERROR_UNSUPPORTED ? -1 : explain_no_namespace();
