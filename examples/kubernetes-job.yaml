@@ -62,7 +62,8 @@ spec:
               flock 9
 
               # A bad line of the list becomes a line with an error, in one of the parts.
-              fc-golden use default --urls /list/urls.txt >/tmp/all || test -s /tmp/all
+              fc-golden use default --urls /list/urls.txt >/tmp/all || [ $? = 1 ]
+              [ -s /tmp/all ] || { echo "the list has no URL" >&2; exit 10; }
               jq -cs "unique_by(.url // .line) | sort_by(.seq)[] |
                   select((.seq - 1) % $PARTS == $JOB_COMPLETION_INDEX)" /tmp/all >/tmp/mine
               [ -s /tmp/mine ] || exit 0
