@@ -45,7 +45,8 @@ write_settings() {
 		 "makeIPTablesUtilChains": false}
 	EOF
 	mkdir -p /etc/cni/net.d /var/lib/kubelet/seccomp
-	cat >/etc/cni/net.d/pods.conflist <<-EOF
+	# The first in the folder is taken, and Podman has one there.
+	cat >/etc/cni/net.d/10-pods.conflist <<-EOF
 		{"cniVersion": "1.0.0", "name": "pods", "plugins": [{"type": "bridge", "bridge": "pods", "isGateway": true,
 		 "ipam": {"type": "host-local", "subnet": "10.244.0.0/24", "routes": [{"dst": "0.0.0.0/0"}]}}]}
 	EOF
