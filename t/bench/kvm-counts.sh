@@ -25,6 +25,13 @@ no_vms() {
 	[ "$(counts | jq .exits)" = 0 ]
 }
 
+# It would prepare another clone once the one that was taken has ended.
+stop_pool() {
+	for pid in $(our_processes); do
+		case $(tr '\0' ' ' <"/proc/$pid/cmdline") in "fc-clone --server "*) kill "$pid" ;; esac
+	done 2>/dev/null
+}
+
 # The picture goes to a pipe of one page, which holds fc-cdp-shot, and so the clone, at its very end.
 # request ARM cold|prepared URL [MEMSERVE-OPTION...]
 request() {
@@ -53,6 +60,7 @@ open("page.jpg", "wb").write(first + reader.read())' &
 	fc-clone --usage ${pool:+"$pool"} <request | fc-cdp-shot --timeout 15m -o picture --format jpeg >result &
 	timeout 1000 cat go || return
 	counts >after
+	[ "$start" = cold ] || stop_pool
 	: >go
 	wait $! && wait $reader || return
 	cp page.jpg "$FCVM_RECORDS/$arm.jpg"
