@@ -6,8 +6,7 @@ campaign=latency needs_corpus=
 # shellcheck source=t/bench/campaign.sh
 . "$(dirname "$0")/campaign.sh"
 
-serve_folder 8000 "$top/fixtures/pages"
 measure run "$records" -n "${FCVM_REQUESTS:-$(by_speed 200 10)}" --arms screenshot,prepared,host-warm,no-render \
-	--allow 127.0.0.1:8000 http://127.0.0.1:8000/light.html
+	"$top/fixtures/pages/light.html"
 conclude "$records"
 exit $verdict
