@@ -155,7 +155,7 @@ eventually() {
 	shift
 	until "$@"; do
 		[ "$(date +%s)" -le "$give_up_at" ] || die "never came true: $*" || return
-		sleep 0.05
+		sleep "${between_tries:-0.05}"
 	done
 }
 

@@ -75,7 +75,7 @@ start_control_plane() {
 		--service-account-key-file $cluster/cert --service-account-signing-key-file $cluster/key \
 		--service-account-issuer cluster --kubelet-preferred-address-types Hostname --request-timeout 5m \
 		--disable-admission-plugins ServiceAccount,TaintNodesByCondition --enable-priority-and-fairness=false
-	patiently 600 kube /readyz
+	eventually 600 kube /readyz
 	for_one="--kubeconfig $KUBECONFIG --leader-elect=false --secure-port 0"
 	# shellcheck disable=SC2086
 	daemon kube-controller-manager $for_one --controllers "$(printf %s-controller, deployment replicaset job \
@@ -87,11 +87,11 @@ start_control_plane() {
 start_node() {
 	daemon kubelet --kubeconfig "$KUBECONFIG" --config $cluster/kubelet --node-ip "$node" --housekeeping-interval 5m
 	daemon kube-proxy --kubeconfig "$KUBECONFIG" --proxy-mode nftables --conntrack-max-per-core 0
-	patiently 600 test -S /var/lib/kubelet/device-plugins/kubelet.sock
+	eventually 600 test -S /var/lib/kubelet/device-plugins/kubelet.sock
 	daemon generic-device-plugin --domain devices.kubevirt.io --listen 127.0.0.1:8080 \
 		--device '{"name": "kvm", "groups": [{"count": 100, "paths": [{"path": "/dev/kvm"}]}]}' \
 		--device '{"name": "tun", "groups": [{"count": 100, "paths": [{"path": "/dev/net/tun"}]}]}'
-	patiently 600 kube_says /api/v1/nodes/nested \
+	eventually 600 kube_says /api/v1/nodes/nested \
 		'.status.allocatable | .["devices.kubevirt.io/kvm"] == "100" and .["devices.kubevirt.io/tun"] == "100"'
 }
 

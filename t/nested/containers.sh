@@ -37,15 +37,8 @@ python3 -m http.server --directory site 8000 >/dev/null 2>site.log &
 sysctl -qw net.ipv4.conf.all.rp_filter=1
 at_exit sysctl -qw net.ipv4.conf.all.rp_filter=0
 
-# patiently SECONDS COMMAND...: as eventually, but it leaves this slow host time for its work.
-patiently() {
-	stop_at=$(($(date +%s) + $1))
-	shift
-	until "$@"; do
-		[ "$(date +%s)" -le "$stop_at" ] || die "never came true: $*" || return
-		sleep 2
-	done
-}
+# This slow host needs the time between two tries of eventually for its work.
+between_tries=2
 
 # write_page ADDRESS...: site/index.html, which asks each for a picture that is named after it.
 write_page() {

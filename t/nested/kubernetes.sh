@@ -62,9 +62,9 @@ check "the manifests are valid as they stand, and restricted but for AppArmor" r
 serves() {
 	follow_instructions serve
 	apply serve "setenv(\"BUILD_OPTIONS\"; \"$tiny_options\") | main.args += [\"--prepared=0\"]"
-	patiently 900 ready_are 2 || explain
+	eventually 900 ready_are 2 || explain
 	kube $core/services/fcvm | jq -r '"http://\(.spec.clusterIP):9333"' >service
-	patiently 300 curl -fsm 10 "$(cat service)/healthz"
+	eventually 300 curl -fsm 10 "$(cat service)/healthz"
 }
 check "the autoscaler starts two pods, which bake, become ready, and answer at the Service" serves
 api=$(cat service)
@@ -79,7 +79,7 @@ from_both_pods() {
 
 leases() {
 	is "$(status_of -X POST "$api/leases")" 401
-	patiently 300 from_both_pods
+	eventually 300 from_both_pods
 	is "$(echo lease-*)" "$(jq -r '"lease-" + .items[].status.podIP' pods | sort | xargs)"
 	cat lease-* | claim
 	is_jailed "$(pgrep -nx firecracker)"
@@ -94,15 +94,15 @@ drains() {
 	name=$(jq -r '.items[0].metadata.name' pods)
 	pod=$(jq -r '.items[0].status.podIP' pods)
 	kube "$core/pods/$name" -X DELETE >/dev/null
-	patiently 300 sh -c "curl -s -w '%{http_code}' http://$pod:9333/healthz | grep -q '503\$'"
-	patiently 120 sh -c "nft list table ip kube-proxy | grep -q 'dnat to' && ! nft list table ip kube-proxy | grep 'numgen' | grep -qF $pod/"
+	eventually 300 sh -c "curl -s -w '%{http_code}' http://$pod:9333/healthz | grep -q '503\$'"
+	eventually 120 sh -c "nft list table ip kube-proxy | grep -q 'dnat to' && ! nft list table ip kube-proxy | grep 'numgen' | grep -qF $pod/"
 	for _ in 1 2 3 4; do
 		curl -fsS "$api/healthz"
 	done
 	claim <"lease-$pod"
 	api=http://$pod:9333 release "lease-$pod"
-	patiently 300 is_gone "$core/pods/$name"
-	patiently 600 ready_are 2 || explain
+	eventually 300 is_gone "$core/pods/$name"
+	eventually 600 ready_are 2 || explain
 }
 check "a deleted pod leaves the Service, keeps its lease until that ends, and is replaced" drains
 
@@ -113,7 +113,7 @@ doctor_in() {
 		.containers[0] |= (.resources.requests = {cpu: "10m", memory: "10Mi"} | .args = ["fc-golden", "doctor"]) |
 		'"$2"' | {metadata: {name: $name}, spec: .}' serve.json |
 		kube $core/pods -H 'Content-Type: application/json' -d @- >/dev/null
-	patiently 300 kube_says "$core/pods/$1" '.status.phase == "Failed" or .status.phase == "Succeeded"' || explain
+	eventually 300 kube_says "$core/pods/$1" '.status.phase == "Failed" or .status.phase == "Succeeded"' || explain
 	kube "$core/pods/$1/log" >log
 }
 
@@ -163,10 +163,10 @@ resumes() {
 	{ echo URL && seq -f "http://$public/%g" 24 && echo "http://$public/2"; } >urls.txt
 	follow_instructions job
 	apply job "setenv(\"BUILD_OPTIONS\"; \"$tiny_options\") | mount(\"shot\"; \$tools + \"/shot\"; \"/usr/local/bin/fc-cdp-shot\")"
-	patiently 900 has_lines results/part-0/attempts.jsonl 3 || explain
+	eventually 900 has_lines results/part-0/attempts.jsonl 3 || explain
 	lost=$(kube "$core/pods?labelSelector=batch.kubernetes.io/job-completion-index=0" | jq -r '.items[0].metadata.name')
 	kube "$core/pods/$lost?gracePeriodSeconds=1" -X DELETE >/dev/null
-	patiently 900 job_is_over fcvm-list || explain
+	eventually 900 job_is_over fcvm-list || explain
 	kube_says $job/fcvm-list '.status | .succeeded == 4 and .failed == 1'
 	for file in results attempts; do
 		cat results/part-*/$file.jsonl >"$file.jsonl"
@@ -196,12 +196,12 @@ real_page() {
 		pod.volumes[0] = {name: \"home\", hostPath: {path: \"$real_home\"}}"
 
 	# The pod itself reaches each of them.
-	patiently 1800 test -e results/part-0/lock || explain
+	eventually 1800 test -e results/part-0/lock || explain
 	pod=$(pgrep -nx tini)
 	for address in $inner; do
 		nsenter --net="/proc/$pod/ns/net" curl -fsSm 60 -o /dev/null "http://$address:8000/"
 	done
-	patiently 1800 job_is_over real || explain
+	eventually 1800 job_is_over real || explain
 	kube_says $job/real '.status.succeeded == 1' || explain
 	holds results/part-0/results.jsonl '.[0] | .shot.title == "A page in a microVM" and .clone.vmm == "firecracker"'
 	cp "results/$(jq -r .shot.files.jpeg results/part-0/results.jsonl)" "$FCVM_TEST_PICTURES/kubernetes.jpg"

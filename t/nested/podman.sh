@@ -13,7 +13,7 @@ need podman firecracker
 examples=/usr/share/doc/fcvm/examples
 loginctl enable-linger ann
 at_exit loginctl disable-linger ann
-patiently 120 test -S "/run/user/$(id -u ann)/bus" || bail_out "ann has no systemd"
+eventually 120 test -S "/run/user/$(id -u ann)/bus" || bail_out "ann has no systemd"
 install -d -o ann out
 
 as_ann() {
@@ -49,7 +49,7 @@ check "each error names the flag that is missing" names_flags
 # shellcheck disable=SC2086
 start() {
 	tiny -d --name served $least -v tiny:/var/lib/fcvm -p 127.0.0.1:9333:9333 -e FCVM_TOKEN=$token "$@" localhost/fcvm --deny $node
-	patiently 300 curl -fs "$api/healthz"
+	eventually 300 curl -fs "$api/healthz"
 }
 
 serves() {
@@ -68,11 +68,11 @@ drains() {
 	# The first pipeline's servers are orphans, which end ten seconds after it.
 	podman exec served sh -c 'fc-netslot --pool 1 about:blank | fc-clone | /tools/claim; fc-netslot stats' >stats
 	[ "$(pgrep -cP "$first" fc-netslot)" -ge 2 ]
-	patiently 120 sh -c "[ \$(pgrep -cP $first fc-netslot) = 1 ]"
+	eventually 120 sh -c "[ \$(pgrep -cP $first fc-netslot) = 1 ]"
 	quiet sh -c "ps -o stat= --ppid $first | sed -n /Z/p"
 	podman wait served >status &
 	kill -TERM "$first"
-	patiently 60 sh -c "curl -s -w '%{http_code}' $api/healthz | grep -q '503\$'"
+	eventually 60 sh -c "curl -s -w '%{http_code}' $api/healthz | grep -q '503\$'"
 	claim <one
 	release one
 	wait $!

@@ -62,9 +62,12 @@ if [ -n "${containers-}" ]; then
 fi
 echo "$*" >"$work/payload/tests"
 needed=$(dpkg-deb --field "$work"/payload/build/*.deb Depends | sed 's/ ([^)]*)//g; s/ | [^,]*//g; s/,//g')
-# shellcheck disable=SC2086
-[ -f "$host/disk" ] || "$top/t/nested/make-host.sh" "$arch" "$host" $needed $packages \
-	jq python3 curl openssl iproute2 nftables procps tcpdump imagemagick libjpeg-turbo-progs fontconfig
+packages="$needed $packages jq python3 curl openssl iproute2 nftables procps tcpdump imagemagick libjpeg-turbo-progs fontconfig"
+if ! grep -qsxF "$packages" "$host/packages"; then
+	# shellcheck disable=SC2086
+	"$top/t/nested/make-host.sh" "$arch" "$host" $packages
+	echo "$packages" >"$host/packages"
+fi
 flock -u 8
 rm -rf "$work/kept"
 mkdir -m 777 "$work/kept"
