@@ -117,16 +117,13 @@ bool warm_twins_draw_alike(struct channel *channel, const struct standby_tab *st
     AUTO_CDP struct cdp cdp;
 
     cdp_open(&cdp, channel_wire(channel));
-    AUTO_JSON cJSON *attached =
+    AUTO_FREE char *session =
         shoot_in(channel, &cdp, standby, true, url, &on_demand, deadline) < 0 ||
                 shoot_in(channel, &cdp, standby, false, url, &ordinary, deadline) < 0
             ? NULL
-            : cdp_call(&cdp, NULL, "Target.attachToTarget",
-                       json_make("{'targetId':%s,'flatten':true}", standby->on_demand.target),
-                       deadline);
-    return attached && on_demand.length == ordinary.length &&
+            : cdp_attach(&cdp, standby->on_demand.target, deadline);
+    return session && on_demand.length == ordinary.length &&
            !memcmp(on_demand.data, ordinary.data, ordinary.length) &&
-           cdp_do(&cdp, json_string(attached, "sessionId", ""), "HeadlessExperimental.beginFrame",
-                  NULL, deadline) < 0 &&
+           cdp_do(&cdp, session, "HeadlessExperimental.beginFrame", NULL, deadline) < 0 &&
            strstr(error_message(), ON_DEMAND_FLAG);
 }

@@ -172,6 +172,15 @@ cJSON *cdp_call(struct cdp *cdp, const char *session, const char *method, cJSON 
     return cdp_await(cdp, cdp_send(cdp, session, method, params), deadline);
 }
 
+char *cdp_attach(struct cdp *cdp, const char *target, double deadline)
+{
+    AUTO_JSON cJSON *result =
+        cdp_call(cdp, NULL, "Target.attachToTarget",
+                 json_make("{'targetId':%s,'flatten':true}", target), deadline);
+
+    return result ? xstrdup(json_string(result, "sessionId", "")) : NULL;
+}
+
 int cdp_do(struct cdp *cdp, const char *session, const char *method, cJSON *params, double deadline)
 {
     AUTO_JSON cJSON *result = cdp_call(cdp, session, method, params, deadline);

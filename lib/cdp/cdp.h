@@ -76,6 +76,8 @@ cJSON *cdp_take_result(struct cdp *cdp, int id);
 cJSON *cdp_await(struct cdp *cdp, int id, double deadline);
 cJSON *cdp_call(struct cdp *cdp, const char *session, const char *method, cJSON *params,
                 double deadline);
+/* Returns the id of a new session with the target, which the caller frees. */
+char *cdp_attach(struct cdp *cdp, const char *target, double deadline);
 /* For a command whose result does not matter, but whose success does. */
 int cdp_do(struct cdp *cdp, const char *session, const char *method, cJSON *params,
            double deadline);

@@ -19,12 +19,6 @@ static int draw(struct cdp *cdp, const char *session, double deadline)
     return rehearse_navigation(cdp, session, deadline);
 }
 
-static cJSON *attach(struct cdp *cdp, const char *target, double deadline)
-{
-    return cdp_call(cdp, NULL, "Target.attachToTarget",
-                    json_make("{'targetId':%s,'flatten':true}", target), deadline);
-}
-
 /* Returns when a new tab's renderer has started. */
 static int settle(struct machine *machine, const char *target)
 {
@@ -32,11 +26,11 @@ static int settle(struct machine *machine, const char *target)
     AUTO_CDP struct cdp cdp;
 
     cdp_open(&cdp, channel_wire(&machine->channel));
-    AUTO_JSON cJSON *attached = attach(&cdp, target, deadline);
-    if (!attached ||
-        cdp_do(&cdp, json_string(attached, "sessionId", ""), "Page.enable", NULL, deadline) < 0)
+    AUTO_FREE char *session = cdp_attach(&cdp, target, deadline);
+    if (!session || cdp_do(&cdp, session, "Page.enable", NULL, deadline) < 0)
         return -1;
-    return cdp_do(&cdp, NULL, "Target.detachFromTarget", json_copy(attached), deadline);
+    return cdp_do(&cdp, NULL, "Target.detachFromTarget", json_make("{'sessionId':%s}", session),
+                  deadline);
 }
 
 /* Loads and draws a page of our own, in a tab that it then closes. */
@@ -49,8 +43,8 @@ static int rehearse(struct machine *machine)
     AUTO_JSON cJSON *tab =
         cdp_call(&cdp, NULL, "Target.createTarget", json_make("{'url':'about:blank'}"), deadline);
     const char *target = json_string(tab, "targetId", "");
-    AUTO_JSON cJSON *attached = tab ? attach(&cdp, target, deadline) : NULL;
-    if (!attached || draw(&cdp, json_string(attached, "sessionId", ""), deadline) < 0 ||
+    AUTO_FREE char *session = tab ? cdp_attach(&cdp, target, deadline) : NULL;
+    if (!session || draw(&cdp, session, deadline) < 0 ||
         cdp_do(&cdp, NULL, "Target.closeTarget", json_make("{'targetId':%s}", target), deadline) <
             0)
         return fail_context("cannot rehearse a page");
