@@ -82,7 +82,7 @@ starts() {
 check "the image's first program bakes once, and becomes a pipeline or the server" starts
 
 leaves_emulation() {
-	forge_manifest default '.vmm.accel = "tcg" | .vmm.why = "qemu with kvm: this container was not given /dev/kvm; start"'
+	forge_manifest default '.vmm.accel = "tcg" | .vmm.lacked_kvm = true'
 	fc-golden build --if-stale 2>err
 	has err "/dev/kvm can now be opened"
 	quiet fc-golden build --if-stale

@@ -35,14 +35,10 @@ static void warn_if_long_unchecked(const struct golden *golden, const struct bui
                  problem);
 }
 
-/*
- * Whoever gives a container its /dev/kvm, as they were told to, must not be left with emulation.
- * Each message of vmm_check_kvm() ends its cause with that path.
- */
+/* Whoever gives a container its /dev/kvm, as they were told to, must not be left with emulation. */
 static bool can_leave_emulation(const struct manifest *manifest)
 {
-    return manifest->vmm.emulated && !manifest->is_fork && strstr(manifest->vmm.why, "/dev/kvm;") &&
-           vmm_check_kvm() == 0;
+    return manifest->vmm.lacked_kvm && !manifest->is_fork && vmm_check_kvm() == 0;
 }
 
 static int is_stale(const struct golden *old, const struct build_options *options)

@@ -214,6 +214,8 @@ static int snapshot_on_best(struct boot_plan *plan, const struct build_options *
                                   : forced      ? "it was asked for"
                                                 : "it is the fastest";
                 manifest_set(&plan->draft->manifest, "vmm", "why", cJSON_CreateString(why));
+                if (i && permits(options->accel, "kvm") && vmm_check_kvm() < 0)
+                    manifest_set(&plan->draft->manifest, "vmm", "lacked_kvm", cJSON_CreateTrue());
                 return 0;
             }
             if (error_code() != ERROR_BOOT)

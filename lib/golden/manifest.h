@@ -38,6 +38,7 @@ struct manifest {
     struct {
         const char *name, *version, *why;
         bool emulated, kernel_irqchip, no_nesting;
+        bool lacked_kvm;     /* it is emulated because /dev/kvm could not be opened */
         double bake_seconds; /* to boot and warm; -1 if it was not recorded */
     } vmm;
     struct manifest_browser {

@@ -38,6 +38,7 @@ renders() {
 	run -v "$top/fixtures/pages:/pages:ro" localhost/fcvm sh -c 'fc-clone /pages/light.html | fc-cdp-shot -o -' >page.jpg 2>err
 	has err "start the container with --device /dev/kvm"
 	is "$(identify -format %m,%wx%h page.jpg)" JPEG,1280x800
+	is "$(run localhost/fcvm fc-golden show | jq .vmm.lacked_kvm)" true
 }
 check "without KVM it names the flag, bakes under emulation, and renders" renders
 
