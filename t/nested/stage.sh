@@ -26,8 +26,9 @@ case $arch in
 amd64) inside "$builder" "$make deps-build >/dev/null" ;;
 arm64) make="$make CC=aarch64-linux-gnu-gcc" && inside "$builder" "$make deps-cross >/dev/null" ;;
 esac
-inside "$builder" "$make -j$(nproc) test-programs && $make deb >/dev/null"
 built=$builder/root/$arch
+rm -f "$built"/*.deb "$out"/build/*.deb # they may be of another version
+inside "$builder" "$make -j$(nproc) test-programs && $make deb >/dev/null"
 
 # As "fc-golden image" does, but for either architecture.
 if ! cmp -s "$built/bin/fc-image" "$image/made-by"; then
