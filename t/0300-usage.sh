@@ -68,4 +68,17 @@ doctor_firewall() {
 }
 check "doctor spots a firewall that would drop veth traffic" doctor_firewall
 
+# A heading that begins with a word such as In is taken for a macro.
+headings() {
+	for page in "$top"/man/*; do
+		mandoc -Tutf8 -O width=200 "$page" | sed 's/.\x08//g; s/^ *//' >rendered
+		sed -n '/^\.Ss Cm /d; s/^\.Ss \(\\&\)\?//p' "$page" | quiet exits 1 grep -vxFf rendered
+	done
+}
+if command -v mandoc >/dev/null; then
+	check "the manual's headings are shown as they are written" headings
+else
+	skip "the manual's headings" "it needs mandoc"
+fi
+
 done_testing
