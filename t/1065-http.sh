@@ -150,6 +150,7 @@ strangers_proxies() {
 }
 check "a proxy that a client names is under the network policy" strangers_proxies
 
+# A copy of QEMU would not find its modules.
 reinstalled() {
 	cp "$vmm_program" vmm
 	export "$vmm_variable=$PWD/vmm"
@@ -162,7 +163,7 @@ reinstalled() {
 	release held
 	is "$(status_of "$api/healthz")" 200
 }
-check "the server goes on after its VMM is reinstalled" reinstalled
+on_firecracker "the server goes on after its VMM is reinstalled" reinstalled
 
 addresses() {
 	start_server --leases 2
