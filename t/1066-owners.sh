@@ -241,4 +241,14 @@ no_operator() {
 }
 check "with --tokens, the operator needs no token" no_operator
 
+installed() {
+	make -s -C "$top" -o all install B="$build" DESTDIR="$scratch/root" PREFIX=/usr
+	PATH=$scratch/root/usr/bin:$PATH
+	start_server
+	lease -d '{"name":"job"}' >held
+	answers 201 /leases/job/fork -d '{"name":"installed"}'
+	fc-golden verify installed
+}
+check "a server forks as it is installed, with its helper in another folder" installed
+
 done_testing

@@ -220,7 +220,8 @@ char *find_program(const char *name)
 
 char *find_sibling(const char *name)
 {
-    static const char *const places[] = {"", "../libexec/fcvm/", "../bin/"};
+    /* From bin, from a build's tools, and from libexec/fcvm. */
+    static const char *const places[] = {"", "../libexec/fcvm/", "../bin/", "../../bin/"};
     char self[4096] = "";
 
     if (readlink("/proc/self/exe", self, sizeof self - 1) > 0) {
