@@ -153,7 +153,7 @@ full_disk() {
 	on_disk size=4k
 	on_disk size=512k
 	quiet find full -name '*.*'
-	mount -o remount,size=8m full
+	mount --options-mode ignore -o remount,size=8m full
 	for _ in 1 2; do
 		shot $home/many -f none --cache full --eval ran.length
 	done >out
