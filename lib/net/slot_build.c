@@ -15,6 +15,13 @@
 enum { SLIRP_USERNS_FD = 6, BUILD_SECONDS = 60, EXIT_SECONDS = 10 };
 
 /*
+ * slirp does not scale windows, and holds data back for 5 s if it finds neither room for a segment
+ * nor half of the widest window. Linux tells of more room only if that doubles it. So a window of
+ * 64 KiB must hold several segments, or each side can be left waiting for the other.
+ */
+enum { SLIRP_MTU = 16384 };
+
+/*
  * slirp4netns can build its sandbox only as the root of some user namespace. It mounts over /tmp
  * for that, and makes only / private first. So where /tmp is a shared mount of its own, as under
  * systemd, root's would fail, and leave its mounts over the host's /tmp. In a container, this
@@ -49,7 +56,7 @@ static int start_slirp(struct built_slot *slot)
     if (pipe2(ready, O_CLOEXEC) < 0)
         return fail_errno("cannot make a pipe");
     AUTO_CLOSE int signal = ready[0];
-    AUTO_FREE char *mtu = xformat("--mtu=%d", GUEST_MTU);
+    AUTO_FREE char *mtu = xformat("--mtu=%d", SLIRP_MTU);
     char *argv[] = {program,
                     "--enable-sandbox",
                     "--enable-seccomp",

@@ -80,13 +80,17 @@ static int set_up_guest_side(struct links *links)
     return has_sysctls ? 0 : lift_icmp_limit(links);
 }
 
-/* The addresses are the ones slirp gives itself and its client in its networks. */
+/*
+ * The addresses are the ones slirp gives itself and its client in its networks. The kernel is left
+ * to ask for slirp's MAC, so that the guest's packet is never the first. Until slirp has had one,
+ * or has run for a second, it has not read its clock, and a UDP socket expires before its answer.
+ */
 static int set_up_slirp_side(struct links *links)
 {
     if (add_tap(links, UPLINK, NULL) < 0 ||
-        link_join(links, UPLINK, "192.0.0.228/25", "192.0.0.130", "52:55:c0:00:00:82", true) < 0)
+        link_join(links, UPLINK, "192.0.0.228/25", "192.0.0.130", NULL, true) < 0)
         return -1;
-    return link_join(links, UPLINK, "fd00::100/64", "fd00::2", "52:56:00:00:00:02", true);
+    return link_join(links, UPLINK, "fd00::100/64", "fd00::2", NULL, true);
 }
 
 static int enter_new_namespace(void)
