@@ -27,9 +27,9 @@ no_vms() {
 
 # It would prepare another clone once the one that was taken has ended.
 stop_pool() {
-	for pid in $(our_processes); do
-		case $(tr '\0' ' ' <"/proc/$pid/cmdline") in "fc-clone --server "*) kill "$pid" ;; esac
-	done 2>/dev/null
+	pid=$(our_processes | grep -xF "$(pgrep -f '/fc-clone --server ')") || bail_out "there is no pool to stop"
+	kill "$pid"
+	eventually 60 ended "$pid" || exit 1
 }
 
 # The picture goes to a pipe of one page, which holds fc-cdp-shot, and so the clone, at its very end.
