@@ -106,9 +106,10 @@ check "with the manual's other options, a pipeline's files are the user's, and d
 # The tutorial's step, with a stand-in for its site and the time that this host needs.
 real_page() {
 	write_page $public $private $node
-	sed -n '/^\.Ss In a container/,$p' "$top/man/fcvm-tutorial.7" | sed -n '/^podman run/,/^\.Ed/p' |
+	sed -n '/^\.Ss .*In a container/,$p' "$top/man/fcvm-tutorial.7" | sed -n '/^podman run/,/^\.Ed/p' |
 		sed "/^\.Ed/d; s/\\\\e/\\\\/g; s|https://example.com|http://$public:8000/|; s|fc-cdp-shot|& --timeout 15m|
 			s|^podman run|& -e BUILD_OPTIONS='$real_options'|" >step
+	has step "podman run"
 	(cd out && as_ann examples=$examples sh -e ../step)
 	is "$(identify -format %m,%wx%h out/boxed.jpg)" JPEG,1280x800
 	cp out/boxed.jpg "$FCVM_TEST_PICTURES/podman.jpg"
