@@ -53,7 +53,7 @@ check "TLS handshakes differ, and certificates are checked" handshakes
 kernel() {
 	for _ in 1 2 3; do
 		id=$(fc-clone --keep about:blank | jq -r .clone.id)
-		in_guest sh -c 'od -An -tx8 -N16 /dev/urandom; cut -d. -f1 /proc/uptime >&2' >>random 2>>uptimes
+		in_guest sh -c 'od -An -tx8 -N16 /dev/urandom; cat /proc/uptime >&2' >>random 2>>uptimes
 		exits 1 in_guest test -e /mark
 		in_guest touch /mark
 		fc-clone rm "$id"
@@ -63,6 +63,7 @@ kernel() {
 check "the kernel's randomness and files are the clone's own" kernel
 
 clocks() {
+	began=$(date +%s%3N)
 	id=$(fc-clone --keep about:blank | jq -r .clone.id)
 	# The guest reads its clock between our two readings, however slow it is.
 	before=$(date +%s%3N)
@@ -70,12 +71,12 @@ clocks() {
 	after=$(date +%s%3N)
 	[ $((guest >= before - 1000 && guest <= after + 1000)) = 1 ] || die "$guest is not within $before to $after"
 
-	# The first of the clones above began long before this one, and both carry on from the snapshot.
-	first=$(head -n 1 uptimes)
-	now=$(in_guest cut -d. -f1 /proc/uptime)
-	elapsed=$(($(date +%s) - $(date -d "$(fc-golden show | jq -r .created)" +%s)))
-	[ $((now - first)) -le $(((after - before) / 1000 + 5)) ] || die "uptime went from $first to $now"
-	[ "$now" -lt $((elapsed - 20)) ] || die "uptime $now has run on while the guest was frozen"
+	# A clock that ran on while the guest was frozen would gain all the time since the first clone
+	# above was read. One that carries on from the snapshot gains at most this clone's own life.
+	in_guest cat /proc/uptime >>uptimes
+	life=$(($(date +%s%3N) - began))
+	gain=$(awk 'NR == 1 { first = $1 } END { printf "%d", ($1 - first) * 1000 }' uptimes)
+	[ "$gain" -le $life ] || die "uptime has gained $gain ms, in a clone that is $life ms old"
 	fc-clone rm "$id"
 }
 check "the wall clock is right, and the monotonic clock carries on from the snapshot" clocks
