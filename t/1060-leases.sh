@@ -136,6 +136,22 @@ lifetimes() {
 }
 check "idle and total lifetimes end a lease, and say so" lifetimes
 
+# held_up LOCK COMMAND...: runs it once that lock is taken, which it stays for longer than --idle.
+held_up() {
+	flock "$FCVM_HOME/$1" sh -c 'echo taken; sleep 4' | { read -r _ && shift && "$@"; }
+}
+
+slow_forks() {
+	start_server --idle 3s
+	id=$(lease | jq -r .clone.id)
+	held_up store fc-golden fork "$id" slow
+	held_up goldens/.forking@ answers 201 "/leases/$id/fork?name=slow" -X POST
+	fc-clone exec "$id" -- true
+	eventually 10 health_is 0 0
+	fc-golden rm slow
+}
+check "a lease is not idle while it is being forked, and is so afterwards" slow_forks
+
 rebuilt() {
 	start_server --prepared 2 --linger 1
 	eventually 20 prepared_are 2

@@ -13,8 +13,9 @@ static int run(const cJSON *given, const struct strings *operands)
 {
     struct golden golden = {0};
     AUTO_FREE char *id = control_find(operands->item[0]);
+    AUTO_CLOSE int hold = id ? control_hold(id) : -1;
 
-    if (!id)
+    if (hold < 0)
         return -1;
     int result =
         bake_fork(&golden, id, operands->item[1], json_true(given, "keep_tabs"), cli_progress);

@@ -5,6 +5,7 @@
 #include "base/home.h"
 #include "base/text.h"
 #include "base/wait.h"
+#include "clone/control_client.h"
 #include "golden/owner.h"
 #include "golden/store.h"
 
@@ -134,7 +135,8 @@ static int make(struct client *client, cJSON **made)
     }
     json_set_string(client->facts, "clone", lease);
     json_set_string(client->facts, "fork", stored);
-    AUTO_CLOSE int turn = wait_for_turn(owner, deadline);
+    AUTO_CLOSE int hold = control_hold(lease);
+    AUTO_CLOSE int turn = hold < 0 ? -1 : wait_for_turn(owner, deadline);
     int refusal = turn < 0 ? client_status_of_error(client) : check_place(client, stored);
     if (refusal)
         return refusal;

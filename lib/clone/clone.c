@@ -132,6 +132,7 @@ void clone_close(struct clone *clone)
     free(TAKE(clone->socket_name));
     strings_free(&clone->refused);
     fds_close(&clone->askers);
+    fds_close(&clone->holders);
     if (clone->filter)
         clone->filter->end(clone);
 }

@@ -55,6 +55,11 @@ int control_ask(const char *id, cJSON *question, const struct fds *fds)
                : fail(ERROR_INPUT, "there is no clone \"%s\"; see: fc-clone ls", id);
 }
 
+int control_hold(const char *id)
+{
+    return control_ask(id, json_make("{'ask':'hold'}"), NULL);
+}
+
 cJSON *control_query(const char *word, const char *what)
 {
     AUTO_FREE char *id = control_find(word);

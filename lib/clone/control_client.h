@@ -15,6 +15,9 @@ char *control_find(const char *word);
 /* A connection to a clone's keeper, with `question`, which it frees, and any `fds` sent on it. */
 int control_ask(const char *id, cJSON *question, const struct fds *fds);
 
+/* Until the connection that this returns is closed, the clone does not count as idle. */
+int control_hold(const char *id);
+
 /* The answer, which the caller owns, to a plain question for the clone that a user's `word` names.
  */
 cJSON *control_query(const char *word, const char *what);

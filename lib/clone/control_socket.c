@@ -39,12 +39,11 @@ static cJSON *save(struct clone *clone, const struct fds *files)
     const char *hub = clone->clients.hub.id;
     AUTO_JSON cJSON *standby =
         standby_tab_describe(clone->clients.root.standby ?: clone->machine.standby);
-    int saved = machine_save(&clone->machine, clone->golden, files);
 
-    clone->heard = now_ms(); /* no client could be heard meanwhile, so that time was not idle */
-    return saved < 0 ? NULL
-                     : json_make("{'folder':%s,'session':%s,'standby':%j}", clone->golden->folder,
-                                 *hub ? hub : NULL, standby);
+    if (machine_save(&clone->machine, clone->golden, files) < 0)
+        return NULL;
+    return json_make("{'folder':%s,'session':%s,'standby':%j}", clone->golden->folder,
+                     *hub ? hub : NULL, standby);
 }
 
 static cJSON *adopt(struct clone *clone, const cJSON *asked, int fd)
@@ -161,6 +160,10 @@ int control_socket_serve(struct clone *clone)
     }
     if (json_is(asked, "ask", "targets") && clone->state != CLONE_PREPARED) {
         ask_for_targets(clone, take_fd(&caller));
+        return 0;
+    }
+    if (json_is(asked, "ask", "hold") && clone->holders.count < MESSAGE_FDS_MAX) {
+        clone->holders.fd[clone->holders.count++] = take_fd(&caller);
         return 0;
     }
     if (json_is(asked, "ask", "downloads")) {
