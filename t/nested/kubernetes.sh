@@ -164,10 +164,13 @@ resumes() {
 	follow_instructions job
 	apply job "setenv(\"BUILD_OPTIONS\"; \"$tiny_options\") | mount(\"shot\"; \$tools + \"/shot\"; \"/usr/local/bin/fc-cdp-shot\")"
 	eventually 900 has_lines results/part-0/attempts.jsonl 3 || explain
-	lost=$(kube "$core/pods?labelSelector=batch.kubernetes.io/job-completion-index=0" | jq -r '.items[0].metadata.name')
+	lost=$(kube "$core/pods?labelSelector=batch.kubernetes.io/job-completion-index=0" |
+		jq -r '.items[] | select(.status.phase != "Failed").metadata.name')
 	kube "$core/pods/$lost?gracePeriodSeconds=1" -X DELETE >/dev/null
 	eventually 900 job_is_over fcvm-list || explain
-	kube_says $job/fcvm-list '.status | .succeeded == 4 and .failed == 1'
+	# On this slow node, runc now and then fails before it has run anything of ours.
+	unborn=$(kube $core/pods | jq '[.items[].status.containerStatuses[]? | select(.state.terminated.reason == "StartError")] | length')
+	kube_says $job/fcvm-list ".status | .succeeded == 4 and .failed == 1 + $unborn" || explain
 	for file in results attempts; do
 		cat results/part-*/$file.jsonl >"$file.jsonl"
 		is "$(jq -r 'select(.shot and .error == null).url' "$file.jsonl" | sort)" "$(grep ^http urls.txt | sort -u)"
