@@ -13,6 +13,12 @@
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
+
+/* Points `name` at each item. An empty array may be NULL, to which C lets nothing be added. */
+#define ARRAY_EACH(name, array, count)                                                             \
+    for (const __typeof__(*(array)) *(name) = (array); (name) && (name) < (array) + (count);       \
+         (name)++)
+
 #define KIB ((size_t)1024)
 #define MIB (1024 * KIB)
 

@@ -96,8 +96,7 @@ int download_files_read(struct tab *tab, struct buf files[DOWNLOADS_KEPT_MAX])
     bool gone = result < 0 && error_code() != ERROR_TIMEOUT;
     struct error cause = error_save();
     read_all(tab, files);
-    for (const struct download *each = downloads->each; each < downloads->each + downloads->count;
-         each++) {
+    ARRAY_EACH (each, downloads->each, downloads->count) {
         tab_flag(tab, TAB_CUT, each->failure != NULL);
         if (each->failure)
             tab_warn(tab, "the download of %.200s was not kept: %s", each->url, each->failure);

@@ -179,7 +179,7 @@ void whole_blocks_make(struct session *session)
 
     session->counts.prefault_cpu_ms +=
         thread_share(make_some, &work, MIN(work.count / BLOCKS_FOR_A_THREAD, THREADS_MAX));
-    for (const struct block *block = blocks; block < blocks + work.count; block++) {
+    ARRAY_EACH (block, blocks, work.count) {
         if (!block->made)
             continue;
         memset(session->plan + block->first, PLAN_WHOLE, BLOCK_PAGES);

@@ -98,7 +98,7 @@ static void add_guest_chain(struct buf *rules, const struct pool_settings *setti
     STRINGS_EACH (prefix, settings->nat64)
         if (!ends_with(prefix, "/96"))
             buf_printf(rules, "ip6 daddr %s @nh,256,8 != 0 goto refuse\n", prefix);
-    for (const struct verdict *each = verdicts.each; each < verdicts.each + verdicts.count; each++)
+    ARRAY_EACH (each, verdicts.each, verdicts.count)
         add_rule(rules, &each->to, each->accepts ? "accept" : "goto refuse");
     buf_add_text(rules, "goto refuse\n}\n");
 }

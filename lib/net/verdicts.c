@@ -81,8 +81,7 @@ void verdicts_free(struct verdicts *verdicts)
 
 bool verdicts_accept(const struct verdicts *verdicts, const char *address, int port)
 {
-    for (const struct verdict *each = verdicts->each; each < verdicts->each + verdicts->count;
-         each++) {
+    ARRAY_EACH (each, verdicts->each, verdicts->count) {
         AUTO_FREE char *cut = xformat("%s/%d", address, each->to.length);
         struct destination range;
         if (destination_parse(cut, &range) == 0 && !strcmp(range.address, each->to.address) &&

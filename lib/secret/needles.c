@@ -177,7 +177,7 @@ struct needles needles_not_in(const struct needles *needles, const char *text, b
 {
     struct needles rest = {.fields = strings_copy(&needles->fields)};
 
-    for (const struct needle *each = needles->each; each < needles->each + needles->count; each++)
+    ARRAY_EACH (each, needles->each, needles->count)
         if ((keep_passwords && each->is_password) || each->place == NEEDLE_AS_VALUE ||
             !strstr(text, each->text))
             add(&rest, each->text, each->place, each->is_password);

@@ -247,7 +247,7 @@ struct scrubber *scrubber_open(const struct needles *needles)
     struct scrubber *scrubber = xalloc(sizeof *scrubber);
     scrubber->needles = needles;
     scrubber->forms = xalloc(needles->count * FORMS_OF_ONE * sizeof *scrubber->forms);
-    for (const struct needle *each = needles->each; each < needles->each + needles->count; each++) {
+    ARRAY_EACH (each, needles->each, needles->count) {
         bool may_be_cut = each->is_password && each->place == NEEDLE_ANYWHERE;
         add_form(scrubber, xstrdup(each->text), each->place, may_be_cut);
         if (each->is_password && utf8_valid(each->text, strlen(each->text)))

@@ -52,7 +52,7 @@ static double patient_until(const struct scrolling *self, bool all, double befor
     const struct request_log *log = tab_log(self->tab);
     double until = 0;
 
-    for (const struct open_request *each = log->open; each < log->open + log->open_count; each++)
+    ARRAY_EACH (each, log->open, log->open_count)
         if (is_by_script(log, each) && each->began <= before)
             until = MAX(until, was_woken(self, each) ? each->began + ms
                                : all                 ? each->began + ms / 4

@@ -83,8 +83,7 @@ cJSON *downloads_describe(const struct downloads *downloads)
 {
     cJSON *list = cJSON_CreateArray();
 
-    for (const struct download *each = downloads->each; each < downloads->each + downloads->count;
-         each++) {
+    ARRAY_EACH (each, downloads->each, downloads->count) {
         cJSON *entry = json_make("{'url':%s,'name':%s}", each->url, each->name);
         if (each->failure)
             json_set_string(entry, "error", each->failure);

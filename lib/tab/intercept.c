@@ -118,8 +118,7 @@ static void add_headers(const struct interception *self, const cJSON *request, c
         if (self->settings->locale)
             strings_add(&ours, xformat("Accept-Language: %s", self->settings->locale));
     }
-    for (const struct secret *each = self->settings->secrets.each;
-         each < self->settings->secrets.each + self->settings->secrets.count; each++)
+    ARRAY_EACH (each, self->settings->secrets.each, self->settings->secrets.count)
         if (each->kind == SECRET_HEADER &&
             tab_may_give(self->tab, each, json_string(request, "url", "")))
             strings_add(&ours, xformat("%s: %s", each->name, each->value));

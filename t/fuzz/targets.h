@@ -239,8 +239,10 @@ static const struct target {
                            "\"frame\":{\"id\":\"T\",\"loaderId\":\"L\",\"url\":\"http://a.test/\"}")
                          EVENT("Network.loadingFailed",
                                "\"requestId\":\"R\",\"errorText\":\"net::ERR_FAILED\"")
-                             EVENT("Page.loadEventFired", "\"timestamp\":2") REPLY(7, ANY_RESULT)
-                                 REPLY(8, ANY_RESULT) REPLY(9, ANY_RESULT) REPLY(10, ANY_RESULT))},
+                             EVENT("Fetch.requestPaused", "\"requestId\":\"P\"")
+                                 EVENT("Page.loadEventFired", "\"timestamp\":2")
+                                     REPLY(7, ANY_RESULT) REPLY(8, ANY_RESULT) REPLY(9, ANY_RESULT)
+                                         REPLY(10, ANY_RESULT) REPLY(11, ANY_RESULT))},
     {"handshake", fuzz_handshake,
      SEED(REPLY(-3, "\"sessionId\":\"H\"") TO_HUB(-4, "\"sessionId\":\"S\",\"targetInfos\":[]")
               TO_HUB(-5, "\"targetId\":\"T\"") TO_HUB(-6, "\"sessionId\":\"S\"") OF_CHILD(
