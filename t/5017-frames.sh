@@ -49,8 +49,8 @@ drawn_late() {
 	is "$(runs page.png 1x200+50+0)" "00FF00:50 0000FF:50 FFFF00:50 000000:50"
 }
 check "a video, an offscreen canvas, a lazy picture and a view transition are in the picture" drawn_late
-# The ordinary tab is offered 60 frames a second. On an overloaded emulator, Chromium can fall behind
-# on this page until the load eases, and the request then times out.
+# On an overloaded emulator this page can stall in the ordinary tab, and the request times out. The
+# cause is not known; Chromium may be falling behind the 60 frames a second that it is offered.
 check "likewise in a region, for which the ordinary tab is taken" drawn_late --full-page
 
 # alike OPTION...
