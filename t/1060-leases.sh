@@ -152,6 +152,29 @@ slow_forks() {
 }
 check "a lease is not idle while it is being forked, and is so afterwards" slow_forks
 
+awaits_store() {
+	readlink "/proc/$1/fd/"* | grep -q '/store$'
+}
+
+queued_forks() {
+	start_server --idle 3s
+	id=$(lease | jq -r .clone.id)
+	exec 8<"$FCVM_HOME/store"
+	flock 8
+	earlier=
+	for n in 1 2 3 4 5 6 7 8 9; do
+		fc-golden fork "$id" "queued$n" 8<&- &
+		eventually 10 awaits_store $!
+		[ "$n" = 9 ] || earlier="$earlier $!"
+	done
+	for each in $earlier; do kill "$each"; done
+	sleep 4
+	exec 8<&-
+	wait $!
+	fc-golden rm queued9
+}
+check "a fork holds its lease however many came before it" queued_forks
+
 rebuilt() {
 	start_server --prepared 2 --linger 1
 	eventually 20 prepared_are 2

@@ -132,7 +132,9 @@ void clone_close(struct clone *clone)
     free(TAKE(clone->socket_name));
     strings_free(&clone->refused);
     fds_close(&clone->askers);
-    fds_close(&clone->holders);
+    while (clone->holder_count)
+        close(clone->holders[--clone->holder_count]);
+    free(TAKE(clone->holders));
     if (clone->filter)
         clone->filter->end(clone);
 }

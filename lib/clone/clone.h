@@ -30,8 +30,9 @@ struct clone {
     const struct clone_filter *filter; /* or NULL */
     void *filter_state;
     struct transfers transfers;
-    struct fds askers;  /* of the control socket, who wait for the list of tabs */
-    struct fds holders; /* likewise, who keep it from being idle until they hang up */
+    struct fds askers; /* of the control socket, who wait for the list of tabs */
+    int *holders;      /* likewise, who keep it from being idle until they hang up */
+    size_t holder_count;
     char *socket_name;
     int control, stop;
     int remover;            /* an `fc-clone rm` that waits for the end */

@@ -162,8 +162,9 @@ int control_socket_serve(struct clone *clone)
         ask_for_targets(clone, take_fd(&caller));
         return 0;
     }
-    if (json_is(asked, "ask", "hold") && clone->holders.count < MESSAGE_FDS_MAX) {
-        clone->holders.fd[clone->holders.count++] = take_fd(&caller);
+    if (json_is(asked, "ask", "hold")) {
+        clone->holders = xrealloc(clone->holders, (clone->holder_count + 1) * sizeof(int));
+        clone->holders[clone->holder_count++] = take_fd(&caller);
         return 0;
     }
     if (json_is(asked, "ask", "downloads")) {

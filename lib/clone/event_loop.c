@@ -55,7 +55,7 @@ static void watch(const struct clone *clone, struct pollfd *fds)
     fds[STOP] = (struct pollfd){clone->stop, POLLIN, 0};
     fds[OWNER] = (struct pollfd){clone->terms.leased ? clone->job->channel : -1, POLLRDHUP, 0};
     fds[CONTROL] = (struct pollfd){clone->control, POLLIN, 0};
-    fds[HOLDER] = (struct pollfd){clone->holders.count ? clone->holders.fd[0] : -1, POLLRDHUP, 0};
+    fds[HOLDER] = (struct pollfd){clone->holder_count ? clone->holders[0] : -1, POLLRDHUP, 0};
     fds[GUEST] = (struct pollfd){machine->channel.fd, channel_events(&machine->channel), 0};
     fds[CONSOLE] = (struct pollfd){machine->vm.console.fd, POLLIN, 0};
     fds[TRAFFIC] = (struct pollfd){machine->traffic.ring ? machine->traffic.fd : -1, POLLIN, 0};
@@ -107,11 +107,11 @@ static int turn(struct clone *clone)
     watch(clone, fds);
     if (wait_any(fds, WATCHED, MIN(MIN(end, idle_at(clone)), look_at)) < 0)
         return -1;
-    if (clone->holders.count || !exec_streams_are_idle(&clone->streams))
+    if (clone->holder_count || !exec_streams_are_idle(&clone->streams))
         clone->heard = now_ms();
     if (fds[HOLDER].revents) {
-        close(clone->holders.fd[0]);
-        clone->holders.fd[0] = clone->holders.fd[--clone->holders.count];
+        close(clone->holders[0]);
+        clone->holders[0] = clone->holders[--clone->holder_count];
     }
     if (fds[OWNER].revents)
         return end_for(clone, hear_owner(clone));
